@@ -1,0 +1,97 @@
+#include "common/file.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+
+#include "common/path.h"
+
+int fd_read_all(int fd, size_t limit, struct buf *into)
+{
+    for (size_t total = 0;;) {
+        size_t step = total < 2048 ? 2048 : total;
+        ssize_t got = TEMP_FAILURE_RETRY(read(fd, buf_reserve(into, step), step));
+
+        if (got <= 0)
+            return or_errno(got);
+        buf_set_length(into, into->length + (size_t)got);
+        total += (size_t)got;
+        if (total > limit)
+            return -EFBIG;
+    }
+}
+
+int fd_write_all(int fd, const void *bytes, size_t length)
+{
+    for (const char *at = bytes; length;) {
+        ssize_t put = TEMP_FAILURE_RETRY(write(fd, at, length));
+
+        if (put < 0)
+            return -errno;
+        at += put;
+        length -= (size_t)put;
+    }
+    return 0;
+}
+
+int file_read_at(int dir, const char *path, int flags, size_t limit, struct buf *into)
+{
+    AUTO_CLOSE int fd = openat(dir, path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC | flags);
+    struct stat st;
+
+    if (fd < 0 || fstat(fd, &st) < 0)
+        return -errno;
+    if (!S_ISREG(st.st_mode))
+        return S_ISDIR(st.st_mode) ? -EISDIR : -EINVAL;
+    return (uint64_t)st.st_size > limit ? -EFBIG : fd_read_all(fd, limit, into);
+}
+
+int file_replace_at(int dir, const char *name, mode_t mode, const void *bytes, size_t length, bool durable)
+{
+    unsigned long long tag;
+    char temporary[32];
+
+    if (getrandom(&tag, sizeof(tag), 0) < 0)
+        return -errno;
+    snprintf(temporary, sizeof(temporary), ".pegg-new-%016llx", tag);
+    AUTO_CLOSE int fd = openat(dir, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (fd < 0)
+        return -errno;
+
+    int result = fd_write_all(fd, bytes, length);
+    if (result == 0 && durable)
+        result = or_errno(fsync(fd));
+    if (result == 0)
+        result = or_errno(renameat(dir, temporary, dir, name));
+    if (result < 0)
+        unlinkat(dir, temporary, 0);
+    return result;
+}
+
+int folder_make_all(const char *path, mode_t mode)
+{
+    if (mkdir(path, mode) == 0 || errno == EEXIST)
+        return 0;
+    if (errno != ENOENT)
+        return -errno;
+
+    AUTO_FREE char *parent = path_parent(path);
+    int result = str_eq(parent, path) ? -ENOENT : folder_make_all(parent, mode);
+    if (result < 0)
+        return result;
+    return mkdir(path, mode) == 0 || errno == EEXIST ? 0 : -errno;
+}
+
+struct fd_path fd_path(int fd)
+{
+    struct fd_path path;
+
+    snprintf(path.text, sizeof(path.text), "/proc/self/fd/%d", fd);
+    return path;
+}
+
+int fd_reopen(int fd, int flags)
+{
+    return or_errno(open(fd_path(fd).text, flags | O_CLOEXEC));
+}

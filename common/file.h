@@ -1,0 +1,27 @@
+/* Whole-file reads and writes. Everything returns 0 or a value, or a negative errno. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "common/buf.h"
+
+/* Appends the rest of `fd` to `into`; -EFBIG as soon as it is known to be over `limit` bytes. */
+int fd_read_all(int fd, size_t limit, struct buf *into);
+int fd_write_all(int fd, const void *bytes, size_t length);
+
+/* Like fd_read_all() for a regular file, with `flags` (O_NOFOLLOW, say) added. Never waits on a FIFO: -EINVAL. */
+int file_read_at(int dir, const char *path, int flags, size_t limit, struct buf *into);
+
+/* Puts a new file in the place of `name` in `dir`, all at once. With `durable` it is on disk before it is in place. */
+int file_replace_at(int dir, const char *name, mode_t mode, const void *bytes, size_t length, bool durable);
+
+int folder_make_all(const char *path, mode_t mode);
+
+/* Opens the object behind a descriptor of ours, O_PATH or not, anew. Close-on-exec is added to `flags`. */
+int fd_reopen(int fd, int flags);
+
+/* A path by which calls that take no descriptor reach the object behind one of ours. */
+struct fd_path {
+    char text[32];
+};
+struct fd_path fd_path(int fd);

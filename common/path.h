@@ -1,0 +1,21 @@
+/* Paths as strings; nothing here touches the disk. Folders are given without a trailing slash, bar "/". */
+#pragma once
+
+#include "common/util.h"
+
+/* What follows `folder` in `path`: "" for the folder itself, NULL if `path` is not in it. */
+const char *path_below(const char *path, const char *folder);
+
+static inline bool path_within(const char *path, const char *folder)
+{
+    return path_below(path, folder) != NULL;
+}
+
+/* The last component. */
+const char *path_base(const char *path);
+
+/* These return new strings. The parent of "/" is "/", and that of a bare name is ".". */
+char *path_join(const char *folder, const char *name);
+char *path_parent(const char *path);
+/* `path` made absolute against `base`, with ".", ".." and repeated slashes folded by spelling alone. */
+char *path_clean(const char *base, const char *path);

@@ -1,0 +1,10 @@
+/* The subcommands. Each takes the arguments after its name, ending in NULL, and returns the exit status. */
+#pragma once
+
+int command_run(char *const argv[]);
+int command_mcp(char *const argv[]);
+int command_check(char *const argv[]);
+int command_trace(char *const argv[]);
+int command_trust(char *const argv[]);
+int command_decisions(char *const argv[]);
+int command_doctor(char *const argv[]);

@@ -1,0 +1,84 @@
+/* Flags and config files, read into one struct that nothing changes afterwards. */
+#pragma once
+
+#include "common/strlist.h"
+#include "policy/policy.h"
+
+enum build_outputs {
+    BUILD_OUTPUTS_AUTO,
+    BUILD_OUTPUTS_VISIBLE,
+    BUILD_OUTPUTS_HIDDEN,
+};
+
+/* Which command line is being read: it decides which options are valid. */
+enum config_use {
+    CONFIG_FOR_RUN,
+    CONFIG_FOR_MCP,
+    CONFIG_FOR_CHECK,
+    CONFIG_FOR_TRUST,
+};
+
+struct provider {
+    char *name;
+    char *driver; /* This and the next three may be NULL. */
+    char *api_key;
+    char *base_url;
+    char *model;
+    double timeout_seconds; /* 0: the default. */
+    struct strlist headers; /* "Name: value" */
+};
+
+struct judge_config {
+    char *provider; /* This and the next may be NULL. */
+    char *model;
+    double threshold;
+    struct provider *providers;
+    size_t provider_count;
+};
+
+/* Paths are absolute and resolved as far as they exist. A string that was not given is NULL. */
+struct config {
+    char *home;
+    char *pegg_home;
+    char *cwd;
+    char *workspace; /* NULL only for an MCP server started in the home folder or in "/". */
+    struct policy policy;
+    struct strlist files; /* Every config file that was read, or would be if it existed. */
+
+    struct strlist command; /* What to run, or the operands of `check`. Empty with -c. */
+    char *line;             /* -c */
+
+    struct strlist read_grants;
+    struct strlist write_grants;
+    struct strlist socket_grants; /* A path, or "@NAME". */
+    struct strlist env;           /* NAME or NAME=VALUE; for an MCP server, its entry's too. */
+    enum build_outputs build_outputs;
+
+    struct judge_config judge;
+    char *approver;
+    char *history_file;
+    char *reason;
+    char *model;
+    bool non_interactive;
+    bool notify;
+
+    bool log;
+    char *log_file;
+    double timeout_seconds; /* 0: none. */
+    bool no_shim;
+    bool quiet;
+    bool json;
+    bool help;
+    bool version;
+};
+
+/*
+ * Reads `argv`, which holds only the arguments after the program's or the subcommand's name, and then the config
+ * files. With --help or --version it stops at the flag. Warnings go out as notices. Free `ret` whatever the result.
+ */
+int config_load(enum config_use use, char *const argv[], struct config *ret, struct error *error);
+void config_free(struct config *config);
+
+/* Appends one aligned line for each option that is valid for `use`. */
+struct buf;
+void config_describe_options(enum config_use use, struct buf *out);

@@ -1,0 +1,50 @@
+/* The one sequence from request to verdict: facts, policy, gate, ledger, denial line. Any thread may call it. */
+#pragma once
+
+#include "config/config.h"
+#include "gate/gate.h"
+#include "workspace/places.h"
+#include "workspace/workspace.h"
+
+struct denials;
+
+/* What the decisions of one run share. */
+struct session {
+    const struct config *config;
+    struct places *places;
+    struct workspace *workspace;
+    struct ledger *ledger;
+    struct gate *gate;
+    struct denials *denials;
+    int stop_fd; /* An eventfd that becomes readable when the run must stop: its ledger cannot be written. */
+};
+
+/* With `for_run` false nothing is made on disk, nobody is asked and nothing is logged. Free `ret` whatever the result.
+ */
+int session_open(const struct config *config, bool for_run, struct terminal *terminal, struct session *ret,
+                 struct error *error);
+void session_free(struct session *session);
+
+enum patience {
+    ASK_AND_WAIT, /* Put an `ask` to the gate. */
+    ASK_LATER,    /* Return DECISION_ASK, having done nothing, unless the run has its answer already. */
+    ASK_NEVER,    /* Only look: no gate, no ledger and no line. For `check`, `access` and `tools/list`. */
+};
+
+/* Who asks, and how. */
+struct asker {
+    struct caller caller;
+    const char *via; /* For the ledger: "pipe", "seccomp" or NULL. */
+    enum patience patience;
+    struct buf *denial; /* If set, receives the denial line, which is then not printed. */
+};
+
+/* An action whose facts are complete. */
+struct verdict decide_action(struct session *session, const struct asker *asker, const struct action *action);
+
+/* A whole tool call before it runs, with its permission mode. */
+struct verdict decide_call(struct session *session, const struct asker *asker, const struct action *action);
+
+/* Gathers the facts for `op` on `target`. The action borrows the target's path. */
+int decide_describe_file(struct session *session, const struct caller *caller, enum file_op op,
+                         const struct target *target, struct action *ret);

@@ -1,0 +1,40 @@
+/* The gate: who answers an `ask`, and what was answered before. Any thread may call it, the broker's too. */
+#pragma once
+
+#include "config/config.h"
+#include "ledger/ledger.h"
+#include "terminal/terminal.h"
+
+struct gate;
+
+struct question {
+    const struct action *action;
+    const struct verdict *verdict; /* DECISION_ASK. */
+    const struct explanation *explanation;
+    const char *program; /* Who asks; NULL for the call itself. */
+    pid_t pid;
+};
+
+/* The zero value denies. */
+struct answer {
+    bool allowed;
+    bool nobody;      /* There was nobody to ask. */
+    char reason[256]; /* "previously rejected: user rejected the tool call" */
+};
+
+/* Touches no file and loads no library. `terminal` and `ledger` may be NULL. */
+struct gate *gate_new(const struct config *config, struct terminal *terminal, struct ledger *ledger);
+void gate_free(struct gate *gate);
+
+/* Whether this run has already had its answer to `question`. Never blocks. */
+bool gate_recall(struct gate *gate, const struct question *question, struct answer *ret);
+
+/*
+ * Gets the answer, waiting as long as it takes, and writes it to the ledger. Afterwards gate_recall() knows it, unless
+ * nobody could be asked. Threads that put the same question share one answer. A negative errno means that the ledger
+ * could not be written.
+ */
+int gate_ask(struct gate *gate, const struct question *question, struct answer *ret);
+
+/* Denies what is pending and all that comes later, and ends any judge or approver before it returns. */
+void gate_cancel(struct gate *gate);

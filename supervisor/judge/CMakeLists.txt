@@ -1,0 +1,1 @@
+# pegg-judge.

@@ -1,0 +1,7 @@
+/* Taking secrets out of text, for the ledger and the judge. */
+#pragma once
+
+#include "common/buf.h"
+
+/* Appends `text` with each secret replaced by "[redacted]", in linear time. */
+void redact(struct buf *out, const char *text, size_t length);

@@ -1,0 +1,114 @@
+/* The policy: an action and its facts in, a verdict out, with no I/O. Any thread may call it. */
+#pragma once
+
+#include "common/strlist.h"
+#include "policy/types.h"
+
+enum policy_mode {
+    MODE_DEFAULT,
+    MODE_PLAN,
+    MODE_ACCEPT_EDITS,
+    MODE_CI,
+    MODE_DONT_ASK,
+    MODE_BYPASS_PERMISSIONS,
+    MODE_COUNT,
+};
+
+enum permission_mode {
+    PERMISSION_ASK,
+    PERMISSION_JUDGE,
+    PERMISSION_SEMI_ASK,
+    PERMISSION_SEMI_JUDGE,
+    PERMISSION_ALLOW,
+    PERMISSION_COUNT,
+};
+
+enum agent {
+    AGENT_NONE,
+    AGENT_EXPLORER,
+    AGENT_PLANNER,
+    AGENT_COUNT,
+};
+
+/* The names that users write, indexed by the enums. */
+extern const char *const action_kind_names[ACTION_KIND_COUNT];
+extern const char *const policy_mode_names[MODE_COUNT];
+extern const char *const permission_mode_names[PERMISSION_COUNT];
+extern const char *const agent_names[AGENT_COUNT];
+
+/* A rule as the user wrote it. NULL, false or 0 is a field left out. */
+struct rule_text {
+    bool has_kind;
+    enum action_kind kind;
+    const char *tool_name;
+    const char *mcp_server;
+    const char *path_pattern;
+    const char *command_prefix;
+    const char *command_file; /* The resolved file, where the prefix's first word has a slash. */
+    const char *command_pattern;
+    const char *host;
+    uint16_t port;
+    const char *origin; /* For messages: a file's name, or a flag. */
+};
+
+struct rule_set;
+struct host_list;
+
+struct tool_permission {
+    char *tool;
+    enum permission_mode mode;
+};
+
+/* Built by config/, then never changed. */
+struct policy {
+    enum policy_mode mode;
+    enum agent agent;
+    const char *workspace; /* NULL for an MCP server that has none. */
+    const char *home;
+    const char *tool;       /* The run's own tool name. */
+    const char *mcp_server; /* The server's name, when the run is an MCP server. */
+    struct strlist registered_servers;
+    struct rule_set *rules;  /* NULL: none. */
+    struct host_list *hosts; /* NULL: no list. */
+    bool no_network;
+    enum permission_mode default_permission;
+    struct tool_permission *permissions;
+    size_t permission_count;
+};
+
+/* Compiles a rule into the list for `decision`. On -EINVAL, `ret_field` names the field and `error` says what is wrong.
+ */
+int policy_add_rule(struct policy *policy, enum decision decision, const struct rule_text *text, const char **ret_field,
+                    struct error *error);
+
+/* Turns the host list on, and adds `entry`, which is HOST[:PORT], unless it is NULL. */
+int policy_add_host(struct policy *policy, const char *entry, struct error *error);
+
+/* Frees what the policy owns: rules, hosts, permissions and registered_servers. */
+void policy_free(struct policy *policy);
+
+/* Critical denies, rules, the mode and, for a file, the filesystem sandbox. The stricter answer wins. */
+struct verdict policy_decide(const struct policy *policy, const struct action *action);
+
+/*
+ * The same for a whole tool call before it runs (the command after --, a -c line, an MCP or plugin call), with the
+ * tool's permission mode on top: DECISION_ASK with CAUSE_PERMISSION_MODE sends it to the gate.
+ */
+struct verdict policy_decide_call(const struct policy *policy, const struct action *action);
+
+enum permission_mode policy_permission(const struct policy *policy, const char *tool);
+
+/* Whether the run's filesystem sandbox is lifted. */
+bool policy_lifts_sandbox(const struct policy *policy);
+
+/* Whether the mode ever asks a person. */
+bool policy_asks_people(const struct policy *policy);
+
+/* Whether anything but a link-local address can be refused or asked about: a mode, an agent, a host list or a rule. */
+bool policy_restricts_network(const struct policy *policy);
+
+/* Whether a rule can tell one folder listing from another, so that the supervisor must see each. */
+bool policy_restricts_listing(const struct policy *policy);
+
+/* Whether `name` is a program, such as env or nice, whose job is to start its arguments. */
+bool policy_is_launcher(const char *name);

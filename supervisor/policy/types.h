@@ -1,0 +1,198 @@
+/* What is decided on, and what comes of it. */
+#pragma once
+
+#include <netinet/in.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum action_kind {
+    ACTION_UNKNOWN,
+    ACTION_READ_FILE,
+    ACTION_WRITE_FILE,
+    ACTION_EDIT_FILE,
+    ACTION_DELETE_FILE,
+    ACTION_SHELL,
+    ACTION_NETWORK,
+    ACTION_MCP_TOOL,
+    ACTION_PLUGIN_TOOL,
+    ACTION_KIND_COUNT,
+};
+
+/* What a call does to a path. */
+enum file_op {
+    FILE_READ,      /* Open a file for reading. */
+    FILE_LIST,      /* Open or list a folder. */
+    FILE_EXECUTE,   /* Run a program or a #! interpreter. */
+    FILE_CREATE,    /* Make a new name. */
+    FILE_WRITE,     /* Change content in place. */
+    FILE_METADATA,  /* Change mode, owner, times or attributes. */
+    FILE_REMOVE,    /* Unlink or rmdir. */
+    FILE_MOVE_AWAY, /* Be the source of a rename. */
+    FILE_REPLACE,   /* Be the existing destination of a rename. */
+    FILE_LINK_FROM, /* Be the source of a hard link. */
+    FILE_CONNECT,   /* Connect to a Unix socket; the path of an abstract one is "@NAME". */
+};
+
+/* Where a path lies, for the operation in hand. */
+enum zone {
+    ZONE_OUTSIDE,   /* Out of bounds. */
+    ZONE_WORKSPACE, /* Also the git folder of a workspace that is a linked worktree, a submodule or a subfolder. */
+    ZONE_BASELINE,  /* Readable by every run. */
+    ZONE_SCRATCH,   /* Baseline and writable, for agents too: temp files, caches, /dev/null, the run's ptys. */
+    ZONE_ABOVE,     /* A folder above the workspace or a grant: it opens, and lists only the way down. */
+    ZONE_FOREIGN,   /* The /proc entry or the terminal of a process outside the run: never opens. */
+};
+
+enum grant {
+    GRANT_NONE,
+    GRANT_READ,
+    GRANT_WRITE, /* Includes read. For FILE_CONNECT, a socket grant. */
+};
+
+enum hidden_by {
+    HIDDEN_NOT,
+    HIDDEN_BY_GITIGNORE,
+    HIDDEN_BY_PEGGIGNORE,
+    HIDDEN_BY_SECRETS_LIST,
+};
+
+/* Why a path is hidden, once the exceptions and `!` lines have had their say. */
+struct hiding {
+    enum hidden_by by;
+    const char *file; /* The ignore file, relative to the workspace; it lives as long as the workspace. */
+    uint32_t line;
+};
+
+enum pegg_scope {
+    PEGG_SCOPE_NONE,
+    PEGG_SCOPE_FOLDER, /* .pegg itself. */
+    PEGG_SCOPE_PLANS,
+    PEGG_SCOPE_RULES,
+    PEGG_SCOPE_OTHER,
+};
+
+enum own_state {
+    OWN_STATE_NOT,
+    OWN_STATE_READABLE, /* The active config, pegg-run's programs, ~/.pegg/skills, and the folders above any of it. */
+    OWN_STATE_SECRET,   /* The rest of ~/.pegg, and the ledger. */
+};
+
+/* What is known of a path. The zero value is out of bounds. */
+struct path_facts {
+    enum zone zone;
+    enum grant covered; /* The widest grant at or above the path. */
+    enum grant named;   /* The widest grant that names it: the path itself, or its hidden or protected folder. */
+    struct hiding hiding;
+    enum pegg_scope pegg;
+    enum own_state own_state;
+    bool is_protected;     /* Changing it would run code outside the sandbox later, or loosen the sandbox. */
+    bool credential_store; /* Takes a grant that names it, and is never prompted for. */
+    bool private_key;      /* And not one that the run generated. */
+    bool committed;        /* For a private key: tracked, with the content that git has. */
+    bool by_system_git;    /* The caller is the system's git. Filled where it matters. */
+    bool block_device;
+    bool linked_outside; /* FILE_WRITE and FILE_METADATA: it has hard links outside the workspace. */
+    bool disposable;     /* Removing it is not a delete: it is the run's, a build output, or git's to remove. */
+    bool leaves_view;    /* FILE_MOVE_AWAY: it goes somewhere other than a visible place in the workspace. */
+    bool reclassifies;   /* FILE_MOVE_AWAY: something in it would stop being hidden, or change protected status. */
+    bool routine_probe;  /* Programs try this and survive: a denial takes no line and no prompt. */
+};
+
+struct file_action {
+    enum file_op op;
+    const char *path; /* Absolute and resolved. */
+    struct path_facts facts;
+};
+
+/* An exec, or a -c line. */
+struct shell_action {
+    const char *line;        /* The -c line; NULL for an exec. */
+    const char *const *argv; /* The exec's arguments, ending in NULL. */
+    const char *called;      /* The path as the caller spelled it: its base name is the program's name. */
+    const char *program;     /* The same, absolute and resolved. */
+    const char *cwd;         /* The caller's working folder. */
+    bool program_writable;   /* The sandbox can write to the program. */
+    bool is_tool;            /* It is the program named after --, one of its interpreters, or a launcher's child. */
+    bool inherits_approval;  /* A command that a rule or an approval allowed started it. */
+};
+
+enum network_op {
+    NETWORK_CONNECT, /* A connection or a datagram. */
+    NETWORK_LISTEN,  /* On an address that is not loopback. */
+    NETWORK_LOOKUP,  /* A name, with no address yet. */
+};
+
+struct network_action {
+    enum network_op op;
+    bool has_address;
+    struct in6_addr address; /* IPv4 in its mapped form. */
+    uint16_t port;
+    const char *host; /* The name that was looked up, or that gave `address`: lower case, no final dot. Or NULL. */
+};
+
+/* A `kind` of ACTION_READ_FILE stands for any file action until policy_decide() has classified it. */
+struct action {
+    enum action_kind kind;
+    const char *tool; /* `run`, `bash`, --tool's name, or mcp__SERVER__TOOL. */
+    struct file_action file;
+    struct shell_action shell;
+    struct network_action network;
+    const char *detail; /* A tool call's arguments as JSON, or what an unknown action is. */
+};
+
+enum decision {
+    DECISION_DENY,
+    DECISION_ASK,
+    DECISION_ALLOW,
+};
+
+enum risk {
+    RISK_LOW,
+    RISK_MEDIUM,
+    RISK_HIGH,
+    RISK_CRITICAL,
+};
+
+/* What settled a verdict. Each has a rule id and a reason in policy/explain.h. */
+enum cause {
+    CAUSE_ERROR, /* The facts could not be had. */
+    CAUSE_MODE,
+    CAUSE_DENY_RULE,
+    CAUSE_ALLOW_RULE,
+    CAUSE_ASK_RULE,
+    CAUSE_MATCH_LIMIT,
+    CAUSE_TOOL_ITSELF,
+    CAUSE_INHERITED,
+    CAUSE_PERMISSION_MODE, /* The tool's permission mode gates the call before it runs. */
+    CAUSE_DESTRUCTIVE_SHELL,
+    CAUSE_PIPE_TO_SHELL,
+    CAUSE_BLOCK_DEVICE,
+    CAUSE_PRIVATE_KEY,
+    CAUSE_UNREGISTERED_MCP,
+    CAUSE_OWN_STATE,
+    CAUSE_BASELINE,
+    CAUSE_OUT_OF_BOUNDS,
+    CAUSE_FOREIGN,
+    CAUSE_CREDENTIAL_STORE,
+    CAUSE_HIDDEN,
+    CAUSE_PROTECTED,
+    CAUSE_RECLASSIFIES,
+    CAUSE_PEGG_SCOPE,
+    CAUSE_AGENT_SCOPE,
+    CAUSE_NO_NETWORK,
+    CAUSE_HOST_LIST,
+    CAUSE_LINK_LOCAL,
+    CAUSE_COUNT,
+};
+
+/* The zero value denies. */
+struct verdict {
+    enum decision decision;
+    enum action_kind kind; /* What the action counted as: removing a build output is an edit. */
+    enum risk risk;
+    enum cause cause;
+    uint32_t rule_index; /* In its list, for the causes that are rules. */
+    bool needs_person;   /* DECISION_ASK: the judge may not answer. */
+    bool passes_on;      /* An allowed command's approval holds for what it starts. */
+};

@@ -1,0 +1,16 @@
+/*
+ * The broker's threads live in a Landlock domain that holds only what the sandbox may be given. Work that needs more
+ * (the gate, pegg-run's own state, a path that a person approved) is handed to a thread outside that domain.
+ */
+#pragma once
+
+/* Runs `job` outside and returns its result. It may block without holding up other jobs. A plain call if we are
+ * outside. */
+int outside_call(int (*job)(void *context), void *context);
+
+/* Marks the calling thread as one inside the broker's domain. */
+void outside_leave(void);
+
+/* A descriptor that is readable while jobs wait; an outside thread then calls outside_serve(). Or a negative errno. */
+int outside_open(void);
+void outside_serve(void);

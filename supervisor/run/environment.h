@@ -1,0 +1,9 @@
+/* The environment that the command starts with. */
+#pragma once
+
+#include "config/config.h"
+#include "workspace/places.h"
+
+/* `inherited` less credentials and handles, plus --env, the places' variables and, unless it is NULL, `shim`. */
+void environment_build(const struct config *config, const struct places *places, char *const inherited[],
+                       const char *shim, struct strlist *ret);

@@ -1,0 +1,35 @@
+/*
+ * The command never holds the user's terminal: it gets a pty, and this relays between the two. The relay has a thread
+ * of its own, outside the broker's domain. Every function takes NULL, which is a run with no terminal.
+ */
+#pragma once
+
+#include "common/util.h"
+
+struct terminal;
+
+/* If any of descriptors 0, 1 and 2 is a terminal, makes the pty; otherwise `*ret` is NULL. Starts no thread. */
+int terminal_open(struct terminal **ret, struct error *error);
+
+/* The pty's slave side, or -1. */
+int terminal_slave(const struct terminal *terminal);
+
+/*
+ * In the keeper, a forked child that leads a new session: makes the pty its controlling terminal, puts it in the place
+ * of each standard descriptor that was a terminal, and closes the master. Makes only system calls.
+ */
+int terminal_attach(const struct terminal *terminal);
+
+/* In the keeper, when the supervisor has died: puts the user's terminal back as it was. Makes only system calls. */
+void terminal_rescue(const struct terminal *terminal);
+
+/* Starts relaying. `cancel` is called on the relay's thread for Esc Esc. */
+int terminal_start(struct terminal *terminal, void (*cancel)(void *context), void *context);
+
+/* For the supervisor's main thread: before it stops itself, on SIGCONT, and on SIGWINCH. */
+void terminal_suspend(struct terminal *terminal);
+void terminal_resume(struct terminal *terminal);
+void terminal_resize(struct terminal *terminal);
+
+/* Dismisses any prompt, passes on the remaining output and restores the terminal. Later prompts are unavailable. */
+void terminal_finish(struct terminal *terminal);

@@ -1,0 +1,52 @@
+/* The run's map of the disk: the workspace, the baseline, the grants, its temp folder and its caches. */
+#pragma once
+
+#include "config/config.h"
+#include "workspace/target.h"
+
+struct places;
+
+enum place_access {
+    PLACE_CONSULT, /* Only the supervisor reads here: an enclosing repository's ignore files, say. */
+    PLACE_SERVE,   /* The supervisor reads here for the sandbox, which has no right of its own: /proc, folders above. */
+    PLACE_READ,    /* The sandbox may also list and execute here by itself. */
+    PLACE_WRITE,   /* And the supervisor writes here for it. */
+    PLACE_SERVE_WRITE, /* The supervisor reads and writes here for it, but it has no right of its own: /tmp, /dev/pts.
+                        */
+};
+
+struct place {
+    char *path;
+    enum place_access access;
+};
+
+/* With `for_run` false, as for `check`, nothing is made on disk. `config` must outlive the result. */
+int places_open(const struct config *config, bool for_run, struct places **ret, struct error *error);
+
+/* Removes the temp folder. Needs no other thread, and may be called in a forked child. */
+void places_remove_temp(const struct places *places);
+void places_free(struct places *places);
+
+/* Puts the program named after -- in the baseline. Call before the sandbox starts. */
+void places_add_program(struct places *places, const char *resolved_path);
+
+/* Makes `path` pegg-run's own secret state. Call before the sandbox starts. */
+void places_add_ledger(struct places *places, const char *resolved_path);
+
+/* Adds a place that only the Landlock domains need to know of. Call before the sandbox starts. */
+void places_add_reach(struct places *places, const char *resolved_path, enum place_access access);
+
+/* What the two Landlock domains are built from. A place may not exist. */
+const struct place *places_list(const struct places *places, size_t *ret_count);
+
+/* Fills zone, covered, named (exact paths), own_state, credential_store, block_device and routine_probe. */
+void places_describe(struct places *places, enum file_op op, const struct target *target, struct path_facts *facts);
+
+/* Whether a listing of `folder`, which is in ZONE_ABOVE or is a shared temp folder, shows `name`. */
+bool places_shows(struct places *places, const char *folder, const char *name);
+
+/* Keeps track of the run's own files in /tmp and /dev/shm; the arguments are workspace_did_change()'s. */
+void places_did_change(struct places *places, enum file_op op, const struct target *target, const struct target *to);
+
+/* The variables, as NAME=VALUE, that point programs at the temp folder, the caches and the toolchains. */
+const struct strlist *places_variables(const struct places *places);

@@ -1,0 +1,52 @@
+/* Facts about paths, and the record of what the run did to them. Any thread may call these, and many do at once. */
+#pragma once
+
+#include "config/config.h"
+#include "proc/caller.h"
+#include "workspace/target.h"
+
+struct workspace;
+struct places;
+
+/* Takes the same time whatever the workspace holds. `places` and `config` must outlive it. */
+int workspace_open(const struct config *config, struct places *places, struct workspace **ret, struct error *error);
+
+/* Call when no sandboxed process is left: what the run made is sealed as of now. Other threads may still be inside. */
+void workspace_finish(struct workspace *workspace);
+void workspace_free(struct workspace *workspace);
+
+/* Everything that the policy needs to decide `op` on `target`. Changes nothing. */
+int workspace_facts(struct workspace *workspace, const struct caller *caller, enum file_op op,
+                    const struct target *target, struct path_facts *ret);
+
+/*
+ * Adds leaves_view and reclassifies to `from_facts`, and corrects `to_facts`, for moving or hard-linking `from` to
+ * `to`. Walks a folder; the broker holds its exclusive lock meanwhile.
+ */
+int workspace_move_facts(struct workspace *workspace, const struct caller *caller, const struct target *from,
+                         const struct target *to, struct path_facts *from_facts, struct path_facts *to_facts);
+
+/* What is shown in one folder, checked against the disk once, for any number of names. */
+struct listing;
+int workspace_list(struct workspace *workspace, const struct caller *caller, const struct target *folder,
+                   struct listing **ret);
+/* `type` is a dirent's d_type, and may be DT_UNKNOWN. */
+bool listing_shows(struct listing *listing, const char *name, unsigned char type);
+void listing_free(struct listing *listing);
+
+/*
+ * The broker brackets each allowed change with these. `op` is neither a read nor a connect; `to` is the new name of a
+ * FILE_MOVE_AWAY or a FILE_LINK_FROM, and NULL otherwise. The targets are as resolved before the change. If the first
+ * fails, the change is refused. The second comes only after success, before the caller resumes.
+ */
+int workspace_will_change(struct workspace *workspace, enum file_op op, const struct target *target,
+                          const struct target *to);
+void workspace_did_change(struct workspace *workspace, enum file_op op, const struct target *target,
+                          const struct target *to);
+
+/* The same for RENAME_EXCHANGE, after workspace_will_change() for both directions. */
+void workspace_did_exchange(struct workspace *workspace, const struct target *a, const struct target *b);
+
+/* The run is about to decide on running `program`, called by the base name `name`. It may bring build outputs into
+ * view. */
+void workspace_will_execute(struct workspace *workspace, const char *name, const struct target *program);

@@ -1,0 +1,22 @@
+# Each folder under unit/ and e2e/ is one Criterion program, named after it: unit-policy, e2e-core.
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(pegg-test-support STATIC ${support_sources})
+target_compile_definitions(pegg-test-support PUBLIC
+    PEGG_BUILD_DIR="${PROJECT_BINARY_DIR}" PEGG_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(pegg-test-support PUBLIC pegg-supervisor PkgConfig::CRITERION)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+foreach(level unit e2e)
+    file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/${level} ${level}/*)
+    foreach(folder ${folders})
+        file(GLOB sources CONFIGURE_DEPENDS ${level}/${folder}/*.c)
+        if(sources)
+            add_executable(${level}-${folder} ${sources})
+            target_link_libraries(${level}-${folder} PRIVATE pegg-test-support)
+            add_test(NAME ${level}-${folder} COMMAND ${level}-${folder})
+            set_tests_properties(${level}-${folder} PROPERTIES LABELS ${level})
+        endif()
+    endforeach()
+endforeach()
