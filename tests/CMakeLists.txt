@@ -5,6 +5,8 @@ add_library(pegg-test-support STATIC ${support_sources})
 target_compile_definitions(pegg-test-support PUBLIC
     PEGG_BUILD_DIR="${PROJECT_BINARY_DIR}" PEGG_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(pegg-test-support PUBLIC pegg-supervisor PkgConfig::CRITERION)
+# Criterion finds its tests in sections that no code refers to.
+target_link_options(pegg-test-support INTERFACE LINKER:--no-gc-sections)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
