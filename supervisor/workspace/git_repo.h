@@ -1,0 +1,48 @@
+/*
+ * What git knows: the repository around the workspace, tracked files, and the system's git itself. Any thread may call
+ * these. Paths are absolute and resolved. Whatever cannot be read or understood counts as "no".
+ */
+#pragma once
+
+#include "config/config.h"
+#include "proc/caller.h"
+#include "workspace/target.h"
+
+struct git_repo;
+struct places;
+
+/*
+ * Finds the repository that holds the workspace, in a few system calls, and registers with `places` its top folder and
+ * those of its git folders that lie outside the workspace. Never fails. `config` and `places` must outlive the result.
+ */
+struct git_repo *git_repo_open(const struct config *config, struct places *places);
+void git_repo_free(struct git_repo *repo);
+
+/* The top of the working tree, which is the workspace or a folder above it; NULL outside a repository. */
+const char *git_repo_top(const struct git_repo *repo);
+
+/*
+ * Call after places_describe(), for every path. Makes `zone` ZONE_WORKSPACE for what git needs outside the workspace,
+ * and sets routine_probe for what git tries and survives. A path that it returns true for is git's own, in a git folder
+ * or outside the workspace: no ignore file applies to it, and it may not lie below the workspace.
+ */
+bool git_repo_describe(struct git_repo *repo, const struct caller *caller, enum file_op op, const struct target *target,
+                       struct path_facts *facts);
+
+/* Whether the index of the nearest repository names `path`. The sandbox can forge this: use it for listings only. */
+bool git_repo_tracks(struct git_repo *repo, const char *path);
+
+/* The same for anything below `folder`, a submodule at `folder` included. */
+bool git_repo_tracks_below(struct git_repo *repo, const char *folder);
+
+/*
+ * Whether `target`, a file or a symbolic link, is tracked and holds what git has for it. A forged index gains only what
+ * its author already knew: the whole content. The answer is cached by inode and times.
+ */
+bool git_repo_has_content(struct git_repo *repo, const struct target *target);
+
+/* Whether the caller runs a real git, from a place that the sandbox cannot write. */
+bool git_repo_is_system_git(struct git_repo *repo, const struct caller *caller);
+
+/* Whether the caller is the system's git and `target` is its to remove, so that doing so is not a delete. */
+bool git_repo_may_remove(struct git_repo *repo, const struct caller *caller, const struct target *target);

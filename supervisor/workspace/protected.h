@@ -1,0 +1,34 @@
+/* Paths that would run code outside the sandbox later, or loosen it. Any thread may call these. */
+#pragma once
+
+#include "workspace/git_repo.h"
+
+struct protection;
+
+/* Does no I/O. `config` and `repo` must outlive the result. */
+struct protection *protection_open(const struct config *config, struct git_repo *repo);
+void protection_free(struct protection *protection);
+
+/*
+ * Call once `zone` is known, for every path. Sets is_protected if `op` changes a protected path, and raises `named`
+ * where a write grant names its protected folder. For FILE_CREATE, st_mode must hold the type of what is to be made.
+ */
+void protection_describe(struct protection *protection, enum file_op op, const struct target *target,
+                         struct path_facts *facts);
+
+/* A rename or a hard link, before it happens. */
+struct protected_move {
+    const struct caller *caller;
+    const struct target *from;
+    const struct target *to;
+    enum zone from_zone;
+    enum zone to_zone;
+};
+
+/*
+ * Whether the move takes a protected path along or puts one in place. Ask with `below` "" for the moved object itself:
+ * true makes the destination is_protected. Then, for a folder, ask with the relative path of everything in it: true
+ * makes the source's `reclassifies` true. `type` is the S_IFMT bits of what `below` names.
+ */
+bool protection_forbids_move(struct protection *protection, const struct protected_move *move, const char *below,
+                             mode_t type);
