@@ -8,6 +8,8 @@ target_link_libraries(pegg-test-support PUBLIC pegg-supervisor PkgConfig::CRITER
 # Criterion finds its tests in sections that no code refers to.
 target_link_options(pegg-test-support INTERFACE LINKER:--no-gc-sections)
 
+add_subdirectory(fixtures)
+
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 foreach(level unit e2e)
@@ -17,6 +19,9 @@ foreach(level unit e2e)
         if(sources)
             add_executable(${level}-${folder} ${sources})
             target_link_libraries(${level}-${folder} PRIVATE pegg-test-support)
+            if(level STREQUAL "e2e" OR folder STREQUAL "harness")
+                add_dependencies(${level}-${folder} fixtures)
+            endif()
             add_test(NAME ${level}-${folder} COMMAND ${level}-${folder})
             set_tests_properties(${level}-${folder} PROPERTIES LABELS ${level})
         endif()

@@ -1,6 +1,7 @@
 #include "tests/support/scratch.h"
 
 #include <criterion/criterion.h>
+#include <dirent.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
@@ -53,6 +54,20 @@ void scratch_write(const char *folder, const char *name, const char *text)
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
     cr_assert_geq(fd, 0, "cannot write %s", path);
     cr_assert_eq(fd_write_all(fd, text, strlen(text)), 0);
+}
+
+struct strlist scratch_names(const char *folder)
+{
+    struct strlist names = { 0 };
+    AUTO_FREE struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, NULL, alphasort);
+
+    for (int i = 0; i < count; i++) {
+        if (!str_eq(entries[i]->d_name, ".") && !str_eq(entries[i]->d_name, ".."))
+            strlist_add(&names, entries[i]->d_name);
+        free(entries[i]);
+    }
+    return names;
 }
 
 uint32_t random_below(uint64_t *seed, uint32_t bound)
