@@ -82,3 +82,11 @@ char *buf_take(struct buf *buf)
     *buf = (struct buf){ 0 };
     return text;
 }
+
+void buf_drop(struct buf *buf, size_t count)
+{
+    if (count == 0)
+        return;
+    memmove(buf->data, buf->data + count, buf->length - count);
+    buf_set_length(buf, buf->length - count);
+}

@@ -24,6 +24,9 @@ void buf_vformat(struct buf *buf, const char *format, va_list arguments) PRINTF_
 char *buf_reserve(struct buf *buf, size_t extra);
 void buf_set_length(struct buf *buf, size_t length);
 
+/* Removes the first `count` bytes. */
+void buf_drop(struct buf *buf, size_t count);
+
 /* The content, never NULL. buf_take() hands it to the caller and leaves the buffer empty. */
 const char *buf_str(const struct buf *buf);
 char *buf_take(struct buf *buf);

@@ -33,3 +33,9 @@ void terminal_resize(struct terminal *terminal);
 
 /* Dismisses any prompt, passes on the remaining output and restores the terminal. Later prompts are unavailable. */
 void terminal_finish(struct terminal *terminal);
+
+/*
+ * Whether the key for `signal` (INT, QUIT or TSTP) was the last such key to be relayed. Only the command got that one,
+ * so if it dies or stops of it, the signal is still owed to the rest of our job: the calling script, or the pipeline.
+ */
+bool terminal_took_signal(struct terminal *terminal, int signal);

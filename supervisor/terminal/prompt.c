@@ -1,0 +1,177 @@
+/* Hands a question to the relay's thread, and there puts it on the screen and takes it off again. */
+#include "terminal/prompt.h"
+
+#include <sys/ioctl.h>
+#include <sys/random.h>
+
+#include "terminal/relay.h"
+
+enum {
+    USUAL_COLUMNS = 80,
+    USUAL_ROWS = 24,
+    PIECES_BEFORE_PROMPT = 32,
+};
+
+static bool locale_is_unicode(void)
+{
+    static const char *const names[] = { "LC_ALL", "LC_CTYPE", "LANG" };
+
+    for (size_t i = 0; i < ARRAY_LEN(names); i++) {
+        const char *value = getenv(names[i]);
+
+        if (value && value[0])
+            return strcasestr(value, "utf-8") || strcasestr(value, "utf8");
+    }
+    return false;
+}
+
+static bool can_ask(const struct terminal *terminal)
+{
+    const struct device *device = terminal->device;
+
+    return terminal->started && !terminal->finished && device->standard[STDERR_FILENO] && device->controlling &&
+           device_in_foreground(device);
+}
+
+bool prompt_available(struct terminal *terminal)
+{
+    if (!terminal)
+        return false;
+    pthread_mutex_lock(&terminal->lock);
+    bool available = can_ask(terminal);
+    pthread_mutex_unlock(&terminal->lock);
+    return available;
+}
+
+enum prompt_answer prompt_ask(struct terminal *terminal, const struct prompt *prompt, bool *ret_widened)
+{
+    const char *no_colour = getenv("NO_COLOR");
+    struct asking asking = {
+        .dialog.view = { .prompt = prompt, .unicode = locale_is_unicode(), .colour = !no_colour || !no_colour[0] },
+    };
+
+    *ret_widened = false;
+    if (!terminal)
+        return PROMPT_UNAVAILABLE;
+    pthread_mutex_lock(&terminal->lock);
+    if (can_ask(terminal) && !terminal->asking) {
+        terminal->asking = &asking;
+        relay_wake(terminal);
+        for (bool notify = prompt->unfocused; !asking.over;) {
+            if (!notify || !terminal->unfocused) {
+                pthread_cond_wait(&terminal->changed, &terminal->lock);
+                continue;
+            }
+            notify = false;
+            pthread_mutex_unlock(&terminal->lock);
+            prompt->unfocused(prompt);
+            pthread_mutex_lock(&terminal->lock);
+        }
+    }
+    pthread_mutex_unlock(&terminal->lock);
+    *ret_widened = asking.dialog.view.widened;
+    return asking.dialog.answer;
+}
+
+bool prompt_is_shown(const struct terminal *terminal)
+{
+    return terminal->asking && terminal->asking->dialog.shown;
+}
+
+/* The alternate screen was lost when we left it. Its owner draws it anew when the size changes, if only in pixels. */
+static void ask_for_repaint(const struct terminal *terminal)
+{
+    struct winsize size;
+
+    if (!screen_is_alternate(&terminal->screen) || ioctl(terminal->master, TIOCGWINSZ, &size) < 0)
+        return;
+    size.ws_ypixel ^= 1;
+    ioctl(terminal->master, TIOCSWINSZ, &size);
+}
+
+static void hide(struct terminal *terminal, bool with_outcome)
+{
+    AUTO_BUF struct buf out = { 0 };
+
+    if (!prompt_is_shown(terminal))
+        return;
+    struct dialog *dialog = &terminal->asking->dialog;
+    dialog_hide(dialog, &out);
+    if (with_outcome)
+        view_draw_outcome(&dialog->view, dialog->answer, &out);
+    screen_add_redo(&terminal->screen, &out);
+    output_add(terminal, out.data, out.length);
+    ask_for_repaint(terminal);
+}
+
+void prompt_withdraw(struct terminal *terminal)
+{
+    hide(terminal, false);
+}
+
+void prompt_end(struct terminal *terminal, enum prompt_answer answer)
+{
+    if (!terminal->asking)
+        return;
+    terminal->asking->dialog.answer = answer;
+    hide(terminal, true);
+    terminal->asking->over = true;
+    terminal->asking = NULL;
+    pthread_cond_broadcast(&terminal->changed);
+}
+
+static void measure(const struct terminal *terminal, struct dialog *dialog)
+{
+    struct winsize size = { 0 };
+
+    ioctl(terminal->device->fd, TIOCGWINSZ, &size);
+    unsigned columns = size.ws_col ? size.ws_col : USUAL_COLUMNS;
+    unsigned rows = size.ws_row ? size.ws_row : USUAL_ROWS;
+    dialog->stale |= columns != dialog->view.columns || rows != dialog->view.rows;
+    dialog->view.columns = columns;
+    dialog->view.rows = rows;
+}
+
+static bool show(struct terminal *terminal, int64_t now, struct buf *out)
+{
+    uint32_t nonce;
+
+    /* A pager that waits for a key would get the answer in our place. */
+    if (tty_has_reader(terminal->device->fd) || getrandom(&nonce, sizeof(nonce), 0) < 0)
+        return false;
+    /* What the command wrote before it asked belongs above the question. */
+    for (int pieces = PIECES_BEFORE_PROMPT; pieces && output_collect(terminal);)
+        pieces--;
+    screen_add_legible(&terminal->screen, out);
+    terminal->screen.focus_turned_off = true;
+    terminal->escaped_at = 0;
+    dialog_show(&terminal->asking->dialog, nonce, now, out);
+    return true;
+}
+
+int64_t prompt_review(struct terminal *terminal, int64_t now)
+{
+    AUTO_BUF struct buf out = { 0 };
+
+    if (!terminal->asking || terminal->suspended)
+        return INT64_MAX;
+    if (!can_ask(terminal))
+        prompt_end(terminal, PROMPT_UNAVAILABLE);
+    if (!terminal->asking || !terminal->device->taken)
+        return INT64_MAX;
+
+    struct dialog *dialog = &terminal->asking->dialog;
+    measure(terminal, dialog);
+    if (!dialog->shown && !show(terminal, now, &out)) {
+        prompt_end(terminal, PROMPT_UNAVAILABLE);
+        return now;
+    }
+    if (terminal->to_user.length)
+        dialog_delay(dialog, now);
+    int64_t due = dialog_advance(dialog, now, &out);
+    output_add(terminal, out.data, out.length);
+    if (dialog->answer == PROMPT_UNAVAILABLE)
+        return due;
+    prompt_end(terminal, dialog->answer);
+    return now;
+}

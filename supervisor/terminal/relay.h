@@ -1,0 +1,78 @@
+/* What the files of this folder share. Unless a function says otherwise, its caller holds `lock`. */
+#pragma once
+
+#include <pthread.h>
+
+#include "terminal/device.h"
+#include "terminal/dialog.h"
+#include "terminal/screen.h"
+
+/* A prompt that some thread waits on. */
+struct asking {
+    struct dialog dialog;
+    bool over;
+};
+
+struct terminal {
+    struct device *device;
+    int master; /* -1 once the user's terminal has hung up. */
+    int slave;
+    int probe; /* The slave again, but it does not block. */
+    int wake;
+    bool alone;           /* No other stage of a pipeline can want the keyboard. */
+    tcflag_t usual_modes; /* The pty's local modes before the command touched them. */
+    void (*cancel)(void *context);
+    void *context;
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed; /* For the asking thread: the prompt is over, or the focus has gone. */
+    bool started, suspended, finished;
+
+    struct buf to_user;
+    struct screen screen;
+    bool reporting; /* We have turned focus reports on. */
+    bool unfocused;
+
+    struct buf to_command;
+    struct buf echoed; /* Lines that the user's terminal has shown, and that the pty is about to show again. */
+    struct keys keys;
+    int64_t started_at, waiting_since, typed_at, escaped_at;
+    bool claimed;    /* The keyboard stays ours for the rest of the run. */
+    bool cancelling; /* Esc Esc was typed, and `cancel` has yet to be called. */
+    int typed_signal;
+
+    struct asking *asking;
+};
+
+static inline int64_t earlier(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+/* relay.c: the thread, which takes the lock itself, and how to make it look again. */
+void *relay_run(void *terminal);
+void relay_wake(struct terminal *terminal);
+
+/* output.c: queues bytes of ours, or a piece of the command's output (false if there is none), and sends the queue. */
+void output_add(struct terminal *terminal, const char *bytes, size_t length);
+bool output_collect(struct terminal *terminal);
+void output_send(struct terminal *terminal);
+/* Waits until the queue has gone; with `all`, what the command has written so far too. */
+void output_flush(struct terminal *terminal, bool all);
+/* Turns focus reports on or off to suit, and notes for the keeper how to undo the screen's state. */
+void output_review(struct terminal *terminal);
+
+/* keyboard.c: takes or releases the keyboard to suit. Returns when to call again, or INT64_MAX. */
+int64_t keyboard_review(struct terminal *terminal, int64_t now);
+void keyboard_release(struct terminal *terminal);
+void keyboard_read(struct terminal *terminal, int64_t now);
+void keyboard_send(struct terminal *terminal);
+/* Whether the command has changed its pty to read single keys, or to read without echo. */
+bool keyboard_is_wanted(const struct terminal *terminal);
+
+/* prompt.c: shows, advances or ends the pending prompt. Returns when to call again, or INT64_MAX. */
+int64_t prompt_review(struct terminal *terminal, int64_t now);
+bool prompt_is_shown(const struct terminal *terminal);
+/* Takes the prompt off the screen until the next review, or for good. */
+void prompt_withdraw(struct terminal *terminal);
+void prompt_end(struct terminal *terminal, enum prompt_answer answer);
