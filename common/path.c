@@ -13,6 +13,22 @@ const char *path_below(const char *path, const char *folder)
     return path[length] == '\0' || str_eq(folder, "/") ? path + length : NULL;
 }
 
+bool path_within_any(const char *path, const struct strlist *folders)
+{
+    for (size_t i = 0; i < folders->count; i++)
+        if (path_within(path, folders->items[i]))
+            return true;
+    return false;
+}
+
+bool path_holds_any(const char *folder, const struct strlist *paths)
+{
+    for (size_t i = 0; i < paths->count; i++)
+        if (path_within(paths->items[i], folder))
+            return true;
+    return false;
+}
+
 const char *path_base(const char *path)
 {
     const char *slash = strrchr(path, '/');

@@ -1,7 +1,7 @@
 /* Paths as strings; nothing here touches the disk. Folders are given without a trailing slash, bar "/". */
 #pragma once
 
-#include "common/util.h"
+#include "common/strlist.h"
 
 /* What follows `folder` in `path`: "" for the folder itself, NULL if `path` is not in it. */
 const char *path_below(const char *path, const char *folder);
@@ -10,6 +10,10 @@ static inline bool path_within(const char *path, const char *folder)
 {
     return path_below(path, folder) != NULL;
 }
+
+bool path_within_any(const char *path, const struct strlist *folders);
+/* Whether any of `paths` is `folder` or lies in it. */
+bool path_holds_any(const char *folder, const struct strlist *paths);
 
 /* The last component. */
 const char *path_base(const char *path);

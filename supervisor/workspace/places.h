@@ -23,7 +23,13 @@ struct place {
 /* With `for_run` false, as for `check`, nothing is made on disk. `config` must outlive the result. */
 int places_open(const struct config *config, bool for_run, struct places **ret, struct error *error);
 
-/* Removes the temp folder. Needs no other thread, and may be called in a forked child. */
+/* The temp folder; NULL unless the map is for a run. */
+const char *places_temp(const struct places *places);
+
+/*
+ * Removes the temp folder, and what this process has seen the run make in /tmp and /dev/shm. Call when no sandboxed
+ * process is left. Needs no other thread, and may be called in a forked child.
+ */
 void places_remove_temp(const struct places *places);
 void places_free(struct places *places);
 
@@ -39,7 +45,10 @@ void places_add_reach(struct places *places, const char *resolved_path, enum pla
 /* What the two Landlock domains are built from. A place may not exist. */
 const struct place *places_list(const struct places *places, size_t *ret_count);
 
-/* Fills zone, covered, named (exact paths), own_state, credential_store, block_device and routine_probe. */
+/*
+ * Fills zone, covered, named (the path itself or its credential store), own_state, credential_store, block_device and
+ * routine_probe. O_TMPFILE is a FILE_CREATE of the folder, which exists.
+ */
 void places_describe(struct places *places, enum file_op op, const struct target *target, struct path_facts *facts);
 
 /* Whether a listing of `folder`, which is in ZONE_ABOVE or is a shared temp folder, shows `name`. */

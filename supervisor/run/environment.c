@@ -1,0 +1,173 @@
+#include "run/environment.h"
+
+#include <strings.h>
+
+#include "common/notice.h"
+#include "workspace/credentials.h"
+
+/* Ways to reach a service outside the sandbox, which would only fail there. */
+static const char *const handles[] = {
+    "SSH_AUTH_SOCK",
+    "SSH_AGENT_PID",
+    "SSH_ASKPASS",
+    "GIT_ASKPASS",
+    "SUDO_ASKPASS",
+    "GPG_AGENT_INFO",
+    "KRB5CCNAME",
+    "DBUS_SESSION_BUS_ADDRESS",
+    "DISPLAY",
+    "WAYLAND_DISPLAY",
+    "XAUTHORITY",
+    "DOCKER_HOST",
+    "CONTAINER_HOST",
+    "KUBECONFIG",
+    "TMUX",
+    "STY",
+    "SWAYSOCK",
+    "I3SOCK",
+    "KITTY_LISTEN_ON",
+    "VSCODE_IPC_HOOK_CLI",
+    "VSCODE_GIT_IPC_HANDLE",
+    "NOTIFY_SOCKET",
+    "BW_SESSION",
+    "YARN_CACHE_FOLDER",
+};
+
+/* All that an MCP server inherits: who the user is, the locale, and how to find toolchains and reach registries. */
+static const char *const server_names[] = {
+    "PATH",
+    "HOME",
+    "USER",
+    "LOGNAME",
+    "SHELL",
+    "TERM",
+    "TZ",
+    "LANG",
+    "LANGUAGE",
+    "http_proxy",
+    "https_proxy",
+    "all_proxy",
+    "no_proxy",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "NODE_EXTRA_CA_CERTS",
+    "REQUESTS_CA_BUNDLE",
+    "CURL_CA_BUNDLE",
+    "npm_config_registry",
+    "PIP_INDEX_URL",
+    "UV_DEFAULT_INDEX",
+    "XDG_CONFIG_HOME",
+    "JAVA_HOME",
+    "PYENV_ROOT",
+    "RUSTUP_HOME",
+};
+
+static size_t name_length(const char *entry)
+{
+    return strcspn(entry, "=");
+}
+
+/* Without regard to case, as npm and the proxy variables have it. */
+static bool is_named(const char *entry, size_t length, const char *const names[], size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if ((entry[0] | ' ') == (names[i][0] | ' ') && strncasecmp(entry, names[i], length) == 0 &&
+            name_length(names[i]) == length)
+            return true;
+    return false;
+}
+
+static const char *find(char *const entries[], const char *name)
+{
+    size_t length = name_length(name);
+
+    for (; entries && *entries; entries++)
+        if (strncmp(*entries, name, length) == 0 && (*entries)[length] == '=')
+            return *entries;
+    return NULL;
+}
+
+/* Adds `entry`, in the place of any of its name. */
+static void set(struct strlist *environment, const char *entry)
+{
+    const char *old = find(environment->items, entry);
+
+    for (size_t i = 0; old && i < environment->count; i++)
+        if (environment->items[i] == old) {
+            free(environment->items[i]);
+            environment->items[i] = xstrdup(entry);
+            return;
+        }
+    strlist_add(environment, entry);
+}
+
+static bool is_credential(const char *entry, size_t length)
+{
+    /* git refuses to start if one of its numbered pairs is missing. */
+    if (str_starts(entry, "GIT_CONFIG_KEY_"))
+        return false;
+    return credential_name(entry, length) || str_starts(entry, "OP_SESSION_") || credential_value(entry + length + 1);
+}
+
+static void inherit(struct strlist *environment, const char *entry, size_t length)
+{
+    struct buf clean = { 0 };
+
+    if (!is_credential(entry, length)) {
+        credential_strip_logins(entry, &clean);
+        strlist_take(environment, buf_take(&clean));
+    } else if (str_starts(entry, "GIT_CONFIG_VALUE_")) {
+        strlist_take(environment, xstrndup(entry, length + 1));
+    }
+}
+
+/* A server that lacks its token fails in some way of its own, so the user is told what to pass. */
+static void name_withheld(const struct config *config, char *const inherited[], const struct strlist *environment)
+{
+    AUTO_BUF struct buf names = { 0 };
+
+    for (; *inherited; inherited++) {
+        size_t length = name_length(*inherited);
+
+        if ((*inherited)[length] && is_credential(*inherited, length) && !find(environment->items, *inherited))
+            buf_format(&names, "%s%.*s", names.length ? ", " : "", (int)length, *inherited);
+    }
+    if (names.length)
+        notice("withheld from server \"%s\": %s (pass one with --env NAME)", config->policy.mcp_server, names.data);
+}
+
+void environment_build(const struct config *config, const struct places *places, char *const inherited[],
+                       const char *shim, struct strlist *ret)
+{
+    const struct strlist *variables = places_variables(places);
+    bool is_server = config->policy.mcp_server != NULL;
+
+    for (char *const *entry = inherited; *entry; entry++) {
+        size_t length = name_length(*entry);
+
+        if (!(*entry)[length] || is_named(*entry, length, handles, ARRAY_LEN(handles)) ||
+            is_named(*entry, length, (const char *const *)variables->items, variables->count))
+            continue;
+        if (!is_server || str_starts(*entry, "LC_") || is_named(*entry, length, server_names, ARRAY_LEN(server_names)))
+            inherit(ret, *entry, length);
+    }
+    for (size_t i = 0; i < variables->count; i++)
+        strlist_add(ret, variables->items[i]);
+    for (size_t i = 0; i < config->env.count; i++) {
+        const char *given = config->env.items[i], *entry = strchr(given, '=') ? given : find(inherited, given);
+
+        if (entry)
+            set(ret, entry);
+    }
+    set(ret, "PEGG_SANDBOX=1");
+    if (shim) {
+        /* Last, since a sanitizer's runtime or an allocator has to come first. */
+        const char *others = find(ret->items, "LD_PRELOAD");
+        AUTO_FREE char *preload =
+            others && !str_ends(others, "=") ? xformat("%s:%s", others, shim) : xformat("LD_PRELOAD=%s", shim);
+
+        set(ret, preload);
+    }
+    if (is_server && !config->quiet)
+        name_withheld(config, inherited, ret);
+}

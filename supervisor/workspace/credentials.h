@@ -1,0 +1,24 @@
+/* What counts as a credential: by where it is kept, by its name, or by its look. */
+#pragma once
+
+#include "common/buf.h"
+
+struct credential_stores;
+
+struct credential_stores *credential_stores_open(const char *home, const char *config_home);
+void credential_stores_free(struct credential_stores *stores);
+
+/*
+ * The length of the part of `path` that names a credential store, or 0. `thorough` also finds the places that a
+ * store's links lead to, at the cost of a lock and, the first time, of looking. Any thread may call this.
+ */
+size_t credential_store_length(struct credential_stores *stores, const char *path, bool thorough);
+
+/* Whether a variable or a setting of this name holds a secret. */
+bool credential_name(const char *name, size_t length);
+
+/* Whether `text` holds a token or a key of a well-known shape. */
+bool credential_value(const char *text);
+
+/* Appends `text` with the logins taken out of its URLs, and says whether there were any. */
+bool credential_strip_logins(const char *text, struct buf *out);

@@ -1,0 +1,98 @@
+/* What programs try by themselves and go on without. A line or a prompt for each would bury those that matter. */
+#include "common/path.h"
+#include "workspace/places_map.h"
+
+/* Any access at or below these. */
+static const char *const system_probes[] = {
+    "/run/nscd",         "/var/run/nscd", "/run/systemd", "/run/dbus",
+    "/run/avahi-daemon", "/var/lib/sss",  "/run/utmp",    "/dev/log",
+};
+
+/* The same, in the home folder. */
+static const char *const home_probes[] = {
+    ".npmrc",
+    ".netrc",
+    ".pypirc",
+    ".pip",
+    ".config/pip",
+    ".config/go",
+    ".config/ccache",
+    ".config/configstore",
+    ".curlrc",
+    ".config/curlrc",
+    ".wgetrc",
+    ".inputrc",
+    ".terminfo",
+    ".lesshst",
+    ".viminfo",
+    ".bash_history",
+    ".python_history",
+    ".node_repl_history",
+    ".wget-hsts",
+    ".cmake/packages",
+    ".node_modules",
+    ".node_libraries",
+    ".pydistutils.cfg",
+    ".mavenrc",
+    ".config/fontconfig",
+    ".fonts",
+    ".local/share/fonts",
+};
+
+/* What tools look for in every folder above the one that they work in. */
+static const char *const upward_probes[] = {
+    "package.json",    "node_modules",   ".npmrc",         ".yarnrc",        "tsconfig.json",
+    ".editorconfig",   ".gitignore",     ".ignore",        ".rgignore",      ".git",
+    ".python-version", ".tool-versions", "pyproject.toml", "rust-toolchain", "rust-toolchain.toml",
+};
+
+/* Caches that a runtime keeps beside its own files, where it can. */
+static const char *const toolchain_caches[] = { "/__pycache__", "/shims", "/.rustup/", "/var/cache/" };
+
+static bool within_table(const char *path, const char *const table[], size_t count)
+{
+    for (size_t i = 0; path && i < count; i++)
+        if (path_within(path, table[i]))
+            return true;
+    return false;
+}
+
+static bool is_upward_probe(const char *path, const char *workspace)
+{
+    size_t shared = 0;
+
+    for (size_t i = 0; path[i] && path[i] == workspace[i]; i++)
+        if (path[i] == '/')
+            shared = i + 1;
+    return STR_IN(path + shared, upward_probes);
+}
+
+static bool probes_outside(const struct config *config, bool reads, const char *path)
+{
+    if (str_starts(path, "/tmp/hsperfdata_") || (reads && path_within(path, "/sys")))
+        return true;
+    return within_table(path, system_probes, ARRAY_LEN(system_probes)) ||
+           within_table(path_below(path, config->home), home_probes, ARRAY_LEN(home_probes)) ||
+           (reads && config->workspace && is_upward_probe(path, config->workspace));
+}
+
+bool probe_is_routine(const struct places *places, enum file_op op, const char *path, enum zone zone)
+{
+    const struct policy *policy = &places->config->policy;
+    bool reads = op == FILE_READ || op == FILE_LIST;
+
+    if (zone == ZONE_OUTSIDE || zone == ZONE_ABOVE)
+        return probes_outside(places->config, reads, path);
+    /* ps and pgrep try every process. */
+    if (zone == ZONE_FOREIGN)
+        return reads && path_within(path, "/proc") && !str_ends(path, "/environ") && !str_ends(path, "/mem");
+    if (reads || op == FILE_EXECUTE)
+        return false;
+    if (zone == ZONE_WORKSPACE)
+        return (policy->agent != AGENT_NONE || policy->mode == MODE_PLAN) &&
+               ((str_ends(path, "/index.lock") && strstr(path, "/.git/")) || strstr(path, "/__pycache__"));
+    for (size_t i = 0; zone == ZONE_BASELINE && i < ARRAY_LEN(toolchain_caches); i++)
+        if (strstr(path, toolchain_caches[i]))
+            return true;
+    return false;
+}
