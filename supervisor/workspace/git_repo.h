@@ -23,8 +23,8 @@ const char *git_repo_top(const struct git_repo *repo);
 
 /*
  * Call after places_describe(), for every path. Makes `zone` ZONE_WORKSPACE for what git needs outside the workspace,
- * and sets routine_probe for what git tries and survives. A path that it returns true for is git's own, in a git folder
- * or outside the workspace: no ignore file applies to it, and it may not lie below the workspace.
+ * and sets routine_probe for what git tries and survives. Returns true if it did change the zone: the path is then
+ * not below the workspace, and no ignore file applies to it.
  */
 bool git_repo_describe(struct git_repo *repo, const struct caller *caller, enum file_op op, const struct target *target,
                        struct path_facts *facts);
@@ -46,3 +46,9 @@ bool git_repo_is_system_git(struct git_repo *repo, const struct caller *caller);
 
 /* Whether the caller is the system's git and `target` is its to remove, so that doing so is not a delete. */
 bool git_repo_may_remove(struct git_repo *repo, const struct caller *caller, const struct target *target);
+
+/* Whether `path` is in the workspace, its git folders, the run's temp folder and caches, or a grant of `access`. */
+bool git_repo_in_bounds(const struct git_repo *repo, const char *path, enum grant access);
+
+/* Whether `path` is in the run's temp folder, which nothing outlives. */
+bool git_repo_in_temp(const struct git_repo *repo, const char *path);

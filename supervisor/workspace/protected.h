@@ -2,6 +2,7 @@
 #pragma once
 
 #include "workspace/git_repo.h"
+#include "workspace/protected_names.h"
 
 struct protection;
 
@@ -15,6 +16,10 @@ void protection_free(struct protection *protection);
  */
 void protection_describe(struct protection *protection, enum file_op op, const struct target *target,
                          struct path_facts *facts);
+
+/* Why it is protected to put something of `type` at `target`, which lies in `zone`. */
+struct protected_match protection_match(struct protection *protection, const struct target *target, enum zone zone,
+                                        mode_t type);
 
 /* A rename or a hard link, before it happens. */
 struct protected_move {

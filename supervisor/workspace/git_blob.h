@@ -1,0 +1,20 @@
+/* The id that git would give a file's content. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "common/util.h"
+
+#define GIT_HASH_MAX_SIZE 32
+#define GIT_BLOB_MAX_BYTES (512L << 20)
+
+enum git_hash {
+    GIT_HASH_SHA1,
+    GIT_HASH_SHA256,
+    GIT_HASH_COUNT,
+};
+
+extern const size_t git_hash_sizes[GIT_HASH_COUNT];
+
+/* `fd` may be O_PATH, of a regular file or a symbolic link. Filters and line-end conversion are not applied. */
+int git_blob_id(int fd, const struct stat *st, enum git_hash hash, uint8_t ret[GIT_HASH_MAX_SIZE]);

@@ -1,0 +1,26 @@
+/* Finding well-known names in a path, however a filesystem that ignores case lets them be spelled. */
+#pragma once
+
+#include "common/util.h"
+
+/*
+ * Matches `pattern`, which is lower case, against whole components at the start of the relative `path`. A `*` stands
+ * for the rest of a component. Returns where the match ends, at a slash or at the end of `path`; NULL if there is none.
+ */
+const char *path_pattern_match(const char *path, const char *pattern);
+
+/* Whether `pattern` matches all of `path`. */
+static inline bool path_pattern_is(const char *path, const char *pattern)
+{
+    const char *end = path_pattern_match(path, pattern);
+
+    return end && !*end;
+}
+
+/* The start of the component after the one that `at` is in; NULL after the last. */
+static inline const char *path_next_name(const char *at)
+{
+    const char *slash = strchr(at, '/');
+
+    return slash ? slash + 1 : NULL;
+}

@@ -1,0 +1,153 @@
+#include "workspace/protected.h"
+
+#include "common/path.h"
+#include "workspace/git_folder.h"
+#include "workspace/protected_aliases.h"
+
+struct protection {
+    const struct config *config;
+    struct git_repo *repo;
+    struct protected_aliases *aliases;
+    char *dot_git; /* The workspace's own, if it had one at the start: it decides the bounds of later runs. */
+};
+
+struct protection *protection_open(const struct config *config, struct git_repo *repo)
+{
+    struct protection *protection = xcalloc(1, sizeof(*protection));
+    const char *top = git_repo_top(repo);
+
+    *protection = (struct protection){ config, repo, protected_aliases_open(config), NULL };
+    if (top && str_eq(top, config->workspace))
+        protection->dot_git = path_join(top, ".git");
+    return protection;
+}
+
+void protection_free(struct protection *protection)
+{
+    if (!protection)
+        return;
+    protected_aliases_free(protection->aliases);
+    free(protection->dot_git);
+    free(protection);
+}
+
+static bool is_temporary(const struct protection *protection, const char *path, enum zone zone)
+{
+    return zone == ZONE_SCRATCH && git_repo_in_temp(protection->repo, path);
+}
+
+/* The names above the workspace are not the run's doing: it may well lie in .claude/worktrees. */
+static const char *judged_part(const struct protection *protection, const char *path)
+{
+    const char *below = protection->config->workspace ? path_below(path, protection->config->workspace) : NULL;
+
+    return below && *below ? below : path + 1;
+}
+
+static struct protected_match fixed(size_t root_length)
+{
+    return (struct protected_match){ .kind = root_length ? PROTECTED_FIXED : PROTECTED_NOT,
+                                     .root_length = root_length };
+}
+
+/* No editor opens a cache, but a pointer or a link can lead git into one, so git's names hold there too. */
+static struct protected_match match_path(struct protection *protection, const char *path, enum zone zone, mode_t type)
+{
+    const char *relative = judged_part(protection, path);
+
+    if (zone != ZONE_SCRATCH) {
+        struct protected_match match = protected_match_setting(path, relative, type);
+
+        if (!match.kind)
+            match = fixed(protected_aliases_match(protection->aliases, path, type));
+        if (match.kind)
+            return match;
+    }
+    if (protection->dot_git && str_eq(path, protection->dot_git))
+        return fixed(strlen(path));
+    return protected_match_git(path, relative, type);
+}
+
+struct protected_match protection_match(struct protection *protection, const struct target *target, enum zone zone,
+                                        mode_t type)
+{
+    if (target->path[0] != '/' || is_temporary(protection, target->path, zone))
+        return (struct protected_match){ 0 };
+
+    struct protected_match match = match_path(protection, target->path, zone, type);
+    if (!match.kind && !target_exists(target))
+        match.kind = protected_match_new_git_folder(target->path);
+    return match;
+}
+
+static bool is_named_by_grant(const struct config *config, const char *path, size_t root_length)
+{
+    for (size_t i = 0; i < config->write_grants.count; i++) {
+        const char *grant = config->write_grants.items[i];
+
+        if (strlen(grant) >= root_length && path_within(path, grant))
+            return true;
+    }
+    return false;
+}
+
+void protection_describe(struct protection *protection, enum file_op op, const struct target *target,
+                         struct path_facts *facts)
+{
+    mode_t type = target->st.st_mode & S_IFMT;
+
+    if (op == FILE_READ || op == FILE_LIST || op == FILE_EXECUTE || op == FILE_CONNECT)
+        return;
+
+    struct protected_match match = protection_match(protection, target, facts->zone, type);
+    if (!match.kind && op == FILE_CREATE && S_ISDIR(type) && facts->zone != ZONE_SCRATCH)
+        protected_aliases_skip(protection->aliases, target->path);
+
+    /* Git's files run nothing by being removed, and `git init` tries a chmod on its config. */
+    if (!match.kind || (protected_takes_inert(match.kind) && (op == FILE_REMOVE || op == FILE_METADATA)))
+        return;
+    facts->is_protected = true;
+    if (is_named_by_grant(protection->config, target->path, match.root_length))
+        facts->named = GRANT_WRITE;
+}
+
+/*
+ * Whether one of git's files keeps its meaning: its git folder moves whole. Git does that to submodules and worktrees,
+ * and package managers to the clones in their caches.
+ */
+static bool is_carried_along(struct protection *protection, const struct protected_move *move,
+                             struct protected_match match)
+{
+    const char *from = move->from->path;
+    bool whole = match.kind == PROTECTED_GIT_FILE ||
+                 (match.kind == PROTECTED_GIT_CONFIG && match.git_folder_length >= strlen(from));
+
+    if (!whole || is_temporary(protection, from, move->from_zone))
+        return false;
+    return (move->from_zone == ZONE_SCRATCH && move->to_zone == ZONE_SCRATCH) ||
+           git_repo_is_system_git(protection->repo, move->caller);
+}
+
+bool protection_forbids_move(struct protection *protection, const struct protected_move *move, const char *below,
+                             mode_t type)
+{
+    bool to_temp = is_temporary(protection, move->to->path, move->to_zone);
+
+    if (!*below) {
+        if (S_ISDIR(type) && !to_temp && git_folder_completed_by(move->to->path))
+            return true;
+        return protection_match(protection, move->to, move->to_zone, type).kind != PROTECTED_NOT;
+    }
+    if (to_temp && is_temporary(protection, move->from->path, move->from_zone))
+        return false;
+
+    /* The source is looked at even in the temp folder: only there can a git folder in it be seen for what it is. */
+    AUTO_FREE char *from = path_join(move->from->path, below);
+    AUTO_FREE char *to = path_join(move->to->path, below);
+    struct protected_match before = match_path(protection, from, move->from_zone, type);
+    if (before.kind && !is_carried_along(protection, move, before))
+        return true;
+
+    struct protected_match after = to_temp ? fixed(0) : match_path(protection, to, move->to_zone, type);
+    return after.kind && after.kind != before.kind;
+}

@@ -1,0 +1,272 @@
+#include "workspace/protected_aliases.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <pthread.h>
+#include <sys/stat.h>
+
+#include "common/map.h"
+#include "common/path.h"
+#include "workspace/git_config.h"
+#include "workspace/git_folder.h"
+#include "workspace/protected_names.h"
+
+#define MAX_LINKS 40
+#define MAX_INCLUDE_DEPTH 10
+#define MAX_STEPS_PER_FOLDER 4096 /* Names looked at in protected folders, and files included. */
+#define MAX_REMEMBERED_FOLDERS 16384
+
+enum alias {
+    ALIAS_WAY = 1, /* A folder on the way to an alias: it must not become a link. */
+    ALIAS_WHOLE,
+};
+
+struct protected_aliases {
+    const struct config *config;
+    pthread_rwlock_t lock;
+    struct map searched; /* Folders. */
+    struct map found;    /* Paths to enum alias. */
+};
+
+/* The search of one folder, with the lock held. */
+struct search {
+    struct protected_aliases *aliases;
+    const char *folder;
+    unsigned steps;
+};
+
+static const char *const user_git_configs[] = { ".gitconfig", ".config/git/config" };
+
+/* Hook managers install a stub that runs whatever their file in the working tree lists. */
+static const struct {
+    const char *hook;
+    const char *file;
+} managed_hooks[] = {
+    { "pre-commit", ".pre-commit-config.yaml" },
+    { "pre-commit", "lefthook.yml" },
+    { "pre-commit", ".lefthook.yml" },
+};
+
+struct protected_aliases *protected_aliases_open(const struct config *config)
+{
+    struct protected_aliases *aliases = xcalloc(1, sizeof(*aliases));
+
+    aliases->config = config;
+    pthread_rwlock_init(&aliases->lock, NULL);
+    return aliases;
+}
+
+void protected_aliases_free(struct protected_aliases *aliases)
+{
+    map_free(&aliases->searched);
+    map_free(&aliases->found);
+    pthread_rwlock_destroy(&aliases->lock);
+    free(aliases);
+}
+
+static void record(struct search *search, const char *path, enum alias alias)
+{
+    const char *workspace = search->aliases->config->workspace;
+
+    /* Whoever chose the workspace means to work in it, whatever else leads there. */
+    if (workspace && path_within(workspace, path))
+        return;
+    enum alias *known = map_put(&search->aliases->found, path, strlen(path), sizeof(*known));
+    if (*known < alias)
+        *known = alias;
+}
+
+/* Resolves `path` from `base` as far as it exists, into a new string, and records each link and folder on the way. */
+static char *follow(struct search *search, const char *base, const char *path, unsigned *links)
+{
+    AUTO_FREE char *names = xstrdup(path);
+    char *at = xstrdup(path[0] == '/' ? "/" : base), *rest = names;
+
+    for (const char *name; (name = strsep(&rest, "/"));) {
+        AUTO_FREE char *folder = at;
+        char text[PATH_MAX];
+
+        at = path_clean(folder, *name ? name : ".");
+        ssize_t length = readlink(at, text, sizeof(text) - 1);
+        record(search, at, length < 0 ? ALIAS_WAY : ALIAS_WHOLE);
+        if (length >= 0 && ++*links <= MAX_LINKS) {
+            text[length] = '\0';
+            free(at);
+            at = follow(search, folder, text, links);
+        }
+    }
+    return at;
+}
+
+static void protect(struct search *search, const char *base, const char *path);
+
+static void protect_links_in(struct search *search, const char *folder)
+{
+    DIR *dir = opendir(folder);
+    if (!dir)
+        return;
+
+    for (struct dirent *entry; search->steps < MAX_STEPS_PER_FOLDER && (entry = readdir(dir)); search->steps++) {
+        AUTO_FREE char *path = path_join(folder, entry->d_name);
+
+        if (entry->d_type == DT_REG || str_eq(entry->d_name, ".") || str_eq(entry->d_name, ".."))
+            continue;
+        if (entry->d_type == DT_DIR)
+            protect_links_in(search, path);
+        else
+            protect(search, folder, entry->d_name);
+    }
+    closedir(dir);
+}
+
+static void protect(struct search *search, const char *base, const char *path)
+{
+    unsigned links = 0;
+    AUTO_FREE char *resolved = follow(search, base, path, &links);
+    const enum alias *known = map_get(&search->aliases->found, resolved, strlen(resolved));
+
+    if (!known || *known == ALIAS_WHOLE)
+        return;
+    record(search, resolved, ALIAS_WHOLE);
+    protect_links_in(search, resolved);
+}
+
+/* For a name that is protected as it stands: only what it leads to by links is added. */
+static void protect_links_from(struct search *search, const char *folder, const char *name)
+{
+    AUTO_FREE char *path = path_join(folder, name);
+    struct stat st;
+
+    if (lstat(path, &st) < 0)
+        return;
+    if (S_ISLNK(st.st_mode))
+        protect(search, folder, name);
+    else if (S_ISDIR(st.st_mode))
+        protect_links_in(search, path);
+}
+
+static bool is_include(const char *name)
+{
+    return str_eq(name, "include.path") || (str_starts(name, "includeif.") && str_ends(name, ".path"));
+}
+
+static void search_config(struct search *search, const char *base, const char *name, unsigned depth)
+{
+    const char *home = search->aliases->config->home;
+    AUTO_FREE char *path = name[0] == '/' ? xstrdup(name) : path_join(base, name);
+    AUTO_FREE char *folder = path_parent(path);
+    AUTO_GIT_CONFIG struct git_config config = { 0 };
+
+    git_config_read(path, &config);
+    for (size_t i = 0; i < config.count; i++) {
+        const char *key = config.settings[i].name, *value = config.settings[i].value;
+        if (!value || !*value)
+            continue;
+
+        AUTO_FREE char *named = home && str_starts(value, "~/") ? path_join(home, value + 2) : xstrdup(value);
+        if (str_eq(key, "core.hookspath") || (str_eq(key, "core.fsmonitor") && strchr(value, '/'))) {
+            protect(search, search->folder, named);
+        } else if (is_include(key) && depth < MAX_INCLUDE_DEPTH && search->steps++ < MAX_STEPS_PER_FOLDER) {
+            AUTO_FREE char *included = named[0] == '/' ? xstrdup(named) : path_join(folder, named);
+
+            protect(search, "/", included);
+            search_config(search, folder, named, depth + 1);
+        }
+    }
+}
+
+static void search_repository(struct search *search, const char *git_folder)
+{
+    const char *home = search->aliases->config->home;
+    AUTO_FREE char *common = git_folder_common(git_folder);
+
+    protect_links_from(search, common, "hooks");
+    protect_links_from(search, common, "config");
+    search_config(search, common, "config", 0);
+    search_config(search, git_folder, "config.worktree", 0);
+    for (size_t i = 0; home && i < ARRAY_LEN(user_git_configs); i++)
+        search_config(search, home, user_git_configs[i], 0);
+
+    for (size_t i = 0; i < ARRAY_LEN(managed_hooks); i++) {
+        AUTO_FREE char *hook = xformat("%s/hooks/%s", common, managed_hooks[i].hook);
+
+        if (access(hook, X_OK) == 0)
+            protect(search, search->folder, managed_hooks[i].file);
+    }
+}
+
+static void search_folder(struct protected_aliases *aliases, const char *folder)
+{
+    struct search search = { .aliases = aliases, .folder = folder };
+    AUTO_FREE char *git_folder = git_folder_of_tree(folder);
+
+    if (git_folder)
+        search_repository(&search, git_folder);
+    for (size_t i = 0; i < protected_setting_count; i++) {
+        const struct protected_setting *setting = &protected_settings[i];
+        AUTO_FREE char *parent = setting->folder ? path_join(folder, setting->folder) : NULL;
+        struct stat st;
+
+        if (!parent) {
+            protect_links_from(&search, folder, setting->name);
+        } else if (lstat(parent, &st) == 0) {
+            AUTO_FREE char *relative = path_join(setting->folder, setting->name);
+            protect(&search, folder, relative);
+        }
+    }
+}
+
+/* Call with the lock held for writing. Returns whether the folder is new. */
+static bool mark_searched(struct protected_aliases *aliases, const char *folder, size_t length)
+{
+    if (map_get(&aliases->searched, folder, length))
+        return false;
+    if (aliases->searched.count == MAX_REMEMBERED_FOLDERS)
+        map_free(&aliases->searched);
+    map_put(&aliases->searched, folder, length, 1);
+    return true;
+}
+
+static void search_above(struct protected_aliases *aliases, const char *path)
+{
+    for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        AUTO_FREE char *folder = xstrndup(path, (size_t)(slash - path));
+
+        if (mark_searched(aliases, folder, strlen(folder)))
+            search_folder(aliases, folder);
+    }
+}
+
+static size_t find(const struct protected_aliases *aliases, const char *path, mode_t type)
+{
+    for (const char *end = path; aliases->found.count && *end;) {
+        end = strchrnul(end + 1, '/');
+        const enum alias *alias = map_get(&aliases->found, path, (size_t)(end - path));
+
+        if (alias && (*alias == ALIAS_WHOLE || (!*end && S_ISLNK(type))))
+            return (size_t)(end - path);
+    }
+    return 0;
+}
+
+size_t protected_aliases_match(struct protected_aliases *aliases, const char *path, mode_t type)
+{
+    /* A folder is marked only after those above it. */
+    pthread_rwlock_rdlock(&aliases->lock);
+    if (!map_get(&aliases->searched, path, (size_t)(strrchr(path, '/') - path))) {
+        pthread_rwlock_unlock(&aliases->lock);
+        pthread_rwlock_wrlock(&aliases->lock);
+        search_above(aliases, path);
+    }
+
+    size_t length = find(aliases, path, type);
+    pthread_rwlock_unlock(&aliases->lock);
+    return length;
+}
+
+void protected_aliases_skip(struct protected_aliases *aliases, const char *folder)
+{
+    pthread_rwlock_wrlock(&aliases->lock);
+    mark_searched(aliases, folder, strlen(folder));
+    pthread_rwlock_unlock(&aliases->lock);
+}

@@ -1,0 +1,21 @@
+/*
+ * Paths that are protected under another name: where a protected symbolic link leads, and the hooks folders and
+ * included files that git's config names. They are found from each folder above a path that changes, once, so the
+ * workspace is never scanned. Thread-safe.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "config/config.h"
+
+struct protected_aliases;
+
+struct protected_aliases *protected_aliases_open(const struct config *config);
+void protected_aliases_free(struct protected_aliases *aliases);
+
+/* The length of the protected start of `path`, or 0. `type` is the S_IFMT bits of what is or will be there. */
+size_t protected_aliases_match(struct protected_aliases *aliases, const char *path, mode_t type);
+
+/* `folder` is about to be made, so there is nothing to find in it. */
+void protected_aliases_skip(struct protected_aliases *aliases, const char *folder);
