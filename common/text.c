@@ -84,6 +84,14 @@ void text_add_json(struct buf *out, const char *text, size_t length)
     buf_add_char(out, '"');
 }
 
+void text_add_json_member(struct buf *out, const char *key, const char *text)
+{
+    if (!text)
+        return;
+    buf_format(out, ",\"%s\":", key);
+    text_add_json(out, text, strlen(text));
+}
+
 void text_add_shell_word(struct buf *out, const char *text)
 {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%";

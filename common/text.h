@@ -15,5 +15,8 @@ void text_add_escaped(struct buf *out, const char *text, size_t length);
 /* Appends `text` as a JSON string, quotes included. A byte that is not valid UTF-8 becomes the four characters \xNN. */
 void text_add_json(struct buf *out, const char *text, size_t length);
 
+/* Appends `,"key":"text"` to an object that has a member already, or nothing if `text` is NULL. */
+void text_add_json_member(struct buf *out, const char *key, const char *text);
+
 /* Appends `text` as one shell word, quoted only if it has to be. */
 void text_add_shell_word(struct buf *out, const char *text);

@@ -22,7 +22,10 @@ struct answer {
     char reason[256]; /* "previously rejected: user rejected the tool call" */
 };
 
-/* Touches no file and loads no library. `terminal` and `ledger` may be NULL. */
+/*
+ * Call before the sandbox starts. Loads no library, and touches no file but the one given with --history. `terminal`
+ * and `ledger` may be NULL.
+ */
 struct gate *gate_new(const struct config *config, struct terminal *terminal, struct ledger *ledger);
 void gate_free(struct gate *gate);
 
