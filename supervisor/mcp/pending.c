@@ -1,0 +1,75 @@
+#include "mcp/pending.h"
+
+#include "common/text.h"
+#include "mcp/message.h"
+
+/* An id in one spelling, which is itself JSON: a server may escape a string otherwise than the client did. */
+static struct buf key_of(struct json id)
+{
+    AUTO_BUF struct buf text = { 0 };
+    struct buf key = { 0 };
+
+    if (json_string_decode(id, &text))
+        text_add_json(&key, text.data, text.length);
+    else
+        buf_add(&key, id.text, id.length);
+    return key;
+}
+
+uint64_t pending_add(struct pending *pending, struct json id, bool lists_tools)
+{
+    AUTO_BUF struct buf key = key_of(id);
+    uint64_t ticket = 0;
+
+    pthread_mutex_lock(&pending->lock);
+    if (pending->requests.count < MCP_PENDING_LIMIT) {
+        struct request_note *note = map_put(&pending->requests, key.data, key.length, sizeof(*note));
+
+        note->ticket = ticket = ++pending->tickets;
+        note->lists_tools |= lists_tools;
+    }
+    pthread_mutex_unlock(&pending->lock);
+    return ticket;
+}
+
+static struct request_note look_up(struct pending *pending, struct json id, bool remove)
+{
+    AUTO_BUF struct buf key = key_of(id);
+
+    pthread_mutex_lock(&pending->lock);
+    const struct request_note *found = map_get(&pending->requests, key.data, key.length);
+    struct request_note note = found ? *found : (struct request_note){ 0 };
+    if (remove)
+        map_remove(&pending->requests, key.data, key.length);
+    pthread_mutex_unlock(&pending->lock);
+    return note;
+}
+
+struct request_note pending_find(struct pending *pending, struct json id)
+{
+    return look_up(pending, id, false);
+}
+
+struct request_note pending_remove(struct pending *pending, struct json id)
+{
+    return look_up(pending, id, true);
+}
+
+size_t pending_count(struct pending *pending)
+{
+    pthread_mutex_lock(&pending->lock);
+    size_t count = pending->requests.count;
+    pthread_mutex_unlock(&pending->lock);
+    return count;
+}
+
+void pending_fail_all(struct pending *pending, const char *text, struct buf *out)
+{
+    pthread_mutex_lock(&pending->lock);
+    for (struct map_cursor cursor = { 0 }; map_next(&pending->requests, &cursor);) {
+        message_add_error(out, (struct json){ cursor.key, cursor.key_length }, RPC_INTERNAL_ERROR, text);
+        buf_add_char(out, '\n');
+    }
+    map_free(&pending->requests);
+    pthread_mutex_unlock(&pending->lock);
+}
