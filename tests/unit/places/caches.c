@@ -1,0 +1,141 @@
+#include "common/path.h"
+#include "tests/unit/places/site.h"
+#include "workspace/settings_text.h"
+
+static const char *start_for_cache(struct site *site)
+{
+    site_start(site);
+    return world_path(site->world, "@cache@");
+}
+
+Test(caches, one_for_each_workspace_and_server)
+{
+    struct site *site = site_new();
+    const char *first = start_for_cache(site);
+
+    cr_expect(path_within(first, world_path(site->world, "@home@/.cache/pegg-run")));
+    cr_expect_str_eq(start_for_cache(site), first);
+    site->config.policy.mcp_server = "project";
+    cr_expect_str_neq(start_for_cache(site), first);
+    site->config.policy.mcp_server = NULL;
+    site->config.workspace = (char *)world_path(site->world, "@out@/project");
+    cr_expect_str_neq(start_for_cache(site), first);
+    cr_expect_eq(site_facts(site, FILE_LIST, first).zone, ZONE_OUTSIDE);
+}
+
+static void expect_cache_in_temp(struct site *site)
+{
+    const char *cache = start_for_cache(site);
+
+    cr_expect_str_eq(cache, places_temp(site->places));
+}
+
+Test(caches, fall_back_to_the_temp_folder)
+{
+    struct site *site = site_new();
+
+    site->config.policy.agent = AGENT_EXPLORER;
+    expect_cache_in_temp(site);
+    site->config.policy.agent = AGENT_NONE;
+    site->config.workspace = site->config.home;
+    expect_cache_in_temp(site);
+    cr_expect_not(world_exists(site->world, "@home@/.cache"));
+
+    site->config.workspace = site->config.cwd;
+    site_start(site);
+    cr_assert_eq(unlink(world_path(site->world, "@cache@.owner")), 0);
+    world_symlink(site->world, "@cache@.owner", "someone else");
+    expect_cache_in_temp(site);
+
+    site->config.home = (char *)world_path(site->world, "@root@/missing");
+    expect_cache_in_temp(site);
+    cr_expect_not(world_exists(site->world, "@root@/missing"));
+}
+
+Test(caches, a_check_makes_nothing)
+{
+    struct site *site = site_new();
+    struct error error;
+
+    world_write(site->world, "@home@/.npmrc", "registry=http://a/\n");
+    const char *before = world_tree(site->world, "@root@", TREE_CONTENT);
+    cr_assert_eq(places_open(&site->config, false, &site->places, &error), 0);
+    cr_expect_str_eq(world_tree(site->world, "@root@", TREE_CONTENT), before);
+    site_end(site);
+}
+
+Test(caches, settings_follow_the_users_own)
+{
+    struct site *site = site_new();
+
+    world_write(site->world, "@home@/.npmrc", "cafile=@out@/ca.pem\n//a/:_authToken=hush\n");
+    world_write(site->world, "@out@/ca.pem", "");
+    world_write(site->world, "@home@/.cargo/config.toml", "[net]\nretry = 1\n");
+    world_write(site->world, "@home@/.yarnrc", "registry \"http://a/\"\n");
+    world_write(site->world, "@home@/.yarnrc.yml", "npmAuthToken: hush\n");
+    site_start(site);
+    cr_expect_str_eq(world_read(site->world, site_variable(site, "npm_config_userconfig")),
+                     world_expand(site->world, "cafile=@out@/ca.pem\n"));
+    cr_expect_str_eq(world_read(site->world, "@cache@/cargo/config.toml"), "[net]\nretry = 1\n");
+    cr_expect_eq(site_facts(site, FILE_READ, "@out@/ca.pem").zone, ZONE_BASELINE);
+    cr_expect_eq(site_facts(site, FILE_READ, "@home@/.yarnrc").zone, ZONE_BASELINE);
+    cr_expect_eq(site_facts(site, FILE_READ, "@home@/.yarnrc.yml").zone, ZONE_OUTSIDE);
+
+    cr_assert_eq(unlink(world_path(site->world, "@home@/.cargo/config.toml")), 0);
+    site_grant(site, &site->config.read_grants, "@home@/.npmrc");
+    site_start(site);
+    cr_expect_not(world_exists(site->world, "@cache@/cargo/config.toml"));
+    cr_expect(strstr(world_read(site->world, site_variable(site, "npm_config_userconfig")), "hush"));
+
+    site->config.read_grants.count = 0;
+    site_start(site);
+    cr_expect_not(strstr(world_read(site->world, site_variable(site, "npm_config_userconfig")), "hush"));
+}
+
+Test(caches, links_and_pipes_in_a_cache_are_replaced)
+{
+    struct site *site = site_new();
+
+    world_write(site->world, "@out@/config.toml", "the user's");
+    site_start(site);
+    world_symlink(site->world, "@cache@/cargo", "@out@");
+    world_symlink(site->world, "@cache@/npmrc", "@out@/config.toml");
+    cr_assert_eq(mkfifo(world_path(site->world, "@cache@/go.env"), 0600), 0);
+    site_start(site);
+    world_write(site->world, "@home@/.cargo/config.toml", "a = 1\n");
+    world_write(site->world, "@home@/.npmrc", "b=2\n");
+    world_write(site->world, "@home@/.config/go/env", "C=3\n");
+    site_start(site);
+    cr_expect_str_eq(world_read(site->world, "@out@/config.toml"), "the user's");
+    cr_expect_str_eq(world_read(site->world, "@cache@/cargo/config.toml"), "a = 1\n");
+    cr_expect_str_eq(world_read(site->world, "@cache@/npmrc"), "b=2\n");
+    cr_expect_str_eq(world_read(site->world, "@cache@/go.env"), "C=3\n");
+}
+
+Test(caches, settings_lose_their_credentials)
+{
+    static const struct {
+        const char *text, *clean;
+    } rows[] = {
+        { "registry=https://r/\r\n@a:registry=https://s/", "registry=https://r/\n@a:registry=https://s/\n" },
+        { "//r/:_authToken=hush\n//r/:_password=hush\n_auth = hush\nx=1\n", "x=1\n" },
+        { "# token=hush\n; hush\nx=1\n", "x=1\n" },
+        { "proxy=http://me:hush@p:8/\n", "proxy=http://p:8/\n" },
+        { "[global]\nextra-index-url =\n  https://hush@a/\n", "[global]\nextra-index-url =\n  https://a/\n" },
+        { "[registries.auth]\ntoken = \"\"\"\nhush\n\"\"\"\nindex = \"i\"\n", "[registries.auth]\nindex = \"i\"\n" },
+        { "a = { index = \"i\", \"token\" = \"hush\" }\n", "" },
+        { "credential-provider = [\n  \"hush\",\n]\nx = 1\n", "x = 1\n" },
+        { "signingKey=hush\\\nhush\nsystemProp.http.proxyPassword hush\nx=1\n", "x=1\n" },
+        { "x=ghp_0123456789abcdefHUSH\n", "" },
+        { "<s><servers><server><id>hush</id></server></servers><mirrors/></s>", "<s><mirrors/></s>" },
+        { "<p><!-- hush --><password/><host>h</host><password>hush</password></p>", "<p><host>h</host></p>" },
+        { "<url>http://a:hush@h/</url><repo.token>hush", "<url>http://h/</url>" },
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
+        AUTO_BUF struct buf clean = { 0 };
+
+        (rows[i].text[0] == '<' ? settings_filter_xml : settings_filter_lines)(rows[i].text, &clean);
+        cr_expect_str_eq(buf_str(&clean), rows[i].clean, "row %zu: %s", i, buf_str(&clean));
+    }
+}
