@@ -92,6 +92,13 @@ const char *run_describe(const struct run *run);
 /* After the run the file `name` holds exactly `text`; with NULL, the name does not exist. */
 #define expect_file(run, name, text) EXPECT(run, run_lacks_file, name, text)
 
+/* The folder `name` gives `tree` from world_tree(). */
+#define expect_tree(world, name, detail, tree)                                            \
+    do {                                                                                  \
+        const char *difference_ = tree_difference(tree, world_tree(world, name, detail)); \
+        cr_expect_null(difference_, "expected %s", difference_);                          \
+    } while (0)
+
 /* How often `part` occurs in `text`. */
 size_t count_occurrences(const char *text, const char *part);
 

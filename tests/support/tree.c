@@ -88,3 +88,18 @@ const char *world_tree(const struct world *world, const char *name, enum tree_de
     add_entry(&out, world_path(world, name), ".", detail);
     return test_keep(buf_take(&out));
 }
+
+const char *tree_difference(const char *expected, const char *actual)
+{
+    while (*expected || *actual) {
+        int length = (int)strcspn(expected, "\n");
+        int step = length + (expected[length] == '\n');
+
+        if (strncmp(expected, actual, (size_t)length + 1) != 0)
+            return test_keep(xformat("the tree to have `%.*s` where it has `%.*s`", length, expected,
+                                     (int)strcspn(actual, "\n"), actual));
+        expected += step;
+        actual += step;
+    }
+    return NULL;
+}

@@ -203,3 +203,12 @@ struct world *world_new(unsigned variant)
     world->fixtures = add_place(world, "@fixtures@", build, "fixtures");
     return world;
 }
+
+struct world *world_next(const struct world *last)
+{
+    if (!last)
+        return world_new(VARIANT_PLAIN);
+    if (!(last->variant & VARIANT_NO_SHIM))
+        return world_new(last->variant | VARIANT_NO_SHIM);
+    return last->uid == 0 ? world_new(VARIANT_USER) : NULL;
+}

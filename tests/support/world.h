@@ -33,6 +33,10 @@ struct world {
 
 struct world *world_new(unsigned variant);
 
+/* A new world for the variant after that of `last`, or NULL: with and without the shim, as each user that there is. */
+struct world *world_next(const struct world *last);
+#define FOR_EACH_WORLD(name) for (struct world * (name) = NULL; ((name) = world_next(name));)
+
 /* Makes `mark`, such as "@port@", stand for the formatted text. */
 void world_mark(struct world *world, const char *mark, const char *format, ...) PRINTF_LIKE(3, 4);
 
@@ -59,6 +63,9 @@ enum tree_detail {
 
 /* Everything in the folder `name`, one sorted line an entry, for comparing with another time or another world. */
 const char *world_tree(const struct world *world, const char *name, enum tree_detail detail);
+
+/* The first line in which two such texts differ, in words, or NULL. */
+const char *tree_difference(const char *expected, const char *actual);
 
 /* Gives the world's files to its user. Those that are theirs already are left alone, change times included. */
 void world_hand_over(const struct world *world);
