@@ -151,7 +151,7 @@ static bool admit(struct pass *pass, struct json value)
     }
     router->handshake |= message.kind == MESSAGE_INITIALIZE;
     if (message.id.text)
-        ticket = pending_add(&router->pending, message.id, message.kind == MESSAGE_LIST);
+        ticket = pending_add(&router->pending, &message);
     if (message.id.text && !ticket) {
         message_add_error(next_item(&pass->replies), message.id, RPC_INTERNAL_ERROR, "too many requests are open");
         return false;

@@ -45,11 +45,18 @@ static void cut_denied_tools(struct router *router, struct json tools, struct ed
 
 static void note_response(struct router *router, struct json value, struct edit *edit)
 {
-    if (!message_is_response(value) || !pending_remove(&router->pending, message_id(value)).lists_tools)
+    if (!message_is_response(value))
         return;
-    struct json tools = json_member(json_member(value, "result"), "tools");
-    if (json_type(tools) == JSON_ARRAY)
-        cut_denied_tools(router, tools, edit);
+    struct request_note note = pending_remove(&router->pending, message_id(value));
+    struct json result = json_member(value, "result");
+
+    if (note.lists_tools && json_type(json_member(result, "tools")) == JSON_ARRAY)
+        cut_denied_tools(router, json_member(result, "tools"), edit);
+    if (note.tool[0]) {
+        bool failed = !result.text || json_type(json_member(result, "isError")) == JSON_TRUE;
+
+        router->ports.finished(router->ports.context, note.tool, failed, monotonic_ms() - note.began_ms);
+    }
 }
 
 void router_from_server(void *context, const struct frame *frame)

@@ -1,7 +1,8 @@
 #include "mcp/pending.h"
 
+#include <stdio.h>
+
 #include "common/text.h"
-#include "mcp/message.h"
 
 /* An id in one spelling, which is itself JSON: a server may escape a string otherwise than the client did. */
 static struct buf key_of(struct json id)
@@ -16,9 +17,10 @@ static struct buf key_of(struct json id)
     return key;
 }
 
-uint64_t pending_add(struct pending *pending, struct json id, bool lists_tools)
+uint64_t pending_add(struct pending *pending, const struct message *request)
 {
-    AUTO_BUF struct buf key = key_of(id);
+    AUTO_BUF struct buf key = key_of(request->id);
+    AUTO_FREE char *tool = json_string_dup(request->name);
     uint64_t ticket = 0;
 
     pthread_mutex_lock(&pending->lock);
@@ -26,7 +28,9 @@ uint64_t pending_add(struct pending *pending, struct json id, bool lists_tools)
         struct request_note *note = map_put(&pending->requests, key.data, key.length, sizeof(*note));
 
         note->ticket = ticket = ++pending->tickets;
-        note->lists_tools |= lists_tools;
+        note->lists_tools |= request->kind == MESSAGE_LIST;
+        note->began_ms = monotonic_ms();
+        snprintf(note->tool, sizeof(note->tool), "%s", tool ? tool : "");
     }
     pthread_mutex_unlock(&pending->lock);
     return ticket;

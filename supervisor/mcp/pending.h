@@ -3,8 +3,8 @@
 
 #include <pthread.h>
 
-#include "common/json_scan.h"
 #include "common/map.h"
+#include "mcp/message.h"
 
 #define MCP_PENDING_LIMIT 200000
 
@@ -18,10 +18,12 @@ struct pending {
 struct request_note {
     uint64_t ticket; /* Tells this request from a later one with its id. 0: there is no such request. */
     bool lists_tools;
+    char tool[129]; /* For the ledger, if it is a call: MCP allows names of 128 characters. */
+    int64_t began_ms;
 };
 
 /* Returns the ticket, or 0 past the limit. */
-uint64_t pending_add(struct pending *pending, struct json id, bool lists_tools);
+uint64_t pending_add(struct pending *pending, const struct message *request);
 struct request_note pending_find(struct pending *pending, struct json id);
 struct request_note pending_remove(struct pending *pending, struct json id);
 size_t pending_count(struct pending *pending);

@@ -38,7 +38,10 @@ void router_refuse(struct router *router, enum side from, struct json outline, c
     AUTO_BUF struct buf line = { 0 };
 
     /* The one who waits is the sender of a request, and the receiver of a response. */
-    message_add_error(&line, id, response ? RPC_INTERNAL_ERROR : outline.text ? RPC_INVALID_REQUEST : RPC_PARSE_ERROR,
+    message_add_error(&line, id,
+                      response       ? RPC_INTERNAL_ERROR
+                      : outline.text ? RPC_INVALID_REQUEST
+                                     : RPC_PARSE_ERROR,
                       text);
     buf_add_char(&line, '\n');
     if (response && from == SIDE_SERVER)

@@ -14,13 +14,15 @@ enum side {
     SIDE_COUNT,
 };
 
-/* Both are called on several threads at once. */
+/* These are called on several threads at once. */
 struct router_ports {
     /* Sends whole lines. */
     void (*send)(void *context, enum side to, const char *text, size_t length);
     /* Decides on a call of the server's tool `name`; a denial's line is appended to `denial`. */
     enum decision (*decide)(void *context, const char *name, const char *arguments, enum patience patience,
                             struct buf *denial);
+    /* The server has answered a call. */
+    void (*finished)(void *context, const char *name, bool failed, int64_t duration_ms);
     void *context;
 };
 

@@ -1,0 +1,174 @@
+/* Each direction has a thread that blocks, so a slow reader holds up only what is sent to it, and nothing queues. */
+#include "mcp/proxy.h"
+
+#include <poll.h>
+#include <stdatomic.h>
+#include <sys/eventfd.h>
+
+#include "mcp/router.h"
+#include "proc/thread.h"
+
+enum {
+    READ_SIZE = 64 * 1024,
+    GRACE_MS = 2000,    /* For a server to end by itself. */
+    SILENCE_MS = 10000, /* For a server that owes responses to a client that still reads. */
+    CHECK_MS = 100,
+};
+
+struct end {
+    int in, out;
+    pthread_mutex_t writing;
+    int closed; /* An eventfd: `in` has been read to its end. */
+};
+
+/* It lasts as long as the process, since threads that nobody joins use it. */
+struct proxy {
+    struct session *session;
+    struct router router;
+    struct end ends[SIDE_COUNT];
+    _Atomic int64_t heard_at;
+    void (*stop)(void *context);
+    void *context;
+};
+
+/* The client chose whether its descriptors block. */
+static bool may_retry(int fd, short events)
+{
+    return errno == EINTR || (errno == EAGAIN && poll(&(struct pollfd){ .fd = fd, .events = events }, 1, -1) != 0);
+}
+
+static void send_lines(void *context, enum side to, const char *text, size_t length)
+{
+    struct end *end = &((struct proxy *)context)->ends[to];
+
+    pthread_mutex_lock(&end->writing);
+    for (size_t done = 0; done < length;) {
+        ssize_t put = write(end->out, text + done, length - done);
+
+        if (put >= 0)
+            done += (size_t)put;
+        else if (!may_retry(end->out, POLLOUT))
+            break;
+    }
+    pthread_mutex_unlock(&end->writing);
+}
+
+static char *full_name(const struct proxy *proxy, const char *name)
+{
+    return xformat("mcp__%s__%s", proxy->session->config->policy.mcp_server, name);
+}
+
+static enum decision decide(void *context, const char *name, const char *arguments, enum patience patience,
+                            struct buf *denial)
+{
+    struct proxy *proxy = context;
+    AUTO_FREE char *tool = full_name(proxy, name);
+    const struct action action = { .kind = ACTION_MCP_TOOL, .tool = tool, .detail = arguments };
+    const struct asker asker = { .patience = patience, .denial = denial };
+
+    return decide_call(proxy->session, &asker, &action).decision;
+}
+
+static void note_finished(void *context, const char *name, bool failed, int64_t duration_ms)
+{
+    struct proxy *proxy = context;
+    AUTO_FREE char *tool = full_name(proxy, name);
+
+    if (ledger_tool_finished(proxy->session->ledger, tool, failed, duration_ms) < 0)
+        eventfd_write(proxy->session->stop_fd, 1);
+}
+
+static void pump(struct proxy *proxy, enum side from, void (*deliver)(void *context, const struct frame *frame))
+{
+    struct framer framer = { .limit = MCP_MESSAGE_LIMIT, .deliver = deliver, .context = &proxy->router };
+    struct end *end = &proxy->ends[from];
+    char bytes[READ_SIZE];
+
+    for (ssize_t got; (got = read(end->in, bytes, sizeof(bytes))) > 0 || (got < 0 && may_retry(end->in, POLLIN));) {
+        framer_feed(&framer, bytes, got > 0 ? (size_t)got : 0);
+        proxy->heard_at = monotonic_ms();
+    }
+    framer_finish(&framer);
+    eventfd_write(end->closed, 1);
+}
+
+static void *pump_client(void *context)
+{
+    struct proxy *proxy = context;
+    struct end *server = &proxy->ends[SIDE_SERVER];
+
+    pump(proxy, SIDE_CLIENT, router_from_client);
+    router_settle(&proxy->router);
+    pthread_mutex_lock(&server->writing);
+    fd_close(&server->out);
+    pthread_mutex_unlock(&server->writing);
+    return NULL;
+}
+
+static void *pump_server(void *context)
+{
+    pump(context, SIDE_SERVER, router_from_server);
+    return NULL;
+}
+
+/* A pump that is stuck in a write would never see that its side has closed, so a third thread watches. */
+static void *watch(void *context)
+{
+    struct proxy *proxy = context;
+    struct pollfd signs[] = {
+        /* After either of the first two, no response can reach the client. */
+        { .fd = proxy->ends[SIDE_CLIENT].out },
+        { .fd = proxy->ends[SIDE_SERVER].closed, .events = POLLIN },
+        { .fd = proxy->ends[SIDE_CLIENT].in, .events = POLLRDHUP },
+        { .fd = proxy->ends[SIDE_CLIENT].closed, .events = POLLIN },
+    };
+
+    TEMP_FAILURE_RETRY(poll(signs, ARRAY_LEN(signs), -1));
+    int64_t began = monotonic_ms();
+    for (;;) {
+        poll(NULL, 0, CHECK_MS);
+        bool broken = poll(signs, 2, 0) > 0;
+        int64_t heard = proxy->heard_at;
+        bool owing = !broken && pending_count(&proxy->router.pending);
+
+        if (monotonic_ms() - (!broken && heard > began ? heard : began) >= (owing ? SILENCE_MS : GRACE_MS))
+            break;
+    }
+    proxy->stop(proxy->context);
+    return NULL;
+}
+
+int proxy_start(struct session *session, int to_server, int from_server, void (*stop)(void *context), void *context,
+                struct proxy **ret)
+{
+    void *(*const bodies[])(void *context) = { pump_server, pump_client, watch };
+    struct proxy *proxy = xcalloc(1, sizeof(*proxy));
+
+    *proxy = (struct proxy){ .session = session, .stop = stop, .context = context };
+    proxy->ends[SIDE_CLIENT] = (struct end){ .in = STDIN_FILENO, .out = STDOUT_FILENO };
+    proxy->ends[SIDE_SERVER] = (struct end){ .in = from_server, .out = to_server };
+    router_init(&proxy->router, (struct router_ports){ send_lines, decide, note_finished, proxy });
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        pthread_mutex_init(&proxy->ends[side].writing, NULL);
+        proxy->ends[side].closed = eventfd(0, EFD_CLOEXEC);
+        if (proxy->ends[side].closed < 0)
+            return -errno;
+    }
+    for (size_t i = 0; i < ARRAY_LEN(bodies); i++) {
+        int result = thread_start(bodies[i], proxy);
+
+        if (result < 0)
+            return result;
+    }
+    *ret = proxy;
+    return 0;
+}
+
+void proxy_finish(struct proxy *proxy, const char *why)
+{
+    struct pollfd closed = { .fd = proxy->ends[SIDE_SERVER].closed, .events = POLLIN };
+
+    /* A client that reads nothing more must not keep us here. */
+    if (TEMP_FAILURE_RETRY(poll(&closed, 1, SILENCE_MS)) > 0)
+        router_fail_pending(&proxy->router, why);
+}
