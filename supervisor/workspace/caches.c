@@ -61,8 +61,9 @@ static char *caches_folder(const struct places *places)
     const char *chosen = variable_path("XDG_CACHE_HOME");
     AUTO_FREE char *spelled = chosen ? path_join(chosen, "pegg-run") : path_join(config->home, ".cache/pegg-run");
     char *folder = regions_resolve(places, spelled);
+    bool may_make = places->temp && config->policy.agent == AGENT_NONE;
 
-    if (!folder && places->temp && !regions_writable(places, spelled) && access(config->home, W_OK) == 0 &&
+    if (!folder && may_make && !regions_writable(places, spelled) && access(config->home, W_OK) == 0 &&
         folder_make_all(spelled, 0700) == 0)
         folder = regions_resolve(places, spelled);
     if (folder &&
@@ -76,15 +77,12 @@ static char *caches_folder(const struct places *places)
 static char *lasting_cache(const struct places *places)
 {
     const char *server = places->config->policy.mcp_server, *workspace = places->config->workspace ?: "";
-    AUTO_FREE char *folder = caches_folder(places);
     struct stat st;
 
-    if (!folder)
-        return NULL;
     /* The layout's version comes first. */
     AUTO_FREE char *owner = xformat("1:%zu:%s:%s", strlen(workspace), workspace, server ?: "");
     AUTO_FREE char *name = folder_name(server ?: path_base(workspace), owner);
-    AUTO_FREE char *cache = path_join(folder, name);
+    AUTO_FREE char *cache = path_join(places->caches, name);
     if (!places->temp)
         return xstrdup(cache);
     if (!claim(cache, owner))
@@ -111,7 +109,8 @@ static void add_variables(struct places *places, const char *cache)
 
 void caches_add(struct places *places)
 {
-    if (places->config->policy.agent == AGENT_NONE)
+    places->caches = caches_folder(places);
+    if (places->caches && places->config->policy.agent == AGENT_NONE)
         places->cache = lasting_cache(places);
     if (places->cache)
         regions_open(places, places->cache, REGION_SCRATCH, PLACE_WRITE);

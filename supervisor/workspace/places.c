@@ -135,6 +135,7 @@ void places_free(struct places *places)
     free(places->config_home);
     free(places->skills);
     free(places->temp);
+    free(places->caches);
     free(places->cache);
     free(places);
 }

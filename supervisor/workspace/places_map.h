@@ -34,8 +34,9 @@ struct places {
     struct shared_temp *shared_temp;
     char *config_home; /* XDG_CONFIG_HOME or its default. */
     char *skills;
-    char *temp;  /* NULL unless it was made. */
-    char *cache; /* NULL if the run has no lasting one. */
+    char *temp;   /* NULL unless it was made. */
+    char *caches; /* The folder of all lasting caches, once it is known. */
+    char *cache;  /* NULL if the run has no lasting one. */
 };
 
 /* regions.c */

@@ -55,7 +55,7 @@ bool regions_writable(const struct places *places, const char *path)
     const struct config *config = places->config;
 
     return (config->workspace && path_within(path, config->workspace)) ||
-           (places->cache && path_within(path, places->cache)) || path_within_any(path, &config->write_grants);
+           (places->caches && path_within(path, places->caches)) || path_within_any(path, &config->write_grants);
 }
 
 bool regions_readable(const struct places *places, const char *path)
