@@ -1,21 +1,14 @@
 #include "gate/canonical.h"
 
-#include <dlfcn.h>
-#include <openssl/opensslv.h>
-#include <openssl/sha.h>
-#include <pthread.h>
 #include <stdio.h>
 
 #include "common/text.h"
-
-#define CRYPTO_LIBRARY "libcrypto.so." OPENSSL_MSTR(OPENSSL_SHLIB_VERSION)
+#include "proc/sha256.h"
 
 struct member {
     struct buf key;
     struct json value;
 };
-
-static __typeof__(SHA256) *sha256;
 
 void canonical_add_string(struct buf *out, const char *text, size_t length)
 {
@@ -148,23 +141,15 @@ void canonical_add_value(struct buf *out, struct json value)
     }
 }
 
-/* Linking libcrypto would double the start-up time of every run. */
-static void load_crypto(void)
-{
-    void *library = dlopen(CRYPTO_LIBRARY, RTLD_LAZY | RTLD_LOCAL);
-
-    if (library)
-        sha256 = (__typeof__(sha256))dlsym(library, "SHA256");
-}
-
 int canonical_hash(const struct buf *canonical, struct canonical_hash *ret, struct error *error)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    unsigned char digest[SHA256_DIGEST_LENGTH];
+    uint8_t digest[SHA256_DIGEST_LENGTH];
+    SHA256_CTX sha;
 
-    pthread_once(&once, load_crypto);
-    if (!sha256 || !sha256((const unsigned char *)buf_str(canonical), canonical->length, digest))
-        return error_set(error, -ELIBACC, "cannot load SHA-256 from " CRYPTO_LIBRARY);
+    if (sha256_start(&sha) < 0)
+        return error_set(error, -ELIBACC, "cannot load SHA-256 from " SHA256_LIBRARY);
+    sha256_add(&sha, buf_str(canonical), canonical->length);
+    sha256_finish(&sha, digest);
     for (size_t i = 0; i < sizeof(digest); i++)
         snprintf(ret->hex + i * 2, 3, "%02x", digest[i]);
     return 0;

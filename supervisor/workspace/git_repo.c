@@ -19,8 +19,8 @@ struct git_repo {
 
 /* What a linked worktree changes in the folder that it shares with the main checkout. */
 static const char *const shared_names[] = {
-    "objects",  "refs",     "logs", "info",      "reftable", "packed-refs*", "config",   "config.lock",
-    "shallow*", "rr-cache", "lfs",  "worktrees", "gc.*",     "head.lock",    "branches",
+    "objects",     "refs",     "logs",     "info", "reftable", "packed-refs*", "config",
+    "config.lock", "shallow*", "rr-cache", "lfs",  "gc.*",     "head.lock",    "branches",
 };
 
 /* What `git gc` changes for another worktree, to expire its reflog. */
@@ -134,15 +134,6 @@ const char *git_repo_top(const struct git_repo *repo)
     return repo->top;
 }
 
-static bool in_any(const char *path, const struct strlist *folders)
-{
-    for (size_t i = 0; i < folders->count; i++) {
-        if (path_within(path, folders->items[i]))
-            return true;
-    }
-    return false;
-}
-
 static bool in_place(const struct git_repo *repo, const char *path, enum place_access access)
 {
     size_t count;
@@ -159,20 +150,16 @@ bool git_repo_in_bounds(const struct git_repo *repo, const char *path, enum gran
 {
     const struct config *config = repo->config;
 
-    return (config->workspace && path_within(path, config->workspace)) || in_any(path, &config->write_grants) ||
-           (access == GRANT_READ && in_any(path, &config->read_grants)) || in_place(repo, path, PLACE_WRITE);
+    return (config->workspace && path_within(path, config->workspace)) ||
+           path_within_any(path, &config->write_grants) ||
+           (access == GRANT_READ && path_within_any(path, &config->read_grants)) || in_place(repo, path, PLACE_WRITE);
 }
 
 bool git_repo_in_temp(const struct git_repo *repo, const char *path)
 {
-    static const char prefix[] = "TMPDIR=";
-    const struct strlist *variables = places_variables(repo->places);
+    const char *temp = places_temp(repo->places);
 
-    for (size_t i = 0; i < variables->count; i++) {
-        if (str_starts(variables->items[i], prefix))
-            return path_within(path, variables->items[i] + strlen(prefix));
-    }
-    return false;
+    return temp && path_within(path, temp);
 }
 
 bool git_repo_is_system_git(struct git_repo *repo, const struct caller *caller)
@@ -219,8 +206,8 @@ static bool may_change(const struct git_repo *repo, const char *path, const char
 
     if (in_own)
         return *in_own != '\0';
-    if (worktree && *worktree)
-        return may_change_worktree(repo, path, worktree + 1);
+    if (worktree)
+        return *worktree && may_change_worktree(repo, path, worktree + 1);
     return starts_with_any(relative, shared_names, ARRAY_LEN(shared_names));
 }
 

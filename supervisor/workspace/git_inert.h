@@ -1,0 +1,16 @@
+/* Whether new content for one of git's protected files is inert: it makes git run nothing that it would not before. */
+#pragma once
+
+#include "common/buf.h"
+#include "workspace/git_repo.h"
+#include "workspace/protected_names.h"
+
+struct git_change {
+    enum protected_kind kind; /* One that takes inert content. */
+    const char *path;
+    const struct buf *before; /* Empty for a new file. */
+    const struct buf *after;
+};
+
+/* If it is not, `why` says what is wrong: "sets core.fsmonitor". */
+bool git_change_is_inert(const struct git_repo *repo, const struct git_change *change, struct error *why);
