@@ -23,8 +23,9 @@ struct explanation {
     struct buf target; /* config/local.yml: a path in the workspace is relative to it. */
     struct buf reason; /* ignored by .gitignore:7 */
     enum remedy remedy;
-    struct buf remedy_value; /* The flag's argument. */
+    struct buf remedy_value; /* The flag's argument, not quoted for a shell. */
     bool guards_secret;      /* The remedy would open a secret, so it is shown but never suggested. */
+    const char *other_way;   /* A way on that is not a remedy, for when nobody can answer; or NULL. */
 };
 
 extern const char *const decision_names[3];

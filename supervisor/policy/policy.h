@@ -4,6 +4,9 @@
 #include "common/strlist.h"
 #include "policy/types.h"
 
+#define MCP_TOOL_PREFIX "mcp__"
+#define PLUGIN_TOOL_PREFIX "plugin__"
+
 enum policy_mode {
     MODE_DEFAULT,
     MODE_PLAN,
@@ -43,6 +46,7 @@ struct rule_text {
     const char *tool_name;
     const char *mcp_server;
     const char *path_pattern;
+    const char *path_root; /* What a relative path_pattern starts from, if not the workspace. */
     const char *command_prefix;
     const char *command_file; /* The resolved file, where the prefix's first word has a slash. */
     const char *command_pattern;

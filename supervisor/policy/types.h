@@ -92,6 +92,7 @@ struct path_facts {
     bool committed;        /* For a private key: tracked, with the content that git has. */
     bool by_system_git;    /* The caller is the system's git. Filled where it matters. */
     bool block_device;
+    bool is_folder;
     bool linked_outside; /* FILE_WRITE and FILE_METADATA: it has hard links outside the workspace. */
     bool disposable;     /* Removing it is not a delete: it is the run's, a build output, or git's to remove. */
     bool leaves_view;    /* FILE_MOVE_AWAY: it goes somewhere other than a visible place in the workspace. */
@@ -171,7 +172,9 @@ enum cause {
     CAUSE_PRIVATE_KEY,
     CAUSE_UNREGISTERED_MCP,
     CAUSE_OWN_STATE,
+    CAUSE_TOO_DEEP, /* A shell line is nested too deeply to look for the critical denies in it. */
     CAUSE_BASELINE,
+    CAUSE_GRANT,
     CAUSE_OUT_OF_BOUNDS,
     CAUSE_FOREIGN,
     CAUSE_CREDENTIAL_STORE,
@@ -192,7 +195,8 @@ struct verdict {
     enum action_kind kind; /* What the action counted as: removing a build output is an edit. */
     enum risk risk;
     enum cause cause;
-    uint32_t rule_index; /* In its list, for the causes that are rules. */
-    bool needs_person;   /* DECISION_ASK: the judge may not answer. */
-    bool passes_on;      /* An allowed command's approval holds for what it starts. */
+    enum decision rule_list; /* For the causes that are rules: the list, and the place in it. */
+    uint32_t rule_index;
+    bool needs_person; /* DECISION_ASK: the judge may not answer. */
+    bool passes_on;    /* An allowed command's approval holds for what it starts. */
 };

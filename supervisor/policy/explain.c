@@ -1,0 +1,309 @@
+#include "policy/explain.h"
+
+#include "common/path.h"
+#include "policy/critical.h"
+#include "policy/host_pattern.h"
+#include "policy/stages.h"
+#include "policy/walk.h"
+
+/* What a cause's remedy has to change. */
+enum way_on {
+    WAY_NONE,
+    WAY_GRANT,
+    WAY_RULE,
+    WAY_HOST,
+};
+
+/* A NULL is text that depends on the action, and is worked out below. */
+static const struct {
+    const char *rule;
+    const char *reason;
+    enum way_on way_on;
+} causes[CAUSE_COUNT] = {
+    [CAUSE_ERROR] = { "sandbox:error", "it could not be checked", WAY_NONE },
+    [CAUSE_MODE] = { NULL, NULL, WAY_RULE },
+    [CAUSE_DENY_RULE] = { NULL, "denied by", WAY_NONE },
+    [CAUSE_ALLOW_RULE] = { NULL, "allowed by", WAY_NONE },
+    [CAUSE_ASK_RULE] = { NULL, "needs approval under", WAY_RULE },
+    [CAUSE_MATCH_LIMIT] = { NULL, "commandPattern hit the match limit in", WAY_NONE },
+    [CAUSE_TOOL_ITSELF] = { "tool:itself", "it is the tool itself", WAY_NONE },
+    [CAUSE_INHERITED] = { "tool:inherited", "an approved command started it", WAY_NONE },
+    [CAUSE_PERMISSION_MODE] = { NULL, NULL, WAY_RULE },
+    [CAUSE_DESTRUCTIVE_SHELL] = { "critical:destructive-shell", NULL, WAY_NONE },
+    [CAUSE_PIPE_TO_SHELL] = { "critical:pipe-to-shell", "a download piped into a shell is never allowed", WAY_NONE },
+    [CAUSE_BLOCK_DEVICE] = { "critical:destructive-shell", "a block device never opens", WAY_NONE },
+    [CAUSE_PRIVATE_KEY] = { "critical:private-key-read", "it is a private key", WAY_GRANT },
+    [CAUSE_UNREGISTERED_MCP] = { "critical:unregistered-mcp", "its MCP server is not registered", WAY_NONE },
+    [CAUSE_OWN_STATE] = { "critical:own-state", "it is pegg-run's own state", WAY_NONE },
+    [CAUSE_TOO_DEEP] = { "critical:nesting-limit", NULL, WAY_NONE },
+    [CAUSE_BASELINE] = { "sandbox:baseline", "it is in the baseline", WAY_NONE },
+    [CAUSE_GRANT] = { "sandbox:grant", "a grant covers it", WAY_NONE },
+    [CAUSE_OUT_OF_BOUNDS] = { "sandbox:out-of-bounds", "out of bounds", WAY_GRANT },
+    [CAUSE_FOREIGN] = { "sandbox:foreign", "it belongs to a process outside the run", WAY_NONE },
+    [CAUSE_CREDENTIAL_STORE] = { "sandbox:credential-store", "it is a credential store", WAY_GRANT },
+    [CAUSE_HIDDEN] = { "sandbox:hidden", NULL, WAY_GRANT },
+    [CAUSE_PROTECTED] = { "sandbox:protected", "protected path: it could run code outside the sandbox", WAY_GRANT },
+    [CAUSE_RECLASSIFIES] = { "sandbox:reclassifies", "that would reveal a hidden file or change what is protected",
+                             WAY_NONE },
+    [CAUSE_PEGG_SCOPE] = { "sandbox:pegg-scope", "ignored: in .pegg/, only plans/ and rules/ are writable", WAY_NONE },
+    [CAUSE_AGENT_SCOPE] = { "sandbox:agent-scope", NULL, WAY_HOST },
+    [CAUSE_NO_NETWORK] = { "sandbox:no-network", "the network is off (--no-network)", WAY_NONE },
+    [CAUSE_HOST_LIST] = { "sandbox:host-list", NULL, WAY_HOST },
+    [CAUSE_LINK_LOCAL] = { "sandbox:link-local", "a link-local address needs a rule that names it", WAY_HOST },
+};
+
+static const char *const file_verbs[] = {
+    [FILE_READ] = "read",       [FILE_LIST] = "list",      [FILE_EXECUTE] = "execute", [FILE_CREATE] = "write",
+    [FILE_WRITE] = "edit",      [FILE_METADATA] = "edit",  [FILE_REMOVE] = "delete",   [FILE_MOVE_AWAY] = "move",
+    [FILE_REPLACE] = "replace", [FILE_LINK_FROM] = "link", [FILE_CONNECT] = "connect",
+};
+
+static const char *const network_verbs[] = {
+    [NETWORK_CONNECT] = "connect",
+    [NETWORK_LISTEN] = "listen",
+    [NETWORK_LOOKUP] = "look up",
+};
+
+/* One verdict being put into words. */
+struct telling {
+    const struct policy *policy;
+    const struct action *action;
+    const struct verdict *verdict;
+    struct explanation *out;
+};
+
+static bool is_file(const struct action *action)
+{
+    return action->kind >= ACTION_READ_FILE && action->kind <= ACTION_DELETE_FILE;
+}
+
+static void tell_path(const struct policy *policy, const char *path, struct buf *out)
+{
+    const char *below = policy->workspace ? path_below(path, policy->workspace) : NULL;
+
+    /* A name that starts with one of these would be read as an option, a home folder or an abstract socket. */
+    if (below && below[0] && strchr("-~@", below[0]))
+        buf_add_str(out, "./");
+    buf_add_str(out, !below ? path : below[0] ? below : ".");
+}
+
+static void tell_action(const struct telling *telling)
+{
+    const struct action *action = telling->action;
+    struct explanation *out = telling->out;
+
+    if (is_file(action)) {
+        out->verb = file_verbs[action->file.op];
+        tell_path(telling->policy, action->file.path, &out->target);
+    } else if (action->kind == ACTION_NETWORK) {
+        out->verb = network_verbs[action->network.op];
+        network_add_endpoint(&out->target, action->network.host, &action->network);
+    } else if (action->shell.line || action->shell.argv) {
+        AUTO_FREE char *words = words_join(exec_name(&action->shell), exec_arguments(&action->shell));
+
+        out->verb = "run";
+        buf_add_str(&out->target, action->shell.line ? action->shell.line : words);
+    } else if (action->kind == ACTION_UNKNOWN) {
+        out->verb = "use";
+        buf_add_str(&out->target, action->detail ? action->detail : "something unknown");
+    } else {
+        out->verb = "call";
+        buf_add_str(&out->target, action->tool);
+    }
+}
+
+static void tell_mode(const struct telling *telling)
+{
+    const struct verdict *verdict = telling->verdict;
+    const char *mode = policy_mode_names[telling->policy->mode];
+    struct buf *reason = &telling->out->reason;
+
+    buf_format(&telling->out->rule, "mode:%s", mode);
+    if (telling->policy->mode == MODE_PLAN && verdict->kind == ACTION_SHELL)
+        buf_add_str(reason, verdict->decision == DECISION_ALLOW ? "it is a read-only command"
+                                                                : "plan mode runs only read-only commands");
+    else if (verdict->decision == DECISION_ASK)
+        buf_format(reason, "%s needs approval in %s mode", action_kind_names[verdict->kind], mode);
+    else
+        buf_format(reason, "%s is %s in %s mode", action_kind_names[verdict->kind],
+                   verdict->decision == DECISION_ALLOW ? "allowed" : "denied", mode);
+}
+
+static void tell_rule(const struct telling *telling)
+{
+    const struct verdict *verdict = telling->verdict;
+    const char *origin = rules_origin(telling->policy, verdict);
+    struct explanation *out = telling->out;
+
+    buf_format(&out->rule, "config:%s[%u]", decision_names[verdict->rule_list], verdict->rule_index);
+    buf_format(&out->reason, " rule %s", buf_str(&out->rule));
+    if (origin) {
+        buf_add_str(&out->reason, " from ");
+        tell_path(telling->policy, origin, &out->reason);
+    }
+}
+
+static void tell_permission_mode(const struct telling *telling)
+{
+    const char *mode = permission_mode_names[policy_permission(telling->policy, telling->action->tool)];
+
+    buf_format(&telling->out->rule, "permission:%s", mode);
+    buf_format(&telling->out->reason, "the call needs approval in permission mode %s", mode);
+    if (telling->action->shell.line && str_starts(mode, "semi-"))
+        telling->out->other_way = "--tool run -c LINE, which relies on the sandbox alone";
+}
+
+static void tell_hiding(const struct hiding *hiding, struct buf *reason)
+{
+    const char *usual = hiding->by == HIDDEN_BY_PEGGIGNORE ? ".peggignore" : ".gitignore";
+
+    if (hiding->by == HIDDEN_BY_SECRETS_LIST)
+        buf_add_str(reason, "ignored by the built-in list of secrets");
+    else
+        buf_format(reason, "ignored by %s:%u", hiding->file ? hiding->file : usual, hiding->line);
+}
+
+static const char *agent_scope_reason(const struct telling *telling)
+{
+    if (telling->policy->agent == AGENT_PLANNER)
+        return telling->verdict->decision == DECISION_ALLOW ? "the planner writes to .pegg/plans/"
+                                                            : "the planner writes only to .pegg/plans/";
+    return telling->action->kind == ACTION_NETWORK ? "the explorer has no network" : "the explorer is read-only";
+}
+
+static const char *host_list_reason(const struct telling *telling)
+{
+    const struct network_action *network = &telling->action->network;
+
+    if (telling->verdict->decision == DECISION_ALLOW)
+        return "it is in the host list";
+    return network->host && network_is_local(network) ? "not in the host list, where no wildcard opens this machine"
+                                                      : "not in the host list";
+}
+
+static void tell_cause(const struct telling *telling)
+{
+    enum cause cause = telling->verdict->cause;
+    struct buf *reason = &telling->out->reason;
+
+    buf_add_str(&telling->out->rule, causes[cause].rule ? causes[cause].rule : "");
+    buf_add_str(reason, causes[cause].reason ? causes[cause].reason : "");
+    switch (cause) {
+    case CAUSE_MODE:
+        tell_mode(telling);
+        break;
+    case CAUSE_DENY_RULE:
+    case CAUSE_ALLOW_RULE:
+    case CAUSE_ASK_RULE:
+    case CAUSE_MATCH_LIMIT:
+        tell_rule(telling);
+        break;
+    case CAUSE_PERMISSION_MODE:
+        tell_permission_mode(telling);
+        break;
+    case CAUSE_DESTRUCTIVE_SHELL:
+        buf_add_str(reason, critical_find(telling->policy, &telling->action->shell) == DANGER_REMOVES_TREE
+                                ? "removing a top-level folder, the home folder or the workspace is never allowed"
+                                : "making or wiping a filesystem is never allowed");
+        break;
+    case CAUSE_TOO_DEEP:
+        buf_format(reason, "its commands are nested more than %d deep, too deep to check", SHELL_NESTING_LIMIT);
+        break;
+    case CAUSE_HIDDEN:
+        tell_hiding(&telling->action->file.facts.hiding, reason);
+        break;
+    case CAUSE_AGENT_SCOPE:
+        buf_add_str(reason, agent_scope_reason(telling));
+        break;
+    case CAUSE_HOST_LIST:
+        buf_add_str(reason, host_list_reason(telling));
+        break;
+    default:
+        break;
+    }
+}
+
+static void offer(struct explanation *out, enum remedy remedy, const char *value)
+{
+    out->remedy = remedy;
+    buf_add_str(&out->remedy_value, value);
+}
+
+static void offer_grant(const struct telling *telling)
+{
+    const struct file_action *file = &telling->action->file;
+    enum cause cause = telling->verdict->cause;
+    enum remedy remedy = file_op_changes(file->op) ? REMEDY_ALLOW_WRITE : REMEDY_ALLOW_READ;
+
+    if (cause == CAUSE_PRIVATE_KEY && !file->facts.committed)
+        return;
+    offer(telling->out, file->op == FILE_CONNECT ? REMEDY_ALLOW_SOCKET : remedy, buf_str(&telling->out->target));
+    telling->out->guards_secret = file->facts.private_key || file->facts.credential_store ||
+                                  (cause == CAUSE_HIDDEN && file->facts.hiding.by != HIDDEN_BY_GITIGNORE);
+}
+
+static void offer_host(const struct telling *telling)
+{
+    const struct network_action *network = &telling->action->network;
+    bool link_local = network_is_link_local(network);
+
+    telling->out->remedy = REMEDY_ALLOW_HOST;
+    network_add_endpoint(&telling->out->remedy_value, link_local ? NULL : network->host, network);
+    telling->out->guards_secret = link_local;
+}
+
+/* The program, and its first argument if that looks like a subcommand: allowing `git push` is less than `git`. */
+static void offer_command(const struct shell_action *shell, struct explanation *out)
+{
+    const char *first = exec_arguments(shell)[0];
+
+    if (shell->line) {
+        offer(out, shell_has_metacharacters(shell->line) ? REMEDY_ALLOW_RULE : REMEDY_ALLOW_COMMAND, shell->line);
+        return;
+    }
+    offer(out, REMEDY_ALLOW_COMMAND, shell->program_writable && shell->program ? shell->program : exec_name(shell));
+    if (first && first[0] && first[0] != '-' && !first[strspn(first, "abcdefghijklmnopqrstuvwxyz-")])
+        buf_format(&out->remedy_value, " %s", first);
+}
+
+static void offer_rule(const struct telling *telling)
+{
+    const struct verdict *verdict = telling->verdict;
+    struct explanation *out = telling->out;
+
+    /* Of the permission modes, an allow rule gets a call past only the two semi ones. */
+    if (verdict->cause == CAUSE_PERMISSION_MODE && !str_starts(buf_str(&out->rule), "permission:semi-"))
+        return;
+    if (verdict->kind == ACTION_SHELL)
+        offer_command(&telling->action->shell, out);
+    else if (telling->action->kind == ACTION_NETWORK && verdict->cause == CAUSE_MODE)
+        offer_host(telling);
+    else
+        offer(out, verdict->kind == ACTION_DELETE_FILE ? REMEDY_ALLOW_DELETE : REMEDY_ALLOW_RULE,
+              buf_str(&out->target));
+}
+
+void policy_explain(const struct policy *policy, const struct action *action, const struct verdict *verdict,
+                    struct explanation *ret)
+{
+    struct telling telling = { policy, action, verdict, ret };
+    enum way_on way_on = verdict->decision == DECISION_ALLOW ? WAY_NONE : causes[verdict->cause].way_on;
+
+    *ret = (struct explanation){ 0 };
+    tell_action(&telling);
+    tell_cause(&telling);
+    if (way_on == WAY_GRANT && is_file(action))
+        offer_grant(&telling);
+    else if (way_on == WAY_HOST && action->kind == ACTION_NETWORK)
+        offer_host(&telling);
+    else if (way_on == WAY_RULE)
+        offer_rule(&telling);
+}
+
+void explanation_free(struct explanation *explanation)
+{
+    buf_free(&explanation->rule);
+    buf_free(&explanation->target);
+    buf_free(&explanation->reason);
+    buf_free(&explanation->remedy_value);
+}

@@ -1,0 +1,204 @@
+/* File actions: from the facts about a path to a verdict. Nothing here allocates. */
+#include "policy/stages.h"
+
+static enum action_kind classify(const struct file_action *file)
+{
+    const struct path_facts *facts = &file->facts;
+    bool users_own = !facts->disposable && facts->zone != ZONE_SCRATCH;
+
+    switch (file->op) {
+    case FILE_READ:
+    case FILE_LIST:
+    case FILE_EXECUTE:
+        return ACTION_READ_FILE;
+    case FILE_CREATE:
+        return ACTION_WRITE_FILE;
+    case FILE_REMOVE:
+        return users_own ? ACTION_DELETE_FILE : ACTION_EDIT_FILE;
+    case FILE_MOVE_AWAY:
+        return users_own && facts->leaves_view ? ACTION_DELETE_FILE : ACTION_EDIT_FILE;
+    case FILE_WRITE:
+    case FILE_METADATA:
+    case FILE_REPLACE:
+    case FILE_LINK_FROM:
+        return ACTION_EDIT_FILE;
+    case FILE_CONNECT:
+        return ACTION_NETWORK;
+    }
+    return ACTION_UNKNOWN;
+}
+
+static enum grant grant_needed(enum file_op op)
+{
+    return file_op_changes(op) || op == FILE_CONNECT ? GRANT_WRITE : GRANT_READ;
+}
+
+static bool is_baseline(const struct file_action *file)
+{
+    switch (file->facts.zone) {
+    case ZONE_SCRATCH:
+        return file->op != FILE_CONNECT;
+    case ZONE_BASELINE:
+        return grant_needed(file->op) == GRANT_READ;
+    case ZONE_ABOVE:
+        return file->op == FILE_LIST;
+    default:
+        return false;
+    }
+}
+
+/* Moving or linking a key would let it be read under another name, and a descriptor for writing may also read. */
+static bool endangers_key(const struct file_action *file)
+{
+    const struct path_facts *facts = &file->facts;
+
+    if (!facts->private_key || file->op == FILE_LIST || file->op == FILE_CREATE || file->op == FILE_CONNECT)
+        return false;
+    if (facts->disposable && (file->op == FILE_REMOVE || file->op == FILE_REPLACE))
+        return false;
+    return !facts->committed || !(facts->by_system_git || facts->named >= grant_needed(file->op));
+}
+
+static bool within_agent_scope(const struct policy *policy, const struct file_action *file)
+{
+    if (policy->agent == AGENT_NONE || !file_op_changes(file->op) || file->facts.zone == ZONE_SCRATCH)
+        return true;
+    return policy->agent == AGENT_PLANNER &&
+           (file->facts.pegg == PEGG_SCOPE_PLANS || (file->facts.pegg == PEGG_SCOPE_FOLDER && file->op == FILE_CREATE));
+}
+
+/* What no mode, rule or approval lifts. */
+static struct verdict by_fixed_limits(const struct policy *policy, const struct file_action *file)
+{
+    const struct path_facts *facts = &file->facts;
+
+    if (facts->block_device)
+        return verdict_of(DECISION_DENY, CAUSE_BLOCK_DEVICE);
+    if (facts->own_state == OWN_STATE_SECRET || (facts->own_state == OWN_STATE_READABLE && file_op_changes(file->op)))
+        return verdict_of(DECISION_DENY, CAUSE_OWN_STATE);
+    if (endangers_key(file))
+        return verdict_of(DECISION_DENY, CAUSE_PRIVATE_KEY);
+    if (facts->zone == ZONE_FOREIGN)
+        return verdict_of(DECISION_DENY, CAUSE_FOREIGN);
+    if (!within_agent_scope(policy, file))
+        return verdict_of(DECISION_DENY, CAUSE_AGENT_SCOPE);
+    return verdict_of(DECISION_ALLOW, CAUSE_BASELINE);
+}
+
+static bool within_bounds(const struct file_action *file)
+{
+    const struct path_facts *facts = &file->facts;
+    enum grant needed = grant_needed(file->op);
+
+    if (facts->zone != ZONE_WORKSPACE && !is_baseline(file))
+        return facts->covered >= needed || facts->named >= needed;
+    return !facts->linked_outside || !file_op_changes(file->op) || facts->named == GRANT_WRITE;
+}
+
+static struct verdict by_sandbox(const struct file_action *file)
+{
+    const struct path_facts *facts = &file->facts;
+    bool changes = file_op_changes(file->op), named = facts->named >= grant_needed(file->op);
+
+    if (facts->credential_store && !named)
+        return verdict_of(DECISION_DENY, CAUSE_CREDENTIAL_STORE);
+    if (changes && (facts->pegg == PEGG_SCOPE_OTHER || (facts->pegg == PEGG_SCOPE_FOLDER && file->op != FILE_CREATE)))
+        return verdict_of(DECISION_DENY, CAUSE_PEGG_SCOPE);
+    if (facts->hiding.by != HIDDEN_NOT && !named)
+        return verdict_of(DECISION_DENY, CAUSE_HIDDEN);
+    if (facts->reclassifies)
+        return verdict_of(DECISION_DENY, CAUSE_RECLASSIFIES);
+    if (changes && facts->is_protected && !named)
+        return (struct verdict){ .decision = DECISION_ASK, .cause = CAUSE_PROTECTED, .needs_person = true };
+    /* The kernel's rules for what may be run are fixed at the start, so no approval could help there. */
+    if (!within_bounds(file))
+        return verdict_of(file->op == FILE_EXECUTE ? DECISION_DENY : DECISION_ASK, CAUSE_OUT_OF_BOUNDS);
+    return verdict_of(DECISION_ALLOW, CAUSE_BASELINE);
+}
+
+/* What listens outside the run can do anything for a caller, so neither a lifted sandbox nor the place counts. */
+static struct verdict by_socket_grant(const struct policy *policy, const struct path_facts *facts)
+{
+    bool granted = facts->covered == GRANT_WRITE || facts->named == GRANT_WRITE;
+
+    if (granted || (policy->mode == MODE_BYPASS_PERMISSIONS && policy->agent == AGENT_NONE))
+        return verdict_of(DECISION_ALLOW, CAUSE_GRANT);
+    return verdict_of(DECISION_ASK, CAUSE_OUT_OF_BOUNDS);
+}
+
+/* A new name must not take a file out of the reach of a rule that keeps it from being read, or a folder's from any. */
+static struct verdict by_rules_left_behind(const struct policy *policy, const struct file_action *file,
+                                           struct rule_query query, struct verdict verdict)
+{
+    struct verdict other;
+
+    query.kind = ACTION_READ_FILE;
+    if (rules_match(policy, &query, &other))
+        verdict = verdict_stricter(verdict, other);
+    if (!file->facts.is_folder || query.baseline)
+        return verdict;
+    query.folder_contents = query.skip_allow = true;
+    for (query.kind = ACTION_READ_FILE; query.kind <= ACTION_DELETE_FILE; query.kind++)
+        if (rules_match(policy, &query, &other))
+            verdict = verdict_stricter(verdict, other);
+    return verdict;
+}
+
+static struct verdict by_mode(const struct policy *policy, const struct file_action *file, enum action_kind kind)
+{
+    if (is_baseline(file))
+        return verdict_of(DECISION_ALLOW, CAUSE_BASELINE);
+    if (file->op == FILE_CONNECT)
+        return verdict_of(DECISION_ALLOW, policy->mode == MODE_BYPASS_PERMISSIONS ? CAUSE_MODE : CAUSE_GRANT);
+    /* Its scope has been checked, and holds in plan mode too. */
+    if (policy->agent == AGENT_PLANNER && file_op_changes(file->op) && kind != ACTION_DELETE_FILE)
+        return verdict_of(DECISION_ALLOW, CAUSE_AGENT_SCOPE);
+    return mode_decide(policy, kind);
+}
+
+static struct verdict by_rules_and_mode(const struct policy *policy, const struct action *action, enum action_kind kind)
+{
+    const struct file_action *file = &action->file;
+    struct rule_query query = { .kind = kind, .tool = action->tool, .path = file->path, .baseline = is_baseline(file) };
+    struct verdict verdict = by_mode(policy, file, kind), by_rule;
+
+    if (file->op == FILE_EXECUTE)
+        return verdict;
+    if (rules_match(policy, &query, &by_rule) && !(query.baseline && by_rule.decision == DECISION_ALLOW))
+        verdict = by_rule;
+    if (file->op == FILE_MOVE_AWAY || file->op == FILE_LINK_FROM)
+        verdict = by_rules_left_behind(policy, file, query, verdict);
+    return verdict;
+}
+
+static struct verdict decide_as(const struct policy *policy, const struct action *action, enum action_kind kind)
+{
+    const struct file_action *file = &action->file;
+    struct verdict fixed = by_fixed_limits(policy, file);
+
+    if (fixed.decision == DECISION_DENY)
+        return fixed;
+    struct verdict ruled = by_rules_and_mode(policy, action, kind);
+    struct verdict bounded = file->op == FILE_CONNECT ? by_socket_grant(policy, &file->facts) : by_sandbox(file);
+
+    if (bounded.decision == DECISION_ALLOW || (file->op != FILE_CONNECT && policy_lifts_sandbox(policy)))
+        return ruled;
+    /* A deny rule is named first, since the sandbox's remedy would not get past it. */
+    return ruled.cause == CAUSE_DENY_RULE ? ruled : verdict_stricter(bounded, ruled);
+}
+
+struct verdict file_decide(const struct policy *policy, const struct action *action)
+{
+    enum action_kind kind = classify(&action->file);
+    struct verdict verdict = decide_as(policy, action, kind);
+
+    verdict.kind = kind;
+    if (verdict.decision == DECISION_ASK && action->file.facts.routine_probe)
+        verdict.decision = DECISION_DENY;
+    return verdict;
+}
+
+bool policy_restricts_listing(const struct policy *policy)
+{
+    return rules_restrict(policy, ACTION_READ_FILE);
+}

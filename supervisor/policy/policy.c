@@ -1,0 +1,132 @@
+/* The mode table, and the order in which an action meets the parts of the policy. */
+#include "policy/stages.h"
+
+#define ROW(write, delete, shell, network, tools, unknown)                               \
+    {                                                                                    \
+        [ACTION_READ_FILE] = DECISION_ALLOW, [ACTION_WRITE_FILE] = DECISION_##write,     \
+        [ACTION_EDIT_FILE] = DECISION_##write, [ACTION_DELETE_FILE] = DECISION_##delete, \
+        [ACTION_SHELL] = DECISION_##shell, [ACTION_NETWORK] = DECISION_##network,        \
+        [ACTION_MCP_TOOL] = DECISION_##tools, [ACTION_PLUGIN_TOOL] = DECISION_##tools,   \
+        [ACTION_UNKNOWN] = DECISION_##unknown,                                           \
+    }
+
+static const enum decision mode_table[MODE_COUNT][ACTION_KIND_COUNT] = {
+    [MODE_DEFAULT] = ROW(ALLOW, DENY, ALLOW, ALLOW, ALLOW, ASK),
+    [MODE_PLAN] = ROW(DENY, DENY, DENY, ALLOW, DENY, DENY),
+    [MODE_ACCEPT_EDITS] = ROW(ALLOW, DENY, ASK, DENY, ALLOW, DENY),
+    [MODE_CI] = ROW(ALLOW, DENY, DENY, DENY, ALLOW, DENY),
+    [MODE_DONT_ASK] = ROW(ALLOW, DENY, DENY, DENY, ALLOW, DENY),
+    [MODE_BYPASS_PERMISSIONS] = ROW(ALLOW, ALLOW, ALLOW, ALLOW, ALLOW, ALLOW),
+};
+
+static const enum risk risk_of_kind[ACTION_KIND_COUNT] = {
+    [ACTION_UNKNOWN] = RISK_HIGH,     [ACTION_READ_FILE] = RISK_LOW,      [ACTION_WRITE_FILE] = RISK_MEDIUM,
+    [ACTION_EDIT_FILE] = RISK_MEDIUM, [ACTION_DELETE_FILE] = RISK_MEDIUM, [ACTION_SHELL] = RISK_HIGH,
+    [ACTION_NETWORK] = RISK_MEDIUM,   [ACTION_MCP_TOOL] = RISK_MEDIUM,    [ACTION_PLUGIN_TOOL] = RISK_MEDIUM,
+};
+
+static const bool is_critical[CAUSE_COUNT] = {
+    [CAUSE_DESTRUCTIVE_SHELL] = true, [CAUSE_PIPE_TO_SHELL] = true, [CAUSE_BLOCK_DEVICE] = true,
+    [CAUSE_PRIVATE_KEY] = true,       [CAUSE_OWN_STATE] = true,     [CAUSE_UNREGISTERED_MCP] = true,
+    [CAUSE_TOO_DEEP] = true,
+};
+
+struct verdict mode_decide(const struct policy *policy, enum action_kind kind)
+{
+    struct verdict verdict = verdict_of(mode_table[policy->mode][kind], CAUSE_MODE);
+
+    verdict.needs_person = verdict.decision == DECISION_ASK;
+    return verdict;
+}
+
+bool policy_asks_people(const struct policy *policy)
+{
+    return policy->mode != MODE_CI && policy->mode != MODE_DONT_ASK;
+}
+
+static struct verdict finish(const struct policy *policy, struct verdict verdict, enum action_kind kind)
+{
+    verdict.kind = kind;
+    verdict.risk = is_critical[verdict.cause] ? RISK_CRITICAL : risk_of_kind[kind];
+    if (verdict.decision == DECISION_ASK && verdict.needs_person && !policy_asks_people(policy))
+        verdict.decision = DECISION_DENY;
+    verdict.needs_person &= verdict.decision == DECISION_ASK;
+    verdict.passes_on &= verdict.decision != DECISION_DENY;
+    return verdict;
+}
+
+/* An action that is no more than its kind and its tool's name. */
+static struct verdict decide_by_name(const struct policy *policy, enum action_kind kind, const char *tool)
+{
+    struct rule_query query = { .kind = kind, .tool = tool };
+    struct verdict verdict = mode_decide(policy, kind);
+
+    if (kind == ACTION_MCP_TOOL && !rules_server_of(policy, tool))
+        verdict = verdict_of(DECISION_DENY, CAUSE_UNREGISTERED_MCP);
+    else
+        rules_match(policy, &query, &verdict);
+    return finish(policy, verdict, kind);
+}
+
+struct verdict policy_decide(const struct policy *policy, const struct action *action)
+{
+    struct verdict verdict;
+
+    switch (action->kind) {
+    case ACTION_READ_FILE:
+    case ACTION_WRITE_FILE:
+    case ACTION_EDIT_FILE:
+    case ACTION_DELETE_FILE:
+        verdict = file_decide(policy, action);
+        return finish(policy, verdict, verdict.kind);
+    case ACTION_SHELL:
+        return finish(policy, command_decide(policy, action), ACTION_SHELL);
+    case ACTION_NETWORK:
+        return finish(policy, network_decide(policy, action), ACTION_NETWORK);
+    default:
+        return decide_by_name(policy, action->kind, action->tool);
+    }
+}
+
+/* A command run under an MCP or plugin tool's name is both that tool's call and a command. */
+static struct verdict decide_whole_call(const struct policy *policy, const struct action *action)
+{
+    if (!action->shell.line && !action->shell.argv)
+        return policy_decide(policy, action);
+    struct verdict command = finish(policy, command_decide(policy, action), ACTION_SHELL);
+    bool is_mcp = str_starts(action->tool, MCP_TOOL_PREFIX);
+
+    if (policy->mcp_server || command.risk == RISK_CRITICAL ||
+        !(is_mcp || str_starts(action->tool, PLUGIN_TOOL_PREFIX)))
+        return command;
+    struct verdict both = decide_by_name(policy, is_mcp ? ACTION_MCP_TOOL : ACTION_PLUGIN_TOOL, action->tool);
+
+    both.passes_on = command.passes_on;
+    return verdict_stricter(both, command);
+}
+
+struct verdict policy_decide_call(const struct policy *policy, const struct action *action)
+{
+    struct verdict verdict = decide_whole_call(policy, action);
+
+    if (verdict.decision == DECISION_ALLOW && permission_gates_call(policy, action, &verdict)) {
+        enum permission_mode mode = policy_permission(policy, action->tool);
+
+        /* Passing this gate answers no question of the policy's, so `passes_on` stays as it is. */
+        verdict.decision = DECISION_ASK;
+        verdict.cause = CAUSE_PERMISSION_MODE;
+        verdict.needs_person = mode == PERMISSION_ASK || mode == PERMISSION_SEMI_ASK;
+    }
+    return finish(policy, verdict, verdict.kind);
+}
+
+void policy_free(struct policy *policy)
+{
+    rules_free(policy->rules);
+    hosts_free(policy->hosts);
+    for (size_t i = 0; i < policy->permission_count; i++)
+        free(policy->permissions[i].tool);
+    free(policy->permissions);
+    strlist_free(&policy->registered_servers);
+    *policy = (struct policy){ 0 };
+}

@@ -1,0 +1,363 @@
+#include "policy/rules.h"
+
+#include "policy/host_pattern.h"
+#include "policy/path_pattern.h"
+#include "policy/regex.h"
+#include "policy/text_index.h"
+
+#define KIND(kind) (1U << (kind))
+#define ALL_KINDS (KIND(ACTION_KIND_COUNT) - 1)
+#define FILE_KINDS \
+    (KIND(ACTION_READ_FILE) | KIND(ACTION_WRITE_FILE) | KIND(ACTION_EDIT_FILE) | KIND(ACTION_DELETE_FILE))
+
+/* A rule's id is its list's rank and then its place in the list, so the lowest id that matches wins. */
+enum {
+    RANK_SHIFT = 28,
+    PLACE_MASK = (1 << RANK_SHIFT) - 1,
+    RANK_COUNT = 3
+};
+
+static const uint32_t rank_of[] = { [DECISION_DENY] = 0, [DECISION_ALLOW] = 1, [DECISION_ASK] = 2 };
+static const enum cause cause_of[] = {
+    [DECISION_DENY] = CAUSE_DENY_RULE,
+    [DECISION_ALLOW] = CAUSE_ALLOW_RULE,
+    [DECISION_ASK] = CAUSE_ASK_RULE,
+};
+
+struct rule {
+    enum decision decision;
+    unsigned kinds; /* Those that it can match, given all its fields. */
+    bool has_path, has_endpoint;
+    char *tool_name, *mcp_server, *origin;
+    struct path_pattern path;
+    char *path_root;
+    char *prefix, *command_file;
+    struct regex *regex;
+    struct host_pattern endpoint;
+};
+
+struct rule_set {
+    struct rule *lists[RANK_COUNT];
+    size_t counts[RANK_COUNT];
+    struct text_index index;
+    struct id_list unindexed[ACTION_KIND_COUNT];
+};
+
+static char *copy_or_null(const char *text)
+{
+    return text ? xstrdup(text) : NULL;
+}
+
+static void rule_free(struct rule *rule)
+{
+    free(rule->tool_name);
+    free(rule->mcp_server);
+    free(rule->origin);
+    path_pattern_free(&rule->path);
+    free(rule->path_root);
+    free(rule->prefix);
+    free(rule->command_file);
+    regex_free(rule->regex);
+    host_pattern_free(&rule->endpoint);
+}
+
+static int compile_endpoint(const struct rule_text *text, struct rule *rule, struct error *error)
+{
+    if (text->host && host_pattern_parse(text->host, &rule->endpoint, error) < 0)
+        return -EINVAL;
+    if (text->port && rule->endpoint.port)
+        return error_set(error, -EINVAL, "it has a port, and so does the field \"port\"");
+    if (text->port)
+        rule->endpoint.port = text->port;
+    return 0;
+}
+
+static int compile(const struct rule_text *text, struct rule *rule, const char **ret_field, struct error *error)
+{
+    rule->tool_name = copy_or_null(text->tool_name);
+    rule->mcp_server = copy_or_null(text->mcp_server);
+    rule->origin = copy_or_null(text->origin);
+    rule->path_root = copy_or_null(text->path_root);
+    rule->command_file = copy_or_null(text->command_file);
+    if (text->command_prefix)
+        rule->prefix = xstrdup(text->command_prefix + strspn(text->command_prefix, " \t"));
+    rule->has_path = text->path_pattern;
+    rule->has_endpoint = text->host || text->port;
+
+    /* Connecting to a Unix socket is a network action that has a path. */
+    rule->kinds = (text->has_kind ? KIND(text->kind) : ALL_KINDS) &
+                  (rule->has_path ? FILE_KINDS | KIND(ACTION_NETWORK) : ALL_KINDS) &
+                  (rule->prefix || text->command_pattern ? KIND(ACTION_SHELL) : ALL_KINDS) &
+                  (rule->has_endpoint ? KIND(ACTION_NETWORK) : ALL_KINDS);
+
+    *ret_field = "commandPrefix";
+    if (rule->prefix && !rule->prefix[0])
+        return error_set(error, -EINVAL, "it is empty; expected the start of a command, such as \"git push\"");
+    *ret_field = "pathPattern";
+    if (rule->has_path && path_pattern_parse(text->path_pattern, &rule->path, error) < 0)
+        return -EINVAL;
+    *ret_field = "commandPattern";
+    if (text->command_pattern && regex_compile(text->command_pattern, &rule->regex, error) < 0)
+        return -EINVAL;
+    *ret_field = "host";
+    return compile_endpoint(text, rule, error);
+}
+
+/* Files the rule under text that an action must hold to match it. `glob` is one of its path globs, or NULL. */
+static bool index_by_text(struct rule_set *rules, const struct rule *rule, const struct rule_text *text,
+                          const char *glob, uint32_t id)
+{
+    AUTO_STRLIST struct strlist literals = { 0 };
+
+    if (glob)
+        path_glob_literals(glob, &literals);
+    if (rule->prefix)
+        strlist_add(&literals, rule->prefix + (rule->command_file ? strcspn(rule->prefix, " ") : 0));
+    if (text->command_pattern)
+        regex_literals(text->command_pattern, &literals);
+    /* "localhost" also matches an address with no name. */
+    if (rule->endpoint.name && !str_eq(rule->endpoint.name, "localhost"))
+        strlist_add(&literals, rule->endpoint.name);
+    if (text_index_add(&rules->index, &literals, id))
+        return true;
+    /* These come second, since every action of a run has the same. */
+    strlist_add(&literals, rule->tool_name ? rule->tool_name : "");
+    strlist_add(&literals, rule->mcp_server ? rule->mcp_server : "");
+    return text_index_add(&rules->index, &literals, id);
+}
+
+static void index_rule(struct rule_set *rules, const struct rule *rule, const struct rule_text *text, uint32_t id)
+{
+    size_t globs = rule->path.negated ? 0 : rule->path.globs.count;
+    bool indexed = globs || index_by_text(rules, rule, text, NULL, id);
+
+    for (size_t i = 0; indexed && i < globs; i++)
+        indexed = index_by_text(rules, rule, text, rule->path.globs.items[i], id);
+    for (unsigned kind = 0; !indexed && kind < ACTION_KIND_COUNT; kind++)
+        if (rule->kinds & KIND(kind))
+            id_list_add(&rules->unindexed[kind], id);
+}
+
+int policy_add_rule(struct policy *policy, enum decision decision, const struct rule_text *text, const char **ret_field,
+                    struct error *error)
+{
+    struct rule rule = { .decision = decision };
+    uint32_t rank = rank_of[decision];
+
+    if (compile(text, &rule, ret_field, error) < 0) {
+        rule_free(&rule);
+        return -EINVAL;
+    }
+    if (!policy->rules)
+        policy->rules = xcalloc(1, sizeof(*policy->rules));
+    struct rule_set *rules = policy->rules;
+    size_t place = rules->counts[rank]++;
+
+    rules->lists[rank] = array_grow(rules->lists[rank], place, sizeof(rule));
+    rules->lists[rank][place] = rule;
+    index_rule(rules, &rule, text, rank << RANK_SHIFT | (uint32_t)place);
+    return 0;
+}
+
+void rules_free(struct rule_set *rules)
+{
+    if (!rules)
+        return;
+    for (size_t rank = 0; rank < RANK_COUNT; rank++) {
+        for (size_t i = 0; i < rules->counts[rank]; i++)
+            rule_free(&rules->lists[rank][i]);
+        free(rules->lists[rank]);
+    }
+    for (size_t kind = 0; kind < ACTION_KIND_COUNT; kind++)
+        free(rules->unindexed[kind].items);
+    text_index_free(&rules->index);
+    free(rules);
+}
+
+static const struct rule *rule_by_id(const struct rule_set *rules, uint32_t id)
+{
+    return &rules->lists[id >> RANK_SHIFT][id & PLACE_MASK];
+}
+
+/* One query's way through the rules. */
+struct matching {
+    const struct policy *policy;
+    const struct rule_query *query;
+    const char *server;
+    uint32_t best; /* UINT32_MAX until a rule matches. */
+    bool gave_up;  /* On the best rule's regex. */
+};
+
+static bool prefix_matches(const struct rule *rule, const struct command_text *command)
+{
+    size_t name_length = strcspn(rule->prefix, " ");
+    const char *rest = rule->prefix + name_length;
+    bool same_file = rule->command_file && command->file && str_eq(rule->command_file, command->file);
+
+    if (same_file ? !str_starts(command->text + command->name_length, rest) : !str_starts(command->text, rule->prefix))
+        return false;
+    if (rule->decision != DECISION_ALLOW)
+        return true;
+    /* Allowing `ls` allows neither `lsof` nor an `ls` of the sandbox's own making. */
+    return (same_file || (name_length == command->name_length && !command->name_untrusted)) &&
+           command->name_length + strlen(rest) <= command->plain_length;
+}
+
+static bool path_matches(const struct rule *rule, const struct matching *matching)
+{
+    const struct rule_query *query = matching->query;
+    struct path_roots roots = { rule->path_root ? rule->path_root : matching->policy->workspace,
+                                matching->policy->home };
+
+    if (!rule->has_path)
+        return !query->baseline && !query->folder_contents;
+    if (query->folder_contents)
+        return path_pattern_depends_on(&rule->path, roots, query->path);
+    return query->path && path_pattern_matches(&rule->path, roots, query->path, query->baseline);
+}
+
+static bool name_matches(const char *wanted, const char *name)
+{
+    return !wanted || (name && str_eq(wanted, name));
+}
+
+static enum match rule_matches(const struct rule *rule, const struct matching *matching)
+{
+    const struct rule_query *query = matching->query;
+    const struct command_text *command = query->command;
+    bool allows = rule->decision == DECISION_ALLOW;
+
+    if (!(rule->kinds & KIND(query->kind)) || (allows && query->skip_allow))
+        return MATCH_NO;
+    if (query->network ? !host_pattern_matches(&rule->endpoint, rule->decision, query->network) : rule->has_endpoint)
+        return MATCH_NO;
+    if (!name_matches(rule->tool_name, query->tool) || !name_matches(rule->mcp_server, matching->server) ||
+        !path_matches(rule, matching))
+        return MATCH_NO;
+    if (!rule->prefix && !rule->regex)
+        return MATCH_YES;
+    if (!command || (rule->prefix && !prefix_matches(rule, command)))
+        return MATCH_NO;
+    bool skip_name = allows && command->name_untrusted && !rule->prefix;
+
+    return rule->regex ? regex_search(rule->regex, command->text, skip_name ? command->name_length : 0) : MATCH_YES;
+}
+
+static void try_rule(struct matching *matching, uint32_t id)
+{
+    enum match match = id < matching->best ? rule_matches(rule_by_id(matching->policy->rules, id), matching) : MATCH_NO;
+
+    if (match != MATCH_NO) {
+        matching->best = id;
+        matching->gave_up = match == MATCH_LIMIT;
+    }
+}
+
+static void try_list(struct matching *matching, const struct id_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        try_rule(matching, list->items[i]);
+}
+
+static void try_candidates(struct matching *matching)
+{
+    const struct rule_set *rules = matching->policy->rules;
+    const struct rule_query *query = matching->query;
+    const char *texts[] = { query->path, query->command ? query->command->text : NULL,
+                            query->network ? query->network->host : NULL, query->tool, matching->server };
+    struct text_search search = { 0 };
+
+    try_list(matching, &rules->unindexed[query->kind]);
+    for (size_t i = 0; i < ARRAY_LEN(texts); i++) {
+        search.at = texts[i];
+        for (const struct id_list *list; (list = text_index_next(&rules->index, &search));)
+            try_list(matching, list);
+    }
+}
+
+static void try_all(struct matching *matching)
+{
+    for (uint32_t rank = 0; rank < RANK_COUNT; rank++)
+        for (uint32_t i = 0; i < matching->policy->rules->counts[rank]; i++)
+            try_rule(matching, rank << RANK_SHIFT | i);
+}
+
+const char *rules_server_of(const struct policy *policy, const char *tool)
+{
+    const char *found = NULL;
+
+    if (!tool || !str_starts(tool, MCP_TOOL_PREFIX))
+        return NULL;
+    tool += strlen(MCP_TOOL_PREFIX);
+    /* A server's own name may hold "__", so the longest name that fits is the one. */
+    for (size_t i = 0; i <= policy->registered_servers.count; i++) {
+        const char *name = i ? policy->registered_servers.items[i - 1] : policy->mcp_server;
+
+        if (name && str_starts(tool, name) && str_starts(tool + strlen(name), "__") &&
+            (!found || strlen(name) > strlen(found)))
+            found = name;
+    }
+    return found;
+}
+
+bool rules_match(const struct policy *policy, const struct rule_query *query, struct verdict *ret)
+{
+    if (!policy->rules)
+        return false;
+    struct matching matching = {
+        .policy = policy,
+        .query = query,
+        .server = policy->mcp_server ? policy->mcp_server : rules_server_of(policy, query->tool),
+        .best = UINT32_MAX,
+    };
+
+    if (query->folder_contents)
+        try_all(&matching);
+    else
+        try_candidates(&matching);
+    if (matching.best == UINT32_MAX)
+        return false;
+    enum decision list = rule_by_id(policy->rules, matching.best)->decision;
+
+    *ret = (struct verdict){
+        .decision = matching.gave_up ? DECISION_DENY : list,
+        .cause = matching.gave_up ? CAUSE_MATCH_LIMIT : cause_of[list],
+        .rule_list = list,
+        .rule_index = matching.best & PLACE_MASK,
+        .needs_person = list == DECISION_ASK,
+    };
+    return true;
+}
+
+static const struct rule *rule_behind(const struct policy *policy, const struct verdict *verdict)
+{
+    static const struct rule none;
+    uint32_t rank = rank_of[verdict->rule_list];
+
+    if (!policy->rules || verdict->rule_index >= policy->rules->counts[rank])
+        return &none;
+    return &policy->rules->lists[rank][verdict->rule_index];
+}
+
+const char *rules_origin(const struct policy *policy, const struct verdict *verdict)
+{
+    return rule_behind(policy, verdict)->origin;
+}
+
+const char *rules_prefix(const struct policy *policy, const struct verdict *verdict)
+{
+    return rule_behind(policy, verdict)->prefix;
+}
+
+bool rules_restrict(const struct policy *policy, enum action_kind kind)
+{
+    for (size_t rank = 0; policy->rules && rank < RANK_COUNT; rank++)
+        for (size_t i = 0; i < policy->rules->counts[rank]; i++) {
+            const struct rule *rule = &policy->rules->lists[rank][i];
+
+            if (rule->decision != DECISION_ALLOW && rule->kinds & KIND(kind) &&
+                !(kind == ACTION_NETWORK && rule->has_path) && name_matches(rule->tool_name, policy->tool))
+                return true;
+        }
+    return false;
+}

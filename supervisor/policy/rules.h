@@ -1,0 +1,39 @@
+/* The deny, allow and ask rules: compiling them, and finding the one that settles an action. */
+#pragma once
+
+#include "policy/policy.h"
+
+/* A command as rules see it. */
+struct command_text {
+    const char *text;    /* The program's name and its arguments, joined by spaces; or a line. */
+    size_t name_length;  /* Of the first word. */
+    const char *file;    /* The program, where it is known. */
+    bool name_untrusted; /* The sandbox could have chosen the name. */
+    size_t plain_length; /* An allow rule's prefix may not reach past this, where a line with metacharacters starts. */
+};
+
+struct rule_query {
+    enum action_kind kind;
+    const char *tool;
+    const char *path; /* This and the next two are NULL where the action has none. */
+    const struct command_text *command;
+    const struct network_action *network;
+    bool baseline;        /* Only an absolute pathPattern matches. */
+    bool folder_contents; /* Match the rules whose pathPattern depends on the name of the folder `path`. */
+    bool skip_allow;      /* Look at deny and ask rules only. */
+};
+
+/* Fills `ret` from the first rule that matches, in the order deny, allow, ask. False, and `ret` untouched, if none. */
+bool rules_match(const struct policy *policy, const struct rule_query *query, struct verdict *ret);
+
+/* Where the rule behind a verdict came from, and its commandPrefix. Either may be NULL. */
+const char *rules_origin(const struct policy *policy, const struct verdict *verdict);
+const char *rules_prefix(const struct policy *policy, const struct verdict *verdict);
+
+/* Whether any deny or ask rule could match an action of `kind` by the run's own tool. */
+bool rules_restrict(const struct policy *policy, enum action_kind kind);
+
+/* The registered server that `tool`, named mcp__SERVER__TOOL, belongs to; or NULL. */
+const char *rules_server_of(const struct policy *policy, const char *tool);
+
+void rules_free(struct rule_set *rules);

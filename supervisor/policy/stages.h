@@ -1,0 +1,36 @@
+/* The parts of policy_decide(), one for each family of action. They leave the risk and the mode's last word to it. */
+#pragma once
+
+#include "policy/rules.h"
+
+struct verdict file_decide(const struct policy *policy, const struct action *action);
+struct verdict command_decide(const struct policy *policy, const struct action *action);
+struct verdict network_decide(const struct policy *policy, const struct action *action);
+
+/* The mode table's cell. For `shell` in plan mode it is a denial, which a read-only command escapes. */
+struct verdict mode_decide(const struct policy *policy, enum action_kind kind);
+
+/* Whether the tool's permission mode sends a call that the policy has allowed to the gate. */
+bool permission_gates_call(const struct policy *policy, const struct action *action, const struct verdict *allowed);
+
+void hosts_free(struct host_list *hosts);
+
+static inline struct verdict verdict_of(enum decision decision, enum cause cause)
+{
+    return (struct verdict){ .decision = decision, .cause = cause };
+}
+
+/* The stricter of two, and `first` if they agree. One question stands for both, so a person answers if either says. */
+static inline struct verdict verdict_stricter(struct verdict first, struct verdict second)
+{
+    if (first.decision == DECISION_ASK && second.decision == DECISION_ASK) {
+        first.needs_person |= second.needs_person;
+        first.passes_on |= second.passes_on;
+    }
+    return second.decision < first.decision ? second : first;
+}
+
+static inline bool file_op_changes(enum file_op op)
+{
+    return op != FILE_READ && op != FILE_LIST && op != FILE_EXECUTE && op != FILE_CONNECT;
+}
