@@ -109,3 +109,12 @@ void text_add_shell_word(struct buf *out, const char *text)
     }
     buf_add_char(out, '\'');
 }
+
+void text_add_glob_literal(struct buf *out, const char *text)
+{
+    for (; *text; text++) {
+        if (strchr("\\*?[]{}!~", *text))
+            buf_add_char(out, '\\');
+        buf_add_char(out, *text);
+    }
+}

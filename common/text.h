@@ -20,3 +20,6 @@ void text_add_json_member(struct buf *out, const char *key, const char *text);
 
 /* Appends `text` as one shell word, quoted only if it has to be. */
 void text_add_shell_word(struct buf *out, const char *text);
+
+/* Appends a glob that matches only `text`. */
+void text_add_glob_literal(struct buf *out, const char *text);

@@ -15,7 +15,8 @@ enum config_use {
     CONFIG_FOR_RUN,
     CONFIG_FOR_MCP,
     CONFIG_FOR_CHECK,
-    CONFIG_FOR_TRUST,
+    CONFIG_FOR_TRUST, /* Finds the workspace, and reads no config file. */
+    CONFIG_FOR_TRACE, /* Only the options, the operands and the user's folders. */
 };
 
 struct provider {
@@ -42,6 +43,8 @@ struct config {
     char *pegg_home;
     char *cwd;
     char *workspace; /* NULL only for an MCP server started in the home folder or in "/". */
+    char *tool;      /* policy.tool and policy.mcp_server point at these two. */
+    char *server;
     struct policy policy;
     struct strlist files; /* Every config file that was read, or would be if it existed. */
 
@@ -68,6 +71,9 @@ struct config {
     bool no_shim;
     bool quiet;
     bool json;
+    bool suggest;
+    bool yes;
+    bool revoke;
     bool help;
     bool version;
 };
@@ -78,6 +84,9 @@ struct config {
  */
 int config_load(enum config_use use, char *const argv[], struct config *ret, struct error *error);
 void config_free(struct config *config);
+
+/* Where pegg-run keeps its state, as a new string: `pegg_home` for a subcommand that needs no config. */
+char *config_pegg_home(void);
 
 /* Appends one aligned line for each option that is valid for `use`. */
 struct buf;

@@ -1,0 +1,49 @@
+/* A config file as a tree, and errors that say where in it they are. */
+#pragma once
+
+#include <cJSON.h>
+
+#include "common/json_scan.h"
+
+#define DOCUMENT_MAX_SIZE (1024 * 1024)
+
+struct document {
+    char *path;
+    char *name;       /* For messages: relative to the workspace or the home folder, where it can be. */
+    struct buf bytes; /* Exactly as read. */
+    struct json text;
+    cJSON *root; /* NULL if there is no such file. */
+};
+
+#define AUTO_DOCUMENT AUTO(document_free)
+
+/* Reads a regular file, which need not exist. Free `ret` whatever the result. */
+int document_load(const char *path, const char *name, struct document *ret, struct error *error);
+
+/* Reads a file that the user named: it must exist, and may be a pipe. */
+int document_load_named(const char *path, const char *name, struct document *ret, struct error *error);
+
+void document_free(struct document *document);
+
+/* Puts "FILE:LINE: a.b[0]: " before the text of `error`, and returns -EINVAL. */
+int document_blame(const struct document *document, const cJSON *node, struct error *error);
+
+/* The same with a new text. */
+int document_fail(const struct document *document, const cJSON *node, struct error *error, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+
+/* A member of `object`, which may be NULL. One that is null counts as absent, as Pegg writes it. */
+const cJSON *node_get(const cJSON *object, const char *key);
+
+/* The same for a string. */
+const char *node_text(const cJSON *object, const char *key);
+
+/* The same, where an empty string counts as absent too. */
+const char *node_word(const cJSON *object, const char *key);
+
+#define NODE_FOR_EACH(child, parent) for (const cJSON *child = node_first(parent); child; child = (child)->next)
+
+static inline const cJSON *node_first(const cJSON *parent)
+{
+    return parent ? parent->child : NULL;
+}

@@ -1,0 +1,17 @@
+/* Which config files a run reads, and how far it believes each. */
+#pragma once
+
+#include "config/document.h"
+#include "config/options.h"
+
+/* Reads the user's file, and checks its shape. Free `ret` whatever the result. */
+int files_load_user(struct loader *loader, struct document *ret);
+
+/* Reads the workspace's file called `name`, and checks its shape. Free `ret` whatever the result. */
+int files_load_project(struct loader *loader, const char *name, struct document *ret);
+
+/*
+ * Applies the user's file, the deny rules of enclosing repositories, the project's files or `named` in their place,
+ * and the entry of the run's MCP server. `wrapper_options` is as for servers_apply().
+ */
+int files_apply(struct loader *loader, const struct document *user, const char *named, struct strlist *wrapper_options);

@@ -1,0 +1,144 @@
+#include "config/loader.h"
+
+#include "common/path.h"
+#include "common/text.h"
+#include "config/roots.h"
+
+void loader_free(struct loader *loader)
+{
+    strlist_free(&loader->warnings);
+    strlist_free(&loader->hosts);
+    map_free(&loader->permissions);
+    free(loader->mode_setting);
+    free(loader->default_permission_setting);
+    free(loader->tool_permission_setting);
+}
+
+void replace_string(char **place, char *text)
+{
+    free(*place);
+    *place = text;
+}
+
+const char *loader_base(const struct loader *loader)
+{
+    return loader->config->workspace ? loader->config->workspace : loader->config->cwd;
+}
+
+static int grant(struct loader *loader, const struct given *given, struct strlist *grants)
+{
+    char *path;
+    int result = roots_resolve_grant(loader->config, given->base, given->text, &path, loader->error);
+
+    if (result == 0)
+        strlist_take(grants, path);
+    return result;
+}
+
+int loader_grant_read(struct loader *loader, const struct given *given)
+{
+    return grant(loader, given, &loader->config->read_grants);
+}
+
+int loader_grant_write(struct loader *loader, const struct given *given)
+{
+    return grant(loader, given, &loader->config->write_grants);
+}
+
+int loader_grant_socket(struct loader *loader, const struct given *given)
+{
+    if (given->text[0] != '@')
+        return grant(loader, given, &loader->config->socket_grants);
+    strlist_add(&loader->config->socket_grants, given->text);
+    return 0;
+}
+
+int loader_allow_host(struct loader *loader, const struct given *given)
+{
+    /* A later file may still empty the list, so the entry is only checked here, while its place is known. */
+    AUTO(policy_free) struct policy trial = { 0 };
+
+    loader->has_hosts = true;
+    strlist_add(&loader->hosts, given->text);
+    return policy_add_host(&trial, given->text, loader->error);
+}
+
+int loader_pass_variable(struct loader *loader, const struct given *given)
+{
+    size_t length = strcspn(given->text, "=");
+
+    if (length == 0 || strcspn(given->text, " \t\r\n") < length)
+        return error_set(loader->error, -EINVAL, "expected NAME or NAME=VALUE");
+    strlist_add(&loader->config->env, given->text);
+    return 0;
+}
+
+char *loader_command_file(const struct loader *loader, const struct given *prefix)
+{
+    const char *start = prefix->text + strspn(prefix->text, " \t");
+    AUTO_FREE char *first = xstrndup(start, strcspn(start, " \t"));
+
+    return strchr(first, '/') ? roots_resolve(loader->config, prefix->base, first) : NULL;
+}
+
+static int allow(struct loader *loader, const struct given *given, struct rule_text rule)
+{
+    const char *field;
+
+    rule.has_kind = true;
+    rule.origin = given->origin;
+    return policy_add_rule(&loader->config->policy, DECISION_ALLOW, &rule, &field, loader->error);
+}
+
+int loader_allow_command(struct loader *loader, const struct given *given)
+{
+    AUTO_FREE char *file = loader_command_file(loader, given);
+
+    return allow(loader, given,
+                 (struct rule_text){ .kind = ACTION_SHELL, .command_prefix = given->text, .command_file = file });
+}
+
+/* Removing a link removes the link, so the last name is not followed unless a slash ends it. */
+static int resolve_removed(struct loader *loader, const struct given *given, char **ret)
+{
+    const char *name = path_base(given->text);
+    bool whole = str_eq(given->text, "~") || !name[0];
+    AUTO_FREE char *parent = whole ? xstrdup(given->text) : path_parent(given->text);
+    AUTO_FREE char *folder = NULL;
+    int result = roots_resolve_grant(loader->config, given->base, parent, &folder, loader->error);
+
+    if (result == 0)
+        *ret = path_clean(folder, whole ? "." : name);
+    return result;
+}
+
+int loader_allow_delete(struct loader *loader, const struct given *given)
+{
+    AUTO_FREE char *path = NULL;
+    AUTO_BUF struct buf itself = { 0 };
+    int result = resolve_removed(loader, given, &path);
+
+    if (result < 0)
+        return result;
+    text_add_glob_literal(&itself, path);
+    AUTO_FREE char *below = path_join(itself.data, "**");
+    result = allow(loader, given, (struct rule_text){ .kind = ACTION_DELETE_FILE, .path_pattern = itself.data });
+    if (result < 0)
+        return result;
+    return allow(loader, given, (struct rule_text){ .kind = ACTION_DELETE_FILE, .path_pattern = below });
+}
+
+int loader_finish_policy(struct loader *loader)
+{
+    struct policy *policy = &loader->config->policy;
+    int result = loader->has_hosts ? policy_add_host(policy, NULL, loader->error) : 0;
+
+    for (size_t i = 0; result == 0 && i < loader->hosts.count; i++)
+        result = policy_add_host(policy, loader->hosts.items[i], loader->error);
+
+    policy->permissions = xcalloc(loader->permissions.count, sizeof(*policy->permissions));
+    for (struct map_cursor at = { 0 }; map_next(&loader->permissions, &at);)
+        policy->permissions[policy->permission_count++] =
+            (struct tool_permission){ xstrdup(at.key), *(enum permission_mode *)at.value };
+    return result;
+}

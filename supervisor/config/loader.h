@@ -1,0 +1,51 @@
+/* A config while it is being built, and the changes to it that flags and files share. Later changes win. */
+#pragma once
+
+#include "common/buf.h"
+#include "common/map.h"
+#include "config/config.h"
+
+struct loader {
+    enum config_use use;
+    struct config *config;
+    struct error *error;
+    struct strlist warnings; /* Shown only once the whole load has succeeded. */
+
+    bool has_hosts;
+    struct strlist hosts;
+    struct map permissions; /* A tool's name to its enum permission_mode. */
+
+    /* The settings that could lift the sandbox, as "KEY in FILE". NULL where a flag or nothing set them. */
+    char *mode_setting;
+    char *default_permission_setting;
+    char *tool_permission_setting;
+};
+
+void loader_free(struct loader *loader);
+
+/* A value that was given in a flag or a file. The functions below leave it to their caller to say which. */
+struct given {
+    const char *text;
+    const char *base;   /* What a relative path starts from. */
+    const char *origin; /* The flag or the file. */
+};
+
+int loader_grant_read(struct loader *loader, const struct given *given);
+int loader_grant_write(struct loader *loader, const struct given *given);
+int loader_grant_socket(struct loader *loader, const struct given *given);
+int loader_allow_host(struct loader *loader, const struct given *given);
+int loader_allow_command(struct loader *loader, const struct given *given);
+int loader_allow_delete(struct loader *loader, const struct given *given);
+int loader_pass_variable(struct loader *loader, const struct given *given);
+
+/* The file that a command prefix names if its first word has a slash, as a new string; or NULL. */
+char *loader_command_file(const struct loader *loader, const struct given *prefix);
+
+/* What relative paths in config files start from. */
+const char *loader_base(const struct loader *loader);
+
+/* Moves the hosts and the permission modes into the policy. */
+int loader_finish_policy(struct loader *loader);
+
+/* Frees `*place` and puts `text`, which must come from malloc or be NULL, there. */
+void replace_string(char **place, char *text);

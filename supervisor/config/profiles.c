@@ -1,0 +1,73 @@
+#include "config/profiles.h"
+
+#include "common/nearest.h"
+#include "config/expand.h"
+#include "config/providers.h"
+#include "config/settings.h"
+#include "config/shape.h"
+
+static const cJSON *find_profile(const struct document *user, const char *name)
+{
+    return node_get(node_get(user->root, "profiles"), name);
+}
+
+static int explain_missing(const struct document *user, const char *name, struct error *error)
+{
+    AUTO_STRLIST struct strlist names = { 0 };
+    AUTO_BUF struct buf hint = { 0 };
+
+    NODE_FOR_EACH(profile, node_get(user->root, "profiles"))
+        if (!cJSON_IsNull(profile))
+            strlist_add(&names, profile->string);
+    if (!names.count)
+        return error_set(error, -ENOENT, "--profile %s: there are no \"profiles\" in %s", name, user->name);
+    nearest_explain(&hint, name, (const char *const *)names.items, names.count);
+    return error_set(error, -ENOENT, "--profile %s: no such profile in %s; %s", name, user->name, hint.data);
+}
+
+static int expand_profile(struct loader *loader, const struct document *user, const char *name, struct strlist *words,
+                          struct command_line *into)
+{
+    const cJSON *profile = find_profile(user, name);
+    size_t first = words->count;
+
+    if (!profile)
+        return explain_missing(user, name, loader->error);
+    if (shape_check(user, profile, cJSON_IsArray(profile) ? &shape_words : &shape_profile, loader->error) < 0)
+        return -EINVAL;
+
+    const cJSON *options = cJSON_IsArray(profile) ? profile : node_get(profile, "options");
+    NODE_FOR_EACH(option, options) {
+        char *word;
+
+        if (expand_path_variables(option->valuestring, &word, loader->error) < 0)
+            return document_blame(user, option, loader->error);
+        strlist_take(words, word);
+    }
+    if (words->count > first && options_parse_profile(name, words->items + first, into, loader->error) < 0)
+        return document_blame(user, options, loader->error);
+    return 0;
+}
+
+int profiles_expand(struct loader *loader, const struct document *user, const struct command_line *typed,
+                    struct strlist *words, struct command_line *into)
+{
+    for (size_t i = 0; i < typed->count; i++)
+        if (choice_is(&typed->choices[i], "--profile") &&
+            expand_profile(loader, user, typed->choices[i].value, words, into) < 0)
+            return -EINVAL;
+    return 0;
+}
+
+int profiles_apply(struct loader *loader, const struct document *user, const struct command_line *typed)
+{
+    for (size_t i = 0; i < typed->count; i++) {
+        if (!choice_is(&typed->choices[i], "--profile"))
+            continue;
+        const cJSON *profile = find_profile(user, typed->choices[i].value);
+
+        if (providers_apply(loader, user, profile) < 0 || settings_apply(loader, user, profile) < 0)
+            return -EINVAL;
+    }
+    return 0;
+}

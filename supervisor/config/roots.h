@@ -1,0 +1,32 @@
+/* The folders that a run is measured from, and paths given in terms of them. */
+#pragma once
+
+#include "config/config.h"
+
+#define PROJECT_CONFIG "tsforge.config.json"
+#define PROJECT_SERVERS ".mcp.json"
+
+/* Sets cwd, home and pegg_home. */
+int roots_find_user(struct config *config, struct error *error);
+
+/* Sets the workspace from `option`, which may be NULL, the environment or a search. It may stay NULL for a server. */
+int roots_find_workspace(struct config *config, const char *option, struct error *error);
+
+/* Whether `folder` is the home folder, /tmp or /, where a .git or a config file says nothing about what lies below. */
+bool roots_is_shared(const struct config *config, const char *folder);
+
+/* The nearest folder at or above `folder` that has .git or .pegg, as a new string; or NULL. */
+char *roots_repository_of(const struct config *config, const char *folder);
+
+/* `path`, with ~/ expanded, made absolute against the resolved folder `base` and resolved as far as it exists. */
+char *roots_resolve(const struct config *config, const char *base, const char *path);
+
+/*
+ * The same for a path that pegg-run will open up or write to. It refuses to follow a link that lies in the workspace,
+ * because an earlier run may have put it there.
+ */
+int roots_resolve_grant(const struct config *config, const char *base, const char *path, char **ret,
+                        struct error *error);
+
+/* `path` as short as the workspace or the home folder makes it, as a new string. */
+char *roots_shorten(const struct config *config, const char *path);

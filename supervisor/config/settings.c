@@ -1,0 +1,231 @@
+#include "config/settings.h"
+
+#include "common/nearest.h"
+#include "config/expand.h"
+#include "config/shape.h"
+
+/* One of the three lists under policy.rules, and where it goes. */
+struct rule_list {
+    const struct document *document;
+    const cJSON *rules;
+    enum decision decision;
+    const char *root; /* What its relative paths start from, if not the workspace. */
+    struct policy *into;
+};
+
+/* Each mode, and as bits the modes that allow nothing more than it does. `plan` allows the network; `ci` allows edits.
+ */
+static const unsigned no_looser_than[MODE_COUNT] = {
+    [MODE_BYPASS_PERMISSIONS] = ~0U,
+    [MODE_DEFAULT] = ~(1U << MODE_BYPASS_PERMISSIONS),
+    [MODE_ACCEPT_EDITS] = 1 << MODE_ACCEPT_EDITS | 1 << MODE_CI | 1 << MODE_DONT_ASK,
+    [MODE_CI] = 1 << MODE_CI | 1 << MODE_DONT_ASK,
+    [MODE_DONT_ASK] = 1 << MODE_CI | 1 << MODE_DONT_ASK,
+    [MODE_PLAN] = 1 << MODE_PLAN,
+};
+
+/* The place among `names` of a string that shape_check() has found there. */
+static int checked_choice(const char *word, const char *const names[], size_t count)
+{
+    struct error unused;
+
+    return shape_choose(word, names, count, &unused);
+}
+
+static int add_rule(struct loader *loader, const struct rule_list *list, const cJSON *node)
+{
+    const char *kind = node_text(node, "kind"), *field = NULL;
+    const cJSON *port = node_get(node, "port");
+    struct given prefix = { node_text(node, "commandPrefix"), .base = list->root ? list->root : loader_base(loader) };
+    AUTO_FREE char *file = prefix.text ? loader_command_file(loader, &prefix) : NULL;
+    struct rule_text rule = {
+        .has_kind = kind != NULL,
+        .kind = (enum action_kind)(kind ? checked_choice(kind, action_kind_names, ACTION_KIND_COUNT) : 0),
+        .tool_name = node_text(node, "toolName"),
+        .mcp_server = node_text(node, "mcpServer"),
+        .path_pattern = node_text(node, "pathPattern"),
+        .path_root = list->root,
+        .command_prefix = prefix.text,
+        .command_file = file,
+        .command_pattern = node_text(node, "commandPattern"),
+        .host = node_text(node, "host"),
+        .port = (uint16_t)(port ? port->valueint : 0),
+        .origin = list->document->name,
+    };
+
+    if (policy_add_rule(list->into, list->decision, &rule, &field, loader->error) == 0)
+        return 0;
+    const cJSON *culprit = field ? node_get(node, field) : NULL;
+    return document_blame(list->document, culprit ? culprit : node, loader->error);
+}
+
+static int add_rules(struct loader *loader, const struct rule_list *list)
+{
+    static const char *const keys[] = { [DECISION_DENY] = "deny", [DECISION_ASK] = "ask", [DECISION_ALLOW] = "allow" };
+
+    NODE_FOR_EACH(node, node_get(list->rules, keys[list->decision]))
+        if (add_rule(loader, list, node) < 0)
+            return -EINVAL;
+    return 0;
+}
+
+/* The allow rules go to `allowing`, and the others to the run's policy. */
+static int add_all_rules(struct loader *loader, const struct document *document, const cJSON *rules,
+                         struct policy *allowing)
+{
+    for (enum decision decision = DECISION_DENY; decision <= DECISION_ALLOW; decision++) {
+        struct policy *into = decision == DECISION_ALLOW ? allowing : &loader->config->policy;
+
+        if (add_rules(loader, &(struct rule_list){ document, rules, decision, .into = into }) < 0)
+            return -EINVAL;
+    }
+    return 0;
+}
+
+static enum policy_mode mode_named(const char *name)
+{
+    return (enum policy_mode)checked_choice(name, policy_mode_names, MODE_COUNT);
+}
+
+static void set_mode(struct loader *loader, const struct document *document, const char *name)
+{
+    loader->config->policy.mode = mode_named(name);
+    replace_string(&loader->mode_setting, xformat("policy.mode in %s", document->name));
+}
+
+static enum permission_mode read_permission(struct loader *loader, const struct document *document, const cJSON *node)
+{
+    struct error error = { "expected a string" };
+    int mode = cJSON_IsString(node) ? shape_choose(node->valuestring, permission_mode_names, PERMISSION_COUNT, &error)
+                                    : -EINVAL;
+
+    if (mode >= 0)
+        return (enum permission_mode)mode;
+    /* Placing a mistake walks the file, so only the first few are placed. */
+    if (loader->warnings.count < 10) {
+        document_blame(document, node, &error);
+        strlist_take(&loader->warnings, xformat("%s; using \"ask\"", error.text));
+    }
+    return PERMISSION_ASK;
+}
+
+static void apply_permission(struct loader *loader, const struct document *document, const cJSON *permission)
+{
+    const cJSON *fallback = node_get(permission, "default");
+
+    if (fallback && !(cJSON_IsString(fallback) && !fallback->valuestring[0])) {
+        loader->config->policy.default_permission = read_permission(loader, document, fallback);
+        replace_string(&loader->default_permission_setting, xformat("permission.default in %s", document->name));
+    }
+    NODE_FOR_EACH(rule, node_get(permission, "rules")) {
+        enum permission_mode *mode = map_put(&loader->permissions, rule->string, strlen(rule->string), sizeof(*mode));
+
+        *mode = read_permission(loader, document, rule);
+        if (str_eq(rule->string, loader->config->tool))
+            replace_string(&loader->tool_permission_setting,
+                           xformat("permission.rules.%s in %s", rule->string, document->name));
+    }
+}
+
+int settings_apply_sandbox(struct loader *loader, const struct document *document, const cJSON *sandbox)
+{
+    static const struct {
+        const char *key;
+        int (*expand)(const char *text, char **ret, struct error *error);
+        int (*add)(struct loader *loader, const struct given *given);
+    } lists[] = {
+        { "read", expand_path_variables, loader_grant_read },
+        { "write", expand_path_variables, loader_grant_write },
+        { "sockets", expand_path_variables, loader_grant_socket },
+        { "hosts", expand_path_variables, loader_allow_host },
+        { "env", expand_variables, loader_pass_variable },
+    };
+    const char *outputs = node_text(sandbox, "buildOutputs");
+    const cJSON *hosts = node_get(sandbox, "hosts");
+
+    if (outputs)
+        loader->config->build_outputs =
+            (enum build_outputs)checked_choice(outputs, build_outputs_names, ARRAY_LEN(build_outputs_names));
+    if (hosts && !hosts->child) {
+        loader->has_hosts = true;
+        strlist_free(&loader->hosts);
+    }
+    for (size_t i = 0; i < ARRAY_LEN(lists); i++)
+        NODE_FOR_EACH(item, node_get(sandbox, lists[i].key)) {
+            AUTO_FREE char *text = NULL;
+
+            if (lists[i].expand(item->valuestring, &text, loader->error) < 0 ||
+                lists[i].add(loader, &(struct given){ text, loader_base(loader), document->name }) < 0)
+                return document_blame(document, item, loader->error);
+        }
+    return 0;
+}
+
+int settings_apply(struct loader *loader, const struct document *document, const cJSON *object)
+{
+    const cJSON *policy = node_get(object, "policy");
+    const cJSON *notify = node_get(node_get(object, "notification"), "enabled");
+    const char *mode = node_text(policy, "mode");
+
+    if (mode)
+        set_mode(loader, document, mode);
+    if (notify)
+        loader->config->notify = cJSON_IsTrue(notify);
+    apply_permission(loader, document, node_get(object, "permission"));
+    if (add_all_rules(loader, document, node_get(policy, "rules"), &loader->config->policy) < 0)
+        return -EINVAL;
+    return settings_apply_sandbox(loader, document, node_get(object, "sandbox"));
+}
+
+/* Whether skipping `node` changes anything: an empty list does not, bar `hosts`. */
+static bool says_something(const cJSON *node)
+{
+    return node && (node->child || !(cJSON_IsArray(node) || cJSON_IsObject(node)) || str_eq(node->string, "hosts"));
+}
+
+int settings_tighten(struct loader *loader, const struct document *document, struct strlist *skipped)
+{
+    static const char *const permission_keys[] = { "default", "rules" };
+    const cJSON *policy = node_get(document->root, "policy"), *rules = node_get(policy, "rules");
+    const char *mode = node_text(policy, "mode");
+    AUTO(policy_free)
+    struct policy discarded = { .workspace = loader->config->workspace, .home = loader->config->home };
+
+    if (mode && !(no_looser_than[loader->config->policy.mode] & 1U << mode_named(mode)))
+        strlist_add(skipped, "policy.mode");
+    else if (mode && mode_named(mode) != loader->config->policy.mode)
+        set_mode(loader, document, mode);
+    if (says_something(node_get(rules, "allow")))
+        strlist_add(skipped, "policy.rules.allow");
+    for (size_t i = 0; i < ARRAY_LEN(permission_keys); i++)
+        if (says_something(node_get(node_get(document->root, "permission"), permission_keys[i])))
+            strlist_take(skipped, xformat("permission.%s", permission_keys[i]));
+    NODE_FOR_EACH(setting, node_get(document->root, "sandbox"))
+        if (says_something(setting))
+            strlist_take(skipped, xformat("sandbox.%s", setting->string));
+    if (says_something(node_get(document->root, "notification")))
+        strlist_add(skipped, "notification");
+    return add_all_rules(loader, document, rules, &discarded);
+}
+
+int settings_apply_enclosing(struct loader *loader, const struct document *document, const char *root)
+{
+    const cJSON *rules = node_get(node_get(document->root, "policy"), "rules");
+
+    return add_rules(loader, &(struct rule_list){ document, rules, DECISION_DENY, root, &loader->config->policy });
+}
+
+void settings_warn_of_typos(struct loader *loader, const struct document *document)
+{
+    static const char *const sections[] = { "permission", "policy", "sandbox" };
+
+    NODE_FOR_EACH(node, document->root) {
+        const char *meant = nearest_name(node->string, sections, ARRAY_LEN(sections));
+        struct error error;
+
+        if (!meant || str_eq(meant, node->string) || loader->warnings.count >= 10)
+            continue;
+        document_fail(document, node, &error, "unknown key, left alone (did you mean \"%s\"?)", meant);
+        strlist_add(&loader->warnings, error.text);
+    }
+}
