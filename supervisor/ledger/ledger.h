@@ -9,7 +9,7 @@
 
 struct ledger;
 
-/* Creates the file and writes run_started. `*ret` is NULL if the config asks for no ledger. */
+/* Creates the file and writes run_started. `*ret` is NULL if `config`, which must outlive it, asks for no ledger. */
 int ledger_open(const struct config *config, struct ledger **ret, struct error *error);
 const char *ledger_path(const struct ledger *ledger);
 

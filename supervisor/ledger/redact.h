@@ -3,5 +3,7 @@
 
 #include "common/buf.h"
 
-/* Appends `text` with each secret replaced by "[redacted]", in linear time. */
+#define REDACTED "[redacted]"
+
+/* Appends `text` with each secret replaced by REDACTED, in linear time. */
 void redact(struct buf *out, const char *text, size_t length);
