@@ -3,9 +3,6 @@
 #include "common/text.h"
 #include "ledger/redact.h"
 
-/* A shorter key is a placeholder for a local server, and would match ordinary text. */
-#define SHORTEST_API_KEY 8
-
 struct payload payload_start(const struct judge_config *judge)
 {
     struct payload payload = { .judge = judge };
@@ -45,22 +42,6 @@ void payload_add_names(struct payload *payload, const char *key, const char *onl
     add_member(payload, key, "[\"", only_name, "\"]");
 }
 
-static void remove_literal(struct buf *text, const char *secret)
-{
-    struct buf clean = { 0 };
-    const char *at = buf_str(text);
-
-    for (const char *found; (found = strstr(at, secret)); at = found + strlen(secret)) {
-        buf_add(&clean, at, (size_t)(found - at));
-        buf_add_str(&clean, REDACTED);
-    }
-    if (!clean.length)
-        return;
-    buf_add_str(&clean, at);
-    buf_free(text);
-    *text = clean;
-}
-
 /* Cuts `text` to the cap, an ellipsis included. A byte that is not UTF-8 will be written as four characters. */
 static void cap(struct buf *text)
 {
@@ -90,12 +71,8 @@ bool payload_add_text(struct payload *payload, const char *key, const char *text
         return true;
     buf_set_length(clean, 0);
     redact(clean, text, strlen(text));
-    for (size_t i = 0; i < payload->judge->provider_count; i++) {
-        const char *secret = payload->judge->providers[i].api_key;
-
-        if (secret && strlen(secret) >= SHORTEST_API_KEY)
-            remove_literal(clean, secret);
-    }
+    for (size_t i = 0; i < payload->judge->provider_count; i++)
+        redact_key(clean, payload->judge->providers[i].api_key);
     cap(clean);
     add_member(payload, key, "", "", "");
     text_add_json(&payload->text, clean->data, clean->length);

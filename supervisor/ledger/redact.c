@@ -313,3 +313,23 @@ void redact(struct buf *out, const char *text, size_t length)
     }
     buf_add(out, copied, (size_t)(r.end - copied));
 }
+
+void redact_key(struct buf *text, const char *key)
+{
+    size_t length = key ? strlen(key) : 0;
+    const char *at = buf_str(text), *end = at + text->length;
+    struct buf clean = { 0 };
+
+    /* A shorter key is a placeholder for a local server, and would match ordinary text. */
+    if (length < 8)
+        return;
+    for (const char *found; (found = memmem(at, (size_t)(end - at), key, length)); at = found + length) {
+        buf_add(&clean, at, (size_t)(found - at));
+        buf_add_str(&clean, REDACTED);
+    }
+    if (!clean.length)
+        return;
+    buf_add(&clean, at, (size_t)(end - at));
+    buf_free(text);
+    *text = clean;
+}

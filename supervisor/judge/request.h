@@ -1,0 +1,32 @@
+/* What pegg-run asks of the judge, read from stdin. */
+#pragma once
+
+#include "common/json_scan.h"
+#include "common/strlist.h"
+#include "judge/wire.h"
+
+struct service {
+    enum protocol protocol;
+    char *url;
+    char *model;
+    char *key; /* May be NULL. */
+    struct strlist headers;
+};
+
+struct request {
+    struct buf input;
+    int64_t deadline_ms;
+    double threshold;
+    struct service services[JUDGE_MAX_ENGINES];
+    size_t service_count;
+    struct json call;
+    const char *history; /* Not yet validated. */
+    size_t history_length;
+};
+
+/* Free `ret` whatever the result. */
+int request_read(int fd, struct request *ret, struct error *error);
+void request_free(struct request *request);
+
+/* Appends `text` with secrets redacted: the ledger's kinds, and the services' own keys whatever they look like. */
+void request_redact(const struct request *request, struct buf *out, const char *text, size_t length);

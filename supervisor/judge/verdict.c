@@ -1,0 +1,62 @@
+#include "judge/verdict.h"
+
+/* Each opening brace may cost a pass over the text. */
+#define MAX_CANDIDATES 256
+
+/* The length of the text from the brace at `text` to its partner, or 0. */
+static size_t braced_length(const char *text, const char *end)
+{
+    bool in_string = false;
+    size_t depth = 0;
+
+    for (const char *at = text; at < end; at++) {
+        if (in_string && *at == '\\' && at + 1 < end)
+            at++;
+        else if (*at == '"')
+            in_string = !in_string;
+        else if (!in_string && *at == '{')
+            depth++;
+        else if (!in_string && *at == '}' && --depth == 0)
+            return (size_t)(at + 1 - text);
+    }
+    return 0;
+}
+
+int verdict_find(const struct buf *text, struct opinion *ret, struct error *error)
+{
+    const char *at = buf_str(text), *end = at + text->length;
+    struct json found = { 0 };
+
+    for (int tried = 0; (at = memchr(at, '{', (size_t)(end - at))); tried++) {
+        size_t length = braced_length(at, end);
+        struct json object = { 0 };
+
+        if (tried == MAX_CANDIDATES)
+            return error_set(error, -EINVAL, "the reply holds too many objects");
+        /* A model that quotes a verdict planted in the command, and then fumbles its own, has not said yes. */
+        if (json_validate(at, length, JSON_PLAIN, &object, NULL) < 0) {
+            if (memmem(at, length ? length : (size_t)(end - at), "allow", strlen("allow")))
+                return error_set(error, -EINVAL, "the verdict is not valid JSON");
+            at++;
+            continue;
+        }
+        at += length;
+
+        enum json_type allow = json_type(json_member(object, "allow"));
+        if (allow == JSON_MISSING)
+            continue;
+        if (allow != JSON_TRUE && allow != JSON_FALSE)
+            return error_set(error, -EINVAL, "\"allow\" is not a boolean");
+        if (found.text && ret->allow != (allow == JSON_TRUE))
+            return error_set(error, -EINVAL, "the reply holds verdicts that disagree");
+        ret->allow = allow == JSON_TRUE;
+        found = object;
+    }
+    if (!found.text)
+        return error_set(error, -EINVAL, "the reply holds no verdict");
+
+    AUTO_FREE char *reason = json_string_dup(json_member(found, "reason"));
+    if (reason && reason[0])
+        buf_format(&ret->reason, ": %s", reason);
+    return 0;
+}
