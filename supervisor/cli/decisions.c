@@ -4,8 +4,8 @@
 #include "cli/commands.h"
 #include "common/file.h"
 #include "common/notice.h"
-#include "common/path.h"
 #include "common/text.h"
+#include "config/config.h"
 #include "state/decisions.h"
 
 #define HASH_LENGTH 64
@@ -116,8 +116,7 @@ static int forget(const char *pegg_home, const char *start)
 
 int command_decisions(char *const argv[])
 {
-    const char *chosen = getenv("PEGG_HOME"), *home = getenv("HOME");
-    AUTO_FREE char *pegg_home = chosen && chosen[0] ? xstrdup(chosen) : path_join(home ? home : "/", ".pegg");
+    AUTO_FREE char *pegg_home = config_pegg_home();
 
     if (!argv[0])
         return list(pegg_home);

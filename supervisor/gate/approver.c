@@ -3,6 +3,7 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "gate/tainted.h"
+#include "policy/shell_line.h"
 
 static const struct {
     const char *word;
@@ -14,40 +15,9 @@ static const struct {
     { "reject", OUTCOME_REJECT, "rejected" },
 };
 
-static const char *const home_spellings[] = { "~/", "$HOME/", "${HOME}/" };
-
-/* Takes the next word off `*line`, without its quotes. `ret_is_output` is set if a `>` comes before it. */
-static bool next_word(const char **line, struct buf *word, bool *ret_is_output)
-{
-    static const char separators[] = " \t\n;|&<>()`=";
-    size_t gap = strspn(*line, separators);
-    const char *at = *line + gap;
-    char quote = '\0';
-
-    if (!*at)
-        return false;
-    *ret_is_output = memchr(*line, '>', gap) != NULL;
-    buf_free(word);
-    for (; *at && (quote || !strchr(separators, *at)); at++) {
-        if (*at == '\\' && quote != '\'' && at[1])
-            buf_add_char(word, *++at);
-        else if (*at == quote)
-            quote = '\0';
-        else if (!quote && (*at == '"' || *at == '\''))
-            quote = *at;
-        else
-            buf_add_char(word, *at);
-    }
-    *line = at;
-    return true;
-}
-
 /* The file that `word` would name, as a new string, or NULL. */
 static char *file_named(const struct config *config, const char *word, bool is_program, const char *folder)
 {
-    for (size_t i = 0; i < ARRAY_LEN(home_spellings); i++)
-        if (str_starts(word, home_spellings[i]))
-            return path_join(config->home, word + strlen(home_spellings[i]));
     if (word[0] == '/')
         return xstrdup(word);
     if (is_program && !strchr(word, '/'))
@@ -56,20 +26,25 @@ static char *file_named(const struct config *config, const char *word, bool is_p
 }
 
 /*
- * The first file on the command line that the sandbox could rewrite, and so have run outside it. An argument counts,
- * since it may be an interpreter's script; the workspace's own name, and a file that is only written to, do not.
+ * The first file in `commands` that the sandbox could rewrite, and so have run outside it. An argument counts, since it
+ * may be an interpreter's script; the workspace's own name, and what a redirection names, do not.
  */
-static char *find_tainted_file(const struct config *config, const char *folder)
+static char *find_tainted_file(const struct config *config, const struct shell_command *commands, const char *folder)
 {
-    AUTO_BUF struct buf word = { 0 };
-    const char *line = config->approver;
+    for (const struct shell_command *command = commands; command; command = command->next) {
+        for (size_t i = 0; i < command->words.count; i++) {
+            char *file = file_named(config, command->words.items[i], i == 0, folder);
 
-    for (bool is_output, first = true; next_word(&line, &word, &is_output); first = false) {
-        char *file = is_output ? NULL : file_named(config, buf_str(&word), first, folder);
+            if (file && tainted_path(config, file) && !(config->workspace && str_eq(file, config->workspace)))
+                return file;
+            free(file);
+        }
+        for (const struct shell_part *part = command->parts; part; part = part->next) {
+            char *file = find_tainted_file(config, part->commands, folder);
 
-        if (file && tainted_path(config, file) && !(config->workspace && str_eq(file, config->workspace)))
-            return file;
-        free(file);
+            if (file)
+                return file;
+        }
     }
     return NULL;
 }
@@ -93,11 +68,14 @@ struct ruling approver_ask(const struct config *config, struct children *childre
 {
     /* Interpreters load code from their working folder. */
     const char *folder = tainted_path(config, config->cwd) ? "/" : config->cwd;
-    AUTO_FREE char *tainted = find_tainted_file(config, folder);
+    AUTO(shell_commands_free) struct shell_command *commands = NULL;
     AUTO_STRLIST struct strlist environment = { 0 };
     AUTO_BUF struct buf input = { 0 };
     AUTO_BUF struct buf output = { 0 };
 
+    if (shell_parse(config->approver, config->home, &commands) < 0)
+        return ruling_make(SOURCE_APPROVER, OUTCOME_DISMISSED, "the approver's command line is nested too deeply");
+    AUTO_FREE char *tainted = find_tainted_file(config, commands, folder);
     if (tainted)
         return ruling_make(SOURCE_APPROVER, OUTCOME_DISMISSED,
                            "the approver was not run: its files must be outside the workspace and the write grants: %s",

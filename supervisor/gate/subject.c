@@ -132,7 +132,7 @@ static void subject_of_folder(const struct config *config, const struct question
     add_argument(ret, "folder", folder);
 
     /* Opening up a folder's bounds does not answer a rule that asks about some of its files. */
-    if (question->verdict->cause != CAUSE_OUT_OF_BOUNDS)
+    if (question->verdict->cause != CAUSE_OUT_OF_BOUNDS || question->verdict->needs_person)
         add_argument(ret, "rule", buf_str(&question->explanation->rule));
     finish_arguments(ret, "workspace", workspace_of(config));
     buf_format(&ret->description, "%s everything in %s", ret->access, folder);
