@@ -72,11 +72,6 @@ struct telling {
     struct explanation *out;
 };
 
-static bool is_file(const struct action *action)
-{
-    return action->kind >= ACTION_READ_FILE && action->kind <= ACTION_DELETE_FILE;
-}
-
 static void tell_path(const struct policy *policy, const char *path, struct buf *out)
 {
     const char *below = policy->workspace ? path_below(path, policy->workspace) : NULL;
@@ -92,7 +87,7 @@ static void tell_action(const struct telling *telling)
     const struct action *action = telling->action;
     struct explanation *out = telling->out;
 
-    if (is_file(action)) {
+    if (action_is_file(action)) {
         out->verb = file_verbs[action->file.op];
         tell_path(telling->policy, action->file.path, &out->target);
     } else if (action->kind == ACTION_NETWORK) {
@@ -149,8 +144,6 @@ static void tell_permission_mode(const struct telling *telling)
 
     buf_format(&telling->out->rule, "permission:%s", mode);
     buf_format(&telling->out->reason, "the call needs approval in permission mode %s", mode);
-    if (telling->action->shell.line && str_starts(mode, "semi-"))
-        telling->out->other_way = "--tool run -c LINE, which relies on the sandbox alone";
 }
 
 static void tell_hiding(const struct hiding *hiding, struct buf *reason)
@@ -292,7 +285,7 @@ void policy_explain(const struct policy *policy, const struct action *action, co
     *ret = (struct explanation){ 0 };
     tell_action(&telling);
     tell_cause(&telling);
-    if (way_on == WAY_GRANT && is_file(action))
+    if (way_on == WAY_GRANT && action_is_file(action))
         offer_grant(&telling);
     else if (way_on == WAY_HOST && action->kind == ACTION_NETWORK)
         offer_host(&telling);

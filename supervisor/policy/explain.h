@@ -25,7 +25,6 @@ struct explanation {
     enum remedy remedy;
     struct buf remedy_value; /* The flag's argument, not quoted for a shell. */
     bool guards_secret;      /* The remedy would open a secret, so it is shown but never suggested. */
-    const char *other_way;   /* A way on that is not a remedy, for when nobody can answer; or NULL. */
 };
 
 extern const char *const decision_names[3];

@@ -112,10 +112,11 @@ struct verdict policy_decide_call(const struct policy *policy, const struct acti
     if (verdict.decision == DECISION_ALLOW && permission_gates_call(policy, action, &verdict)) {
         enum permission_mode mode = policy_permission(policy, action->tool);
 
-        /* Passing this gate answers no question of the policy's, so `passes_on` stays as it is. */
         verdict.decision = DECISION_ASK;
         verdict.cause = CAUSE_PERMISSION_MODE;
         verdict.needs_person = mode == PERMISSION_ASK || mode == PERMISSION_SEMI_ASK;
+        /* The judge's approval must not answer the policy's later questions, which are for a person. */
+        verdict.passes_on |= verdict.needs_person;
     }
     return finish(policy, verdict, verdict.kind);
 }

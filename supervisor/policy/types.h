@@ -142,6 +142,11 @@ struct action {
     const char *detail; /* A tool call's arguments as JSON, or what an unknown action is. */
 };
 
+static inline bool action_is_file(const struct action *action)
+{
+    return action->kind >= ACTION_READ_FILE && action->kind <= ACTION_DELETE_FILE;
+}
+
 enum decision {
     DECISION_DENY,
     DECISION_ASK,
@@ -198,5 +203,5 @@ struct verdict {
     enum decision rule_list; /* For the causes that are rules: the list, and the place in it. */
     uint32_t rule_index;
     bool needs_person; /* DECISION_ASK: the judge may not answer. */
-    bool passes_on;    /* An allowed command's approval holds for what it starts. */
+    bool passes_on;    /* Once the command is allowed, that holds for what it starts. */
 };
