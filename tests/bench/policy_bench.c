@@ -45,11 +45,10 @@ static const struct {
         .shell = { .argv = push, .called = "git", .program = "/usr/bin/git", .cwd = WORKSPACE } } },
     { "connect",
       { ACTION_NETWORK, "run",
-        .network = { NETWORK_CONNECT,
-                     true,
-                     { .s6_addr = { 0x20, 0x01, 0x0d, 0xb8, 0xff } },
-                     443,
-                     "api.example.com" } } },
+        .network = { .has_address = true,
+                     .address.s6_addr = { 0x20, 0x01, 0x0d, 0xb8, 0xff },
+                     .port = 443,
+                     .host = "api.example.com" } } },
     { "mcp", { .kind = ACTION_MCP_TOOL, .tool = "mcp__files__read_text" } },
 };
 
