@@ -9,6 +9,7 @@ target_link_libraries(pegg-test-support PUBLIC pegg-supervisor PkgConfig::CRITER
 target_link_options(pegg-test-support INTERFACE LINKER:--no-gc-sections)
 
 add_subdirectory(fixtures)
+add_subdirectory(bench)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 

@@ -121,7 +121,6 @@ static int64_t work(struct terminal *terminal, struct hints *hints, const struct
     if ((slots[SLOT_USER].revents & POLLIN) && terminal->device->taken)
         keyboard_read(terminal, now);
 
-    /* Before any output: a query must not go out while its reply would still be echoed. */
     int64_t due = keyboard_review(terminal, now);
     if (terminal->cancelling) {
         cancel_run(terminal);
@@ -130,8 +129,11 @@ static int64_t work(struct terminal *terminal, struct hints *hints, const struct
     due = earlier(due, prompt_review(terminal, now));
     output_review(terminal);
     output_send(terminal);
-    if ((slots[SLOT_COMMAND].revents & POLLIN) && !output_is_held(terminal) && output_collect(terminal))
+    if ((slots[SLOT_COMMAND].revents & POLLIN) && !output_is_held(terminal) && output_collect(terminal)) {
+        /* What was read may be a query, which must not go out while its reply would still be echoed. */
+        due = earlier(due, terminal->device->taken ? due : keyboard_review(terminal, now));
         output_send(terminal);
+    }
     keyboard_send(terminal);
     return due;
 }

@@ -78,9 +78,30 @@ static void add_lines(struct strlist *lines, size_t width, const char *style, co
     }
 }
 
+static size_t padding(size_t width, size_t used)
+{
+    return used < width ? width - used : 1;
+}
+
 static const char *shown_target(const struct view *view)
 {
     return view->widened ? view->prompt->folder : view->prompt->target;
+}
+
+static void add_title(const struct view *view, struct strlist *lines)
+{
+    const struct prompt *prompt = view->prompt;
+    AUTO_BUF struct buf title = { 0 };
+
+    if (view->armed)
+        buf_format(&title, "Allow the \"%s\" tool call?", prompt->tool);
+    else
+        buf_add_str(&title, "pegg-run has a question");
+    if (prompt->seal)
+        buf_format(&title, "%*s[seal: %s]",
+                   (int)padding(text_width(view), title.length + strlen("[seal: ]") + strlen(prompt->seal)), "",
+                   prompt->seal);
+    add_lines(lines, text_width(view), BOLD, title.data);
 }
 
 static void add_request(const struct view *view, struct strlist *lines)
@@ -144,10 +165,9 @@ unsigned view_draw(const struct view *view, struct buf *out)
     AUTO_STRLIST struct strlist request = { 0 };
     AUTO_STRLIST struct strlist gap = { 0 };
     AUTO_STRLIST struct strlist controls = { 0 };
-    AUTO_FREE char *question = xformat("Allow the \"%s\" tool call?", view->prompt->tool);
     unsigned count = 0;
 
-    add_lines(&title, text_width(view), BOLD, view->armed ? question : "pegg-run has a question");
+    add_title(view, &title);
     add_request(view, &request);
     add_controls(view, &controls);
 

@@ -1,0 +1,11 @@
+# Each NAME.c here is one benchmark program, tests/bench-NAME. They print figures and are not tests.
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
+foreach(source ${sources})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(bench-${name} ${source})
+    target_compile_definitions(bench-${name} PRIVATE PEGG_BUILD_DIR="${PROJECT_BINARY_DIR}")
+    target_link_libraries(bench-${name} PRIVATE pegg-supervisor)
+endforeach()

@@ -1,0 +1,109 @@
+/* Job control, from outside the sandbox and within it. */
+#include <signal.h>
+
+#include "tests/e2e/terminal/desk.h"
+
+#define ECHOER "pegg-run sh -c 'echo started; while read line; do echo \"[$line]\"; done'"
+
+TestSuite(jobs, .timeout = 120);
+
+/* Alone, as a script's step, and in a pipeline. In each the command has shown that it reads, so keys are relayed. */
+static const char *const settings[] = { ECHOER, "sh script", ECHOER " | cat" };
+
+static struct desk *start_echoer(const char *line)
+{
+    struct desk *desk = desk_open();
+
+    world_write(desk->world, "script", ECHOER "\necho >went-on\n");
+    desk_enter(desk, line);
+    desk_await(desk, "started");
+    desk_type(desk, "one\r");
+    desk_await(desk, "[one]");
+    return desk;
+}
+
+Test(jobs, ctrl_c_ends_the_whole_job)
+{
+    for (size_t i = 0; i < ARRAY_LEN(settings); i++) {
+        struct desk *desk = start_echoer(settings[i]);
+
+        desk_type(desk, "\003");
+        desk_finish(desk, 128 + SIGINT);
+        cr_expect_not(world_exists(desk->world, "went-on"));
+    }
+}
+
+Test(jobs, ctrl_z_stops_the_whole_job_and_fg_continues_it)
+{
+    for (size_t i = 0; i < ARRAY_LEN(settings); i++) {
+        struct desk *desk = start_echoer(settings[i]);
+
+        desk_type(desk, "\032");
+        expect_in(desk_finish(desk, 128 + SIGTSTP), "Stopped");
+        desk_enter(desk, "fg");
+        desk_type(desk, "two\r");
+        desk_await(desk, "[two]");
+        desk_type(desk, "\004");
+        desk_finish(desk, 0);
+    }
+}
+
+Test(jobs, keys_signal_a_command_that_does_not_read)
+{
+    struct desk *desk = desk_open();
+
+    desk_enter(desk, "pegg-run sh -c 'echo started; exec sleep 100' | cat");
+    desk_await(desk, "started");
+    desk_type(desk, "\032");
+    desk_finish(desk, 128 + SIGTSTP);
+    desk_enter(desk, "fg");
+    desk_await(desk, "| cat");
+    EVENTUALLY(tcgetpgrp(desk->master) != desk->shell->pid);
+    desk_type(desk, "\003");
+    desk_finish(desk, 128 + SIGINT);
+}
+
+Test(jobs, a_background_run_leaves_the_keyboard_until_fg)
+{
+    struct desk *desk = desk_open();
+
+    desk_enter(desk, ECHOER " &");
+    desk_await(desk, "started");
+    desk_enter(desk, "echo $((6 * 7)); jobs");
+    desk_await(desk, "42");
+    expect_in(desk_finish(desk, 0), "Running");
+    desk_enter(desk, "fg");
+    desk_type(desk, "one\r");
+    desk_await(desk, "[one]");
+
+    desk_type(desk, "\032");
+    desk_finish(desk, 128 + SIGTSTP);
+    desk_enter(desk, "bg");
+    desk_finish(desk, 0);
+    desk_enter(desk, "fg");
+    desk_type(desk, "two\r\004");
+    expect_in(desk_finish(desk, 0), "[two]");
+}
+
+Test(jobs, a_shell_inside_has_job_control_of_its_own)
+{
+    struct desk *desk = desk_open();
+
+    desk_enter(desk, "pegg-run env PS1=inner: bash --norc");
+    expect_not_in(desk_await(desk, "inner:"), "job control");
+    desk_type(desk, "tr a-z A-Z\rone\r");
+    desk_await(desk, "tr a-z");
+    desk_await(desk, "\033[?2004l");
+    desk_type(desk, "\rtwo\r");
+    desk_await(desk, "TWO");
+    desk_type(desk, "\032");
+    expect_in(desk_await(desk, "inner:"), "Stopped");
+    desk_type(desk, "fg\r");
+    desk_await(desk, "tr a-z A-Z");
+    desk_type(desk, "three\r");
+    desk_await(desk, "THREE");
+    desk_type(desk, "\003");
+    desk_await(desk, "inner:");
+    desk_type(desk, "exit 7\r");
+    desk_finish(desk, 7);
+}
