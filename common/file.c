@@ -1,6 +1,7 @@
 #include "common/file.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/random.h>
 #include <sys/stat.h>
@@ -22,17 +23,31 @@ int fd_read_all(int fd, size_t limit, struct buf *into)
     }
 }
 
-int fd_write_all(int fd, const void *bytes, size_t length)
+static int write_all(int fd, const void *bytes, size_t length, bool wait)
 {
     for (const char *at = bytes; length;) {
         ssize_t put = TEMP_FAILURE_RETRY(write(fd, at, length));
 
+        if (put < 0 && errno == EAGAIN && wait) {
+            poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, -1);
+            continue;
+        }
         if (put < 0)
             return -errno;
         at += put;
         length -= (size_t)put;
     }
     return 0;
+}
+
+int fd_write_all(int fd, const void *bytes, size_t length)
+{
+    return write_all(fd, bytes, length, false);
+}
+
+int fd_write_waiting(int fd, const void *bytes, size_t length)
+{
+    return write_all(fd, bytes, length, true);
 }
 
 int file_read_at(int dir, const char *path, int flags, size_t limit, struct buf *into)

@@ -8,6 +8,8 @@
 /* Appends the rest of `fd` to `into`; -EFBIG as soon as it is known to be over `limit` bytes. */
 int fd_read_all(int fd, size_t limit, struct buf *into);
 int fd_write_all(int fd, const void *bytes, size_t length);
+/* The same for a descriptor from another process, which may have set it not to block. */
+int fd_write_waiting(int fd, const void *bytes, size_t length);
 
 /* Like fd_read_all() for a regular file, with `flags` (O_NOFOLLOW, say) added. Never waits on a FIFO: -EINVAL. */
 int file_read_at(int dir, const char *path, int flags, size_t limit, struct buf *into);

@@ -1,6 +1,7 @@
 #include "gate/user.h"
 
 #include "gate/notify.h"
+#include "state/seal.h"
 #include "terminal/prompt.h"
 
 /* The prompt comes first, so that its callback can find the rest. */
@@ -34,6 +35,7 @@ struct ruling user_ask(const struct config *config, struct terminal *terminal, c
         .subject = subject,
         .children = CHILDREN_INIT,
     };
+    AUTO_FREE char *seal = prompt_available(terminal) ? seal_load(config->pegg_home) : NULL;
     struct asking asking = {
         .prompt = {
             .tool = subject->tool,
@@ -42,6 +44,7 @@ struct ruling user_ask(const struct config *config, struct terminal *terminal, c
             .target = buf_str(&question->explanation->target),
             .why = buf_str(&question->explanation->reason),
             .folder = subject->folder,
+            .seal = seal,
             .unfocused = config->notify ? call_user : NULL,
         },
         .notification = &notification,

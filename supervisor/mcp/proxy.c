@@ -5,6 +5,8 @@
 #include <stdatomic.h>
 #include <sys/eventfd.h>
 
+#include "common/file.h"
+#include "common/text.h"
 #include "mcp/router.h"
 #include "proc/thread.h"
 
@@ -32,9 +34,9 @@ struct proxy {
 };
 
 /* The client chose whether its descriptors block. */
-static bool may_retry(int fd, short events)
+static bool may_read_again(int fd)
 {
-    return errno == EINTR || (errno == EAGAIN && poll(&(struct pollfd){ .fd = fd, .events = events }, 1, -1) != 0);
+    return errno == EINTR || (errno == EAGAIN && poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, -1) != 0);
 }
 
 static void send_lines(void *context, enum side to, const char *text, size_t length)
@@ -42,14 +44,8 @@ static void send_lines(void *context, enum side to, const char *text, size_t len
     struct end *end = &((struct proxy *)context)->ends[to];
 
     pthread_mutex_lock(&end->writing);
-    for (size_t done = 0; done < length;) {
-        ssize_t put = write(end->out, text + done, length - done);
-
-        if (put >= 0)
-            done += (size_t)put;
-        else if (!may_retry(end->out, POLLOUT))
-            break;
-    }
+    /* A side that has gone is noticed by watch(). */
+    fd_write_waiting(end->out, text, length);
     pthread_mutex_unlock(&end->writing);
 }
 
@@ -64,9 +60,15 @@ static enum decision decide(void *context, const char *name, const char *argumen
     struct proxy *proxy = context;
     AUTO_FREE char *tool = full_name(proxy, name);
     const struct action action = { .kind = ACTION_MCP_TOOL, .tool = tool, .detail = arguments };
-    const struct asker asker = { .patience = patience, .denial = denial };
+    AUTO_BUF struct buf line = { 0 };
+    const struct asker asker = { .patience = patience, .denial = &line };
+    enum decision decision = decide_call(proxy->session, &asker, &action).decision;
 
-    return decide_call(proxy->session, &asker, &action).decision;
+    if (decision == DECISION_DENY) {
+        buf_add_str(denial, "pegg-run: ");
+        text_add_escaped(denial, line.data, line.length);
+    }
+    return decision;
 }
 
 static void note_finished(void *context, const char *name, bool failed, int64_t duration_ms)
@@ -84,7 +86,7 @@ static void pump(struct proxy *proxy, enum side from, void (*deliver)(void *cont
     struct end *end = &proxy->ends[from];
     char bytes[READ_SIZE];
 
-    for (ssize_t got; (got = read(end->in, bytes, sizeof(bytes))) > 0 || (got < 0 && may_retry(end->in, POLLIN));) {
+    for (ssize_t got; (got = read(end->in, bytes, sizeof(bytes))) > 0 || (got < 0 && may_read_again(end->in));) {
         framer_feed(&framer, bytes, got > 0 ? (size_t)got : 0);
         proxy->heard_at = monotonic_ms();
     }

@@ -65,8 +65,7 @@ void output_send(struct terminal *terminal)
         buf_drop(queue, put >= 0 ? (size_t)put : queue->length);
 }
 
-/* These are blocked, so a terminal that takes nothing would otherwise keep pegg-run from being ended. */
-static bool told_to_stop(void)
+bool told_to_stop(void)
 {
     sigset_t pending;
 

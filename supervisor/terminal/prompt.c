@@ -142,6 +142,8 @@ static bool show(struct terminal *terminal, int64_t now, struct buf *out)
     /* What the command wrote before it asked belongs above the question. */
     for (int pieces = PIECES_BEFORE_PROMPT; pieces && output_collect(terminal);)
         pieces--;
+    if (terminal->piped.colours)
+        screen_note_colours(&terminal->screen);
     screen_add_legible(&terminal->screen, out);
     terminal->screen.focus_turned_off = true;
     terminal->escaped_at = 0;
@@ -161,6 +163,8 @@ int64_t prompt_review(struct terminal *terminal, int64_t now)
         return INT64_MAX;
 
     struct dialog *dialog = &terminal->asking->dialog;
+    if (!dialog->shown && now < piped_settled_at(terminal))
+        return piped_settled_at(terminal);
     measure(terminal, dialog);
     if (!dialog->shown && !show(terminal, now, &out)) {
         prompt_end(terminal, PROMPT_UNAVAILABLE);

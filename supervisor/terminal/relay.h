@@ -13,6 +13,14 @@ struct asking {
     bool over;
 };
 
+/* The command's stdout, when that is a pipe. */
+struct piped {
+    int inlet, outlet; /* -1 if it is not relayed. */
+    bool running;
+    bool colours; /* What has passed may have changed the terminal's palette. */
+    int64_t passed_at;
+};
+
 struct terminal {
     struct device *device;
     int master; /* -1 once the user's terminal has hung up. */
@@ -25,7 +33,7 @@ struct terminal {
     void *context;
 
     pthread_mutex_t lock;
-    pthread_cond_t changed; /* For the asking thread: the prompt is over, or the focus has gone. */
+    pthread_cond_t changed; /* A prompt or the relay of stdout is over, or the focus has changed. */
     bool started, suspended, finished;
 
     struct buf to_user;
@@ -41,6 +49,7 @@ struct terminal {
     bool cancelling; /* Esc Esc was typed, and `cancel` has yet to be called. */
     int typed_signal;
 
+    struct piped piped;
     struct asking *asking;
 };
 
@@ -61,6 +70,16 @@ void output_send(struct terminal *terminal);
 void output_flush(struct terminal *terminal, bool all);
 /* Turns focus reports on or off to suit, and notes for the keeper how to undo the screen's state. */
 void output_review(struct terminal *terminal);
+
+/* Whether a signal waits that should end pegg-run. They are blocked, so a wait on a stalled reader must look. */
+bool told_to_stop(void);
+
+/* piped.c: the first two are called without the lock. */
+int piped_open(struct terminal *terminal);
+int piped_start(struct terminal *terminal);
+/* When the next program in the pipeline can be taken to have shown all that it was given. */
+int64_t piped_settled_at(const struct terminal *terminal);
+void piped_finish(struct terminal *terminal);
 
 /* keyboard.c: takes or releases the keyboard to suit. Returns when to call again, or INT64_MAX. */
 int64_t keyboard_review(struct terminal *terminal, int64_t now);

@@ -79,6 +79,11 @@ static void set_bit(uint32_t *bits, size_t bit, bool on)
     *bits = on ? *bits | 1U << bit : *bits & ~(1U << bit);
 }
 
+void screen_note_colours(struct screen *screen)
+{
+    set_bit(&screen->changes, CHANGE_COLOURS, true);
+}
+
 static void follow_private_modes(struct screen *screen, bool on)
 {
     for (char *at = screen->text; *at == '?' || *at == ';';) {
@@ -132,7 +137,7 @@ static void follow_escape(struct screen *screen, unsigned char final)
         set_bit(&screen->changes, CHANGE_CHARSET, final != 'B');
     } else if (screen->text[0] == '%') {
         /* Out of UTF-8, the terminal obeys 8-bit controls that are not followed here. */
-        set_bit(&screen->changes, CHANGE_COLOURS, true);
+        screen_note_colours(screen);
     } else if (screen->length) {
         return;
     } else if (final == '=' || final == '>') {
@@ -164,7 +169,7 @@ static bool command_sets_colour(const struct screen *screen)
 static void end_and_enter(struct screen *screen, bool escape)
 {
     if (command_sets_colour(screen))
-        set_bit(&screen->changes, CHANGE_COLOURS, true);
+        screen_note_colours(screen);
     screen->state = escape ? SCREEN_ESCAPE : SCREEN_GROUND;
     screen->length = 0;
     screen->text[0] = '\0';
@@ -176,7 +181,7 @@ static void follow_byte(struct screen *screen, unsigned char byte)
 
     /* Terminals differ on an 8-bit OSC, so it is taken at its worst. */
     if (byte == 0x9d && screen->last == 0xc2)
-        set_bit(&screen->changes, CHANGE_COLOURS, true);
+        screen_note_colours(screen);
 
     if (byte == ESC || byte == CAN || byte == SUB || (byte == BEL && screen->state == SCREEN_COMMAND)) {
         end_and_enter(screen, byte == ESC);

@@ -32,6 +32,9 @@ struct screen {
 /* Follows `bytes`, and removes from them each ENQ, whose reply would look like typing. Returns the new length. */
 size_t screen_follow(struct screen *screen, char *bytes, size_t length);
 
+/* Notes that the palette may have been changed. */
+void screen_note_colours(struct screen *screen);
+
 /* Whether bytes of ours can be put in here without breaking a sequence or a character. */
 bool screen_at_rest(const struct screen *screen);
 bool screen_is_alternate(const struct screen *screen);

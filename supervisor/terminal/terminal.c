@@ -47,7 +47,7 @@ static int open_pty(struct terminal *terminal)
         return -errno;
     terminal->usual_modes = modes.c_lflag;
     copy_size(terminal);
-    return 0;
+    return piped_open(terminal);
 }
 
 int terminal_open(struct terminal **ret, struct error *error)
@@ -91,6 +91,12 @@ int terminal_attach(const struct terminal *terminal)
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         if (terminal->device->standard[fd] && dup2(terminal->slave, fd) < 0)
             return -errno;
+    if (terminal->piped.inlet >= 0) {
+        if (dup2(terminal->piped.inlet, STDOUT_FILENO) < 0)
+            return -errno;
+        close(terminal->piped.inlet);
+        close(terminal->piped.outlet);
+    }
     return or_errno(close(terminal->master));
 }
 
@@ -114,7 +120,9 @@ int terminal_start(struct terminal *terminal, void (*cancel)(void *context), voi
     terminal->started_at = monotonic_ms();
     terminal->started = true;
 
-    int result = thread_start(relay_run, terminal);
+    int result = piped_start(terminal);
+    if (result == 0)
+        result = thread_start(relay_run, terminal);
     if (result < 0)
         terminal->started = false;
     return result;
@@ -188,8 +196,12 @@ void terminal_resize(struct terminal *terminal)
 void terminal_finish(struct terminal *terminal)
 {
     with_lock(terminal, finish);
-    if (terminal)
-        notice_redirect(STDERR_FILENO);
+    if (!terminal)
+        return;
+    notice_redirect(STDERR_FILENO);
+    pthread_mutex_lock(&terminal->lock);
+    piped_finish(terminal);
+    pthread_mutex_unlock(&terminal->lock);
 }
 
 bool terminal_took_signal(struct terminal *terminal, int signal)

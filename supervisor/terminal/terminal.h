@@ -16,7 +16,8 @@ int terminal_slave(const struct terminal *terminal);
 
 /*
  * In the keeper, a forked child that leads a new session: makes the pty its controlling terminal, puts it in the place
- * of each standard descriptor that was a terminal, and closes the master. Makes only system calls.
+ * of each standard descriptor that was a terminal, and closes the master. A piped stdout may be replaced too. Makes
+ * only system calls.
  */
 int terminal_attach(const struct terminal *terminal);
 

@@ -26,7 +26,8 @@ Test(cancel, during_a_run)
 
 Test(cancel, during_a_prompt_even_over_a_full_screen_program)
 {
-    static const char *const lines[] = { "pegg-run sh -c 'stty raw; cat @out@/a; echo >made'", "pegg-run -c 'echo >made'" };
+    static const char *const lines[] = { "pegg-run sh -c 'stty raw; cat @out@/a; echo >made'",
+                                         "pegg-run -c 'echo >made'" };
     struct desk *desk = desk_open();
 
     for (size_t i = 0; i < ARRAY_LEN(lines); i++) {
@@ -50,9 +51,10 @@ Test(cancel, during_a_judge_call)
     cr_assert(bind(listener, &address, size) == 0 && listen(listener, 1) == 0);
     cr_assert_eq(getsockname(listener, &address, &size), 0);
     world_mark(desk->world, "@port@", "%d", ntohs(address.sin_port));
-    world_write(desk->world, "@home@/.pegg/pegg.json",
-                "{\"permission\": {\"judge_provider\": \"local\", \"judge_model\": \"m\"}, \"providers\": [{\"provider\":"
-                "\"local\", \"driver\": \"openai\", \"api_key\": \"k\", \"base_url\": \"http://127.0.0.1:@port@\"}]}");
+    world_write(
+        desk->world, "@home@/.pegg/pegg.json",
+        "{\"permission\": {\"judge_provider\": \"local\", \"judge_model\": \"m\"}, \"providers\": [{\"provider\":"
+        "\"local\", \"driver\": \"openai\", \"api_key\": \"k\", \"base_url\": \"http://127.0.0.1:@port@\"}]}");
     desk_enter(desk, "pegg-run -c 'echo >made'");
     AUTO_CLOSE int judge = accept(listener, NULL, NULL);
     cr_assert_gt(read(judge, request, sizeof(request)), 0);

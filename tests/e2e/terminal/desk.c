@@ -33,8 +33,9 @@ struct desk *desk_open(void)
     desk->world = desk_world();
     cr_assert_eq(openpty(&desk->master, &desk->slave, NULL, NULL, &(struct winsize){ .ws_row = 24, .ws_col = 80 }), 0);
     cr_assert_eq(tcgetattr(desk->slave, &desk->found), 0);
-    desk->shell = START(desk->world, .native = true, .argv = ARGS("dash", "-i"), .prepare = sit_down, .context = desk,
-                        .env = ARGS("PS1=<$?>" DESK_READY, "TERM=xterm", "PATH=@root@/bin:/usr/local/bin:/usr/bin:/bin"));
+    desk->shell =
+        START(desk->world, .native = true, .argv = ARGS("dash", "-i"), .prepare = sit_down, .context = desk,
+              .env = ARGS("PS1=<$?>" DESK_READY, "TERM=xterm", "PATH=@root@/bin:/usr/local/bin:/usr/bin:/bin"));
     for (int fd = STDIN_FILENO; fd <= STDOUT_FILENO; fd++)
         cr_assert_geq(dup3(desk->master, desk->shell->streams[fd].fd, O_CLOEXEC), 0);
     cr_assert_eq(fcntl(desk->master, F_SETFL, O_NONBLOCK), 0);

@@ -38,7 +38,7 @@ const char *desk_answer(struct desk *desk, const char *keys);
 void desk_release(struct desk *desk);
 
 /* Polls for something that has no descriptor to wait on. */
-#define EVENTUALLY(condition)                                                          \
+#define EVENTUALLY(condition)                                                         \
     for (int64_t deadline_ = monotonic_ms() + 30000; !(condition); usleep(20 * 1000)) \
     cr_assert_lt(monotonic_ms(), deadline_, "it never came to be that %s", #condition)
 

@@ -7,7 +7,11 @@
 
 TestSuite(prompt, .timeout = 120);
 
-enum next_run { ASKS_AGAIN, STILL_ALLOWED, STILL_REJECTED };
+enum next_run {
+    ASKS_AGAIN,
+    STILL_ALLOWED,
+    STILL_REJECTED
+};
 
 struct answer_row {
     char keys[8];
@@ -18,10 +22,9 @@ struct answer_row {
 ParameterizedTestParameters(prompt, each_answer)
 {
     static struct answer_row rows[] = {
-        { "a", true, ASKS_AGAIN },           { "A", true, STILL_ALLOWED },
-        { "r", false, STILL_REJECTED },      { "\r", true, ASKS_AGAIN },
-        { "\033[C\r", true, STILL_ALLOWED }, { "\033[D\r", false, STILL_REJECTED },
-        { "\033", false, ASKS_AGAIN },       { "\004", false, ASKS_AGAIN },
+        { "a", true, ASKS_AGAIN },     { "A", true, STILL_ALLOWED },        { "r", false, STILL_REJECTED },
+        { "\r", true, ASKS_AGAIN },    { "\033[C\r", true, STILL_ALLOWED }, { "\033[D\r", false, STILL_REJECTED },
+        { "\033", false, ASKS_AGAIN }, { "\004", false, ASKS_AGAIN },
     };
 
     return cr_make_param_array(struct answer_row, rows, ARRAY_LEN(rows));
@@ -89,15 +92,15 @@ Test(prompt, ten_processes_ask_one_question_at_a_time)
     cr_expect_eq(count_occurrences(desk->shell->out, "has a question"), 5);
 }
 
-Test(prompt, the_sandbox_neither_reads_nor_paints_while_it_is_up)
+static void expect_no_paint_and_no_reading(const char *line)
 {
     struct desk *desk = desk_open();
 
     world_write(desk->world, "job",
                 "cat @out@/a &\n"
-                "read _ <go; printf 'painted\\005\\n'; echo >done\n"
+                "read _ <go; echo painted; echo >done\n"
                 "read line; echo \"read [$line]\"; wait\n");
-    desk_enter(desk, "pegg-run sh job");
+    desk_enter(desk, line);
     desk_await(desk, DESK_CHOICES);
     desk_release(desk);
     EVENTUALLY(world_exists(desk->world, "done"));
@@ -106,6 +109,12 @@ Test(prompt, the_sandbox_neither_reads_nor_paints_while_it_is_up)
     desk_await(desk, "painted\r\n");
     desk_type(desk, "later\r");
     expect_in(desk_finish(desk, 0), "read [later]");
+}
+
+Test(prompt, the_sandbox_neither_reads_nor_paints_while_it_is_up)
+{
+    expect_no_paint_and_no_reading("pegg-run sh job");
+    expect_no_paint_and_no_reading("pegg-run sh job | cat");
 }
 
 Test(prompt, type_ahead_and_late_replies_do_not_answer)
@@ -135,7 +144,8 @@ Test(prompt, a_painted_prompt_grants_nothing_and_lacks_the_seal)
 
 Test(prompt, nobody_is_asked_off_the_foreground_or_with_stderr_elsewhere)
 {
-    static const char *const lines[] = { READ_A " & wait $!", READ_A " 2>log", "pegg-run --non-interactive cat @out@/a" };
+    static const char *const lines[] = { READ_A " & wait $!", READ_A " 2>log",
+                                         "pegg-run --non-interactive cat @out@/a" };
     struct desk *desk = desk_open();
 
     for (size_t i = 0; i < ARRAY_LEN(lines); i++) {

@@ -11,6 +11,8 @@ Test(relay, output_and_pipes_match_a_native_run)
         "%s seq 20000",
         "%s printf 'a\\r\\nb\\rc'",
         "%s seq 3 | cat",
+        "%s yes | head -1",
+        "%s seq 200000 | cksum",
         "echo x | %s cat",
         "%s seq 3 >file; od -c file",
         "%s sh -c 'test -t 0 && test -t 2 && ! test -t 1 && echo right' | cat",

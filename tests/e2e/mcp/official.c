@@ -1,0 +1,93 @@
+/* The official TypeScript client against the official filesystem server. */
+#include "tests/support/run.h"
+
+#define PACKAGES PEGG_SOURCE_DIR "/build/npm/node_modules"
+#define SERVER PACKAGES "/.bin/mcp-server-filesystem"
+#define READ(path) "read_text_file {\"path\": \"" path "\"}"
+#define WRITE(path) "write_file {\"path\": \"" path "\", \"content\": \"new\"}"
+
+TestSuite(official, .timeout = 180);
+
+static struct world *project(void)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+
+    cr_assert_eq(access(SERVER, X_OK), 0, "the npm packages are missing: run scripts/setup");
+    world_symlink(world, "@root@/client/node_modules", PACKAGES);
+    world_copy(world, PEGG_SOURCE_DIR "/tests/e2e/mcp/client.mjs", "@root@/client/client.mjs");
+    world_write(world, "README", "visible");
+    world_write(world, ".env", "TOKEN=hidden-text");
+    world_write(world, "@out@/file", "outside-text");
+    return world;
+}
+
+#define CLIENT(world, ...) START(world, .native = true, .argv = ARGS("node", "@root@/client/client.mjs", __VA_ARGS__))
+
+static void expect_reply(struct run *client, const char *call, const char *start, const char *part)
+{
+    const char *reply = run_ask(client, call);
+
+    expect_that(client, str_starts(reply, start) && strstr(reply, part), "%s to give %s with %s", call, start, part);
+}
+
+Test(official, unwrapped_it_reads_everything)
+{
+    struct run *client = CLIENT(project(), SERVER, "@root@");
+
+    expect_reply(client, READ("@ws@/.env"), "ok", "hidden-text");
+    expect_reply(client, READ("@out@/file"), "ok", "outside-text");
+    expect_status(run_wait(client), 0);
+}
+
+Test(official, wrapped_it_works_in_the_project_only)
+{
+    struct run *client = CLIENT(project(), "@pegg-run@", "mcp", "--workspace", "@ws@", "files", "--", SERVER, "@root@");
+
+    expect_reply(client, "list", "", "write_file");
+    expect_reply(client, "list_directory {\"path\": \"@ws@\"}", "ok", "README");
+    expect_reply(client, READ("@ws@/README"), "ok", "visible");
+    expect_reply(client, WRITE("@ws@/made"), "ok", "made");
+    expect_reply(client, WRITE("@ws@/README"), "ok", "README");
+    expect_out_lacks(client, ".env");
+    expect_reply(client, READ("@ws@/.env"), "error", "EACCES");
+    expect_reply(client, READ("@out@/file"), "error", "EACCES");
+    expect_reply(client, WRITE("@out@/made"), "error", "EACCES");
+    expect_status(run_wait(client), 0);
+    expect_file(client, "made", "new");
+    expect_file(client, "README", "new");
+    expect_file(client, "@out@/made", NULL);
+}
+
+Test(official, a_registered_server_obeys_tool_rules)
+{
+    struct world *world = project();
+
+    world_write(world, "@home@/.pegg/pegg.json",
+                "{\"mcp_servers\": {\"files\": {\"command\": \"" SERVER "\", \"args\": [\"@ws@\"]}},"
+                " \"policy\": {\"rules\": {\"deny\": [{\"toolName\": \"mcp__files__write_file\"}]}}}");
+    struct run *client = CLIENT(world, "@pegg-run@", "mcp", "files");
+
+    expect_reply(client, "list", "", "read_text_file");
+    expect_out_lacks(client, "write_file");
+    expect_reply(client, WRITE("@ws@/made"), "error", "permission denied for tool \\\"mcp__files__write_file\\\"");
+    expect_reply(client, READ("@ws@/README"), "ok", "visible");
+    expect_status(run_wait(client), 0);
+    expect_file(client, "made", NULL);
+}
+
+Test(official, npx_installs_into_the_servers_own_cache)
+{
+    struct world *world = project();
+
+    world_write(world, "@root@/package/package.json",
+                "{\"name\": \"tiny\", \"version\": \"1.0.0\", \"bin\": \"main.js\"}");
+    world_script(world, "@root@/package/main.js", "#!/usr/bin/env node\nprocess.stdin.pipe(process.stdout);\n");
+    run_setup(world, "tar -C @root@ -czf tiny.tgz package");
+    struct run *run = START(world, .options = ARGS("mcp", "--no-network", "tiny", "--", "npx", "-y", "--offline",
+                                                   "--package=./tiny.tgz", "tiny"));
+
+    cr_expect_str_eq(run_ask(run, "{\"method\":\"hello\"}"), "{\"method\":\"hello\"}");
+    expect_status(run_wait(run), 0);
+    expect_file(run, "@home@/.npm", NULL);
+    expect_file(run, "node_modules", NULL);
+}

@@ -1,0 +1,223 @@
+/* The test plays both sides: its server copies what it receives to stderr, and says what is written to a FIFO. */
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/stat.h>
+
+#include "common/file.h"
+#include "mcp/framing.h"
+#include "tests/support/run.h"
+
+#define PUPPET "cat <mouth & cat >&2"
+#define CALL(id, name)                                                                                                 \
+    "{\"jsonrpc\":\"2.0\",\"id\":" id ",\"method\":\"tools/call\",\"params\":{\"name\":\"" name "\",\"arguments\":{}}" \
+                                                                                                "}"
+#define RESULT(id, body) "{\"jsonrpc\":\"2.0\",\"id\":" id ",\"result\":{" body "}}"
+#define PING "{\"jsonrpc\":\"2.0\",\"id\":\"p\",\"method\":\"ping\"}"
+#define SERVE(world, script, ...) START(world, .options = ARGS("mcp", ##__VA_ARGS__, "s", "--", "sh", "-c", script))
+
+TestSuite(scripted, .timeout = 120);
+
+static int mouth = -1;
+
+static struct world *stage(void)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+
+    world_write(world, "@home@/.pegg/pegg.json",
+                "{\"permission\": {\"rules\": {\"mcp__s__gated\": \"ask\", \"mcp__s__free\": \"allow\"}},"
+                " \"policy\": {\"rules\": {\"deny\": [{\"toolName\": \"mcp__s__bad\"}]}}}");
+    cr_assert_eq(mkfifo(world_path(world, "mouth"), 0666), 0);
+    mouth = open(world_path(world, "mouth"), O_RDWR | O_CLOEXEC);
+    return world;
+}
+
+/* The line must be the next thing that the other side gets, byte for byte. */
+static void to_server(struct run *run, const char *text)
+{
+    AUTO_FREE char *line = xformat("%s\n", text);
+
+    run_send(run, line);
+    const char *got = run_await_err(run, "\n");
+    while (str_starts(got, "pegg-run: "))
+        got = run_await_err(run, "\n");
+    cr_expect_str_eq(got, line);
+}
+
+static const char *through_to_client(struct run *run, const char *text)
+{
+    AUTO_FREE char *line = xformat("%s\n", text);
+
+    cr_assert_eq(fd_write_all(mouth, line, strlen(line)), 0);
+    return run_await(run, "\n");
+}
+
+static void to_client(struct run *run, const char *text)
+{
+    cr_expect_str_eq(through_to_client(run, text), test_keep(xformat("%s\n", text)));
+}
+
+static void expect_has(const char *text, const char *part)
+{
+    cr_expect(strstr(text, part), "expected %s in %.1000s", part, text);
+}
+
+Test(scripted, a_session_of_the_older_style)
+{
+    struct run *run = SERVE(stage(), PUPPET, "--log-file", "@root@/ledger");
+
+    to_server(run, "{\"jsonrpc\":\"2.0\",\"id\":0,\"method\":\"initialize\",\"params\":{}}");
+    to_client(run, RESULT("0", "\"protocolVersion\": \"2025-03-26\""));
+    to_server(run, "{ \"jsonrpc\": \"2.0\", \"method\": \"notifications/initialized\" }\r");
+    to_server(run, CALL("9223372036854775807", "good"));
+    to_server(run, CALL("\"second\"", "good"));
+    to_client(run, "{\"jsonrpc\":\"2.0\",\"id\":\"second\",\"method\":\"roots/list\"}");
+    to_server(run, RESULT("\"second\"", "\"roots\":[]"));
+    to_client(run, "{\"jsonrpc\":\"2.0\",\"method\":\"notifications/progress\",\"params\":{\"progress\":1.0}}");
+    to_client(run, RESULT("\"second\"", ""));
+    to_client(run, RESULT("9223372036854775807", ""));
+    to_server(run, "[" CALL("1", "good") ", " CALL("2", "good") "]");
+    to_client(run, "[" RESULT("2", "") "," RESULT("1", "") "]");
+    expect_has(run_ask(run, CALL("9223372036854775807", "bad")), "\"id\":9223372036854775807,\"result\":{\"content\"");
+    to_server(run, PING);
+    to_client(run, RESULT("\"p\"", ""));
+    expect_status(run_wait(run), 0);
+    expect_out_lacks(run, "\"error\"");
+
+    const char *ledger = world_read(run->world, "@root@/ledger");
+    expect_has(ledger, "mcp__s__bad");
+    cr_expect_geq(count_occurrences(ledger, "tool_call_finished"), 4);
+}
+
+Test(scripted, the_newer_style_with_paged_lists)
+{
+    struct run *run = SERVE(stage(), PUPPET);
+
+    to_server(run, "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"tools/list\"}");
+    cr_expect_str_eq(through_to_client(run, RESULT("1", "\"tools\":[{\"name\":\"bad\"}],\"nextCursor\":\"n\"")),
+                     RESULT("1", "\"tools\":[],\"nextCursor\":\"n\"") "\n");
+    to_server(run, "{\"jsonrpc\":\"2.0\",\"id\":2,\"method\":\"tools/list\",\"params\":{\"cursor\":\"n\"}}");
+    to_client(run, RESULT("2", "\"tools\":[{\"name\":\"good\"}, {\"name\":\"gated\"}]"));
+
+    const char *denied = run_ask(run, CALL("3", "bad"));
+    expect_has(denied, "\"resultType\":\"complete\"");
+    expect_has(denied, "\"text\":\"pegg-run: permission denied for tool \\\"mcp__s__bad\\\"");
+    expect_has(run_ask(run, CALL("4", "gated")), "\"isError\":true");
+    to_server(run, PING);
+}
+
+Test(scripted, no_spelling_carries_a_call_past_the_policy)
+{
+    static const char *const rows[] = {
+        "{\"id\":1,\"method\":\"tools/call\",\"params\":{\"name\":\"good\",\"name\":\"bad\"}}",
+        "{\"id\":1,\"method\":\"tools\\u002fcall\",\"params\":{\"name\":\"b\\u0061d\"}}",
+        CALL("1", "bad\\u0000"),
+        "[" CALL("1", "bad") "]",
+    };
+    struct run *run = SERVE(stage(), PUPPET);
+
+    for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
+        expect_has(run_ask(run, rows[i]), "\"id\":1,");
+        to_server(run, PING);
+    }
+}
+
+Test(scripted, a_call_at_the_gate_holds_up_nothing)
+{
+    struct world *world = stage();
+
+    world_script(world, "@root@/approver", "#!/bin/sh\ncat >/dev/null; cat @root@/verdict\n");
+    cr_assert_eq(mkfifo(world_path(world, "@root@/verdict"), 0666), 0);
+    struct run *run = SERVE(world, PUPPET, "--approver", "@root@/approver");
+
+    run_send(run, CALL("1", "gated") "\n" CALL("2", "gated") "\n");
+    to_server(run, "{\"jsonrpc\":\"2.0\",\"method\":\"notifications/cancelled\",\"params\":{\"requestId\":1}}");
+    to_server(run, CALL("3", "good"));
+    to_client(run, RESULT("3", ""));
+    run_setup(world, "echo allow >@root@/verdict");
+    cr_expect_str_eq(run_await_err(run, "\n"), CALL("2", "gated") "\n");
+    to_client(run, RESULT("2", ""));
+    expect_err_lacks(run_wait(run), CALL("1", "gated"));
+}
+
+Test(scripted, a_tool_in_allow_mode_does_not_lift_the_sandbox)
+{
+    struct world *world = stage();
+
+    world_write(world, "@out@/file", "outside-text\n");
+    world_write(world, "file", "inside-text\n");
+    struct run *run = SERVE(world, "read _; cat @out@/file file");
+    cr_expect_str_eq(run_ask(run, CALL("1", "free")), "inside-text");
+    expect_denial(run_wait(run), "out of bounds");
+}
+
+Test(scripted, a_message_over_the_limit_fails_alone)
+{
+    struct run *run =
+        SERVE(stage(), "read line; echo \"$line\" >&2; printf '{\"result\":\"'; head -c 67108864 /dev/zero;"
+                       "echo '\",\"id\":\"p\"}'; " PUPPET);
+
+    buf_format(&run->streams[STDIN_FILENO].bytes, "{\"method\":\"m\",\"params\":{\"x\":\"%*s\"},\"id\":7}\n",
+               (int)MCP_MESSAGE_LIMIT, "");
+    expect_has(run_await(run, "\n"), "\"id\":7,\"error\"");
+    expect_out_has(run, "64 MiB");
+    to_server(run, PING);
+    expect_has(run_await(run, "\n"), "\"id\":\"p\",\"error\"");
+    to_client(run, RESULT("8", ""));
+}
+
+Test(scripted, a_server_that_does_not_read_is_still_heard_and_is_ended)
+{
+    struct run *run = SERVE(stage(), "echo $$ >self; exec cat mouth");
+
+    buf_format(&run->streams[STDIN_FILENO].bytes, "{\"method\":\"m\",\"params\":{\"x\":\"%*s\"}}\n", 1 << 20, "");
+    to_client(run, "{\"method\":\"one\"}");
+    to_client(run, "{\"method\":\"two\"}");
+    run_wait(run);
+    cr_expect_lt(kill((pid_t)strtol(world_read(run->world, "self"), NULL, 10), 0), 0);
+}
+
+Test(scripted, open_requests_fail_when_the_server_goes)
+{
+    static const struct {
+        const char *script, *why;
+    } rows[] = {
+        { "sleep 100 & read _; exit 3", "status 3" },
+        { "read _; kill -9 $$", "signal 9" },
+        { "read _; exec sleep 100 >&-", "the server" },
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
+        struct run *run = SERVE(stage(), rows[i].script);
+        const char *reply = run_ask(run, CALL("\"x\"", "good"));
+
+        expect_has(reply, "\"id\":\"x\",\"error\"");
+        expect_has(reply, rows[i].why);
+        run_wait(run);
+    }
+}
+
+Test(scripted, a_client_that_closes_its_end_still_gets_its_responses)
+{
+    struct run *run = SERVE(stage(), "cat >/dev/null; echo '" RESULT("1", "") "'");
+
+    run_send(run, CALL("1", "good"));
+    expect_clean(run_wait(run), RESULT("1", "") "\n");
+}
+
+Test(scripted, only_registered_local_servers_start)
+{
+    struct world *world = stage();
+
+    world_write(
+        world, "@home@/.pegg/pegg.json",
+        "{\"mcpServers\": {\"far\": {\"url\": \"https://example.invalid/mcp\"},"
+        " \"near\": {\"command\": \"sh\", \"args\": [\"-c\", \"echo $GIVEN-$OTHER\"], \"env\": {\"GIVEN\": \"x\"}}}}");
+    expect_out(RUN(world, .options = ARGS("mcp", "near"), .env = ARGS("OTHER=y")), "x-\n");
+
+    struct run *run = RUN(world, .options = ARGS("mcp", "unknown"));
+    expect_status(run, EXIT_DENIED);
+    expect_denial(run, "not registered");
+    run = RUN(world, .options = ARGS("mcp", "far"));
+    expect_status(run, EXIT_CANNOT_START);
+    expect_err_has(run, "remote");
+}
