@@ -28,6 +28,3 @@ foreach(level unit e2e)
         endif()
     endforeach()
 endforeach()
-
-add_executable(policy-bench bench/policy_bench.c)
-target_link_libraries(policy-bench PRIVATE pegg-supervisor)

@@ -1,4 +1,5 @@
 /* What a real emulator, tmux, shows and replies when the sandbox has tried to hide a prompt or to answer it. */
+#include <criterion/criterion.h>
 #include <criterion/parameterized.h>
 
 #include "tests/e2e/terminal/desk.h"

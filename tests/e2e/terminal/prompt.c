@@ -1,4 +1,5 @@
 /* Answering prompts, and what can and cannot stand in for an answer. */
+#include <criterion/criterion.h>
 #include <criterion/parameterized.h>
 
 #include "tests/e2e/terminal/desk.h"
