@@ -1,7 +1,5 @@
 #include "common/glob.h"
 
-#include "common/util.h"
-
 /* Each class as pairs of first and last bytes. They are ASCII whatever the locale, and "space" is git's own four. */
 static const struct {
     const char *name, *ranges;
@@ -161,4 +159,18 @@ bool glob_match(const char *pattern, const char *text, enum glob_flags flags)
         }
     }
     return true;
+}
+
+bool glob_in(const char *text, const char *const patterns[], size_t count, enum glob_flags flags)
+{
+    struct letter initial = letter_of(text[0], flags);
+
+    for (size_t i = 0; i < count; i++) {
+        char first = patterns[i][0];
+        bool is_plain = first != '*' && first != '?' && first != '[' && first != '\\';
+
+        if ((!is_plain || in_range(initial, first, first)) && glob_match(patterns[i], text, flags))
+            return true;
+    }
+    return false;
 }

@@ -1,0 +1,286 @@
+#include "state/made.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
+
+#include "common/file.h"
+#include "common/map.h"
+#include "proc/outside.h"
+#include "state/made_table.h"
+#include "state/made_tidy.h"
+
+/* A run that is killed outright is taken to have lived this long after its last change, at most. */
+#define GRACE_NS (10 * NS_PER_MS)
+/* Longer than the slowest clock tick. */
+#define SEAL_WAIT_MS 20
+
+struct made {
+    const char *workspace;
+    char *folder;
+    char *path;
+    atomic_int shared;    /* The workspace's table, once it has been opened. */
+    atomic_int own;       /* The table that this run has a slot in: the shared one, or else one in memory. */
+    unsigned slot;        /* Set before `own`. */
+    pthread_mutex_t lock; /* Among our own writers, to whom the file's lock is one and the same. */
+    int64_t alive_until;
+    bool sealed;
+};
+
+struct made *made_open(const struct config *config)
+{
+    struct made *made = xcalloc(1, sizeof(*made));
+
+    made->workspace = config->workspace ?: "";
+    made->folder = store_folder(config, "made");
+    made->path = xformat("%s/%016" PRIx64, made->folder, hash_bytes(made->workspace, strlen(made->workspace)));
+    made->shared = made->own = -1;
+    pthread_mutex_init(&made->lock, NULL);
+    return made;
+}
+
+void made_free(struct made *made)
+{
+    if (made->own >= 0 && made->own != made->shared)
+        close(made->own);
+    if (made->shared >= 0)
+        close(made->shared);
+    pthread_mutex_destroy(&made->lock);
+    free(made->folder);
+    free(made->path);
+    free(made);
+}
+
+/* Starts a new or damaged table afresh. */
+static int prepare_table(const struct made *made, int fd)
+{
+    struct made_header header;
+    int result = store_lock(fd);
+
+    if (result == 0)
+        result = made_table_read_header(fd, &header);
+    if (result == 0 && !str_eq(header.workspace, made->workspace))
+        result = -EEXIST;
+    if (result == -EBADMSG && (result = made_table_reset(fd, made->workspace)) == 0)
+        made_drop_orphans(made->folder);
+    store_unlock(fd);
+    return result;
+}
+
+static int open_shared(void *context)
+{
+    struct made *made = context;
+    AUTO_CLOSE int fd = -1;
+    int none = -1, result = folder_make_all(made->folder, 0700);
+
+    if (result < 0)
+        return result;
+    if ((fd = open(made->path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600)) < 0)
+        fd = open(made->path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+    if (fd < 0)
+        return -errno;
+    if ((result = prepare_table(made, fd)) == 0 && atomic_compare_exchange_strong(&made->shared, &none, fd))
+        fd_take(&fd);
+    return result;
+}
+
+/* Landlock does not bound access(), so finding that there is no table takes no help from outside. */
+static int shared_table(struct made *made, bool create)
+{
+    if (made->shared < 0 && made->workspace[0] && (create || access(made->path, R_OK) == 0))
+        outside_call(open_shared, made);
+    return made->shared;
+}
+
+static bool claim(struct made *made, int fd)
+{
+    if (fd < 0 || store_lock(fd) < 0)
+        return false;
+    int slot = made_claim_slot(fd);
+    store_unlock(fd);
+    if (slot < 0)
+        return false;
+    made->slot = (unsigned)slot;
+    made->own = fd;
+    return true;
+}
+
+static int own_table(struct made *made)
+{
+    if (made->own >= 0)
+        return made->own;
+    /* Not under the lock: the thread that serves outside calls may be waiting for it in made_seal(). */
+    int shared = shared_table(made, true);
+
+    pthread_mutex_lock(&made->lock);
+    if (made->own < 0 && !made->sealed && !claim(made, shared)) {
+        AUTO_CLOSE int memory = memfd_create("pegg-made", MFD_CLOEXEC);
+
+        if (memory >= 0 && made_table_reset(memory, made->workspace) == 0 && claim(made, memory))
+            fd_take(&memory);
+    }
+    pthread_mutex_unlock(&made->lock);
+    return made->own;
+}
+
+static uint64_t own_bit(const struct made *made, int table)
+{
+    return table == made->own ? UINT64_C(1) << made->slot : 0;
+}
+
+/* Whether the file's last change fell within a run that was working on it. */
+static bool still_holds(const struct made *made, int table, const struct made_record *record,
+                        const struct identity *file)
+{
+    struct made_slot slots[MADE_MAX_RUNS];
+    struct made_record again;
+
+    /* A folder's time moves with every name in it, and each of those is judged by itself. */
+    if (file->is_folder || (record->runs & own_bit(made, table)) || file->changed <= record->until)
+        return true;
+    if (made_table_read_slots(table, slots) < 0)
+        return false;
+    for (uint64_t runs = record->runs; runs; runs &= runs - 1) {
+        unsigned index = (unsigned)__builtin_ctzll(runs);
+
+        if (file->changed > slots[index].until && (slots[index].ended || !store_is_held(table, index, false)))
+            continue;
+        /* The slot may have passed to another run since the record was read. */
+        if (made_table_find(table, record->inode, &again) < 0 || again.birth != record->birth)
+            return false;
+        return (again.runs >> index & 1) || still_holds(made, table, &again, file);
+    }
+    return made_table_find(table, record->inode, &again) >= 0 && again.birth == record->birth &&
+           file->changed <= again.until;
+}
+
+static bool find_record(int table, uint64_t inode, struct made_record *ret)
+{
+    return table >= 0 && made_table_find(table, inode, ret) >= 0 && ret->inode;
+}
+
+static int current_table(struct made *made)
+{
+    return made->own >= 0 ? made->own : shared_table(made, false);
+}
+
+struct made_facts made_get(struct made *made, int fd, uint64_t inode)
+{
+    struct made_record record;
+    struct identity file;
+    int table = current_table(made);
+
+    if (!find_record(table, inode, &record) || identity_at(fd, "", &file) < 0 || file.birth != record.birth)
+        return (struct made_facts){ 0 };
+    return (struct made_facts){
+        .marks = still_holds(made, table, &record, &file) ? record.marks : 0,
+        .by_this_run = own_bit(made, table) && record.creator == made->slot + 1,
+        .links = record.links,
+    };
+}
+
+static void apply(const struct made *made, struct made_record *record, const struct identity *file,
+                  struct made_change change)
+{
+    if (change.is_new || !record->inode || record->birth != file->birth)
+        *record = (struct made_record){ .inode = file->inode, .birth = file->birth };
+    else if (!still_holds(made, made->own, record, file))
+        record->marks = record->creator = 0;
+
+    if (change.is_new)
+        record->creator = (uint8_t)(made->slot + 1);
+    record->runs |= own_bit(made, made->own);
+    record->marks = (uint8_t)((record->marks & ~change.drop_marks) | change.add_marks);
+    if (change.links) {
+        int links = (record->links ?: 1) + change.links;
+
+        record->links = (uint16_t)(links > 1 && links <= UINT16_MAX ? links : 0);
+    }
+}
+
+/* Leaves an end time for the case that nobody is left to seal the run. */
+static void note_alive(struct made *made)
+{
+    int64_t now = clock_ns(CLOCK_REALTIME);
+
+    if (now + GRACE_NS / 2 < made->alive_until)
+        return;
+    made->alive_until = now + GRACE_NS;
+    made_table_write_slot(made->own, made->slot, (struct made_slot){ .until = made->alive_until });
+}
+
+void made_amend(struct made *made, const struct identity *file, struct made_change change)
+{
+    int table = own_table(made);
+
+    pthread_mutex_lock(&made->lock);
+    if (table >= 0 && !made->sealed && store_lock(table) == 0) {
+        struct made_record record, before;
+        off_t place = made_table_find(table, file->inode, &before);
+
+        record = before;
+        apply(made, &record, file, change);
+        note_alive(made);
+        if (place >= 0 && (before.inode || record.marks || record.links) &&
+            memcmp(&before, &record, sizeof(record)) != 0)
+            made_table_write(table, place, &record);
+        store_unlock(table);
+    }
+    pthread_mutex_unlock(&made->lock);
+}
+
+static bool has_record(struct made *made, uint64_t inode)
+{
+    struct made_record record;
+
+    return find_record(current_table(made), inode, &record);
+}
+
+void made_renew(struct made *made, int fd, uint64_t inode)
+{
+    struct identity file;
+
+    if (has_record(made, inode) && identity_at(fd, "", &file) == 0)
+        made_amend(made, &file, (struct made_change){ 0 });
+}
+
+void made_forget(struct made *made, uint64_t inode)
+{
+    if (has_record(made, inode))
+        made_amend(made, &(struct identity){ .inode = inode }, (struct made_change){ .is_new = true });
+}
+
+/*
+ * Files are stamped by a clock that moves in ticks, so an edit just after the run could look older than its end. Wait
+ * until stamps have passed the end. Since Linux 6.13, changing a file whose time was just read does that at once.
+ */
+static void outwait(int table, int64_t end)
+{
+    struct stat st;
+
+    for (int i = 0; i < SEAL_WAIT_MS; i++) {
+        if (fstat(table, &st) < 0 || futimens(table, NULL) < 0 || fstat(table, &st) < 0)
+            return;
+        if (timespec_ns(st.st_ctim) > end || clock_ns(CLOCK_REALTIME_COARSE) > end)
+            return;
+        /* The first try may only have caught up with the tick. */
+        if (i)
+            usleep(1000);
+    }
+}
+
+void made_seal(struct made *made)
+{
+    pthread_mutex_lock(&made->lock);
+    if (made->own >= 0 && made->own == made->shared && !made->sealed && store_lock(made->own) == 0) {
+        int64_t end = clock_ns(CLOCK_REALTIME);
+
+        made_table_write_slot(made->own, made->slot, (struct made_slot){ .until = end, .ended = 1 });
+        store_unlock(made->own);
+        outwait(made->own, end);
+    }
+    made->sealed = true;
+    pthread_mutex_unlock(&made->lock);
+}

@@ -1,0 +1,44 @@
+/*
+ * What sandboxed runs made in one workspace, by inode, shared with the runs before, beside and after this one. Without
+ * a writable home it is kept for this run alone. Whatever goes wrong leaves a file the user's. Any thread may call.
+ */
+#pragma once
+
+#include "state/store.h"
+
+enum made_mark {
+    MADE_NAME = 1,    /* A run brought it into being, so removing it is not a delete. */
+    MADE_CONTENT = 2, /* It holds nothing that runs have not seen, so .gitignore does not hide it. */
+    MADE_BY_GIT = 4,  /* The system's git wrote it: it may stand for a file of the user's. */
+    MADE_ALL_MARKS = 7,
+};
+
+struct made_facts {
+    unsigned marks; /* None if the file changed after the runs that worked on it had ended. */
+    bool by_this_run;
+    unsigned links; /* How many of its names runs account for; 0 if they have made no link to it. */
+};
+
+struct made_change {
+    bool is_new; /* This run has just created the file. */
+    unsigned add_marks;
+    unsigned drop_marks;
+    int links; /* Names added or removed. */
+};
+
+struct made;
+
+/* Does no I/O. `config` must outlive the result. */
+struct made *made_open(const struct config *config);
+/* Marks the end of the run: from now on, a change to one of its files makes that the user's. */
+void made_seal(struct made *made);
+void made_free(struct made *made);
+
+/* About the object behind `fd`, whose inode number is `inode`. */
+struct made_facts made_get(struct made *made, int fd, uint64_t inode);
+
+/* Call before this run changes a file, so that its marks outlast the change. */
+void made_renew(struct made *made, int fd, uint64_t inode);
+
+void made_amend(struct made *made, const struct identity *file, struct made_change change);
+void made_forget(struct made *made, uint64_t inode);

@@ -1,0 +1,134 @@
+#include "state/made_table.h"
+
+#include <stdio.h>
+
+#include "common/map.h"
+
+#define FORMAT "pegg-run made 1"
+#define RECORDS_START 8192
+#define BUCKET_RECORDS 16
+#define FIRST_BUCKETS 128
+#define LEVELS 8 /* Each is four times the last: 44 million records in all. */
+
+_Static_assert(sizeof(struct made_record) == 32, "a record must not straddle a page");
+_Static_assert(sizeof(struct made_header) <= RECORDS_START, "the header must fit");
+
+/* Unlike a place that was never used, it does not end a search. */
+static const struct made_record tombstone = { .until = 1 };
+
+static int write_at(int fd, const void *bytes, size_t length, off_t place)
+{
+    ssize_t put = pwrite(fd, bytes, length, place);
+
+    if (put < 0)
+        return -errno;
+    return (size_t)put == length ? 0 : -ENOSPC;
+}
+
+/* The file is sparse, and what lies past its end counts as zeros too. Returns how many bytes were there. */
+static int read_at(int fd, void *bytes, size_t length, off_t place)
+{
+    int got = or_errno(pread(fd, bytes, length, place));
+
+    if (got >= 0)
+        memset((char *)bytes + got, 0, length - (size_t)got);
+    return got;
+}
+
+int made_table_read_header(int fd, struct made_header *ret)
+{
+    int got = read_at(fd, ret, sizeof(*ret), 0);
+
+    if (got < 0)
+        return got;
+    return memcmp(ret->format, FORMAT, sizeof(FORMAT)) == 0 && !ret->workspace[PATH_MAX - 1] ? 0 : -EBADMSG;
+}
+
+int made_table_write_header(int fd, const struct made_header *header)
+{
+    return write_at(fd, header, sizeof(*header), 0);
+}
+
+int made_table_reset(int fd, const char *workspace)
+{
+    struct made_header header = { .format = FORMAT };
+
+    snprintf(header.workspace, sizeof(header.workspace), "%s", workspace);
+    return ftruncate(fd, 0) < 0 ? -errno : made_table_write_header(fd, &header);
+}
+
+int made_table_read_slots(int fd, struct made_slot ret[MADE_MAX_RUNS])
+{
+    int got = read_at(fd, ret, MADE_MAX_RUNS * sizeof(*ret), offsetof(struct made_header, slots));
+
+    return got < 0 ? got : 0;
+}
+
+int made_table_write_slot(int fd, unsigned index, struct made_slot slot)
+{
+    return write_at(fd, &slot, sizeof(slot), (off_t)(offsetof(struct made_header, slots) + index * sizeof(slot)));
+}
+
+off_t made_table_find(int fd, uint64_t inode, struct made_record *ret)
+{
+    struct made_record bucket[BUCKET_RECORDS];
+    uint64_t hash = hash_bytes(&inode, sizeof(inode)), buckets = FIRST_BUCKETS;
+    off_t start = RECORDS_START, vacant = -ENOSPC;
+
+    *ret = (struct made_record){ 0 };
+    if (!inode)
+        return -EINVAL;
+    for (int level = 0; level < LEVELS; level++, start += (off_t)(buckets * sizeof(bucket)), buckets *= 4) {
+        off_t place = start + (off_t)(hash % buckets * sizeof(bucket));
+        int got = read_at(fd, bucket, sizeof(bucket), place);
+
+        if (got < 0)
+            return got;
+        for (size_t i = 0; i < BUCKET_RECORDS; i++, place += (off_t)sizeof(*ret)) {
+            if (bucket[i].inode == inode) {
+                *ret = bucket[i];
+                return place;
+            }
+            if (!bucket[i].inode && vacant < 0)
+                vacant = place;
+            if (!bucket[i].inode && !bucket[i].until)
+                return vacant;
+        }
+    }
+    return vacant;
+}
+
+static bool says_something(const struct made_record *record)
+{
+    return record->marks || record->links;
+}
+
+int made_table_write(int fd, off_t place, const struct made_record *record)
+{
+    return write_at(fd, says_something(record) ? record : &tombstone, sizeof(*record), place);
+}
+
+int64_t made_table_edit_all(int fd, void (*edit)(void *context, struct made_record *record), void *context)
+{
+    struct made_record page[128], before[ARRAY_LEN(page)];
+    int64_t left = 0;
+
+    for (off_t place = RECORDS_START;; place += (off_t)sizeof(page)) {
+        int result = read_at(fd, page, sizeof(page), place);
+
+        if (result <= 0)
+            return result < 0 ? result : left;
+        memcpy(before, page, sizeof(page));
+        for (size_t i = 0; i < ARRAY_LEN(page); i++) {
+            if (!page[i].inode)
+                continue;
+            edit(context, &page[i]);
+            if (says_something(&page[i]))
+                left++;
+            else
+                page[i] = tombstone;
+        }
+        if (memcmp(before, page, sizeof(page)) != 0 && (result = write_at(fd, page, sizeof(page), place)) < 0)
+            return result;
+    }
+}

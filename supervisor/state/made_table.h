@@ -1,0 +1,53 @@
+/*
+ * The file that holds one workspace's records: a header, then hash tables of growing size. A record never moves and is
+ * written by one call, so a kill cannot tear it and readers take no lock. Writers hold store_lock().
+ */
+#pragma once
+
+#include <limits.h>
+#include <sys/types.h>
+
+#include "common/util.h"
+
+#define MADE_MAX_RUNS 64
+
+struct made_record {
+    uint64_t inode; /* 0 in a free place. */
+    uint64_t runs;  /* One bit for each slot whose run changed the file. */
+    int64_t until;  /* When the last of the runs that have given up their slots ended. */
+    uint32_t birth;
+    uint16_t links;
+    uint8_t marks;
+    uint8_t creator; /* The slot of the run that created it, counted from 1; or 0. */
+};
+
+/* A run that has changed something. The zero value is a free slot. */
+struct made_slot {
+    int64_t until; /* When it ended; while it lives, a moment after its last change. */
+    int64_t ended; /* Not 0 once it has. */
+};
+
+struct made_header {
+    char format[16];
+    uint64_t swept_records; /* How many were left when the workspace was last searched for them. */
+    uint64_t tidied_size;   /* The file's size when slots were last freed. */
+    struct made_slot slots[MADE_MAX_RUNS];
+    char workspace[PATH_MAX];
+};
+
+/* -EBADMSG if the file is not a table in this format. */
+int made_table_read_header(int fd, struct made_header *ret);
+int made_table_write_header(int fd, const struct made_header *header);
+/* Empties the file and makes it `workspace`'s. */
+int made_table_reset(int fd, const char *workspace);
+
+int made_table_read_slots(int fd, struct made_slot ret[MADE_MAX_RUNS]);
+int made_table_write_slot(int fd, unsigned index, struct made_slot slot);
+
+/* Returns where the record of `inode` is or would go, or a negative errno. `ret` is all zero if there is none. */
+off_t made_table_find(int fd, uint64_t inode, struct made_record *ret);
+/* A record with no marks and no links is removed. */
+int made_table_write(int fd, off_t place, const struct made_record *record);
+
+/* Lets `edit` change every record. Returns how many are left. */
+int64_t made_table_edit_all(int fd, void (*edit)(void *context, struct made_record *record), void *context);

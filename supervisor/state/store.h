@@ -1,0 +1,47 @@
+/* What the kinds of state share: where they live, how they are locked, and how a file is recognised again. */
+#pragma once
+
+#include <sys/stat.h>
+#include <time.h>
+
+#include "config/config.h"
+
+#define NS_PER_MS INT64_C(1000000)
+#define NS_PER_SECOND INT64_C(1000000000)
+
+/* The folder for one kind of state in this release's format, as a new string. */
+char *store_folder(const struct config *config, const char *kind);
+
+/* Waits for the exclusive lock of the open file. It ends when that is closed or store_unlock() is called. */
+int store_lock(int fd);
+void store_unlock(int fd);
+
+/* Shows other runs that this one is alive and uses `token`, until `fd` is closed: a kill does that too. */
+int store_hold(int fd, uint64_t token);
+/* Whether anyone holds `token` through another open of the file. In doubt, `otherwise`. */
+bool store_is_held(int fd, uint64_t token, bool otherwise);
+
+/* A file, wherever it is moved. */
+struct identity {
+    uint64_t inode;
+    uint32_t birth; /* Tells apart the files that have had this inode number. */
+    uint32_t links;
+    int64_t changed; /* In nanoseconds. */
+    bool is_folder;
+};
+
+/* Of `name` in `dir`, never following a link; of `dir` itself if `name` is empty. */
+int identity_at(int dir, const char *name, struct identity *ret);
+
+static inline int64_t timespec_ns(struct timespec time)
+{
+    return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+}
+
+static inline int64_t clock_ns(clockid_t clock)
+{
+    struct timespec now;
+
+    clock_gettime(clock, &now);
+    return timespec_ns(now);
+}

@@ -1,0 +1,245 @@
+#include "workspace/hidden.h"
+
+#include <fcntl.h>
+
+#include "common/path.h"
+#include "workspace/keys.h"
+#include "workspace/outputs.h"
+
+int subject_open(struct workspace *workspace, const struct caller *caller, const struct target *target,
+                 struct subject *ret)
+{
+    *ret = (struct subject){ .workspace = workspace, .caller = caller, .target = target };
+    return trail_judge_path(&workspace->scope, target->path, S_ISDIR(target->st.st_mode), &ret->standing);
+}
+
+int subject_target_at(const struct trail *trail, int folder, struct target *ret)
+{
+    AUTO_CLOSE int fd = openat(folder, trail->path + trail->place.length, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+
+    if (fd < 0 || fstat(fd, &ret->st) < 0)
+        return -errno;
+    memcpy(ret->path, trail->path, strlen(trail->path) + 1);
+    ret->fd = fd_take(&fd);
+    ret->parent = folder;
+    ret->owner = TARGET_FILESYSTEM;
+    return 0;
+}
+
+struct made_facts subject_made(struct subject *subject)
+{
+    if (!subject->knows_made && target_exists(subject->target))
+        subject->made = made_get(subject->workspace->made, subject->target->fd, subject->target->st.st_ino);
+    subject->knows_made = true;
+    return subject->made;
+}
+
+/* A name is its folder's inode and its last component, which stay the same when a folder above is renamed. */
+static char *link_key(const struct target *target)
+{
+    struct stat folder;
+
+    if (target->parent < 0 || fstat(target->parent, &folder) < 0)
+        return NULL;
+    return xformat("%jx/%jx/%s", (uintmax_t)folder.st_dev, (uintmax_t)folder.st_ino, path_base(target->path));
+}
+
+void own_link_set(struct workspace *workspace, const struct target *target, bool is_own)
+{
+    pthread_mutex_lock(&workspace->lock);
+    AUTO_FREE char *key = is_own || workspace->own_links.count ? link_key(target) : NULL;
+    if (key && is_own)
+        map_put(&workspace->own_links, key, strlen(key), 0);
+    else if (key)
+        map_remove(&workspace->own_links, key, strlen(key));
+    pthread_mutex_unlock(&workspace->lock);
+}
+
+/* Only while another name is left: the last one is the user's file. */
+static bool is_own_link(const struct subject *subject)
+{
+    struct workspace *workspace = subject->workspace;
+
+    if (subject->target->st.st_nlink < 2 || S_ISDIR(subject->target->st.st_mode))
+        return false;
+    AUTO_FREE char *key = link_key(subject->target);
+    pthread_mutex_lock(&workspace->lock);
+    bool found = key && map_get(&workspace->own_links, key, strlen(key));
+    pthread_mutex_unlock(&workspace->lock);
+    return found;
+}
+
+static bool by_system_git(const struct subject *subject)
+{
+    return git_repo_is_system_git(subject->workspace->repo, subject->caller);
+}
+
+/* Packages ship test keys and .env files. What a run unpacks among them is not the user's secret. */
+static bool is_among_outputs(const struct subject *subject)
+{
+    const char *root = subject->workspace->config->workspace;
+    const char *relative = root ? path_below(subject->target->path, root) : NULL;
+
+    return relative && output_folder_holds(relative);
+}
+
+bool subject_is_output(const struct subject *subject)
+{
+    const struct standing *standing = &subject->standing;
+
+    return standing->is_output ||
+           (standing->git.root == strlen(subject->target->path) && output_is_binary(subject->target));
+}
+
+bool standing_shows_as_output(const struct workspace *workspace, const struct standing *standing)
+{
+    return standing->is_output && workspace->outputs_show && !standing->pegg.root && !standing->secret_root;
+}
+
+static bool escapes_gitignore(struct subject *subject, enum file_op op)
+{
+    if (op == FILE_CREATE && !target_exists(subject->target))
+        return true;
+    return (subject->workspace->outputs_show && subject_is_output(subject)) ||
+           (subject_made(subject).marks & MADE_CONTENT) || is_own_link(subject);
+}
+
+/* Git checks a tracked secret out, and may read it again, before the index says that it is tracked. */
+static bool escapes_secrets_list(struct subject *subject, enum file_op op)
+{
+    if (op == FILE_CREATE && !target_exists(subject->target))
+        return is_among_outputs(subject) || by_system_git(subject);
+    struct made_facts made = subject_made(subject);
+
+    return (made.marks & MADE_CONTENT) && (is_among_outputs(subject) || (made.by_this_run && by_system_git(subject)));
+}
+
+static bool is_as_git_has_it(const struct subject *subject, enum file_op op)
+{
+    const struct target *target = subject->target;
+
+    if (S_ISDIR(target->st.st_mode))
+        return git_repo_tracks_below(subject->workspace->repo, target->path);
+    /* A second name would go on showing the file after the user has put a secret in it. */
+    return op != FILE_LINK_FROM && target_exists(target) && git_repo_has_content(subject->workspace->repo, target);
+}
+
+/* A pattern for all of a folder's content is the same to the user as one for the folder. */
+static size_t naming_root(const struct workspace *workspace, const char *path, const struct exclusion *exclusion)
+{
+    if (!exclusion->takes_all)
+        return exclusion->root;
+    size_t folder = (size_t)((const char *)memrchr(path, '/', exclusion->root) - path);
+    return folder > strlen(workspace->config->workspace) ? folder : exclusion->root;
+}
+
+static bool names_root(const struct strlist *grants, const char *path, size_t root)
+{
+    for (size_t i = 0; i < grants->count; i++)
+        if (strlen(grants->items[i]) >= root && path_within(path, grants->items[i]))
+            return true;
+    return false;
+}
+
+static size_t larger(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+/* A grant must reach the deepest thing that hides: naming an ignored folder does not name the .env in it. */
+enum grant standing_named(const struct workspace *workspace, const char *path, const struct standing *standing)
+{
+    size_t root = larger(standing->secret_root, larger(naming_root(workspace, path, &standing->pegg),
+                                                       naming_root(workspace, path, &standing->git)));
+
+    if (names_root(&workspace->config->write_grants, path, root))
+        return GRANT_WRITE;
+    return names_root(&workspace->config->read_grants, path, root) ? GRANT_READ : GRANT_NONE;
+}
+
+struct hiding subject_hiding(struct subject *subject, enum file_op op, enum grant *ret_named)
+{
+    struct standing left = subject->standing;
+
+    *ret_named = GRANT_NONE;
+    if (left.git.root && (left.pegg.root || escapes_gitignore(subject, op)))
+        left.git = (struct exclusion){ 0 };
+    if (left.secret_root && !left.pegg.root && escapes_secrets_list(subject, op))
+        left.secret_root = 0;
+    if (!standing_hides(&left) || (!left.pegg.root && is_as_git_has_it(subject, op)))
+        return (struct hiding){ HIDDEN_NOT, NULL, 0 };
+
+    *ret_named = standing_named(subject->workspace, subject->target->path, &left);
+    if (left.pegg.root)
+        return (struct hiding){ HIDDEN_BY_PEGGIGNORE, left.pegg.file, left.pegg.line };
+    if (left.git.root)
+        return (struct hiding){ HIDDEN_BY_GITIGNORE, left.git.file, left.git.line };
+    return (struct hiding){ HIDDEN_BY_SECRETS_LIST, NULL, 0 };
+}
+
+bool subject_is_key(struct subject *subject)
+{
+    if (!key_is_private(subject->target))
+        return false;
+    struct made_facts made = subject_made(subject);
+
+    return !(made.marks & MADE_CONTENT) || !(made.by_this_run || is_among_outputs(subject));
+}
+
+struct made_facts folder_made_facts(const struct workspace *workspace, const char *path)
+{
+    AUTO_CLOSE int fd = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    struct stat st;
+
+    return fd >= 0 && fstat(fd, &st) == 0 ? made_get(workspace->made, fd, st.st_ino) : (struct made_facts){ 0 };
+}
+
+/* Whether the nearest working tree is one that a run made, as by cloning. */
+static bool is_in_made_tree(const struct subject *subject)
+{
+    for (AUTO_FREE char *folder = path_parent(subject->target->path); folder[1];) {
+        AUTO_FREE char *dot_git = path_join(folder, ".git");
+        AUTO_FREE char *child = NULL;
+
+        if (faccessat(AT_FDCWD, dot_git, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
+            return folder_made_facts(subject->workspace, folder).marks & MADE_NAME;
+        child = folder;
+        folder = path_parent(child);
+    }
+    return false;
+}
+
+/* A commit adds to the user's history, and a checkout writes the user's files anew. Neither is the run's to remove. */
+static bool stands_for_users_work(const struct subject *subject)
+{
+    const char *path = subject->target->path;
+
+    if (subject->standing.git_folder) {
+        AUTO_FREE char *git_folder = xstrndup(path, subject->standing.git_folder);
+
+        return !str_ends(path, ".lock") && !(folder_made_facts(subject->workspace, git_folder).marks & MADE_NAME);
+    }
+    return git_repo_tracks(subject->workspace->repo, path) && !is_in_made_tree(subject);
+}
+
+static bool is_disposable_output(const struct subject *subject)
+{
+    const struct standing *standing = &subject->standing;
+
+    /* Only if every version of the patterns agrees: a run must not turn the user's folder into an output. */
+    return subject->workspace->outputs_show && standing->is_certain && !standing->pegg.root && !standing->secret_root &&
+           subject_is_output(subject) && !key_is_private(subject->target) &&
+           !git_repo_tracks(subject->workspace->repo, subject->target->path);
+}
+
+bool subject_is_disposable(struct subject *subject)
+{
+    if (!target_exists(subject->target))
+        return false;
+    unsigned marks = subject_made(subject).marks;
+
+    if ((marks & MADE_NAME) && !((marks & MADE_BY_GIT) && stands_for_users_work(subject)))
+        return true;
+    return is_disposable_output(subject) || is_own_link(subject) ||
+           git_repo_may_remove(subject->workspace->repo, subject->caller, subject->target);
+}

@@ -1,0 +1,68 @@
+/* Inside workspace.h: its state, and what the exceptions and the delete rule say of one path. */
+#pragma once
+
+#include <pthread.h>
+
+#include "common/map.h"
+#include "state/made.h"
+#include "workspace/ignore_trail.h"
+#include "workspace/protected.h"
+#include "workspace/workspace.h"
+
+struct workspace {
+    const struct config *config;
+    struct places *places;
+    struct git_repo *repo;
+    struct protection *protection;
+    struct made *made;
+    struct pins *pins;
+    struct ignore_scope scope;
+    bool outputs_may_show;
+    atomic_bool outputs_show;
+    atomic_bool git_has_run;
+
+    pthread_mutex_t lock;   /* For the two sets below. */
+    struct map own_links;   /* The names that this run gave to the user's files by linking. */
+    struct map users_moved; /* The user's files that this run has moved or linked. */
+};
+
+/* One path under judgement. Leave the last two fields zero. */
+struct subject {
+    struct workspace *workspace;
+    const struct caller *caller;
+    const struct target *target;
+    struct standing standing;
+    bool knows_made;
+    struct made_facts made;
+};
+
+/* Finds the target's standing. */
+int subject_open(struct workspace *workspace, const struct caller *caller, const struct target *target,
+                 struct subject *ret);
+
+/* Makes the target for the name that `trail` judged last, which is in `folder`. The caller closes its `fd`. */
+int subject_target_at(const struct trail *trail, int folder, struct target *ret);
+
+struct made_facts subject_made(struct subject *subject);
+struct made_facts folder_made_facts(const struct workspace *workspace, const char *path);
+
+/* `ret_named` receives the widest grant that names the path or the hidden folder that it is in. */
+struct hiding subject_hiding(struct subject *subject, enum file_op op, enum grant *ret_named);
+
+/* The same for a path that would have `standing`, with no exception. */
+enum grant standing_named(const struct workspace *workspace, const char *path, const struct standing *standing);
+
+/* Whether a build output of that standing is in view, whatever file it is. */
+bool standing_shows_as_output(const struct workspace *workspace, const struct standing *standing);
+
+/* Whether it is ignored and is a dependency or a build output, in view or not. */
+bool subject_is_output(const struct subject *subject);
+
+/* Whether it is a private key that is not the run's own. */
+bool subject_is_key(struct subject *subject);
+
+/* Whether removing it is not a delete. */
+bool subject_is_disposable(struct subject *subject);
+
+/* Remembers, or forgets, that this run made the name `target` by linking to a file of the user's. */
+void own_link_set(struct workspace *workspace, const struct target *target, bool is_own);

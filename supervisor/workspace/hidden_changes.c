@@ -1,0 +1,290 @@
+/* Keeps the record of what the run does to files, so that what is the user's stays so. */
+#include <fcntl.h>
+
+#include "common/folder.h"
+#include "common/notice.h"
+#include "common/path.h"
+#include "workspace/hidden.h"
+#include "workspace/places.h"
+
+static const struct caller nobody;
+
+static bool is_scratch(struct workspace *workspace, enum file_op op, const struct target *target)
+{
+    struct path_facts facts = { 0 };
+
+    places_describe(workspace->places, op, target, &facts);
+    return facts.zone == ZONE_SCRATCH;
+}
+
+static enum file_op arrival_op(const struct target *to)
+{
+    return target_exists(to) ? FILE_REPLACE : FILE_CREATE;
+}
+
+/* Git reads no .gitignore below an ignored folder, and packages bring thousands of those. */
+static bool is_live_ignore_file(struct workspace *workspace, enum file_op op, const struct target *target)
+{
+    const char *name = path_base(target->path);
+    struct subject subject;
+
+    if (!STR_IN(name, ignore_file_names) || is_scratch(workspace, op, target))
+        return false;
+    return !str_eq(name, ignore_file_names[IGNORE_GIT]) || subject_open(workspace, &nobody, target, &subject) < 0 ||
+           !subject.standing.is_certain;
+}
+
+static bool is_in_own_folder(const struct workspace *workspace, const struct target *target)
+{
+    AUTO_FREE char *folder = path_parent(target->path);
+
+    return folder_made_facts(workspace, folder).by_this_run &&
+           (!target_exists(target) || made_get(workspace->made, target->fd, target->st.st_ino).by_this_run);
+}
+
+static int pin(struct workspace *workspace, enum file_op op, const struct target *target)
+{
+    int result = is_live_ignore_file(workspace, op, target) ? pins_keep(workspace->pins, target->path) : 0;
+
+    /* With nowhere to keep state, tools may still put a .gitignore in a folder that they have just made. */
+    if (result == 0 || is_in_own_folder(workspace, target))
+        return 0;
+    notice("%s cannot change, because its patterns cannot be saved in %s: %s", target->path,
+           workspace->config->pegg_home, strerrordesc_np(-result));
+    return -EACCES;
+}
+
+/* Through a second name, a later run could change an ignore file unseen. Tools answer EXDEV by copying. */
+static bool would_alias_ignore_file(struct workspace *workspace, enum file_op op, const struct target *from,
+                                    const struct target *to)
+{
+    nlink_t names = from->st.st_nlink + (op == FILE_LINK_FROM);
+
+    return names > 1 && !S_ISDIR(from->st.st_mode) &&
+           (is_live_ignore_file(workspace, arrival_op(to), to) ||
+            (op == FILE_LINK_FROM && is_live_ignore_file(workspace, op, from)));
+}
+
+/* Another thread can move the user's file onto a name between its making and our look at it. */
+static bool is_users_moved(struct workspace *workspace, const struct identity *file, bool add)
+{
+    uint64_t key[] = { file->inode, file->birth };
+
+    pthread_mutex_lock(&workspace->lock);
+    if (add)
+        map_put(&workspace->users_moved, key, sizeof(key), 0);
+    bool found = map_get(&workspace->users_moved, key, sizeof(key)) != NULL;
+    pthread_mutex_unlock(&workspace->lock);
+    return found;
+}
+
+/* A file with one name in a temp folder, or with none yet, can only be a run's. */
+static bool is_temporary(struct workspace *workspace, enum file_op op, const struct target *target)
+{
+    return target->st.st_nlink == 0 ||
+           ((target->st.st_nlink == 1 || S_ISDIR(target->st.st_mode)) && is_scratch(workspace, op, target));
+}
+
+static void note_moving(struct workspace *workspace, enum file_op op, const struct target *target)
+{
+    struct identity file;
+
+    if (!is_temporary(workspace, op, target) &&
+        !(made_get(workspace->made, target->fd, target->st.st_ino).marks & MADE_NAME) &&
+        identity_at(target->fd, "", &file) == 0)
+        is_users_moved(workspace, &file, true);
+}
+
+/* Whether it is ignored, yet any run may read it as it stands. */
+static bool is_ignored_but_known(struct subject *subject)
+{
+    return subject->standing.git.root && ((subject_made(subject).marks & MADE_CONTENT) ||
+                                          git_repo_has_content(subject->workspace->repo, subject->target));
+}
+
+/* A run that edits a tracked, ignored file does not lose sight of it. */
+static void keep_in_view(struct workspace *workspace, const struct target *target)
+{
+    struct subject subject;
+    struct identity file;
+
+    if (subject_open(workspace, &nobody, target, &subject) == 0 && is_ignored_but_known(&subject) &&
+        !(subject.made.marks & MADE_CONTENT) && identity_at(target->fd, "", &file) == 0)
+        made_amend(workspace->made, &file, (struct made_change){ .add_marks = MADE_CONTENT });
+}
+
+static void renew(struct workspace *workspace, const struct target *target)
+{
+    if (target_exists(target) && !S_ISDIR(target->st.st_mode))
+        made_renew(workspace->made, target->fd, target->st.st_ino);
+}
+
+int workspace_will_change(struct workspace *workspace, enum file_op op, const struct target *target,
+                          const struct target *to)
+{
+    if (to && would_alias_ignore_file(workspace, op, target, to))
+        return -EXDEV;
+    int result = pin(workspace, op, target);
+    if (result < 0 || (to && (result = pin(workspace, arrival_op(to), to)) < 0))
+        return result;
+
+    if (to) {
+        renew(workspace, to);
+        note_moving(workspace, op, target);
+    }
+    if (!target_exists(target) || (op == FILE_REMOVE && target->st.st_nlink == 1) ||
+        is_temporary(workspace, op, target))
+        return 0;
+    renew(workspace, target);
+    if (op == FILE_WRITE)
+        keep_in_view(workspace, target);
+    return 0;
+}
+
+static void record_new(struct workspace *workspace, const struct identity *file, unsigned marks)
+{
+    if (!is_users_moved(workspace, file, false))
+        made_amend(workspace->made, file,
+                   (struct made_change){ .is_new = true, .add_marks = MADE_NAME | MADE_CONTENT | marks });
+}
+
+static int adopt_entry(void *context, int folder, const struct dirent *entry)
+{
+    struct identity file;
+
+    if (identity_at(folder, entry->d_name, &file) == 0 && (file.is_folder || file.links == 1))
+        record_new(context, &file, 0);
+    if (entry->d_type == DT_DIR)
+        folder_visit(folder, entry->d_name, adopt_entry, context);
+    return 0;
+}
+
+/* Records what comes in from a temp folder. */
+static void adopt(struct workspace *workspace, const struct target *from)
+{
+    struct identity file;
+
+    if (identity_at(from->fd, "", &file) < 0)
+        return;
+    record_new(workspace, &file, 0);
+    if (file.is_folder)
+        folder_visit(from->fd, ".", adopt_entry, workspace);
+}
+
+/* The user's ignored folders above a new name come into view, to show that name and no other. */
+static void show_folders_above(struct workspace *workspace, const struct target *target)
+{
+    AUTO_FREE char *path = path_parent(target->path);
+    struct standing standing;
+    struct identity folder;
+
+    if (trail_judge_path(&workspace->scope, path, true, &standing) < 0 || !standing.git.root ||
+        standing_shows_as_output(workspace, &standing))
+        return;
+    while (strlen(path) >= standing.git.root && !(folder_made_facts(workspace, path).marks & MADE_CONTENT)) {
+        if (identity_at(AT_FDCWD, path, &folder) == 0 && folder.is_folder)
+            made_amend(workspace->made, &folder, (struct made_change){ .add_marks = MADE_CONTENT });
+        *strrchr(path, '/') = '\0';
+    }
+}
+
+static void did_create(struct workspace *workspace, const struct caller *caller, const struct target *target)
+{
+    struct identity file;
+
+    if (target_exists(target) || is_scratch(workspace, FILE_CREATE, target) ||
+        identity_at(target->parent, path_base(target->path), &file) < 0)
+        return;
+    bool by_git = workspace->git_has_run && git_repo_is_system_git(workspace->repo, caller);
+    record_new(workspace, &file, by_git ? MADE_BY_GIT : 0);
+    show_folders_above(workspace, target);
+}
+
+static void count_names(struct workspace *workspace, const struct target *target, int change)
+{
+    struct identity file;
+
+    if (identity_at(target->fd, "", &file) == 0)
+        made_amend(workspace->made, &file, (struct made_change){ .links = change });
+}
+
+static void did_unlink(struct workspace *workspace, enum file_op op, const struct target *target)
+{
+    own_link_set(workspace, target, false);
+    if (target->st.st_nlink > 1 && !S_ISDIR(target->st.st_mode))
+        count_names(workspace, target, -1);
+    else if (!is_scratch(workspace, op, target))
+        made_forget(workspace->made, target->st.st_ino);
+}
+
+static void did_link(struct workspace *workspace, const struct target *from, const struct target *to)
+{
+    if (is_temporary(workspace, FILE_LINK_FROM, from))
+        adopt(workspace, from);
+    if (from->st.st_nlink)
+        count_names(workspace, from, 1);
+    if (!(made_get(workspace->made, from->fd, from->st.st_ino).marks & MADE_NAME))
+        own_link_set(workspace, to, true);
+    show_folders_above(workspace, to);
+}
+
+/* What becomes of a file that takes the place of `old`: in the place of the user's, it is the user's. */
+static struct made_change succession(struct workspace *workspace, const struct target *old)
+{
+    struct subject subject;
+
+    if (!target_exists(old) || is_scratch(workspace, FILE_REPLACE, old))
+        return (struct made_change){ 0 };
+    if (subject_open(workspace, &nobody, old, &subject) < 0)
+        return (struct made_change){ .drop_marks = MADE_ALL_MARKS };
+    if (subject_is_disposable(&subject))
+        return (struct made_change){ 0 };
+    return (struct made_change){ .drop_marks = is_ignored_but_known(&subject) ? MADE_NAME : MADE_ALL_MARKS };
+}
+
+static void arrive(struct workspace *workspace, const struct target *from, const struct target *to,
+                   struct made_change change)
+{
+    struct identity file;
+
+    own_link_set(workspace, from, false);
+    if (is_scratch(workspace, arrival_op(to), to))
+        return;
+    if (is_temporary(workspace, FILE_MOVE_AWAY, from))
+        adopt(workspace, from);
+    if (change.drop_marks && identity_at(from->fd, "", &file) == 0)
+        made_amend(workspace->made, &file, change);
+    show_folders_above(workspace, to);
+}
+
+static void did_move(struct workspace *workspace, const struct target *from, const struct target *to)
+{
+    /* Between two names of one file, rename does nothing. */
+    if (target_exists(to) && to->st.st_ino == from->st.st_ino && to->st.st_dev == from->st.st_dev)
+        return;
+    arrive(workspace, from, to, succession(workspace, to));
+    if (target_exists(to))
+        did_unlink(workspace, FILE_REPLACE, to);
+}
+
+void workspace_did_change(struct workspace *workspace, enum file_op op, const struct target *target,
+                          const struct target *to)
+{
+    if (op == FILE_CREATE)
+        did_create(workspace, &nobody, target);
+    else if (op == FILE_REMOVE)
+        did_unlink(workspace, op, target);
+    else if (op == FILE_LINK_FROM)
+        did_link(workspace, target, to);
+    else if (op == FILE_MOVE_AWAY)
+        did_move(workspace, target, to);
+    places_did_change(workspace->places, op, target, to);
+}
+
+void workspace_did_exchange(struct workspace *workspace, const struct target *a, const struct target *b)
+{
+    struct made_change at_a = succession(workspace, a), at_b = succession(workspace, b);
+
+    arrive(workspace, a, b, at_b);
+    arrive(workspace, b, a, at_a);
+}

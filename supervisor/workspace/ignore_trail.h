@@ -1,0 +1,81 @@
+/* A way down to a folder, with the ignore files met on it: what the patterns say of a name, before any exception. */
+#pragma once
+
+#include <limits.h>
+
+#include "workspace/ignore_cache.h"
+
+/* How many folders with ignore files may lie above one path. */
+#define TRAIL_MAX_LEVELS 128
+
+struct exclusion {
+    uint32_t root; /* The length of the path that the pattern matched: the file's or a folder's above. 0 for none. */
+    uint32_t line;
+    const char *file;
+    bool takes_all; /* The pattern matches all that its folder holds. */
+};
+
+/* The zero value is a path that nothing hides. */
+struct standing {
+    struct exclusion pegg;
+    struct exclusion git;
+    uint32_t secret_root;
+    uint32_t git_folder; /* The length of the path of the .git folder that it is in. */
+    bool is_output;      /* What `git` excludes has a build output's name. */
+    bool is_certain;     /* It is excluded by every version of the ignore files, not only by some. */
+    bool in_pegg_folder;
+};
+
+static inline bool standing_hides(const struct standing *standing)
+{
+    return standing->pegg.root || standing->git.root || standing->secret_root;
+}
+
+/* Where ignore files apply. */
+struct ignore_scope {
+    const char *workspace; /* May be NULL. */
+    const char *top;       /* The workspace, or the repository around it. */
+    struct ignore_cache *cache;
+};
+
+/* What changes on entering a folder. Copy it before, and hand it to trail_return() after. */
+struct trail_place {
+    size_t length; /* Of the folder's path, with its last slash. */
+    size_t level_count;
+    uint64_t descent;
+    struct standing standing;
+};
+
+struct trail {
+    const struct ignore_scope *scope;
+    size_t inside; /* The length of the workspace's path with a slash; 0 if the trail is elsewhere. */
+    bool workspace_is_ignored;
+    struct trail_place place;
+    struct trail_level {
+        struct folder_rules *rules;
+        size_t base;
+    } levels[TRAIL_MAX_LEVELS];
+    char path[PATH_MAX + 1]; /* The folder, then the name that was judged last. */
+};
+
+#define AUTO_TRAIL AUTO(trail_close)
+
+/* Leads to the folder that is the first `length` bytes of `path`. Close `ret` whatever the result. */
+int trail_open(const struct ignore_scope *scope, const char *path, size_t length, struct trail *ret);
+void trail_close(struct trail *trail);
+
+/* For a name in the folder. */
+int trail_judge(struct trail *trail, const char *name, bool is_folder, struct standing *ret);
+
+/* For any path, with a trail of its own. */
+int trail_judge_path(const struct ignore_scope *scope, const char *path, bool is_folder, struct standing *ret);
+
+/* Goes into a folder without looking at the disk. Follow it with one of the next two for its ignore files to count. */
+int trail_enter(struct trail *trail, const char *name);
+int trail_load(struct trail *trail);
+/* Takes the ignore files of the folder that `other` is in. */
+int trail_borrow(struct trail *trail, const struct trail *other);
+void trail_return(struct trail *trail, const struct trail_place *place);
+
+/* Whether a "!" line of a .peggignore spells out a path below the folder that was judged last. */
+bool trail_reveals_below(const struct trail *trail);

@@ -1,0 +1,188 @@
+/* What a rename or a link would do to the standing of everything that it takes along. */
+#include "common/folder.h"
+#include "common/path.h"
+#include "workspace/hidden.h"
+#include "workspace/keys.h"
+
+/* How firmly a path is hidden: each step has fewer exceptions than the one before. */
+enum firmness {
+    FIRM_NOT,
+    FIRM_OUTPUT,
+    FIRM_IGNORED,
+    FIRM_SECRET,
+    FIRM_PEGG,
+};
+
+struct walk {
+    struct workspace *workspace;
+    struct protected_move move;
+    bool stays_in_reach; /* The destination is in the workspace, or both ends are under grants. */
+    bool reclassifies;
+    bool loses_users_file;
+    struct trail from;
+    struct trail to;   /* With the ignore files that the folder brings along, */
+    struct trail bare; /* and without them. */
+    struct target entry;
+};
+
+static enum firmness firmness(const struct standing *standing)
+{
+    if (standing->pegg.root)
+        return FIRM_PEGG;
+    if (standing->secret_root)
+        return FIRM_SECRET;
+    if (standing->git.root)
+        return standing->is_output ? FIRM_OUTPUT : FIRM_IGNORED;
+    return FIRM_NOT;
+}
+
+static enum firmness firmness_after(const struct walk *walk, const struct trail *trail, const struct standing *standing)
+{
+    bool is_judged = walk->move.to_zone == ZONE_WORKSPACE || walk->move.to_zone == ZONE_OUTSIDE;
+
+    if (!is_judged || standing_named(walk->workspace, trail->path, standing) != GRANT_NONE)
+        return FIRM_NOT;
+    return firmness(standing);
+}
+
+/*
+ * A hidden file must not depend on ignore files that travel with it: another run, deciding on its old path at that
+ * moment, would find them gone.
+ */
+static bool weakens(const struct walk *walk, const struct standing *from, const struct standing *to,
+                    const struct standing *bare)
+{
+    enum firmness before = firmness(from);
+
+    return firmness_after(walk, &walk->to, to) < before ||
+           (before > FIRM_OUTPUT && firmness_after(walk, &walk->bare, bare) < before);
+}
+
+static bool leaves_view(const struct walk *walk, const struct standing *from, const struct standing *to)
+{
+    bool becomes_output = to->is_output && to->is_certain && !(from->is_output && from->is_certain);
+
+    return !walk->stays_in_reach || firmness(to) > firmness(from) || becomes_output ||
+           (to->git_folder && !from->git_folder);
+}
+
+/* Keys are not looked for in the run's temp folders. */
+static bool may_unmask_key(const struct walk *walk)
+{
+    return walk->move.to_zone == ZONE_SCRATCH || (key_is_named(walk->from.path) && !key_is_named(walk->to.path));
+}
+
+static int judge_entry(struct walk *walk, int folder, const struct dirent *entry)
+{
+    struct subject subject = { .workspace = walk->workspace, .caller = walk->move.caller, .target = &walk->entry };
+    struct standing to, bare;
+    bool is_folder = entry->d_type == DT_DIR;
+    enum grant named;
+    int result;
+
+    if ((result = trail_judge(&walk->from, entry->d_name, is_folder, &subject.standing)) < 0 ||
+        (result = trail_judge(&walk->to, entry->d_name, is_folder, &to)) < 0 ||
+        (result = trail_judge(&walk->bare, entry->d_name, is_folder, &bare)) < 0)
+        return result;
+    walk->reclassifies =
+        protection_forbids_move(walk->workspace->protection, &walk->move,
+                                path_below(walk->from.path, walk->move.from->path), DTTOIF((mode_t)entry->d_type));
+    if (walk->reclassifies || walk->move.from_zone == ZONE_SCRATCH)
+        return 0;
+
+    bool may_reveal = !is_folder && weakens(walk, &subject.standing, &to, &bare);
+    bool may_lose = !walk->loses_users_file && leaves_view(walk, &subject.standing, &to);
+    if (!may_reveal && !may_lose && !may_unmask_key(walk))
+        return 0;
+    if ((result = subject_target_at(&walk->from, folder, &walk->entry)) < 0)
+        return result;
+    walk->reclassifies =
+        (may_reveal && subject_hiding(&subject, FILE_MOVE_AWAY, &named).by != HIDDEN_NOT && named != GRANT_WRITE) ||
+        (may_unmask_key(walk) && subject_is_key(&subject));
+    walk->loses_users_file |= may_lose && !subject_is_disposable(&subject);
+    close(walk->entry.fd);
+    return 0;
+}
+
+static int walk_folder(struct walk *walk, int parent, const char *old_name, const char *new_name);
+
+/* Returns 1 once the answer is known. */
+static int visit_entry(void *context, int folder, const struct dirent *entry)
+{
+    struct walk *walk = context;
+    int result = judge_entry(walk, folder, entry);
+
+    if (result < 0 || walk->reclassifies)
+        return result < 0 ? result : 1;
+    return entry->d_type == DT_DIR ? walk_folder(walk, folder, entry->d_name, entry->d_name) : 0;
+}
+
+static int walk_folder(struct walk *walk, int parent, const char *old_name, const char *new_name)
+{
+    struct trail_place from = walk->from.place, to = walk->to.place, bare = walk->bare.place;
+    int result;
+
+    if ((result = trail_enter(&walk->from, old_name)) == 0 && (result = trail_load(&walk->from)) == 0 &&
+        (result = trail_enter(&walk->to, new_name)) == 0 && (result = trail_borrow(&walk->to, &walk->from)) == 0 &&
+        (result = trail_enter(&walk->bare, new_name)) == 0)
+        result = folder_visit(parent, old_name, visit_entry, walk);
+    trail_return(&walk->from, &from);
+    trail_return(&walk->to, &to);
+    trail_return(&walk->bare, &bare);
+    return result;
+}
+
+static int open_parent_trail(const struct walk *walk, const struct target *target, struct trail *ret)
+{
+    return trail_open(&walk->workspace->scope, target->path, (size_t)(path_base(target->path) - target->path) - 1, ret);
+}
+
+static int walk_move(struct walk *walk)
+{
+    const struct target *from = walk->move.from, *to = walk->move.to;
+    int result;
+
+    if ((result = open_parent_trail(walk, from, &walk->from)) == 0 &&
+        (result = open_parent_trail(walk, to, &walk->to)) == 0 &&
+        (result = open_parent_trail(walk, to, &walk->bare)) == 0)
+        result = walk_folder(walk, from->parent, path_base(from->path), path_base(to->path));
+    trail_close(&walk->from);
+    trail_close(&walk->to);
+    trail_close(&walk->bare);
+    return result < 0 ? result : 0;
+}
+
+int workspace_move_facts(struct workspace *workspace, const struct caller *caller, const struct target *from,
+                         const struct target *to, struct path_facts *from_facts, struct path_facts *to_facts)
+{
+    const char *root = workspace->config->workspace;
+    bool is_folder = S_ISDIR(from->st.st_mode);
+    struct standing before, after;
+    int result;
+
+    if (from_facts->zone == ZONE_SCRATCH && to_facts->zone == ZONE_SCRATCH)
+        return 0;
+    if ((result = trail_judge_path(&workspace->scope, from->path, is_folder, &before)) < 0 ||
+        (result = trail_judge_path(&workspace->scope, to->path, is_folder, &after)) < 0)
+        return result;
+
+    struct protected_move move = { caller, from, to, from_facts->zone, to_facts->zone };
+    bool stays_in_reach =
+        to_facts->zone == ZONE_WORKSPACE || (to_facts->zone == ZONE_OUTSIDE && from_facts->zone == ZONE_OUTSIDE);
+    to_facts->is_protected |= protection_forbids_move(workspace->protection, &move, "", from->st.st_mode & S_IFMT);
+    from_facts->leaves_view = !stays_in_reach || standing_hides(&after) || (after.git_folder && !before.git_folder);
+    /* A folder cannot become .pegg with its content, and the workspace cannot leave its rules behind. */
+    from_facts->reclassifies = to_facts->pegg == PEGG_SCOPE_FOLDER || (root && path_within(root, from->path));
+    if (!is_folder || from->parent < 0 || from_facts->reclassifies)
+        return 0;
+
+    AUTO_FREE struct walk *walk = xcalloc(1, sizeof(*walk));
+    walk->workspace = workspace;
+    walk->move = move;
+    walk->stays_in_reach = stays_in_reach;
+    result = walk_move(walk);
+    from_facts->reclassifies = walk->reclassifies;
+    from_facts->leaves_view |= walk->loses_users_file;
+    from_facts->disposable &= !walk->loses_users_file;
+    return result;
+}

@@ -1,0 +1,243 @@
+#include "workspace/outputs.h"
+
+#include <elf.h>
+#include <fcntl.h>
+
+#include "common/file.h"
+#include "common/glob.h"
+
+static const char *const output_folders[] = {
+    /* Any language. */
+    "bin",
+    "build",
+    "build-*",
+    "builddir",
+    "coverage",
+    "deps",
+    "dist",
+    "obj",
+    "out",
+    "target",
+    "vendor",
+    "_build",
+    ".build",
+    /* JavaScript. */
+    "node_modules",
+    "bower_components",
+    ".angular",
+    ".next",
+    ".nuxt",
+    ".output",
+    ".parcel-cache",
+    ".pnpm-store",
+    ".svelte-kit",
+    ".turbo",
+    ".vite",
+    ".yarn",
+    /* Python. */
+    "__pycache__",
+    "__pypackages__",
+    "*.egg-info",
+    ".eggs",
+    ".hypothesis",
+    ".mypy_cache",
+    ".nox",
+    ".pytest_cache",
+    ".ruff_cache",
+    ".tox",
+    ".venv",
+    ".venv[-_0-9]*",
+    "venv",
+    /* C and C++. */
+    "CMakeFiles",
+    "cmake-build-*",
+    "autom4te.cache",
+    ".deps",
+    ".libs",
+    /* Others. */
+    ".dart_tool",
+    ".gradle",
+    ".stack-work",
+    ".zig-cache",
+    "dist-newstyle",
+    "elm-stuff",
+    "zig-cache",
+    "zig-out",
+};
+
+static const char *const output_files[] = {
+    /* Compiled. */
+    "*.a",
+    "*.beam",
+    "*.class",
+    "*.d",
+    "*.gch",
+    "*.gcda",
+    "*.gcno",
+    "*.hi",
+    "*.jar",
+    "*.la",
+    "*.lo",
+    "*.node",
+    "*.o",
+    "*.pch",
+    "*.pyc",
+    "*.pyo",
+    "*.rlib",
+    "*.so",
+    "*.so.[0-9]*",
+    "*.tsbuildinfo",
+    "*.war",
+    "*.wasm",
+    /* Written by a configure step. */
+    ".ninja_deps",
+    ".ninja_log",
+    "CMakeCache.txt",
+    "CTestTestfile.cmake",
+    "Makefile",
+    "Makefile.in",
+    "aclocal.m4",
+    "build.ninja",
+    "cmake_install.cmake",
+    "compile_commands.json",
+    "config.log",
+    "config.status",
+    "configure",
+    "libtool",
+    /* Lock files, which libraries often leave out of git. */
+    ".pnp.cjs",
+    ".pnp.loader.mjs",
+    "Cargo.lock",
+    "Gemfile.lock",
+    "composer.lock",
+    "package-lock.json",
+    "pnpm-lock.yaml",
+    "poetry.lock",
+    "uv.lock",
+    "yarn.lock",
+};
+
+static const char *const tools[] = {
+    /* Build systems. */
+    "autoreconf",
+    "bazel",
+    "cmake",
+    "configure",
+    "ctest",
+    "gmake",
+    "just",
+    "make",
+    "meson",
+    "ninja",
+    "scons",
+    /* C, C++ and Fortran. */
+    "ar",
+    "c++",
+    "cc",
+    "clang",
+    "clang++",
+    "clang-[0-9]*",
+    "clang++-[0-9]*",
+    "clang-tidy",
+    "g++",
+    "g++-[0-9]*",
+    "gcc",
+    "gcc-[0-9]*",
+    "*-g++",
+    "*-gcc",
+    "gdb",
+    "gfortran",
+    "ld",
+    "valgrind",
+    /* JavaScript. */
+    "bun",
+    "bunx",
+    "corepack",
+    "deno",
+    "node",
+    "nodejs",
+    "npm",
+    "npx",
+    "pnpm",
+    "tsc",
+    "yarn",
+    /* Python. */
+    "hatch",
+    "mypy",
+    "pdm",
+    "pip",
+    "pip[23]*",
+    "pipenv",
+    "poetry",
+    "pypy*",
+    "pytest",
+    "python",
+    "python[23]*",
+    "tox",
+    "uv",
+    "uvx",
+    /* The JVM. */
+    "ant",
+    "gradle",
+    "gradlew",
+    "java",
+    "javac",
+    "kotlinc",
+    "mvn",
+    "mvnw",
+    "sbt",
+    /* Others. */
+    "bundle",
+    "cabal",
+    "cargo",
+    "composer",
+    "dart",
+    "dotnet",
+    "elixir",
+    "flutter",
+    "ghc",
+    "go",
+    "mix",
+    "php",
+    "rake",
+    "rebar3",
+    "ruby",
+    "rustc",
+    "stack",
+    "swift",
+    "zig",
+};
+
+bool output_is_named(const char *name, bool is_folder)
+{
+    return is_folder ? GLOB_IN(name, output_folders, GLOB_PLAIN) : GLOB_IN(name, output_files, GLOB_PLAIN);
+}
+
+bool output_folder_holds(const char *path)
+{
+    for (const char *slash; (slash = strchr(path, '/')); path = slash + 1) {
+        AUTO_FREE char *name = xstrndup(path, (size_t)(slash - path));
+
+        if (output_is_named(name, true))
+            return true;
+    }
+    return false;
+}
+
+bool output_is_binary(const struct target *target)
+{
+    Elf32_Ehdr header; /* As far as e_type, the 64-bit one is the same. */
+
+    if (!target_exists(target) || !S_ISREG(target->st.st_mode))
+        return false;
+    AUTO_CLOSE int fd = fd_reopen(target->fd, O_RDONLY | O_NONBLOCK);
+    if (fd < 0 || read(fd, &header, sizeof(header)) != sizeof(header) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+        return false;
+    /* A core dump is an ELF file too, and holds whatever its process knew. */
+    return header.e_type == ET_EXEC || header.e_type == ET_DYN || header.e_type == ET_REL;
+}
+
+bool output_is_tool(const char *name)
+{
+    return GLOB_IN(name, tools, GLOB_PLAIN);
+}

@@ -1,0 +1,15 @@
+/* Well-known dependency folders, build outputs, and the tools that need them. */
+#pragma once
+
+#include "workspace/target.h"
+
+bool output_is_named(const char *name, bool is_folder);
+
+/* Whether a folder on the relative `path`, its last component aside, has such a name. */
+bool output_folder_holds(const char *path);
+
+/* Whether the file is a compiled program, library or object, going by its first bytes. */
+bool output_is_binary(const struct target *target);
+
+/* Whether `name` is that of a build tool or a runtime. */
+bool output_is_tool(const char *name);

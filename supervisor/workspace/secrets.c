@@ -1,0 +1,41 @@
+#include "workspace/secrets.h"
+
+#include "common/glob.h"
+
+static const char *const secret_files[] = {
+    ".env",
+    ".env.*",
+    ".dev.vars",
+    ".dockercfg",
+    ".git-credentials",
+    ".htpasswd",
+    ".my.cnf",
+    ".netrc",
+    ".npmrc",
+    ".pgpass",
+    ".pypirc",
+    ".s3cfg",
+    ".vault-token",
+    "_netrc",
+    "terraform.tfstate",
+    "terraform.tfstate.backup",
+};
+
+/* A folder called .env is a Python environment, so folders have a list of their own. */
+static const char *const secret_folders[] = {
+    ".aws",
+    ".azure",
+    ".gnupg",
+    ".kube",
+};
+
+static const char *const examples[] = {
+    "*.default", "*.defaults", "*.dist", "*.example", "*.example.*", "*.sample", "*.schema", "*.template", "*.tpl",
+};
+
+bool secret_is_named(const char *name, bool is_folder)
+{
+    if (is_folder)
+        return GLOB_IN(name, secret_folders, GLOB_FOLD_CASE);
+    return GLOB_IN(name, secret_files, GLOB_FOLD_CASE) && !GLOB_IN(name, examples, GLOB_FOLD_CASE);
+}

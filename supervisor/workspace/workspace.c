@@ -1,0 +1,149 @@
+#include "workspace/workspace.h"
+
+#include "common/path.h"
+#include "workspace/hidden.h"
+#include "workspace/outputs.h"
+#include "workspace/places.h"
+
+int workspace_open(const struct config *config, struct places *places, struct workspace **ret, struct error *error)
+{
+    const struct policy *policy = &config->policy;
+    struct workspace *workspace = xcalloc(1, sizeof(*workspace));
+
+    (void)error;
+    workspace->config = config;
+    workspace->places = places;
+    workspace->repo = git_repo_open(config, places);
+    workspace->protection = protection_open(config, workspace->repo);
+    workspace->made = made_open(config);
+    workspace->pins = pins_open(config);
+    workspace->scope = (struct ignore_scope){
+        .workspace = config->workspace,
+        .top = git_repo_top(workspace->repo) ?: config->workspace,
+        .cache = ignore_cache_open(config->workspace, workspace->pins),
+    };
+    workspace->outputs_show = config->build_outputs == BUILD_OUTPUTS_VISIBLE;
+    workspace->outputs_may_show = config->build_outputs == BUILD_OUTPUTS_AUTO && policy->agent == AGENT_NONE &&
+                                  policy->mode != MODE_PLAN && !policy->mcp_server;
+    pthread_mutex_init(&workspace->lock, NULL);
+    *ret = workspace;
+    return 0;
+}
+
+void workspace_finish(struct workspace *workspace)
+{
+    made_seal(workspace->made);
+    pins_seal(workspace->pins);
+}
+
+void workspace_free(struct workspace *workspace)
+{
+    if (!workspace)
+        return;
+    ignore_cache_free(workspace->scope.cache);
+    pins_free(workspace->pins);
+    made_free(workspace->made);
+    protection_free(workspace->protection);
+    git_repo_free(workspace->repo);
+    map_free(&workspace->own_links);
+    map_free(&workspace->users_moved);
+    pthread_mutex_destroy(&workspace->lock);
+    free(workspace);
+}
+
+static enum pegg_scope pegg_scope_of(const struct workspace *workspace, const struct target *target)
+{
+    const char *root = workspace->config->workspace;
+    const char *relative = root ? path_below(target->path, root) : NULL;
+    const char *inside = relative ? path_below(relative, ".pegg") : NULL;
+    mode_t type = target->st.st_mode & S_IFMT;
+
+    if (!inside)
+        return PEGG_SCOPE_NONE;
+    if (!inside[0])
+        return !type || type == S_IFDIR ? PEGG_SCOPE_FOLDER : PEGG_SCOPE_OTHER;
+    if (path_within(inside, "plans"))
+        return PEGG_SCOPE_PLANS;
+    return path_within(inside, "rules") ? PEGG_SCOPE_RULES : PEGG_SCOPE_OTHER;
+}
+
+static void describe_key(struct subject *subject, enum file_op op, struct path_facts *facts)
+{
+    struct git_repo *repo = subject->workspace->repo;
+
+    facts->private_key = op != FILE_CREATE && op != FILE_LIST && subject_is_key(subject);
+    if (!facts->private_key || !target_exists(subject->target))
+        return;
+    facts->by_system_git = git_repo_is_system_git(repo, subject->caller);
+    facts->committed = git_repo_has_content(repo, subject->target);
+}
+
+static void describe_hiding(struct subject *subject, enum file_op op, struct path_facts *facts)
+{
+    enum grant named;
+
+    if (!standing_hides(&subject->standing) || facts->credential_store)
+        return;
+    facts->hiding = subject_hiding(subject, op, &named);
+    if (named <= facts->named)
+        return;
+    /* A grant for a hidden folder brings it into view, and does not name the hooks or the keys in it. */
+    if (!facts->is_protected && !facts->private_key && !facts->linked_outside)
+        facts->named = named;
+    else if (named == GRANT_WRITE || op == FILE_READ)
+        facts->hiding = (struct hiding){ HIDDEN_NOT, NULL, 0 };
+}
+
+/* Without a search of the disk, any link that runs did not make has to be taken for one outside. */
+static void describe_links(struct subject *subject, enum file_op op, struct path_facts *facts)
+{
+    const struct stat *st = &subject->target->st;
+
+    if ((op != FILE_WRITE && op != FILE_METADATA) || !target_exists(subject->target) || S_ISDIR(st->st_mode))
+        return;
+    facts->linked_outside = st->st_nlink > 1 && st->st_nlink > subject_made(subject).links;
+    /* A local clone shares its objects. Git tries to touch one that it needs again, and else writes it anew. */
+    facts->routine_probe |= facts->linked_outside && op == FILE_METADATA && subject->standing.git_folder;
+}
+
+int workspace_facts(struct workspace *workspace, const struct caller *caller, enum file_op op,
+                    const struct target *target, struct path_facts *ret)
+{
+    struct subject subject = { .workspace = workspace, .caller = caller, .target = target };
+
+    *ret = (struct path_facts){ .is_folder = S_ISDIR(target->st.st_mode) };
+    places_describe(workspace->places, op, target, ret);
+    git_repo_describe(workspace->repo, caller, op, target, ret);
+    protection_describe(workspace->protection, op, target, ret);
+    /* A link in a temp folder is no way round. */
+    if (ret->zone == ZONE_SCRATCH)
+        describe_links(&subject, op, ret);
+    if (op == FILE_CONNECT || ret->zone == ZONE_SCRATCH || ret->zone == ZONE_FOREIGN || ret->zone == ZONE_ABOVE)
+        return 0;
+
+    int result = ret->zone == ZONE_BASELINE ? 0 : subject_open(workspace, caller, target, &subject);
+    if (result < 0)
+        return result;
+    ret->pegg = pegg_scope_of(workspace, target);
+    describe_key(&subject, op, ret);
+    describe_links(&subject, op, ret);
+    describe_hiding(&subject, op, ret);
+    if (op == FILE_REMOVE || op == FILE_MOVE_AWAY || op == FILE_REPLACE)
+        ret->disposable = subject_is_disposable(&subject);
+    return 0;
+}
+
+void workspace_will_execute(struct workspace *workspace, const char *name, const struct target *program)
+{
+    const char *root = workspace->config->workspace;
+    struct subject subject;
+
+    if (str_starts(path_base(program->path), "git"))
+        workspace->git_has_run = true;
+    if (!workspace->outputs_may_show || workspace->outputs_show || !root)
+        return;
+    if (output_is_tool(name) || output_is_tool(path_base(program->path)) ||
+        (path_within(program->path, root) && subject_open(workspace, NULL, program, &subject) == 0 &&
+         !subject.standing.pegg.root && subject_is_output(&subject)))
+        workspace->outputs_show = true;
+}
