@@ -128,7 +128,7 @@ int64_t made_table_edit_all(int fd, void (*edit)(void *context, struct made_reco
             else
                 page[i] = tombstone;
         }
-        if (memcmp(before, page, sizeof(page)) != 0 && (result = write_at(fd, page, sizeof(page), place)) < 0)
+        if (memcmp(before, page, sizeof(page)) != 0 && (result = write_at(fd, page, (size_t)result, place)) < 0)
             return result;
     }
 }

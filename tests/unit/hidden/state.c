@@ -1,0 +1,237 @@
+/* What outlasts a run: the record of made files, and pinned patterns. */
+#include <signal.h>
+#include <stdio.h>
+#include <sys/wait.h>
+
+#include "state/made_table.h"
+#include "state/pins.h"
+#include "tests/unit/hidden/desk.h"
+
+static void write_in_a_run(struct world *world, const char *name, const char *text)
+{
+    struct desk *desk = desk_open(world, NULL);
+
+    cr_assert_eq(desk_write(desk, name, text), 0);
+    desk_close(desk);
+}
+
+static bool is_hidden_in_a_run(struct world *world, const char *name)
+{
+    struct desk *desk = desk_open(world, NULL);
+    bool hidden = desk_hides(desk, name);
+
+    desk_close(desk);
+    return hidden;
+}
+
+static long state_figure(const struct world *world, const char *line)
+{
+    return strtol(run_setup(world, test_keep(xformat("cd @home@/.pegg/state; %s", line))), NULL, 10);
+}
+
+#define STATE_BYTES "find . -type f -exec cat {} + | wc -c"
+#define STATE_FILES "find . ! -type d | wc -l"
+
+Test(made, a_run_that_changes_nothing_leaves_no_state)
+{
+    struct world *world = desk_world("echo x >.gitignore; touch x");
+
+    cr_expect(is_hidden_in_a_run(world, "x"));
+    cr_expect_not(world_exists(world, "@home@/.pegg"));
+}
+
+/* The user's edit follows the end of the run within the same tick of the clock. */
+Test(made, lasts_until_the_user_changes_the_file)
+{
+    struct world *world = desk_world("echo '*.log' >.gitignore");
+
+    for (int i = 0; i < 50; i++) {
+        const char *name = test_keep(xformat("%d.log", i));
+
+        write_in_a_run(world, name, "first");
+        write_in_a_run(world, name, "second");
+        if (i % 2)
+            world_write(world, name, "the user's");
+        cr_expect_eq(is_hidden_in_a_run(world, name), i % 2, "%s", name);
+    }
+}
+
+Test(made, does_not_pass_to_a_file_with_the_same_inode_number)
+{
+    struct world *world = desk_world("echo x >.gitignore");
+    struct desk *desk = desk_open(world, NULL);
+
+    cr_assert_eq(desk_write(desk, "x", ""), 0);
+    cr_expect(desk_may_remove(desk, "x"));
+    run_setup(world, "sleep 0.02; rm x; touch x");
+    cr_expect(desk_hides(desk, "x"));
+    cr_expect_not(desk_may_remove(desk, "x"));
+    desk_close(desk);
+}
+
+Test(made, holds_while_any_of_its_runs_lives)
+{
+    struct world *world = desk_world("echo x >.gitignore");
+    struct desk *server = desk_open(world, NULL);
+
+    cr_assert_eq(desk_write(server, "x", ""), 0);
+    write_in_a_run(world, "x", "from another run");
+    world_write(world, "x", "through the server's open descriptor");
+    cr_expect_not(is_hidden_in_a_run(world, "x"));
+    desk_close(server);
+    cr_expect_not(is_hidden_in_a_run(world, "x"));
+}
+
+Test(made, many_runs_and_many_files)
+{
+    struct world *world = desk_world("echo '*.log' >.gitignore");
+    struct desk *desk = desk_open(world, NULL);
+    int lost = 0;
+
+    for (int i = 0; i < 5000; i++)
+        lost += desk_write(desk, test_keep(xformat("%d.log", i)), "") < 0;
+    desk_close(desk);
+    write_in_a_run(world, "0.log", "");
+    world_write(world, "1.log", "the user's");
+
+    long size = state_figure(world, STATE_BYTES);
+    for (int i = 0; i < 3 * MADE_MAX_RUNS; i++)
+        write_in_a_run(world, "0.log", "again");
+    cr_expect_eq(state_figure(world, STATE_BYTES), size);
+
+    desk = desk_open(world, NULL);
+    for (int i = 0; i < 5000; i++)
+        lost += desk_may_remove(desk, test_keep(xformat("%d.log", i))) == (i == 1);
+    cr_expect_eq(lost, 0);
+    desk_close(desk);
+}
+
+/* Moving the files out, unlike removing them, keeps their inode numbers from being used again. */
+Test(made, forgets_files_that_are_gone)
+{
+    struct world *world = desk_world("");
+
+    for (int round = 0; round < 10 * MADE_MAX_RUNS; round++) {
+        struct desk *desk = desk_open(world, NULL);
+
+        for (int i = 0; i < 20; i++) {
+            const char *name = test_keep(xformat("%d-%d", round, i));
+
+            if (desk_write(desk, name, "") < 0 || rename(name, test_keep(xformat("%s/%s", world->outside, name))) < 0)
+                cr_assert_fail("cannot make %s", name);
+        }
+        desk_close(desk);
+    }
+    cr_expect_lt(state_figure(world, STATE_BYTES), 400 * 1024);
+}
+
+Test(made, forgets_workspaces_that_are_gone)
+{
+    struct world *world = desk_world("");
+
+    for (int i = 0; i < 50; i++) {
+        const char *name = test_keep(xformat("w%d", i));
+
+        world_folder(world, name);
+        struct desk *desk = desk_open(world, ARGS("--workspace", name));
+        cr_assert_eq(desk_write(desk, test_keep(xformat("%s/.gitignore", name)), "x"), 0);
+        desk_close(desk);
+        run_setup(world, "rm -r w*");
+    }
+    cr_expect_leq(state_figure(world, STATE_FILES), 66);
+    cr_expect_eq(state_figure(world, "ls v1/made | wc -l"), 1);
+}
+
+Test(made, damage_only_takes_rights_away)
+{
+    struct world *world = desk_world("echo '*.log' >.gitignore");
+
+    write_in_a_run(world, "a.log", "");
+    run_setup(world, "for f in @home@/.pegg/state/v1/made/*; do yes | head -c 100000 >$f; done");
+    cr_expect(is_hidden_in_a_run(world, "a.log"));
+    write_in_a_run(world, "b.log", "");
+    cr_expect_not(is_hidden_in_a_run(world, "b.log"));
+}
+
+Test(pins, every_version_applies_until_the_user_edits)
+{
+    struct world *world = desk_world("echo 0 >.gitignore; touch $(seq 0 30) other");
+
+    for (int i = 1; i <= 30; i++)
+        write_in_a_run(world, ".gitignore", test_keep(xformat("!0\n%d\n", i)));
+    for (int i = 0; i <= 30; i++)
+        cr_expect(is_hidden_in_a_run(world, test_keep(xformat("%d", i))), "%d", i);
+    cr_expect_not(is_hidden_in_a_run(world, "other"));
+    cr_expect_lt(state_figure(world, STATE_BYTES), 1024);
+
+    run_setup(world, "touch .gitignore");
+    cr_expect(is_hidden_in_a_run(world, "0"));
+    world_write(world, ".gitignore", "other\n");
+    cr_expect_not(is_hidden_in_a_run(world, "0"));
+}
+
+Test(pins, trust_releases_them)
+{
+    struct world *world = desk_world("echo x >.gitignore; touch x");
+
+    write_in_a_run(world, ".gitignore", "");
+    struct desk *desk = desk_open(world, NULL);
+    cr_expect_str_eq(desk_facts(desk, FILE_READ, "x").hiding.file, "an earlier .gitignore");
+    cr_expect_eq(pins_release(&desk->config), 1);
+    desk_close(desk);
+    cr_expect_not(is_hidden_in_a_run(world, "x"));
+}
+
+Test(pins, hold_in_other_workspaces_and_after_a_move)
+{
+    struct world *world = desk_world("mkdir a; echo x >a/.gitignore; touch a/x");
+    struct desk *inner = desk_open(world, ARGS("--workspace", "a")), *outer = desk_open(world, NULL);
+
+    cr_expect(desk_hides(outer, "a/x"));
+    cr_assert_eq(desk_write(inner, "a/.gitignore", ""), 0);
+    cr_expect(desk_hides(outer, "a/x"));
+    desk_close(inner);
+    desk_close(outer);
+    run_setup(world, "mv a b");
+    cr_expect(is_hidden_in_a_run(world, "b/x"));
+}
+
+Test(pins, a_killed_run_leaves_its_pin)
+{
+    struct world *world = desk_world("echo x >.gitignore; touch x");
+    struct desk *desk = desk_open(world, NULL);
+    pid_t child = fork();
+    int status;
+
+    if (child == 0) {
+        if (desk_write(desk, ".gitignore", "") == 0)
+            kill(getpid(), SIGKILL);
+        _exit(1);
+    }
+    cr_assert(waitpid(child, &status, 0) == child && WIFSIGNALED(status));
+    desk_close(desk);
+    cr_expect(is_hidden_in_a_run(world, "x"));
+    world_write(world, ".gitignore", "y\n");
+    cr_expect_not(is_hidden_in_a_run(world, "x"));
+}
+
+Test(pins, a_damaged_pin_hides_everything)
+{
+    struct world *world = desk_world("echo x >.gitignore; touch x y");
+
+    write_in_a_run(world, ".gitignore", "");
+    run_setup(world, "find @home@/.pegg/state/v1/pins -type f -exec truncate -s 30 {} +");
+    cr_expect(is_hidden_in_a_run(world, "x") && is_hidden_in_a_run(world, "y"));
+}
+
+Test(pins, without_a_place_for_state_the_change_is_refused)
+{
+    struct world *world = desk_world("echo x >.gitignore; mkdir @home@/.pegg; touch @home@/.pegg/state");
+    struct desk *desk = desk_open(world, NULL);
+
+    cr_expect_eq(desk_write(desk, ".gitignore", ""), -EACCES);
+    cr_expect_str_eq(world_read(world, ".gitignore"), "x\n");
+    cr_expect_eq(desk_write(desk, "x", ""), 0);
+    cr_expect(desk_may_remove(desk, "x") && !desk_hides(desk, "x"));
+    desk_close(desk);
+}
