@@ -46,9 +46,9 @@ static const char *find_mistake(const char *text)
             return "a [ is never closed; write \\[ for the character itself";
         if (step(at) == at + 1 && *at == '\\')
             return "it ends in a lone backslash";
-        if (*at == '{')
-            depth++;
-        else if (*at == '}' && depth)
+        if (*at == '{' && ++depth > PATH_PATTERN_DEPTH_LIMIT)
+            return "its braces are nested too deeply";
+        if (*at == '}' && depth)
             depth--;
     }
     return depth ? "a { is never closed; write \\{ for the character itself" : NULL;

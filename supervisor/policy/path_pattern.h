@@ -5,6 +5,7 @@
 
 enum {
     PATH_PATTERN_LENGTH_LIMIT = 8192,
+    PATH_PATTERN_DEPTH_LIMIT = 16,
     PATH_PATTERN_GLOB_LIMIT = 1024, /* What the braces of one pattern may expand to. */
 };
 

@@ -17,6 +17,9 @@ enum {
     RANK_COUNT = 3
 };
 
+/* Braces let a small config ask for much memory, so what all patterns expand to is bounded too. */
+enum { GLOB_MIB_LIMIT = 16, GLOB_OVERHEAD = 32 };
+
 static const uint32_t rank_of[] = { [DECISION_DENY] = 0, [DECISION_ALLOW] = 1, [DECISION_ASK] = 2 };
 static const enum cause cause_of[] = {
     [DECISION_DENY] = CAUSE_DENY_RULE,
@@ -39,6 +42,7 @@ struct rule {
 struct rule_set {
     struct rule *lists[RANK_COUNT];
     size_t counts[RANK_COUNT];
+    size_t glob_bytes;
     struct text_index index;
     struct id_list unindexed[ACTION_KIND_COUNT];
 };
@@ -138,19 +142,30 @@ static void index_rule(struct rule_set *rules, const struct rule *rule, const st
             id_list_add(&rules->unindexed[kind], id);
 }
 
+static int count_globs(struct rule_set *rules, const struct rule *rule, const char **ret_field, struct error *error)
+{
+    for (size_t i = 0; i < rule->path.globs.count; i++)
+        rules->glob_bytes += strlen(rule->path.globs.items[i]) + GLOB_OVERHEAD;
+    if (rules->glob_bytes <= (size_t)GLOB_MIB_LIMIT << 20)
+        return 0;
+    *ret_field = "pathPattern";
+    return error_set(error, -EINVAL, "with this one, the patterns expand to more than %d MiB", GLOB_MIB_LIMIT);
+}
+
 int policy_add_rule(struct policy *policy, enum decision decision, const struct rule_text *text, const char **ret_field,
                     struct error *error)
 {
     struct rule rule = { .decision = decision };
     uint32_t rank = rank_of[decision];
 
-    if (compile(text, &rule, ret_field, error) < 0) {
-        rule_free(&rule);
-        return -EINVAL;
-    }
     if (!policy->rules)
         policy->rules = xcalloc(1, sizeof(*policy->rules));
     struct rule_set *rules = policy->rules;
+
+    if (compile(text, &rule, ret_field, error) < 0 || count_globs(rules, &rule, ret_field, error) < 0) {
+        rule_free(&rule);
+        return -EINVAL;
+    }
     size_t place = rules->counts[rank]++;
 
     rules->lists[rank] = array_grow(rules->lists[rank], place, sizeof(rule));

@@ -208,6 +208,7 @@ Test(rules, a_mistake_names_its_field)
         { { .path_pattern = "a\\" }, "pathPattern", "backslash" },
         { { .path_pattern = "../a" }, "pathPattern", "\"..\"" },
         { { .path_pattern = "{a,b,c,d}{a,b,c,d}{a,b,c,d}{a,b,c,d}{a,b,c,d}{a,b}" }, "pathPattern", "1024" },
+        { { .path_pattern = "{{{{{{{{{{{{{{{{{a}}}}}}}}}}}}}}}}}" }, "pathPattern", "nested" },
         { { .command_prefix = " " }, "commandPrefix", "empty" },
         { { .command_pattern = "a(b" }, "commandPattern", "offset 3" },
         { { .host = "https://example.com" }, "host", "URL" },
@@ -228,4 +229,18 @@ Test(rules, a_mistake_names_its_field)
         cr_expect_str_eq(field, rows[i].field);
         cr_expect(strstr(error.text, rows[i].words), "row %zu: %s", i, error.text);
     }
+}
+
+Test(rules, braces_cannot_fill_the_memory)
+{
+    AUTO_POLICY struct policy policy = policy_in(MODE_DEFAULT);
+    struct rule_text text = { .path_pattern = "{a,b,c,d}{a,b,c,d}{a,b,c,d}{a,b,c,d}{a,b,c,d}" };
+    const char *field;
+    struct error error;
+    int added = 0;
+
+    while (added < 1000 && policy_add_rule(&policy, DENY, &text, &field, &error) == 0)
+        added++;
+    cr_assert(added > 100 && added < 1000);
+    cr_expect(strstr(error.text, "16 MiB"));
 }
