@@ -1,6 +1,7 @@
 #include "policy/explain.h"
 
 #include "common/path.h"
+#include "common/text.h"
 #include "policy/critical.h"
 #include "policy/host_pattern.h"
 #include "policy/stages.h"
@@ -291,6 +292,15 @@ void policy_explain(const struct policy *policy, const struct action *action, co
         offer_host(&telling);
     else if (way_on == WAY_RULE)
         offer_rule(&telling);
+}
+
+void explanation_add_remedy(struct buf *out, const struct explanation *explanation)
+{
+    if (!remedy_flags[explanation->remedy])
+        return;
+    buf_format(out, " (allow with %s ", remedy_flags[explanation->remedy]);
+    text_add_shell_word(out, buf_str(&explanation->remedy_value));
+    buf_add_char(out, ')');
 }
 
 void explanation_free(struct explanation *explanation)

@@ -126,21 +126,29 @@ static struct verdict by_socket_grant(const struct policy *policy, const struct 
     return verdict_of(DECISION_ASK, CAUSE_OUT_OF_BOUNDS);
 }
 
-/* A new name must not take a file out of the reach of a rule that keeps it from being read, or a folder's from any. */
-static struct verdict by_rules_left_behind(const struct policy *policy, const struct file_action *file,
+static struct verdict tightened(const struct policy *policy, struct rule_query query, enum action_kind kind,
+                                struct verdict verdict)
+{
+    struct verdict by_rule;
+
+    query.kind = kind;
+    return rules_match(policy, &query, &by_rule) ? verdict_stricter(verdict, by_rule) : verdict;
+}
+
+/* A new name must not take a file out of the reach of a rule on reading, nor carry a folder's files past any rule. */
+static struct verdict by_rules_on_renaming(const struct policy *policy, const struct file_action *file,
                                            struct rule_query query, struct verdict verdict)
 {
-    struct verdict other;
+    bool is_source = file->op == FILE_MOVE_AWAY || file->op == FILE_LINK_FROM;
 
-    query.kind = ACTION_READ_FILE;
-    if (rules_match(policy, &query, &other))
-        verdict = verdict_stricter(verdict, other);
-    if (!file->facts.is_folder || query.baseline)
+    if (is_source)
+        verdict = tightened(policy, query, ACTION_READ_FILE, verdict);
+    if (!file->facts.moves_folder || query.baseline)
         return verdict;
-    query.folder_contents = query.skip_allow = true;
-    for (query.kind = ACTION_READ_FILE; query.kind <= ACTION_DELETE_FILE; query.kind++)
-        if (rules_match(policy, &query, &other))
-            verdict = verdict_stricter(verdict, other);
+    query.folder_contents = true;
+    for (enum action_kind kind = ACTION_READ_FILE; kind <= ACTION_DELETE_FILE; kind++)
+        if (is_source || kind == ACTION_WRITE_FILE)
+            verdict = tightened(policy, query, kind, verdict);
     return verdict;
 }
 
@@ -166,9 +174,7 @@ static struct verdict by_rules_and_mode(const struct policy *policy, const struc
         return verdict;
     if (rules_match(policy, &query, &by_rule) && !(query.baseline && by_rule.decision == DECISION_ALLOW))
         verdict = by_rule;
-    if (file->op == FILE_MOVE_AWAY || file->op == FILE_LINK_FROM)
-        verdict = by_rules_left_behind(policy, file, query, verdict);
-    return verdict;
+    return by_rules_on_renaming(policy, file, query, verdict);
 }
 
 static struct verdict decide_as(const struct policy *policy, const struct action *action, enum action_kind kind)

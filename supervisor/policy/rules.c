@@ -18,7 +18,10 @@ enum {
 };
 
 /* Braces let a small config ask for much memory, so what all patterns expand to is bounded too. */
-enum { GLOB_MIB_LIMIT = 16, GLOB_OVERHEAD = 32 };
+enum {
+    GLOB_MIB_LIMIT = 16,
+    GLOB_OVERHEAD = 32
+};
 
 static const uint32_t rank_of[] = { [DECISION_DENY] = 0, [DECISION_ALLOW] = 1, [DECISION_ASK] = 2 };
 static const enum cause cause_of[] = {
@@ -242,7 +245,7 @@ static enum match rule_matches(const struct rule *rule, const struct matching *m
     const struct command_text *command = query->command;
     bool allows = rule->decision == DECISION_ALLOW;
 
-    if (!(rule->kinds & KIND(query->kind)) || (allows && query->skip_allow))
+    if (!(rule->kinds & KIND(query->kind)) || (allows && query->folder_contents))
         return MATCH_NO;
     if (query->network ? !host_pattern_matches(&rule->endpoint, rule->decision, query->network) : rule->has_endpoint)
         return MATCH_NO;

@@ -19,8 +19,7 @@ struct rule_query {
     const struct command_text *command;
     const struct network_action *network;
     bool baseline;        /* Only an absolute pathPattern matches. */
-    bool folder_contents; /* Match the rules whose pathPattern depends on the name of the folder `path`. */
-    bool skip_allow;      /* Look at deny and ask rules only. */
+    bool folder_contents; /* Match the deny and ask rules whose pathPattern depends on the name of the folder `path`. */
 };
 
 /* Fills `ret` from the first rule that matches, in the order deny, allow, ask. False, and `ret` untouched, if none. */

@@ -92,7 +92,7 @@ struct path_facts {
     bool committed;        /* For a private key: tracked, with the content that git has. */
     bool by_system_git;    /* The caller is the system's git. Filled where it matters. */
     bool block_device;
-    bool is_folder;
+    bool moves_folder;   /* It is either end of the renaming of a folder. */
     bool linked_outside; /* FILE_WRITE and FILE_METADATA: it has hard links outside the workspace. */
     bool disposable;     /* Removing it is not a delete: it is the run's, a build output, or git's to remove. */
     bool leaves_view;    /* FILE_MOVE_AWAY: it goes somewhere other than a visible place in the workspace. */

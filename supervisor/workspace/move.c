@@ -160,6 +160,7 @@ int workspace_move_facts(struct workspace *workspace, const struct caller *calle
     struct standing before, after;
     int result;
 
+    from_facts->moves_folder = to_facts->moves_folder = is_folder;
     if (from_facts->zone == ZONE_SCRATCH && to_facts->zone == ZONE_SCRATCH)
         return 0;
     if ((result = trail_judge_path(&workspace->scope, from->path, is_folder, &before)) < 0 ||

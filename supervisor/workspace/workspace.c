@@ -111,7 +111,7 @@ int workspace_facts(struct workspace *workspace, const struct caller *caller, en
 {
     struct subject subject = { .workspace = workspace, .caller = caller, .target = target };
 
-    *ret = (struct path_facts){ .is_folder = S_ISDIR(target->st.st_mode) };
+    *ret = (struct path_facts){ 0 };
     places_describe(workspace->places, op, target, ret);
     git_repo_describe(workspace->repo, caller, op, target, ret);
     protection_describe(workspace->protection, op, target, ret);

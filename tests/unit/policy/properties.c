@@ -63,7 +63,7 @@ static struct action random_file_action(uint64_t *seed)
     facts->covered = facts->named = random_below(seed, GRANT_WRITE + 1);
     facts->hiding.by = one_in(seed, 8) ? HIDDEN_BY_GITIGNORE : HIDDEN_NOT;
     facts->is_protected = one_in(seed, 8);
-    facts->is_folder = one_in(seed, 2);
+    facts->moves_folder = one_in(seed, 2);
     facts->disposable = one_in(seed, 2);
     facts->by_system_git = one_in(seed, 2);
     return action;

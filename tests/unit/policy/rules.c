@@ -84,10 +84,20 @@ Test(rules, a_new_name_does_not_escape_a_rule)
     for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
         struct action move = workspace_file(FILE_MOVE_AWAY, rows[i].moved);
 
-        move.file.facts.is_folder = rows[i].is_folder;
+        move.file.facts.moves_folder = rows[i].is_folder;
         cr_expect_eq(matches(DENY, (struct rule_text){ KIND(READ_FILE), .path_pattern = rows[i].pattern }, move),
                      rows[i].denied, "row %zu", i);
     }
+}
+
+Test(rules, a_folder_is_not_moved_in_past_a_rule_on_writing)
+{
+    struct rule_text text = { KIND(WRITE_FILE), .path_pattern = "vendor/**" };
+    struct action arrival = workspace_file(FILE_CREATE, WORKSPACE "/vendor");
+
+    cr_expect_not(matches(DENY, text, arrival));
+    arrival.file.facts.moves_folder = true;
+    cr_expect(matches(DENY, text, arrival));
 }
 
 Test(rules, commands)
