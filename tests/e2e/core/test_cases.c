@@ -1,11 +1,7 @@
 /* Runs the table of cases in every way that a call can reach the supervisor. */
-#include <arpa/inet.h>
-#include <poll.h>
-#include <sys/socket.h>
-#include <sys/un.h>
-
 #include "common/path.h"
 #include "tests/e2e/core/cases.h"
+#include "tests/support/listener.h"
 #include "tests/support/ways.h"
 
 enum {
@@ -20,33 +16,6 @@ struct trial {
     const char *before; /* The world just before the last step. */
     bool contacted;     /* A listener outside the run got a connection or a datagram. */
 };
-
-static struct pollfd listen_at(int type, void *address, socklen_t length)
-{
-    int fd = socket(((struct sockaddr *)address)->sa_family, type | SOCK_CLOEXEC, 0);
-
-    cr_assert(fd >= 0 && bind(fd, address, length) == 0 && getsockname(fd, address, &length) == 0);
-    cr_assert(type == SOCK_DGRAM || listen(fd, 4) == 0);
-    return (struct pollfd){ .fd = fd, .events = POLLIN };
-}
-
-static struct pollfd listen_unix(const char *name, bool abstract)
-{
-    struct sockaddr_un address = { .sun_family = AF_UNIX };
-
-    cr_assert_lt(strlen(name), sizeof(address.sun_path) - 1, "TMPDIR is too long for a socket's address");
-    memcpy(address.sun_path + abstract, name, strlen(name) + 1);
-    return listen_at(SOCK_STREAM, &address, (socklen_t)(offsetof(struct sockaddr_un, sun_path) + strlen(name) + 1));
-}
-
-static struct pollfd listen_loopback(struct world *world, int type, const char *mark)
-{
-    struct sockaddr_in address = { .sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
-    struct pollfd listener = listen_at(type, &address, sizeof(address));
-
-    world_mark(world, mark, "%d", ntohs(address.sin_port));
-    return listener;
-}
 
 /* The home folder is left out, since pegg-run keeps its state there. */
 static const char *snapshot(const struct world *world, enum tree_detail detail)
