@@ -15,3 +15,5 @@ void strlist_add(struct strlist *list, const char *text);
 /* Adds `text` itself, which must come from malloc. */
 void strlist_take(struct strlist *list, char *text);
 bool strlist_has(const struct strlist *list, const char *text);
+/* The items with `separator` between them, as a new string. */
+char *strlist_join(const struct strlist *list, const char *separator);

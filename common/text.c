@@ -1,5 +1,7 @@
 #include "common/text.h"
 
+#define FIRST_WIDE_CHARACTER 0x1100
+
 size_t utf8_decode(const char *text, size_t length, uint32_t *ret_code)
 {
     static const uint32_t smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
@@ -117,4 +119,21 @@ void text_add_glob_literal(struct buf *out, const char *text)
             buf_add_char(out, '\\');
         buf_add_char(out, *text);
     }
+}
+
+size_t text_fitting(const char *text, size_t length, size_t width)
+{
+    size_t at = 0;
+
+    while (at < length) {
+        uint32_t code = 0;
+        size_t size = utf8_decode(text + at, length - at, &code);
+        size_t columns = code >= FIRST_WIDE_CHARACTER ? 2 : 1;
+
+        if (columns > width)
+            break;
+        width -= columns;
+        at += size ? size : 1;
+    }
+    return at;
 }

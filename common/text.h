@@ -23,3 +23,6 @@ void text_add_shell_word(struct buf *out, const char *text);
 
 /* Appends a glob that matches only `text`. */
 void text_add_glob_literal(struct buf *out, const char *text);
+
+/* How many bytes of `text` fit in `width` columns. Whatever may be wide counts as wide, so that nothing overflows. */
+size_t text_fitting(const char *text, size_t length, size_t width);

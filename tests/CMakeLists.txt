@@ -28,3 +28,6 @@ foreach(level unit e2e)
         endif()
     endforeach()
 endforeach()
+
+add_executable(ledger-gen bench/ledger_gen.c)
+target_link_libraries(ledger-gen PRIVATE pegg-supervisor)

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
-#include "common/file.h"
+#include "cli/output.h"
 #include "common/notice.h"
 #include "common/text.h"
 #include "config/config.h"
@@ -15,21 +15,6 @@ static const char usage[] = "Usage: pegg-run decisions [forget KEY | clear]\n"
                             "\n"
                             "Lists the remembered approvals and rejections, or drops one or all of them.\n"
                             "KEY is the start of a key from the list, up to and past its colon.\n";
-
-static int fail(const struct error *error)
-{
-    notice("%s", error->text);
-    return EXIT_CANNOT_START;
-}
-
-static int print(const struct buf *text)
-{
-    int result = fd_write_all(STDOUT_FILENO, text->data, text->length);
-
-    if (result < 0 && result != -EPIPE)
-        notice("cannot write to stdout: %s", strerror(-result));
-    return result < 0 ? EXIT_CANNOT_START : 0;
-}
 
 static void add_field(struct buf *out, const char *label, struct json value)
 {
@@ -64,13 +49,13 @@ static int list(const char *pegg_home)
     struct error error;
 
     if (decisions_load(pegg_home, &decisions, &error) < 0)
-        return fail(&error);
+        return output_fail(&error);
     for (enum decision_list i = 0; i < DECISIONS_LIST_COUNT; i++)
         for (struct json_cursor entry = { 0 }; json_next(decisions.lists[i], &entry);)
             add_entry(&out, i, &entry);
     if (out.length == 0)
         buf_add_str(&out, "No decisions are remembered.\n");
-    return print(&out);
+    return output_print(&out);
 }
 
 /* Drops `key`, or everything if it is NULL. */
@@ -81,9 +66,9 @@ static int drop(const char *pegg_home, const char *key)
     int count = decisions_drop(pegg_home, key, &error);
 
     if (count < 0)
-        return fail(&error);
+        return output_fail(&error);
     buf_format(&out, "Forgot %d decision%s.\n", count, count == 1 ? "" : "s");
-    return print(&out);
+    return output_print(&out);
 }
 
 static int forget(const char *pegg_home, const char *start)
@@ -94,7 +79,7 @@ static int forget(const char *pegg_home, const char *start)
     struct error error;
 
     if (decisions_load(pegg_home, &decisions, &error) < 0)
-        return fail(&error);
+        return output_fail(&error);
     for (size_t i = 0; i < DECISIONS_LIST_COUNT; i++) {
         for (struct json_cursor entry = { 0 }; json_next(decisions.lists[i], &entry);) {
             AUTO_FREE char *key = json_string_dup(entry.key);

@@ -8,6 +8,11 @@ static int expand(const char *text, bool may_be_empty, char **ret, struct error 
     AUTO_BUF struct buf out = { 0 };
 
     for (const char *opening, *closing; (opening = strstr(text, "${")); text = closing + 1) {
+        if (opening > text && opening[-1] == '$') {
+            buf_add(&out, text, (size_t)(opening - text));
+            closing = opening;
+            continue;
+        }
         AUTO_FREE char *name = xstrndup(opening + 2, strspn(opening + 2, letters));
         const char *after = opening + 2 + strlen(name), *value = getenv(name);
 

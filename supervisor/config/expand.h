@@ -1,4 +1,4 @@
-/* ${NAME} and ${NAME:-DEFAULT} in config values. */
+/* ${NAME} and ${NAME:-DEFAULT} in config values. $${ stands for a plain ${. */
 #pragma once
 
 #include "common/util.h"

@@ -40,11 +40,24 @@ int files_load_user(struct loader *loader, struct document *ret)
     return result == -EACCES && access(folder, F_OK) < 0 ? 0 : result;
 }
 
-int files_load_project(struct loader *loader, const char *name, struct document *ret)
+static int load_project(struct loader *loader, const char *name, struct document *ret)
 {
     const struct shape *shape = str_eq(name, PROJECT_SERVERS) ? &shape_server_file : &shape_settings;
 
     return load_file(loader, loader->config->workspace, name, shape, ret);
+}
+
+int files_review(struct config *config, const char *name, struct document *ret, struct strlist *loosening,
+                 struct error *error)
+{
+    AUTO(loader_free) struct loader loader = { .use = CONFIG_FOR_TRUST, .config = config, .error = error };
+
+    if (load_project(&loader, name, ret) < 0 ||
+        (str_eq(name, PROJECT_CONFIG) && settings_tighten(&loader, ret, loosening) < 0))
+        return -EINVAL;
+    if (servers_any(ret))
+        strlist_add(loosening, "mcpServers");
+    return 0;
 }
 
 static int apply_enclosing(struct loader *loader)
@@ -94,7 +107,6 @@ static bool misses_servers(const struct loader *loader, const struct document *d
 static int apply_untrusted(struct loader *loader, const struct document *document, bool has_settings, enum trust trust)
 {
     AUTO_STRLIST struct strlist skipped = { 0 };
-    AUTO_BUF struct buf keys = { 0 };
 
     if (has_settings && settings_tighten(loader, document, &skipped) < 0)
         return -EINVAL;
@@ -102,13 +114,13 @@ static int apply_untrusted(struct loader *loader, const struct document *documen
         strlist_add(&skipped, "providers and judge_*");
     if (misses_servers(loader, document))
         strlist_add(&skipped, "mcpServers");
-    for (size_t i = 0; i < skipped.count; i++)
-        buf_format(&keys, "%s%s", i ? ", " : "", skipped.items[i]);
+
+    AUTO_FREE char *keys = strlist_join(&skipped, ", ");
     if (skipped.count)
         strlist_take(&loader->warnings,
                      xformat("%s %s, so it can only tighten: skipped %s (review it with `pegg-run trust`)",
                              document->name, trust == TRUST_CHANGED ? "changed and is not trusted" : "is not trusted",
-                             keys.data));
+                             keys));
     return 0;
 }
 
@@ -127,7 +139,7 @@ static int apply_trusted(struct loader *loader, const struct document *document,
 static int apply_project(struct loader *loader, const char *name, struct document *ret)
 {
     bool has_settings = str_eq(name, PROJECT_CONFIG);
-    int result = files_load_project(loader, name, ret);
+    int result = load_project(loader, name, ret);
 
     if (result < 0 || !ret->root)
         return result;

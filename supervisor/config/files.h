@@ -7,8 +7,9 @@
 /* Reads the user's file, and checks its shape. Free `ret` whatever the result. */
 int files_load_user(struct loader *loader, struct document *ret);
 
-/* Reads the workspace's file called `name`, and checks its shape. Free `ret` whatever the result. */
-int files_load_project(struct loader *loader, const char *name, struct document *ret);
+/* Reads and checks the workspace's file called `name`, and lists the keys in it that only trust would apply. */
+int files_review(struct config *config, const char *name, struct document *ret, struct strlist *loosening,
+                 struct error *error);
 
 /*
  * Applies the user's file, the deny rules of enclosing repositories, the project's files or `named` in their place,

@@ -193,6 +193,18 @@ const char *ledger_path(const struct ledger *ledger)
     return ledger ? ledger->path : NULL;
 }
 
+static bool is_utf8(const struct buf *text)
+{
+    uint32_t code;
+
+    for (size_t at = 0, size; at < text->length; at += size) {
+        size = utf8_decode(text->data + at, text->length - at, &code);
+        if (!size)
+            return false;
+    }
+    return true;
+}
+
 static void add_remedy(struct payload *payload, const struct ledger_decision *decision)
 {
     const struct explanation *explanation = decision->explanation;
@@ -200,9 +212,9 @@ static void add_remedy(struct payload *payload, const struct ledger_decision *de
     if (decision->verdict->decision == DECISION_ALLOW || explanation->remedy == REMEDY_NONE)
         return;
     payload_add_name(payload, "remedy", remedy_names[explanation->remedy]);
-    /* A value that was redacted or cut names something else. */
-    if (!payload_add_text(payload, "remedyValue", buf_str(&explanation->remedy_value)) || explanation->guards_secret)
-        payload_add_bool(payload, "secret", true);
+    /* A value that was redacted, cut or respelled names something else. */
+    bool exact = payload_add_text(payload, "remedyValue", buf_str(&explanation->remedy_value));
+    payload_add_bool(payload, "suggest", exact && !explanation->guards_secret && is_utf8(&explanation->remedy_value));
 }
 
 int ledger_decision(struct ledger *ledger, const struct ledger_decision *decision)

@@ -8,7 +8,6 @@ enum {
     NARROWEST = 4,
     MARGIN = 2,
     CHOICES_WIDTH = 44,
-    FIRST_WIDE_CHARACTER = 0x1100,
 };
 
 #define PLAIN "\033[m"
@@ -39,24 +38,6 @@ static size_t text_width(const struct view *view)
     return usable < NARROWEST + MARGIN ? NARROWEST : usable - MARGIN;
 }
 
-/* How many bytes of `text` fit in `width` columns. Whatever may be wide counts as wide, so that nothing overflows. */
-static size_t fitting(const char *text, size_t length, size_t width)
-{
-    size_t at = 0;
-
-    while (at < length) {
-        uint32_t code = 0;
-        size_t size = utf8_decode(text + at, length - at, &code);
-        size_t columns = code >= FIRST_WIDE_CHARACTER ? 2 : 1;
-
-        if (columns > width)
-            break;
-        width -= columns;
-        at += size ? size : 1;
-    }
-    return at;
-}
-
 /* Adds `text`, escaped, as lines of at most `width` columns, broken after a space or a slash where one is near. */
 static void add_lines(struct strlist *lines, size_t width, const char *style, const char *text)
 {
@@ -65,7 +46,7 @@ static void add_lines(struct strlist *lines, size_t width, const char *style, co
     text_add_escaped(&safe, text, strlen(text));
     for (size_t at = 0; at < safe.length;) {
         const char *rest = safe.data + at;
-        size_t size = fitting(rest, safe.length - at, width);
+        size_t size = text_fitting(rest, safe.length - at, width);
 
         for (size_t end = size; at + size < safe.length && end > size / 2; end--) {
             if (rest[end - 1] == ' ' || rest[end - 1] == '/') {
@@ -194,8 +175,8 @@ void view_draw_outcome(const struct view *view, enum prompt_answer answer, struc
     unsigned count = 0;
 
     text_add_escaped(&safe, text, strlen(text));
-    bool whole = fitting(safe.data, safe.length, text_width(view)) == safe.length;
-    size_t size = whole ? safe.length : fitting(safe.data, safe.length, text_width(view) - strlen("..."));
+    bool whole = text_fitting(safe.data, safe.length, text_width(view)) == safe.length;
+    size_t size = whole ? safe.length : text_fitting(safe.data, safe.length, text_width(view) - strlen("..."));
     AUTO_FREE char *line = xformat(FAINT "%.*s%s" PLAIN "\r\n", (int)size, safe.data, whole ? "" : "...");
     draw_line(view, line, &count, out);
 }

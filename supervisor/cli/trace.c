@@ -1,0 +1,114 @@
+/* pegg-run trace [--json | --suggest] [FILE] */
+#include <ctype.h>
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/ioctl.h>
+
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "common/notice.h"
+#include "common/path.h"
+#include "config/config.h"
+#include "ledger/summary.h"
+
+enum {
+    PIPED_COLUMNS = 120,
+    PIPED_LINES = 50,
+    FEWEST_COLUMNS = 40,
+    MOST_LINES = 200,
+};
+
+static const char usage[] = "Usage: pegg-run trace [--json | --suggest] [FILE]\n"
+                            "\n"
+                            "Summarises a ledger: FILE, - for stdin, or the newest that --log wrote.\n"
+                            "Exits 1 if lines are missing from it.\n";
+
+/* Names start with the time, so the greatest is the newest. */
+static int find_newest(const struct config *config, char **ret, struct error *error)
+{
+    AUTO_FREE char *folder = path_join(config->pegg_home, LEDGER_FOLDER);
+    DIR *listing = opendir(folder);
+    char newest[NAME_MAX + 1] = "";
+
+    if (!listing && errno != ENOENT)
+        return error_set(error, -errno, "cannot list %s: %m", folder);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        if (isdigit((unsigned char)entry->d_name[0]) && str_ends(entry->d_name, LEDGER_SUFFIX) &&
+            strcmp(entry->d_name, newest) > 0)
+            memcpy(newest, entry->d_name, strlen(entry->d_name) + 1);
+    if (listing)
+        closedir(listing);
+    if (!newest[0])
+        return error_set(error, -ENOENT, "there is no ledger in %s: run a command with --log, or name a file", folder);
+    *ret = path_join(folder, newest);
+    return 0;
+}
+
+static int read_ledger(const struct config *config, struct summary *ret, struct error *error)
+{
+    AUTO_FREE char *path = config->command.count ? xstrdup(config->command.items[0]) : NULL;
+
+    if (config->command.count > 1 || (config->json && config->suggest))
+        return error_set(error, -EINVAL, "usage: pegg-run trace [--json | --suggest] [FILE]");
+    if (!path && find_newest(config, &path, error) < 0)
+        return -ENOENT;
+    if (str_eq(path, "-"))
+        return summary_read(STDIN_FILENO, "stdin", ret, error);
+
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
+    return fd < 0 ? error_set(error, -errno, "cannot open %s: %m", path) : summary_read(fd, path, ret, error);
+}
+
+static struct screen_shape measure_screen(void)
+{
+    const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    struct screen_shape shape = { PIPED_COLUMNS, PIPED_LINES, false };
+    struct winsize size;
+
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) < 0)
+        return shape;
+    shape.colour = !(no_colour && no_colour[0]) && !(terminal && str_eq(terminal, "dumb"));
+    /* The last column stays empty, and two lines are left for the shell's prompts. */
+    if (size.ws_col >= FEWEST_COLUMNS)
+        shape.columns = size.ws_col - 1U;
+    if (size.ws_row > 2)
+        shape.lines = size.ws_row < MOST_LINES ? size.ws_row - 2U : MOST_LINES;
+    return shape;
+}
+
+static int print_summary(const struct config *config, const struct summary *summary)
+{
+    AUTO_BUF struct buf out = { 0 };
+    bool incomplete = summary->missing_lines || summary->damaged_lines;
+    uint64_t left_denied = 0;
+
+    if (config->suggest)
+        left_denied = summary_print_suggestion(summary, &out);
+    else if (config->json)
+        summary_print_json(summary, &out);
+    else
+        summary_print_screen(summary, measure_screen(), &out);
+
+    int status = output_print(&out);
+    if (left_denied)
+        notice("this leaves %" PRIu64 " of %" PRIu64
+               " denials: critical denies, secrets and deny rules get no suggestion",
+               left_denied, summary->denials.events);
+    if (incomplete && (config->suggest || config->json))
+        notice("the ledger is incomplete: lines are missing or damaged");
+    return status ? status : incomplete;
+}
+
+int command_trace(char *const argv[])
+{
+    AUTO(config_free) struct config config = { 0 };
+    AUTO(summary_free) struct summary summary = { 0 };
+    struct error error;
+
+    if (config_load(CONFIG_FOR_TRACE, argv, &config, &error) < 0)
+        return output_fail(&error);
+    if (config.help || config.version)
+        return output_help(&config, CONFIG_FOR_TRACE, usage);
+    return read_ledger(&config, &summary, &error) < 0 ? output_fail(&error) : print_summary(&config, &summary);
+}
