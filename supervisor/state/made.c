@@ -12,7 +12,7 @@
 #include "state/made_table.h"
 #include "state/made_tidy.h"
 
-/* A run that is killed outright is taken to have lived this long after its last change, at most. */
+/* A run whose every process is killed at once is taken to have lived this long after its last change, at most. */
 #define GRACE_NS (10 * NS_PER_MS)
 /* Longer than the slowest clock tick. */
 #define SEAL_WAIT_MS 20
@@ -21,6 +21,7 @@ struct made {
     const char *workspace;
     char *folder;
     char *path;
+    uint64_t runner;
     atomic_int shared;    /* The workspace's table, once it has been opened. */
     atomic_int own;       /* The table that this run has a slot in: the shared one, or else one in memory. */
     unsigned slot;        /* Set before `own`. */
@@ -36,6 +37,7 @@ struct made *made_open(const struct config *config)
     made->workspace = config->workspace ?: "";
     made->folder = store_folder(config, "made");
     made->path = xformat("%s/%016" PRIx64, made->folder, hash_bytes(made->workspace, strlen(made->workspace)));
+    made->runner = (uint64_t)clock_ns(CLOCK_MONOTONIC) << 22 | (uint64_t)getpid();
     made->shared = made->own = -1;
     pthread_mutex_init(&made->lock, NULL);
     return made;
@@ -98,7 +100,7 @@ static bool claim(struct made *made, int fd)
 {
     if (fd < 0 || store_lock(fd) < 0)
         return false;
-    int slot = made_claim_slot(fd);
+    int slot = made_claim_slot(fd, made->runner);
     store_unlock(fd);
     if (slot < 0)
         return false;
@@ -145,7 +147,7 @@ static bool still_holds(const struct made *made, int table, const struct made_re
     for (uint64_t runs = record->runs; runs; runs &= runs - 1) {
         unsigned index = (unsigned)__builtin_ctzll(runs);
 
-        if (file->changed > slots[index].until && (slots[index].ended || !store_is_held(table, index, false)))
+        if (file->changed > slots[index].until && (!slots[index].runner || !store_is_held(table, index, false)))
             continue;
         /* The slot may have passed to another run since the record was read. */
         if (made_table_find(table, record->inode, &again) < 0 || again.birth != record->birth)
@@ -208,7 +210,7 @@ static void note_alive(struct made *made)
     if (now + GRACE_NS / 2 < made->alive_until)
         return;
     made->alive_until = now + GRACE_NS;
-    made_table_write_slot(made->own, made->slot, (struct made_slot){ .until = made->alive_until });
+    made_table_write_slot(made->own, made->slot, (struct made_slot){ made->alive_until, made->runner });
 }
 
 void made_amend(struct made *made, const struct identity *file, struct made_change change)
@@ -271,16 +273,34 @@ static void outwait(int table, int64_t end)
     }
 }
 
+static void end_slot(int table, unsigned slot)
+{
+    int64_t end = clock_ns(CLOCK_REALTIME);
+
+    made_table_write_slot(table, slot, (struct made_slot){ .until = end });
+    store_unlock(table);
+    outwait(table, end);
+}
+
 void made_seal(struct made *made)
 {
     pthread_mutex_lock(&made->lock);
-    if (made->own >= 0 && made->own == made->shared && !made->sealed && store_lock(made->own) == 0) {
-        int64_t end = clock_ns(CLOCK_REALTIME);
-
-        made_table_write_slot(made->own, made->slot, (struct made_slot){ .until = end, .ended = 1 });
-        store_unlock(made->own);
-        outwait(made->own, end);
-    }
+    if (made->own >= 0 && made->own == made->shared && !made->sealed && store_lock(made->own) == 0)
+        end_slot(made->own, made->slot);
     made->sealed = true;
     pthread_mutex_unlock(&made->lock);
+}
+
+/* It takes no lock, since it may have inherited the one that the run died holding. Losing a race only ends a run early.
+ */
+void made_seal_killed(const struct made *made)
+{
+    AUTO_CLOSE int table = open(made->path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+    struct made_slot slots[MADE_MAX_RUNS];
+
+    if (table < 0 || made_table_read_slots(table, slots) < 0)
+        return;
+    for (unsigned i = 0; i < MADE_MAX_RUNS; i++)
+        if (slots[i].runner == made->runner)
+            end_slot(table, i);
 }

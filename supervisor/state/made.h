@@ -32,6 +32,8 @@ struct made;
 struct made *made_open(const struct config *config);
 /* Marks the end of the run: from now on, a change to one of its files makes that the user's. */
 void made_seal(struct made *made);
+/* The same, from a process that was forked off a run that has since been killed. */
+void made_seal_killed(const struct made *made);
 void made_free(struct made *made);
 
 /* About the object behind `fd`, whose inode number is `inode`. */

@@ -23,8 +23,8 @@ struct made_record {
 
 /* A run that has changed something. The zero value is a free slot. */
 struct made_slot {
-    int64_t until; /* When it ended; while it lives, a moment after its last change. */
-    int64_t ended; /* Not 0 once it has. */
+    int64_t until;   /* When it ended; while it lives, a moment after its last change. */
+    uint64_t runner; /* Tells the run from others; 0 once it has ended. */
 };
 
 struct made_header {

@@ -105,7 +105,7 @@ static int free_slot(const struct made_header *header)
     return -EUSERS;
 }
 
-int made_claim_slot(int fd)
+int made_claim_slot(int fd, uint64_t runner)
 {
     struct made_header header;
     struct stat st;
@@ -121,7 +121,7 @@ int made_claim_slot(int fd)
     if (slot < 0)
         return slot;
     if ((result = store_hold(fd, (uint64_t)slot)) == 0)
-        result = made_table_write_slot(fd, (unsigned)slot, (struct made_slot){ .until = 1 });
+        result = made_table_write_slot(fd, (unsigned)slot, (struct made_slot){ .until = 1, .runner = runner });
     return result < 0 ? result : slot;
 }
 

@@ -1,8 +1,10 @@
 /* Keeps the records of what runs made from growing with the number of runs or of workspaces. */
 #pragma once
 
+#include <stdint.h>
+
 /* Takes a slot for this run, freeing those of ended runs when it has to. Call with the table locked. */
-int made_claim_slot(int fd);
+int made_claim_slot(int fd, uint64_t runner);
 
 /* Removes the tables in `folder` whose workspaces are gone. */
 void made_drop_orphans(const char *folder);

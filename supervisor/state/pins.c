@@ -258,12 +258,16 @@ static int sweep_entry(void *context, int folder, const struct dirent *entry)
 {
     AUTO(pin_free) struct pin pin = { 0 };
     int result = load(folder, entry->d_name, &pin);
-    AUTO_FREE char *parent = path_parent(pin.path ?: "/");
-    bool is_gone = result == -ENOENT || (access(parent, F_OK) < 0 && (errno == ENOENT || errno == ENOTDIR));
-    bool is_stale_link = result == 0 && entry->d_type == DT_LNK && !str_eq(entry->d_name, names_of(pin.path).by_folder);
+    bool is_stale = result == -ENOENT || entry->d_name[0] == '.';
 
     (void)context;
-    if (is_gone || is_stale_link || entry->d_name[0] == '.')
+    if (result == 0) {
+        AUTO_FREE char *parent = path_parent(pin.path);
+
+        is_stale |= access(parent, F_OK) < 0 && (errno == ENOENT || errno == ENOTDIR);
+        is_stale |= entry->d_type == DT_LNK && !str_eq(entry->d_name, names_of(pin.path).by_folder);
+    }
+    if (is_stale)
         unlinkat(folder, entry->d_name, 0);
     return 0;
 }

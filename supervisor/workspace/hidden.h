@@ -20,6 +20,7 @@ struct workspace {
     bool outputs_may_show;
     atomic_bool outputs_show;
     atomic_bool git_has_run;
+    atomic_bool told_of_pins;
 
     pthread_mutex_t lock;   /* For the two sets below. */
     struct map own_links;   /* The names that this run gave to the user's files by linking. */

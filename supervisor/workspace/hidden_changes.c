@@ -49,8 +49,9 @@ static int pin(struct workspace *workspace, enum file_op op, const struct target
     /* With nowhere to keep state, tools may still put a .gitignore in a folder that they have just made. */
     if (result == 0 || is_in_own_folder(workspace, target))
         return 0;
-    notice("%s cannot change, because its patterns cannot be saved in %s: %s", target->path,
-           workspace->config->pegg_home, strerrordesc_np(-result));
+    if (!atomic_exchange(&workspace->told_of_pins, true))
+        notice("%s cannot change, because its patterns cannot be saved in %s: %s", target->path,
+               workspace->config->pegg_home, strerrordesc_np(-result));
     return -EACCES;
 }
 
@@ -78,21 +79,60 @@ static bool is_users_moved(struct workspace *workspace, const struct identity *f
     return found;
 }
 
-/* A file with one name in a temp folder, or with none yet, can only be a run's. */
+/* A file with one name in a temp folder can only be a run's. */
 static bool is_temporary(struct workspace *workspace, enum file_op op, const struct target *target)
 {
-    return target->st.st_nlink == 0 ||
-           ((target->st.st_nlink == 1 || S_ISDIR(target->st.st_mode)) && is_scratch(workspace, op, target));
+    return (target->st.st_nlink == 1 || S_ISDIR(target->st.st_mode)) && is_scratch(workspace, op, target);
 }
 
-static void note_moving(struct workspace *workspace, enum file_op op, const struct target *target)
+static void record_new(struct workspace *workspace, const struct identity *file, unsigned marks)
+{
+    if (!is_users_moved(workspace, file, false))
+        made_amend(workspace->made, file,
+                   (struct made_change){ .is_new = true, .add_marks = MADE_NAME | MADE_CONTENT | marks });
+}
+
+static int adopt_entry(void *context, int folder, const struct dirent *entry)
 {
     struct identity file;
 
-    if (!is_temporary(workspace, op, target) &&
-        !(made_get(workspace->made, target->fd, target->st.st_ino).marks & MADE_NAME) &&
-        identity_at(target->fd, "", &file) == 0)
+    if (identity_at(folder, entry->d_name, &file) == 0 && (file.is_folder || file.links == 1))
+        record_new(context, &file, 0);
+    if (entry->d_type == DT_DIR)
+        folder_visit(folder, entry->d_name, adopt_entry, context);
+    return 0;
+}
+
+/*
+ * Records what is about to come in from a temp folder. A folder's content counts only in the run's private one: from a
+ * cache, another run could move it in first and put the user's files in it.
+ */
+static void adopt(struct workspace *workspace, const struct target *from, const struct target *to)
+{
+    const char *temp = places_temp(workspace->places);
+    struct identity file;
+    struct stat folder;
+
+    if (fstat(to->parent, &folder) < 0 || (S_ISDIR(from->st.st_mode) && folder.st_dev != from->st.st_dev) ||
+        identity_at(from->fd, "", &file) < 0)
+        return;
+    record_new(workspace, &file, 0);
+    if (file.is_folder && temp && path_within(from->path, temp))
+        folder_visit(from->fd, ".", adopt_entry, workspace);
+}
+
+static void note_moving(struct workspace *workspace, enum file_op op, const struct target *from,
+                        const struct target *to)
+{
+    struct identity file;
+
+    if (is_temporary(workspace, op, from)) {
+        if (op == FILE_LINK_FROM || !is_scratch(workspace, arrival_op(to), to))
+            adopt(workspace, from, to);
+    } else if (!(made_get(workspace->made, from->fd, from->st.st_ino).marks & MADE_NAME) &&
+               identity_at(from->fd, "", &file) == 0) {
         is_users_moved(workspace, &file, true);
+    }
 }
 
 /* Whether it is ignored, yet any run may read it as it stands. */
@@ -130,7 +170,7 @@ int workspace_will_change(struct workspace *workspace, enum file_op op, const st
 
     if (to) {
         renew(workspace, to);
-        note_moving(workspace, op, target);
+        note_moving(workspace, op, target, to);
     }
     if (!target_exists(target) || (op == FILE_REMOVE && target->st.st_nlink == 1) ||
         is_temporary(workspace, op, target))
@@ -139,36 +179,6 @@ int workspace_will_change(struct workspace *workspace, enum file_op op, const st
     if (op == FILE_WRITE)
         keep_in_view(workspace, target);
     return 0;
-}
-
-static void record_new(struct workspace *workspace, const struct identity *file, unsigned marks)
-{
-    if (!is_users_moved(workspace, file, false))
-        made_amend(workspace->made, file,
-                   (struct made_change){ .is_new = true, .add_marks = MADE_NAME | MADE_CONTENT | marks });
-}
-
-static int adopt_entry(void *context, int folder, const struct dirent *entry)
-{
-    struct identity file;
-
-    if (identity_at(folder, entry->d_name, &file) == 0 && (file.is_folder || file.links == 1))
-        record_new(context, &file, 0);
-    if (entry->d_type == DT_DIR)
-        folder_visit(folder, entry->d_name, adopt_entry, context);
-    return 0;
-}
-
-/* Records what comes in from a temp folder. */
-static void adopt(struct workspace *workspace, const struct target *from)
-{
-    struct identity file;
-
-    if (identity_at(from->fd, "", &file) < 0)
-        return;
-    record_new(workspace, &file, 0);
-    if (file.is_folder)
-        folder_visit(from->fd, ".", adopt_entry, workspace);
 }
 
 /* The user's ignored folders above a new name come into view, to show that name and no other. */
@@ -219,10 +229,7 @@ static void did_unlink(struct workspace *workspace, enum file_op op, const struc
 
 static void did_link(struct workspace *workspace, const struct target *from, const struct target *to)
 {
-    if (is_temporary(workspace, FILE_LINK_FROM, from))
-        adopt(workspace, from);
-    if (from->st.st_nlink)
-        count_names(workspace, from, 1);
+    count_names(workspace, from, 1);
     if (!(made_get(workspace->made, from->fd, from->st.st_ino).marks & MADE_NAME))
         own_link_set(workspace, to, true);
     show_folders_above(workspace, to);
@@ -250,8 +257,6 @@ static void arrive(struct workspace *workspace, const struct target *from, const
     own_link_set(workspace, from, false);
     if (is_scratch(workspace, arrival_op(to), to))
         return;
-    if (is_temporary(workspace, FILE_MOVE_AWAY, from))
-        adopt(workspace, from);
     if (change.drop_marks && identity_at(from->fd, "", &file) == 0)
         made_amend(workspace->made, &file, change);
     show_folders_above(workspace, to);
@@ -259,9 +264,6 @@ static void arrive(struct workspace *workspace, const struct target *from, const
 
 static void did_move(struct workspace *workspace, const struct target *from, const struct target *to)
 {
-    /* Between two names of one file, rename does nothing. */
-    if (target_exists(to) && to->st.st_ino == from->st.st_ino && to->st.st_dev == from->st.st_dev)
-        return;
     arrive(workspace, from, to, succession(workspace, to));
     if (target_exists(to))
         did_unlink(workspace, FILE_REPLACE, to);

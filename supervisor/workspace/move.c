@@ -47,15 +47,17 @@ static enum firmness firmness_after(const struct walk *walk, const struct trail 
 
 /*
  * A hidden file must not depend on ignore files that travel with it: another run, deciding on its old path at that
- * moment, would find them gone.
+ * moment, would find them gone. Nor on a pattern that a run added, which the user's next edit would end.
  */
 static bool weakens(const struct walk *walk, const struct standing *from, const struct standing *to,
                     const struct standing *bare)
 {
     enum firmness before = firmness(from);
 
-    return firmness_after(walk, &walk->to, to) < before ||
-           (before > FIRM_OUTPUT && firmness_after(walk, &walk->bare, bare) < before);
+    if (firmness_after(walk, &walk->to, to) < before)
+        return true;
+    enum firmness after = firmness_after(walk, &walk->bare, bare);
+    return before > FIRM_OUTPUT && (after < before || (after == FIRM_IGNORED && !bare->is_certain));
 }
 
 static bool leaves_view(const struct walk *walk, const struct standing *from, const struct standing *to)

@@ -36,6 +36,11 @@ void workspace_finish(struct workspace *workspace)
     pins_seal(workspace->pins);
 }
 
+void workspace_finish_killed(const struct workspace *workspace)
+{
+    made_seal_killed(workspace->made);
+}
+
 void workspace_free(struct workspace *workspace)
 {
     if (!workspace)

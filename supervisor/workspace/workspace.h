@@ -13,6 +13,8 @@ int workspace_open(const struct config *config, struct places *places, struct wo
 
 /* Call when no sandboxed process is left: what the run made is sealed as of now. Other threads may still be inside. */
 void workspace_finish(struct workspace *workspace);
+/* The same, for a forked child whose parent was killed. */
+void workspace_finish_killed(const struct workspace *workspace);
 void workspace_free(struct workspace *workspace);
 
 /* Everything that the policy needs to decide `op` on `target`. Changes nothing. */
@@ -26,7 +28,8 @@ int workspace_facts(struct workspace *workspace, const struct caller *caller, en
 int workspace_move_facts(struct workspace *workspace, const struct caller *caller, const struct target *from,
                          const struct target *to, struct path_facts *from_facts, struct path_facts *to_facts);
 
-/* What is shown in one folder, checked against the disk once, for any number of names. */
+/* What is shown in one folder, checked against the disk once, for any number of names. It borrows the folder's
+ * descriptor. */
 struct listing;
 int workspace_list(struct workspace *workspace, const struct caller *caller, const struct target *folder,
                    struct listing **ret);
@@ -37,7 +40,8 @@ void listing_free(struct listing *listing);
 /*
  * The broker brackets each allowed change with these. `op` is neither a read nor a connect; `to` is the new name of a
  * FILE_MOVE_AWAY or a FILE_LINK_FROM, and NULL otherwise. The targets are as resolved before the change. If the first
- * fails, the change is refused. The second comes only after success, before the caller resumes.
+ * fails, the change is refused: -EXDEV is an answer for the caller, who can copy, and no denial. The second comes only
+ * after success, before the caller resumes.
  */
 int workspace_will_change(struct workspace *workspace, enum file_op op, const struct target *target,
                           const struct target *to);
