@@ -131,7 +131,11 @@ static bool already_answered(struct gate *gate, const struct question *question,
 
 static struct answer answer_from(const struct ruling *ruling)
 {
-    struct answer answer = { .allowed = ruling_allows(ruling), .nobody = ruling->outcome == OUTCOME_NONE };
+    struct answer answer = {
+        .allowed = ruling_allows(ruling),
+        .nobody = ruling->outcome == OUTCOME_NONE,
+        .judge_failed = ruling->outcome == OUTCOME_NONE && ruling->source == SOURCE_JUDGE,
+    };
 
     snprintf(answer.reason, sizeof(answer.reason), "%s", ruling->reason);
     return answer;
@@ -300,8 +304,8 @@ static int write_down(struct inquiry *inquiry)
     int result = ledger_gate(inquiry->gate->ledger, &line);
     if (result < 0)
         *ruling = ruling_make(SOURCE_NOBODY, OUTCOME_DISMISSED, "the ledger cannot be written");
-    else if (ruling->outcome == OUTCOME_NONE)
-        snprintf(ruling->reason, sizeof(ruling->reason), "%s", reason);
+    else if (ruling->outcome == OUTCOME_NONE && inquiry->record->judge_failure)
+        *ruling = ruling_make(SOURCE_JUDGE, OUTCOME_NONE, "%s", reason);
     return result;
 }
 

@@ -19,6 +19,7 @@ struct question {
 struct answer {
     bool allowed;
     bool nobody;      /* There was nobody to ask. */
+    bool judge_failed; /* With `nobody`: the reason says how, which the user needs to know. */
     char reason[256]; /* "previously rejected: user rejected the tool call" */
 };
 

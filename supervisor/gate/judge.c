@@ -104,8 +104,9 @@ struct ruling judge_ask(const struct config *config, struct children *children, 
     if (!parts)
         return failure("pegg-judge ", "cannot be found");
 
+    int64_t deadline = monotonic_ms() + timeout_ms(&engines);
     buf_format(&input, "{\"version\":%d,\"deadline_ms\":%lld,\"threshold\":%.17g,\"engines\":[", JUDGE_WIRE_VERSION,
-               (long long)(monotonic_ms() + timeout_ms(&engines)), config->judge.threshold);
+               (long long)deadline, config->judge.threshold);
     for (size_t i = 0; i < engines.count; i++) {
         buf_add_str(&input, i ? "," : "");
         add_engine(&input, &engines.items[i]);

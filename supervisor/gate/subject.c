@@ -39,11 +39,6 @@ static const char *workspace_of(const struct config *config)
     return config->workspace ? config->workspace : config->cwd;
 }
 
-static bool is_file_action(const struct action *action)
-{
-    return action->kind >= ACTION_READ_FILE && action->kind <= ACTION_DELETE_FILE;
-}
-
 /* A protected path and a socket are each a way out of the sandbox, so each is approved by name. */
 static char *widest_folder(const struct file_action *file)
 {
@@ -114,7 +109,7 @@ void subject_of(const struct config *config, const struct question *question, st
     const struct action *action = question->action;
 
     *ret = (struct subject){ .tool = action->tool };
-    if (is_file_action(action))
+    if (action_is_file(action))
         describe_path(config, &action->file, ret);
     else if (action->shell.line || action->shell.argv)
         describe_command(config, question, ret);

@@ -81,7 +81,7 @@ static struct answer ask_about(const struct action *action, enum cause cause, co
 
 static struct answer ask(enum file_op op, const char *path)
 {
-    return ask_about(&(struct action){ .kind = ACTION_READ_FILE, .tool = "run", .file = { op, path } },
+    return ask_about(&(struct action){ .kind = ACTION_READ_FILE, .tool = "run", .file = { .op = op, .path = path } },
                      CAUSE_OUT_OF_BOUNDS, "cat");
 }
 
@@ -159,7 +159,7 @@ Test(gate, what_an_approval_covers)
 
 Test(gate, a_folder_covers_no_rejected_protected_or_ruled_path)
 {
-    struct action action = { .kind = ACTION_EDIT_FILE, .tool = "run", .file = { FILE_WRITE, "/a/ruled" } };
+    struct action action = { .kind = ACTION_EDIT_FILE, .tool = "run", .file = { .op = FILE_WRITE, .path = "/a/ruled" } };
 
     next_run(PROMPT_REJECT, false);
     ask(FILE_WRITE, "/a/rejected");
