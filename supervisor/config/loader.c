@@ -27,6 +27,10 @@ const char *loader_base(const struct loader *loader)
 
 static int grant(struct loader *loader, const struct given *given, struct strlist *grants)
 {
+    /* With no workspace, a file's "." would come to mean the home folder or "/". */
+    if (!loader->config->workspace && !given->typed && given->text[0] != '/' && !path_within(given->text, "~"))
+        return 0;
+
     char *path;
     int result = roots_resolve_grant(loader->config, given->base, given->text, &path, loader->error);
 

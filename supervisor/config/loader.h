@@ -28,6 +28,7 @@ struct given {
     const char *text;
     const char *base;   /* What a relative path starts from. */
     const char *origin; /* The flag or the file. */
+    bool typed;         /* On the command line. */
 };
 
 int loader_grant_read(struct loader *loader, const struct given *given);

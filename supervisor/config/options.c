@@ -33,7 +33,7 @@ static int set_mode(struct loader *loader, const struct given *given)
     if (mode < 0)
         return mode;
     loader->config->policy.mode = (enum policy_mode)mode;
-    replace_string(&loader->mode_setting, given->origin[0] == '-' ? NULL : xstrdup(given->origin));
+    replace_string(&loader->mode_setting, given->typed ? NULL : xstrdup(given->origin));
     return 0;
 }
 
@@ -274,7 +274,8 @@ int options_apply(const struct command_line *line, struct loader *loader)
             continue;
         AUTO_FREE char *origin =
             choice->profile ? xformat("profile \"%s\", %s", choice->profile, option->name) : xstrdup(option->name);
-        struct given given = { choice->value, choice->profile ? loader_base(loader) : loader->config->cwd, origin };
+        struct given given = { choice->value, choice->profile ? loader_base(loader) : loader->config->cwd, origin,
+                               !choice->profile };
 
         if (option->apply(loader, &given) < 0) {
             struct error cause = *loader->error;

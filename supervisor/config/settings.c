@@ -155,7 +155,7 @@ int settings_apply_sandbox(struct loader *loader, const struct document *documen
             AUTO_FREE char *text = NULL;
 
             if (lists[i].expand(item->valuestring, &text, loader->error) < 0 ||
-                lists[i].add(loader, &(struct given){ text, loader_base(loader), document->name }) < 0)
+                lists[i].add(loader, &(struct given){ text, loader_base(loader), document->name, false }) < 0)
                 return document_blame(document, item, loader->error);
         }
     return 0;

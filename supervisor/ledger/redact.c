@@ -1,6 +1,6 @@
 /*
- * The judge reads redacted commands, so a secret must not be a place to hide one: no match here runs past what would
- * end a word or start a command in a shell.
+ * The judge reads redacted commands, so a secret must not be a place to hide one: outside quotes, no match runs past
+ * what would end a word or start a command in a shell. Quotes are only counted, since the text may be anything.
  */
 #include "ledger/redact.h"
 
@@ -133,6 +133,16 @@ static bool is_secret_name(struct span word)
     return false;
 }
 
+/* Whether `quote` starts a string, rather than ends the one that the name is in. `name_quote` may be empty. */
+static bool opens_string(const struct reader *r, struct span name_quote, struct span quote)
+{
+    if (size_of(quote) == 2)
+        return r->in_double;
+    bool inside = *quote.start == '"' ? r->in_double : r->in_single;
+
+    return inside == (size_of(name_quote) == 1 && *name_quote.start == *quote.start);
+}
+
 /* NAME=VALUE, "NAME": "VALUE" or --NAME VALUE. */
 static struct span find_named_value(const struct reader *r, struct span word)
 {
@@ -146,7 +156,7 @@ static struct span find_named_value(const struct reader *r, struct span word)
         at = *at == '=' && at == after_name ? at + 1 : skip_any(r, at + 1, " \t");
 
     struct span quote = { at, skip_quote(r, at) };
-    bool opens = size_of(quote) && (quoted_name || size_of(quote) == 2 || !(*at == '"' ? r->in_double : r->in_single));
+    bool opens = size_of(quote) && opens_string(r, (struct span){ word.end, after_name }, quote);
     const char *close = opens ? quoted_value_end(r, quote) : NULL, *value = skip_scheme(r, quote.end);
 
     return (struct span){ value, close ? close : bare_value_end(r, value, quoted_name ? ",}]" : "") };
@@ -169,7 +179,7 @@ static struct span find_url_password(const struct reader *r, struct span word)
 
     if (!starts(r, word.end, "://"))
         return password;
-    for (const char *at = word.end + 3; at < r->end && !is_one_of(*at, "/ \t\r\n\"';|") && !starts_command(r, at);
+    for (const char *at = word.end + 3; at < r->end && !is_one_of(*at, "/ \t\r\n\"';|&") && !starts_command(r, at);
          at++) {
         if (*at == ':' && !colon)
             colon = at;
