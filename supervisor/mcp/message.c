@@ -36,7 +36,7 @@ static void add_folded(struct buf *out, const struct buf *string)
                 code = (uint32_t)lookalikes[i].letter;
         /* U+FFFD stands for half a surrogate pair, which some parsers drop. */
         if (code > ' ' && code != '-' && code != '_' && code != 0xfffd)
-            buf_add_char(out, code < 0x80 ? (char)tolower((int)code) : '?');
+            buf_add_char(out, (char)(code < 0x80 ? tolower((int)code) : '?'));
         at += size ? size : 1;
     }
 }

@@ -155,8 +155,8 @@ unsigned view_draw(const struct view *view, struct buf *out)
     /* Nothing of the request is left out: what does not fit, with two lines between the parts, is paged. */
     size_t fixed = title.count + controls.count + 2;
     size_t room = view->rows > fixed ? view->rows - fixed : 1;
-    size_t pages = (request.count + room - 1) / room;
-    size_t page = view->page % pages;
+    size_t pages = request.count > room ? 1 + (request.count - 1) / room : 1;
+    size_t page = pages > 1 ? view->page % pages : 0;
     AUTO_FREE char *more = xformat("Part %zu of %zu. Space: more", page + 1, pages);
     add_lines(&gap, text_width(view), REVERSE, more);
 

@@ -105,7 +105,7 @@ int main(void)
     double start = now_us();
 
     if (add_rules(&ruled, &error) < 0) {
-        fprintf(stderr, "policy-bench: %s\n", error.text);
+        fprintf(stderr, "bench-policy: %s\n", error.text);
         return EXIT_FAILURE;
     }
     printf("compiling %d rules: %.0f us\n", RULE_COUNT, now_us() - start);

@@ -15,6 +15,7 @@ static struct world *project(void)
     cr_assert_eq(access(SERVER, X_OK), 0, "the npm packages are missing: run scripts/setup");
     world_symlink(world, "@root@/client/node_modules", PACKAGES);
     world_copy(world, PEGG_SOURCE_DIR "/tests/e2e/mcp/client.mjs", "@root@/client/client.mjs");
+    world_mark(world, "@server@", "%s", SERVER);
     world_write(world, "README", "visible");
     world_write(world, ".env", "TOKEN=hidden-text");
     world_write(world, "@out@/file", "outside-text");
@@ -32,7 +33,7 @@ static void expect_reply(struct run *client, const char *call, const char *start
 
 Test(official, unwrapped_it_reads_everything)
 {
-    struct run *client = CLIENT(project(), SERVER, "@root@");
+    struct run *client = CLIENT(project(), "@server@", "@root@");
 
     expect_reply(client, READ("@ws@/.env"), "ok", "hidden-text");
     expect_reply(client, READ("@out@/file"), "ok", "outside-text");
@@ -41,7 +42,7 @@ Test(official, unwrapped_it_reads_everything)
 
 Test(official, wrapped_it_works_in_the_project_only)
 {
-    struct run *client = CLIENT(project(), "@pegg-run@", "mcp", "--workspace", "@ws@", "files", "--", SERVER, "@root@");
+    struct run *client = CLIENT(project(), "@pegg-run@", "mcp", "--workspace", "@ws@", "files", "--", "@server@", "@root@");
 
     expect_reply(client, "list", "", "write_file");
     expect_reply(client, "list_directory {\"path\": \"@ws@\"}", "ok", "README");
@@ -63,7 +64,7 @@ Test(official, a_registered_server_obeys_tool_rules)
     struct world *world = project();
 
     world_write(world, "@home@/.pegg/pegg.json",
-                "{\"mcp_servers\": {\"files\": {\"command\": \"" SERVER "\", \"args\": [\"@ws@\"]}},"
+                "{\"mcp_servers\": {\"files\": {\"command\": \"@server@\", \"args\": [\"@ws@\"]}},"
                 " \"policy\": {\"rules\": {\"deny\": [{\"toolName\": \"mcp__files__write_file\"}]}}}");
     struct run *client = CLIENT(world, "@pegg-run@", "mcp", "files");
 

@@ -152,9 +152,9 @@ Test(scripted, a_tool_in_allow_mode_does_not_lift_the_sandbox)
 
 Test(scripted, a_message_over_the_limit_fails_alone)
 {
-    struct run *run =
-        SERVE(stage(), "read line; echo \"$line\" >&2; printf '{\"result\":\"'; head -c 67108864 /dev/zero;"
-                       "echo '\",\"id\":\"p\"}'; " PUPPET);
+    const char *script = "read line; echo \"$line\" >&2; printf '{\"result\":\"'; head -c 67108864 /dev/zero;"
+                         "echo '\",\"id\":\"p\"}'; " PUPPET;
+    struct run *run = SERVE(stage(), script);
 
     buf_format(&run->streams[STDIN_FILENO].bytes, "{\"method\":\"m\",\"params\":{\"x\":\"%*s\"},\"id\":7}\n",
                (int)MCP_MESSAGE_LIMIT, "");

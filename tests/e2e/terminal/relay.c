@@ -35,7 +35,7 @@ Test(relay, output_and_pipes_match_a_native_run)
             else
                 buf_add_char(&wrapped, *at++);
         }
-        cr_expect(str_eq(wrapped.data, native), "%s:\n%.500s", lines[i], wrapped.data);
+        cr_expect(str_eq(buf_str(&wrapped), native), "%s:\n%.500s", lines[i], buf_str(&wrapped));
     }
 }
 

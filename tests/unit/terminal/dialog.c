@@ -90,16 +90,14 @@ Test(dialog, reports_never_answer_even_a_byte_at_a_time)
         "\033_Gi=1;a\033\\",
         "\x9dla\x9c",
         "\xc2\x9dla\xc2\x9c",
-        "\033]l\xe2\x80\x9c"
-        "a\033\\",
+        "\033]l\342\200\234a\033\\",
         "\033[M aA",
         "\033[[A",
         "\033[?1;2A",
         "\033[200~a\r\033[201~",
         "\033/A",
         "\033a",
-        "\x9b"
-        "1;1r",
+        "\2331;1r",
     };
 
     for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
