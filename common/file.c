@@ -102,7 +102,7 @@ struct fd_path fd_path(int fd)
 {
     struct fd_path path;
 
-    snprintf(path.text, sizeof(path.text), "/proc/self/fd/%d", fd);
+    decimal_put(stpcpy(path.text, "/proc/self/fd/"), (uint32_t)fd);
     return path;
 }
 

@@ -73,6 +73,18 @@ void *array_grow(void *items, size_t count, size_t size)
     return count >= 8 && (count & (count - 1)) == 0 ? xresize(items, count * 2, size) : items;
 }
 
+char *decimal_put(char *into, uint32_t number)
+{
+    char *end = into + 1;
+
+    for (uint32_t rest = number / 10; rest; rest /= 10)
+        end++;
+    *end = '\0';
+    for (char *at = end; at > into; number /= 10)
+        *--at = (char)('0' + number % 10);
+    return end;
+}
+
 int64_t monotonic_ms(void)
 {
     struct timespec now;

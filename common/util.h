@@ -79,6 +79,9 @@ _Noreturn void out_of_memory(void);
 /* Makes room for item `count` in an array that only this function has grown, and returns the array. */
 void *array_grow(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
 
+/* Writes `number` and a NUL, far quicker than printf, and returns where the NUL is. */
+char *decimal_put(char *into, uint32_t number);
+
 int64_t monotonic_ms(void);
 
 /* Why something failed, in words for the user: set once, where the context is known. */
