@@ -19,16 +19,16 @@ struct session {
     int stop_fd; /* An eventfd that becomes readable when the run must stop: its ledger cannot be written. */
 };
 
-/* With `for_run` false nothing is made on disk, nobody is asked and nothing is logged. Free `ret` whatever the result.
- */
+/* With `for_run` false nothing is made on disk and nothing is logged. Free `ret` whatever the result. */
 int session_open(const struct config *config, bool for_run, struct terminal *terminal, struct session *ret,
                  struct error *error);
 void session_free(struct session *session);
 
 enum patience {
-    ASK_AND_WAIT, /* Put an `ask` to the gate. */
-    ASK_LATER,    /* Return DECISION_ASK, having done nothing, unless the run has its answer already. */
-    ASK_NEVER,    /* Only look: no gate, no ledger and no line. For `check`, `access` and `tools/list`. */
+    ASK_AND_WAIT,  /* Put an `ask` to the gate. */
+    ASK_LATER,     /* Return DECISION_ASK, having done nothing, unless the run has its answer already. */
+    ASK_ELSEWHERE, /* The same, and for an approval too: this thread could not act on it. */
+    ASK_NEVER,     /* Only look: no gate, no ledger and no line. For `check`, `access` and `tools/list`. */
 };
 
 /* Who asks, and how. */
@@ -36,11 +36,29 @@ struct asker {
     struct caller caller;
     const char *via; /* For the ledger: "pipe", "seccomp" or NULL. */
     enum patience patience;
+    bool tentative;     /* Nothing is done if it is allowed, so only a denial is logged. */
     struct buf *denial; /* If set, receives the denial line, which is then not printed. */
 };
 
-/* An action whose facts are complete. */
-struct verdict decide_action(struct session *session, const struct asker *asker, const struct action *action);
+enum {
+    DECIDE_AT_ONCE = 4,
+};
+
+/*
+ * Up to DECIDE_AT_ONCE actions, with complete facts, that one call needs together. The verdict is the first denial,
+ * else the first ask, else the last action's.
+ */
+struct verdict decide_actions(struct session *session, const struct asker *asker, const struct action actions[],
+                              size_t count);
+
+static inline struct verdict decide_action(struct session *session, const struct asker *asker,
+                                           const struct action *action)
+{
+    return decide_actions(session, asker, action, 1);
+}
+
+/* Puts the actions' open questions to the gate, for a caller that then decides afresh. False is a final denial. */
+bool decide_await(struct session *session, const struct asker *asker, const struct action actions[], size_t count);
 
 /* A whole tool call before it runs, with its permission mode. */
 struct verdict decide_call(struct session *session, const struct asker *asker, const struct action *action);
@@ -48,3 +66,6 @@ struct verdict decide_call(struct session *session, const struct asker *asker, c
 /* Gathers the facts for `op` on `target`. The action borrows the target's path. */
 int decide_describe_file(struct session *session, const struct caller *caller, enum file_op op,
                          const struct target *target, struct action *ret);
+
+/* Denies an action whose facts could not be had, for the reason `code`, a negative errno. */
+void decide_failed(struct session *session, const struct asker *asker, const struct action *action, int code);

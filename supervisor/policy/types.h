@@ -129,7 +129,8 @@ struct network_action {
     bool has_address;
     struct in6_addr address; /* IPv4 in its mapped form. */
     uint16_t port;
-    const char *host; /* The name that was looked up, or that gave `address`: lower case, no final dot. Or NULL. */
+    const char *host;   /* The name that was looked up, or that gave `address`: lower case, no final dot. Or NULL. */
+    bool routine_probe; /* As for a path. */
 };
 
 /* A `kind` of ACTION_READ_FILE stands for any file action until policy_decide() has classified it. */
