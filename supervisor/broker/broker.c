@@ -1,0 +1,148 @@
+/*
+ * The broker's life, and the threads that wait on the listener. The kernel wakes every waiting thread for each
+ * notification, so one waits as a rule; a foreman adds another whenever notifications queue up behind busy ones.
+ */
+#include "broker/broker.h"
+
+#include <poll.h>
+#include <semaphore.h>
+
+#include "broker/approvals.h"
+#include "broker/listener.h"
+#include "broker/network.h"
+#include "common/kernel.h"
+#include "proc/outside.h"
+#include "proc/thread.h"
+
+enum {
+    WORKER_LIMIT = 2048,
+    ROUND_US = 1000,
+    QUIET_ROUNDS = 8,
+    SPARE_TURNS = 32, /* A worker leaves once it has found another waiting this many times in a row. */
+};
+
+struct crew {
+    struct broker *broker;
+    atomic_uint workers;
+    atomic_uint waiting;
+    atomic_bool was_busy;
+    atomic_bool foreman_sleeps;
+    sem_t alarm;
+};
+
+struct broker *broker_new(struct session *session, mode_t umask, bool approved)
+{
+    struct broker *broker = xcalloc(1, sizeof(*broker));
+    pthread_rwlockattr_t fair;
+
+    broker->session = session;
+    broker->umask = umask;
+    broker->approvals = approvals_new(approved);
+    broker->network = network_new(&session->config->policy);
+    pthread_rwlockattr_init(&fair);
+    pthread_rwlockattr_setkind_np(&fair, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
+    pthread_rwlock_init(&broker->names, &fair);
+    return broker;
+}
+
+bool broker_finish(struct broker *broker)
+{
+    broker->finished = true;
+    return pthread_rwlock_trywrlock(&broker->names) == 0 && pthread_rwlock_unlock(&broker->names) == 0;
+}
+
+bool broker_denied_tool(const struct broker *broker)
+{
+    return broker->denied_tool;
+}
+
+static int listener_events(const struct crew *crew, int timeout_ms)
+{
+    struct pollfd listener = { .fd = crew->broker->listener, .events = POLLIN };
+
+    return poll(&listener, 1, timeout_ms) > 0 ? listener.revents : 0;
+}
+
+/* Waits for one notification and serves it. False once no sandboxed process is left. */
+static bool take_turn(struct crew *crew)
+{
+    struct seccomp_notif notification = { 0 };
+
+    crew->waiting++;
+    int result = ioctl(crew->broker->listener, SECCOMP_IOCTL_NOTIF_RECV, &notification);
+    crew->waiting--;
+    if (result < 0)
+        return !(listener_events(crew, 0) & (POLLHUP | POLLNVAL));
+    if (!crew->was_busy)
+        crew->was_busy = true;
+    if (crew->foreman_sleeps && atomic_exchange(&crew->foreman_sleeps, false))
+        sem_post(&crew->alarm);
+    listener_serve(crew->broker, &notification);
+    return true;
+}
+
+static void *work_while_needed(void *context)
+{
+    struct crew *crew = context;
+
+    outside_leave();
+    for (unsigned spare_turns = 0; spare_turns < SPARE_TURNS && take_turn(crew);)
+        spare_turns = crew->waiting ? spare_turns + 1 : 0;
+    crew->workers--;
+    return NULL;
+}
+
+static void add_worker(struct crew *crew)
+{
+    if (crew->workers++ >= WORKER_LIMIT || thread_start(work_while_needed, crew) < 0)
+        crew->workers--;
+}
+
+/* Sleeps until the next notification is received, unless there is nobody to receive it. */
+static void rest(struct crew *crew)
+{
+    crew->foreman_sleeps = true;
+    if (crew->waiting == 0 && atomic_exchange(&crew->foreman_sleeps, false))
+        return;
+    while (sem_wait(&crew->alarm) < 0)
+        continue;
+}
+
+static void *oversee(void *context)
+{
+    struct crew *crew = context;
+
+    for (unsigned quiet = 0;;) {
+        usleep(ROUND_US);
+        quiet = atomic_exchange(&crew->was_busy, false) ? 0 : quiet + 1;
+        if (crew->waiting) {
+            if (quiet >= QUIET_ROUNDS)
+                rest(crew);
+            continue;
+        }
+        int events = listener_events(crew, quiet >= QUIET_ROUNDS ? -1 : 0);
+        if (events & (POLLHUP | POLLNVAL))
+            return NULL;
+        if ((events & POLLIN) && crew->waiting == 0)
+            add_worker(crew);
+    }
+}
+
+void broker_serve(struct broker *broker, int listener)
+{
+    static struct crew crew;
+
+    broker->listener = listener;
+    crew.broker = broker;
+    sem_init(&crew.alarm, 0, 0);
+    /* Since Linux 6.6: each side wakes the other on its own core. */
+    ioctl(listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
+
+    /* The first notification is the command's exec: the rest of the set-up runs while the kernel loads it. */
+    if (!take_turn(&crew))
+        return;
+    if (thread_start(oversee, &crew) < 0)
+        out_of_memory();
+    while (take_turn(&crew))
+        continue;
+}

@@ -1,0 +1,104 @@
+/* Every system call, and what becomes of it. The one table drives both the filter and the dispatcher. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum op {
+    OP_NONE,
+    OP_OPEN,
+    OP_ACCESS,
+    OP_LIST,
+    OP_EXEC,
+    OP_REMOVE,
+    OP_RENAME,
+    OP_LINK,
+    OP_SYMLINK,
+    OP_MKDIR,
+    OP_MKNOD,
+    OP_TRUNCATE,
+    OP_CHMOD,
+    OP_CHOWN,
+    OP_SET_TIMES,
+    OP_SET_XATTR,
+    OP_REMOVE_XATTR,
+    OP_UMASK,
+    OP_SOCKET,
+    OP_SOCKETPAIR,
+    OP_CONNECT,
+    OP_BIND,
+    OP_LISTEN,
+    OP_SEND_TO,
+    OP_RECEIVE_FROM,
+    OP_RECEIVE_MESSAGE,
+    OP_WATCH_CHILDREN,
+    OP_AIM_AT_PROCESS,
+    OP_KILL,
+    OP_IPC_GET,
+    OP_IPC_USE,
+    OP_COUNT,
+};
+
+/* The filter is compiled once for each set of these. */
+enum filter_variant {
+    FILTER_NO_SIGNAL_SCOPE = 1, /* Landlock is too old to keep signals inside the run. */
+    FILTER_LIMITED_LOOKUPS = 2, /* The network is restricted, and the supervisor answers DNS queries. */
+    FILTER_VARIANTS = 4,
+};
+
+/* What a call's `data` argument points at, or stands for, where one operation has several forms. */
+enum form {
+    FORM_PLAIN,
+    FORM_UTIMBUF,
+    FORM_TIMEVALS,
+    FORM_TIMESPECS,
+    FORM_SHARED_MEMORY,
+    FORM_SEMAPHORES,
+    FORM_MESSAGES,
+};
+
+enum handling {
+    CALL_REFUSED,
+    CALL_ALLOWED,
+    CALL_BROKERED,
+};
+
+/* Arguments count from 1, so that 0 is one that the call lacks. */
+#define ARG(index) ((index) + 1)
+
+enum comparison {
+    MASKED_EQUAL,
+    NOT_EQUAL,
+};
+
+struct condition {
+    uint8_t arg;
+    enum comparison comparison;
+    uint64_t mask;
+    uint64_t value;
+};
+
+/*
+ * A call's rows with conditions never overlap, and come before its one row without, which takes the rest. A row that
+ * names a variant comes before the row that it replaces there.
+ */
+struct call {
+    int number;
+    enum handling handling;
+    int error; /* CALL_REFUSED; 0 reports success. */
+    enum filter_variant variant;
+    struct condition when[2];
+
+    enum op op;
+    enum form form;
+    int implied_flags;
+    uint8_t dir, path, dir2, path2, flags, mode;
+    uint8_t data; /* The first of the arguments that are the operation's own. */
+};
+
+extern const struct call call_table[];
+extern const size_t call_count;
+
+/* The brokered row for a system call, or NULL. */
+const struct call *call_find(int number);

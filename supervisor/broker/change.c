@@ -1,0 +1,78 @@
+#include "broker/change.h"
+
+#include <fcntl.h>
+#include <sys/xattr.h>
+
+#include "common/file.h"
+
+bool change_lends_identity(mode_t old, mode_t mode)
+{
+    return !S_ISDIR(old) && (mode & ~old & (S_ISUID | S_ISGID));
+}
+
+int change_begin(struct request *request, enum file_op op, const struct target *target, const struct target *to)
+{
+    int result = workspace_will_change(request->broker->session->workspace, op, target, to);
+    struct action action;
+
+    if (result == 0)
+        return 0;
+    return request_describe(request, op, target, &action) < 0 ? -EACCES : request_fail(request, &action, result);
+}
+
+int change_end(struct request *request, enum file_op op, const struct target *target, const struct target *to,
+               int result)
+{
+    if (result >= 0)
+        workspace_did_change(request->broker->session->workspace, op, target, to);
+    return result;
+}
+
+int change_plan_birth(const struct request *request, int parent, mode_t mode, struct birth *ret)
+{
+    const struct broker *broker = request->broker;
+    struct caller_status status;
+
+    *ret = (struct birth){ .mode = mode & ALLPERMS };
+    if (change_lends_identity(mode & S_IFMT, mode))
+        return -EPERM;
+    if (!broker->umask_changed || S_ISLNK(mode))
+        return 0;
+    int result = caller_status(&request->caller, &status);
+    /* A default ACL takes the place of the umask. */
+    if (result < 0 || !((status.umask ^ broker->umask) & mode) ||
+        getxattr(fd_path(parent).text, "system.posix_acl_default", NULL, 0) > 0)
+        return result;
+    ret->mode &= ~status.umask;
+    ret->restore = ret->mode & broker->umask;
+    return 0;
+}
+
+void change_finish_birth(int fd, const struct birth *birth)
+{
+    struct stat st;
+
+    if (birth->restore && fstat(fd, &st) == 0)
+        chmod(fd_path(fd).text, (st.st_mode & ALLPERMS) | birth->restore);
+}
+
+int change_begin_new(struct request *request, struct target *target, mode_t mode, struct birth *ret)
+{
+    int result = target_exists(target) ? -EEXIST : change_plan_birth(request, target->parent, mode, ret);
+
+    if (result < 0)
+        return result;
+    target->st.st_mode = (mode & S_IFMT) | (ret->mode & ~request->broker->umask) | ret->restore;
+    result = request_allow(request, FILE_CREATE, target);
+    return result < 0 ? result : change_begin(request, FILE_CREATE, target, NULL);
+}
+
+int change_end_new(struct request *request, const struct resolved *name, const struct birth *birth, int result)
+{
+    if (result >= 0 && birth->restore) {
+        AUTO_CLOSE int fd = openat(name->target.parent, name->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+
+        change_finish_birth(fd, birth);
+    }
+    return change_end(request, FILE_CREATE, &name->target, NULL, result);
+}

@@ -1,0 +1,20 @@
+/* Names and addresses: the system's resolvers and hosts file, and what this run's look-ups gave. */
+#pragma once
+
+#include "common/address.h"
+#include "common/strlist.h"
+
+struct host_names;
+
+/* Reads nothing until it is first asked. */
+struct host_names *host_names_new(void);
+
+bool host_names_is_resolver(struct host_names *names, const struct endpoint *endpoint);
+
+/* Whether `name` ends in a search domain, so that it may be one that a resolver made up. */
+bool host_names_is_searched(struct host_names *names, const char *name);
+
+void host_names_learn(struct host_names *names, const struct in6_addr *ip, const char *name);
+
+/* Adds the names that gave `ip`, the latest first. */
+void host_names_of(struct host_names *names, const struct in6_addr *ip, struct strlist *ret);

@@ -1,0 +1,113 @@
+/* getdents: a listing with the hidden names left out. */
+#include <ctype.h>
+#include <dirent.h>
+#include <fcntl.h>
+
+#include "broker/listener.h"
+#include "broker/ops.h"
+#include "common/file.h"
+#include "proc/tree.h"
+
+enum {
+    BATCH_LIMIT = 32 * 1024,
+};
+
+struct view {
+    struct listing *listing; /* NULL for /proc. */
+};
+
+static void view_free(struct view *view)
+{
+    if (view->listing)
+        listing_free(view->listing);
+}
+
+static bool view_shows(const struct view *view, const struct dirent64 *entry)
+{
+    const char *name = entry->d_name;
+
+    if (!view->listing)
+        return !isdigit((unsigned char)name[0]) || tree_contains((pid_t)strtol(name, NULL, 10));
+    return str_eq(name, ".") || str_eq(name, "..") || listing_shows(view->listing, name, entry->d_type);
+}
+
+/* Reads until there is something to show, or the folder ends. */
+static int read_shown(int fd, const struct view *view, char *batch, size_t size)
+{
+    for (;;) {
+        int length = or_errno(getdents64(fd, batch, size)), kept = 0;
+
+        for (int at = 0; at < length;) {
+            const struct dirent64 *entry = (const void *)(batch + at);
+            unsigned short record = entry->d_reclen;
+
+            if (view_shows(view, entry)) {
+                memmove(batch + kept, entry, record);
+                kept += record;
+            }
+            at += record;
+        }
+        if (length <= 0 || kept > 0)
+            return length <= 0 ? length : kept;
+    }
+}
+
+/* Where we cannot share the caller's open file, we make our own at the same place, and swap it in afterwards. */
+static int open_at_same_place(const struct request *request, const struct target *folder, bool *ret_cloexec)
+{
+    struct descriptor_info info;
+    int result = caller_fd_info(&request->caller, request->dir, &info);
+
+    if (result < 0 || (info.flags & O_PATH))
+        return result < 0 ? result : -EBADF;
+    *ret_cloexec = info.flags & O_CLOEXEC;
+    AUTO_CLOSE int fd = fd_reopen(folder->fd, O_RDONLY | O_DIRECTORY);
+    if (fd < 0)
+        return fd;
+    return lseek(fd, info.position, SEEK_SET) < 0 ? -errno : fd_take(&fd);
+}
+
+static int list(struct request *request, const struct target *folder, const struct view *view)
+{
+    _Alignas(struct dirent64) char batch[BATCH_LIMIT];
+    size_t size = (uint32_t)request->data[1] < sizeof(batch) ? (uint32_t)request->data[1] : sizeof(batch);
+    bool shares = caller_can_copy_fds(), cloexec = false;
+    AUTO_CLOSE int own = shares ? -1 : open_at_same_place(request, folder, &cloexec);
+
+    if (!shares && own < 0)
+        return own;
+    int length = read_shown(shares ? folder->fd : own, view, batch, size);
+    if (length <= 0)
+        return length;
+    int result = shares ? 0 : listener_replace_fd(request, own, request->dir, cloexec);
+    if (result >= 0)
+        result = listener_write(request, request->data[0], batch, (size_t)length);
+    return result < 0 ? result : length;
+}
+
+int op_list(struct request *request)
+{
+    struct session *session = request->broker->session;
+    const struct caller *caller = &request->caller;
+    struct path_facts facts = { 0 };
+
+    if (request->dir < 0)
+        return -EBADF;
+    int fd = caller_can_copy_fds() ? caller_fd_copy(caller, request->dir) : caller_fd_object(caller, request->dir);
+    AUTO_RESOLVED struct resolved folder;
+    int result = resolve_own_fd(caller, fd, &folder);
+    if (result < 0)
+        return result;
+    if (!S_ISDIR(folder.target.st.st_mode) || folder.is_pathless)
+        return S_ISDIR(folder.target.st.st_mode) ? -ENOENT : -ENOTDIR;
+
+    AUTO(view_free) struct view view = { 0 };
+    if (!str_eq(folder.target.path, "/proc")) {
+        /* A program that swaps the descriptor now learns only names, which are no secret from it. */
+        places_describe(session->places, FILE_LIST, &folder.target, &facts);
+        if (facts.zone == ZONE_BASELINE || folder.target.owner == TARGET_RUN)
+            return OUTCOME_PROCEED;
+        result = workspace_list(session->workspace, caller, &folder.target, &view.listing);
+    }
+    return result < 0 ? -EACCES : list(request, &folder.target, &view);
+}

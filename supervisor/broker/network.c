@@ -1,0 +1,66 @@
+#include "broker/network.h"
+
+#include "broker/host_names.h"
+
+struct network *network_new(const struct policy *policy)
+{
+    struct network *network = xcalloc(1, sizeof(*network));
+
+    network->is_restricted = policy_restricts_network(policy);
+    network->names = host_names_new();
+    pthread_mutex_init(&network->lock, NULL);
+    return network;
+}
+
+void network_describe(struct request *request, enum network_op op, const struct endpoint *endpoint,
+                      struct strlist *names, struct action *ret)
+{
+    struct network *network = request->broker->network;
+    const char *best = NULL;
+    enum decision best_decision = DECISION_DENY;
+
+    *ret = (struct action){
+        .kind = ACTION_NETWORK,
+        .tool = request->broker->session->config->policy.tool,
+        .network = { .op = op, .has_address = true, .address = endpoint->ip, .port = endpoint->port },
+    };
+    if (network->is_restricted && op == NETWORK_CONNECT)
+        host_names_of(network->names, &endpoint->ip, names);
+    /* Hosts that share an address cannot be told apart: a rule against any holds, and otherwise the best verdict. */
+    for (size_t i = 0; i < names->count; i++) {
+        ret->network.host = names->items[i];
+        struct verdict verdict = request_peek(request, ret);
+
+        if (verdict.cause == CAUSE_DENY_RULE || verdict.cause == CAUSE_ASK_RULE)
+            return;
+        if (!best || verdict.decision > best_decision) {
+            best = names->items[i];
+            best_decision = verdict.decision;
+        }
+    }
+    ret->network.host = best;
+}
+
+int network_allow(struct request *request, enum network_op op, const struct endpoint *endpoint)
+{
+    AUTO_STRLIST struct strlist names = { 0 };
+    struct action action;
+
+    network_describe(request, op, endpoint, &names, &action);
+    return request_decide(request, &action, 1, NULL);
+}
+
+bool network_unix_name(const struct address *address, char ret[sizeof(address->local) + 1])
+{
+    size_t start = offsetof(struct sockaddr_un, sun_path);
+
+    if (address->any.sa_family != AF_UNIX || address->length <= start || address->length > sizeof(address->local))
+        return false;
+    size_t length = address->length - start;
+    memcpy(ret, address->local.sun_path, length);
+    ret[length] = '\0';
+    for (size_t i = 0; !address->local.sun_path[0] && i < length; i++)
+        if (!ret[i])
+            ret[i] = '@';
+    return true;
+}

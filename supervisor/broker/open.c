@@ -1,0 +1,212 @@
+/* The open family. */
+#include <fcntl.h>
+#include <linux/major.h>
+#include <sys/sysmacros.h>
+
+#include "broker/change.h"
+#include "broker/ops.h"
+#include "common/file.h"
+#include "proc/ptys.h"
+#include "proc/tree.h"
+
+#define O_UNNAMED (O_TMPFILE & ~O_DIRECTORY)
+
+enum {
+    MINOR_TTY = 0,
+    MINOR_PTMX = 2,
+};
+
+struct reopening {
+    int fd;
+    int flags;
+};
+
+static bool reads(int flags)
+{
+    return (flags & O_ACCMODE) != O_WRONLY;
+}
+
+static bool writes(int flags)
+{
+    return (flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC);
+}
+
+static bool is_terminal_device(const struct stat *st, unsigned number)
+{
+    return S_ISCHR(st->st_mode) && st->st_rdev == makedev(TTYAUX_MAJOR, number);
+}
+
+static int reopen(void *context)
+{
+    const struct reopening *reopening = context;
+
+    return fd_reopen(reopening->fd, (reopening->flags & ~(O_CREAT | O_EXCL | O_NOFOLLOW)) | O_NOCTTY);
+}
+
+/* /dev/tty means the caller's terminal, not ours. */
+static int open_controlling_terminal(const struct request *request)
+{
+    struct process process;
+
+    if (process_describe(request->caller.tid, &process) < 0 || !process.terminal)
+        return -ENXIO;
+    AUTO_CLOSE int slave = ptys_find(process.terminal);
+    return slave < 0 ? slave : reopen(&(struct reopening){ slave, request->flags });
+}
+
+static int open_new_pty(struct reopening *reopening)
+{
+    AUTO_CLOSE int master = reopen(reopening);
+    int result = master < 0 ? master : ptys_add_master(master);
+
+    return result < 0 ? result : fd_take(&master);
+}
+
+static bool may_wait(const struct stat *st, int flags)
+{
+    return !(flags & O_NONBLOCK) && S_ISFIFO(st->st_mode) && (flags & O_ACCMODE) != O_RDWR;
+}
+
+static int open_object(struct request *request, const struct target *target)
+{
+    struct reopening reopening = { target->fd, request->flags };
+
+    if (is_terminal_device(&target->st, MINOR_TTY))
+        return open_controlling_terminal(request);
+    if (is_terminal_device(&target->st, MINOR_PTMX))
+        return open_new_pty(&reopening);
+    if (may_wait(&target->st, request->flags))
+        return request_wait(request, reopen, &reopening);
+    if (!S_ISREG(target->st.st_mode) || !writes(request->flags))
+        request_release_names(request);
+    return reopen(&reopening);
+}
+
+static bool descriptor_allows(const struct resolved *file, int flags)
+{
+    int held = resolved_held_flags(file);
+
+    if (held < 0 || (held & O_PATH) || (held & O_ACCMODE) == O_ACCMODE)
+        return false;
+    return (!reads(flags) || reads(held)) && (!writes(flags) || (held & O_ACCMODE) != O_RDONLY);
+}
+
+/* /dev/stdin, say: what a descriptor of the run's gives already needs no verdict, wherever its file lies. */
+static int open_again(struct request *request, const struct resolved *file)
+{
+    int fd = open_object(request, &file->target);
+
+    return fd == -EACCES && !request->is_outside ? OUTCOME_OUTSIDE : fd;
+}
+
+static int check_type(const struct target *target, int flags)
+{
+    if ((flags & O_CREAT) && (flags & O_EXCL))
+        return -EEXIST;
+    if (S_ISDIR(target->st.st_mode))
+        return writes(flags) || (flags & O_CREAT) ? -EISDIR : 0;
+    if (target->owner == TARGET_FOREIGN)
+        return 0;
+    if (flags & O_DIRECTORY)
+        return -ENOTDIR;
+    return S_ISLNK(target->st.st_mode) ? -ELOOP : 0;
+}
+
+static int decide_open(struct request *request, const struct target *target)
+{
+    enum file_op reading = S_ISDIR(target->st.st_mode) ? FILE_LIST : FILE_READ;
+    struct action actions[2];
+    size_t count = 0;
+    int result = 0;
+
+    if (writes(request->flags))
+        result = request_describe(request, FILE_WRITE, target, &actions[count++]);
+    if (result == 0 && reads(request->flags))
+        result = request_describe(request, reading, target, &actions[count++]);
+    return result < 0 ? result : request_decide(request, actions, count, NULL);
+}
+
+static int open_existing(struct request *request, const struct resolved *file)
+{
+    const struct target *target = &file->target;
+    int result = check_type(target, request->flags);
+
+    if (result < 0)
+        return result;
+    if (file->held_fd >= 0 && descriptor_allows(file, request->flags))
+        return open_again(request, file);
+    if (file->is_pathless)
+        return -EACCES;
+    if (request->transport == TRANSPORT_PIPE && may_wait(&target->st, request->flags))
+        return OUTCOME_PROCEED;
+    result = decide_open(request, target);
+    if (result < 0)
+        return result;
+    if (!writes(request->flags) || !S_ISREG(target->st.st_mode))
+        return open_object(request, target);
+    result = change_begin(request, FILE_WRITE, target, NULL);
+    return result < 0 ? result : change_end(request, FILE_WRITE, target, NULL, open_object(request, target));
+}
+
+static int open_new(struct request *request, struct resolved *file)
+{
+    struct birth birth;
+    int result = change_begin_new(request, &file->target, S_IFREG | (request->mode & ALLPERMS), &birth);
+
+    if (result < 0)
+        return result;
+    /* The verdict is for a new file. If one has appeared under that name, it needs its own. */
+    int fd = or_errno(openat(file->target.parent, file->name, request->flags | O_EXCL | O_CLOEXEC, birth.mode));
+    if (fd == -EEXIST && !(request->flags & O_EXCL))
+        return OUTCOME_AGAIN;
+    return change_end_new(request, file, &birth, fd);
+}
+
+static int open_unnamed(struct request *request, const struct resolved *folder)
+{
+    if (!S_ISDIR(folder->target.st.st_mode))
+        return -ENOTDIR;
+
+    AUTO_RESOLVED struct resolved unnamed;
+    struct birth birth = { 0 };
+    int result = resolve_new_in(folder, S_IFREG | S_IRUSR | S_IWUSR, &unnamed);
+    if (result == 0)
+        result = change_plan_birth(request, folder->target.fd, S_IFREG | (request->mode & ALLPERMS), &birth);
+    if (result == 0)
+        result = request_allow(request, FILE_CREATE, &unnamed.target);
+    if (result < 0)
+        return result;
+    int fd = or_errno(openat(folder->target.fd, ".", request->flags | O_CLOEXEC, birth.mode));
+    change_finish_birth(fd, &birth);
+    return fd;
+}
+
+static int open_path(struct request *request)
+{
+    int flags = request->flags;
+    bool creates = flags & O_CREAT;
+    unsigned lookup = (flags & O_NOFOLLOW) || (creates && (flags & O_EXCL)) ? LOOKUP_LINK : LOOKUP_FOLLOW;
+
+    if ((creates && (flags & O_DIRECTORY)) ||
+        ((flags & O_UNNAMED) && (!(flags & O_DIRECTORY) || (flags & O_ACCMODE) == O_RDONLY)))
+        return -EINVAL;
+    /* The kernel refuses to create with a final slash before it looks at the name. */
+    if (creates && str_ends(request->path, "/"))
+        lookup = LOOKUP_NAME;
+
+    AUTO_RESOLVED struct resolved file;
+    int result =
+        resolve_path(&request->caller, request->dir, request->path, lookup | (creates ? LOOKUP_MAY_BE_NEW : 0), &file);
+    if (creates && file.wants_folder && !file.is_dots && result == 0)
+        return -EISDIR;
+    if (result < 0)
+        return result;
+    if (flags & O_UNNAMED)
+        return open_unnamed(request, &file);
+    return target_exists(&file.target) ? open_existing(request, &file) : open_new(request, &file);
+}
+
+int op_open(struct request *request)
+{
+    return request_reply_fd(request, open_path(request), request->flags & O_CLOEXEC);
+}

@@ -1,0 +1,198 @@
+#include "broker/pipes.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <stdio.h>
+
+#include "broker/listener.h"
+#include "common/fdpass.h"
+#include "common/wire.h"
+#include "proc/outside.h"
+#include "proc/thread.h"
+
+enum {
+    PIPE_LIMIT = 96, /* Past this, a process makes plain calls. */
+};
+
+struct channel {
+    struct broker *broker;
+    int fd;
+    struct caller owner;
+    int cpu;
+};
+
+static atomic_uint open_pipes;
+
+static bool is_one_path(const char *payload, size_t length)
+{
+    return length > 0 && length <= PATH_MAX && strnlen(payload, length) == length - 1;
+}
+
+static int decode_exec(const char *payload, size_t length, struct request *request)
+{
+    if (length == 0 || payload[length - 1] != '\0' || strlen(payload) >= PATH_MAX)
+        return -EINVAL;
+    for (const char *at = payload + strlen(payload) + 1; at < payload + length; at += strlen(at) + 1)
+        strlist_add(&request->argv, at);
+    /* The plain call follows, and is decided again. */
+    request->is_tentative = true;
+    return 0;
+}
+
+int pipes_decode(const char *message, size_t length, struct request *request, int *ret_cpu)
+{
+    struct wire_request head;
+
+    if (length < sizeof(head))
+        return -EINVAL;
+    memcpy(&head, message, sizeof(head));
+    const char *payload = message + sizeof(head);
+    length -= sizeof(head);
+    request->dir = head.dir;
+    request->path = payload;
+    request->flags = head.flags;
+    request->mode = head.mode;
+    *ret_cpu = head.cpu;
+
+    switch (head.op) {
+    case WIRE_OPEN:
+        request->op = OP_OPEN;
+        return is_one_path(payload, length) && !(head.flags & O_PATH) ? 0 : -EINVAL;
+    case WIRE_UNLINK:
+        request->op = OP_REMOVE;
+        return is_one_path(payload, length) ? 0 : -EINVAL;
+    case WIRE_EXEC:
+        request->op = OP_EXEC;
+        return decode_exec(payload, length, request);
+    case WIRE_CONNECT:
+        if (length > sizeof(request->address.storage) || request->socket < 0)
+            return -EINVAL;
+        request->op = OP_CONNECT;
+        request->path = NULL;
+        request->address.length = (socklen_t)length;
+        memcpy(&request->address.storage, payload, length);
+        return 0;
+    default:
+        return -EINVAL;
+    }
+}
+
+static void follow_caller(struct channel *channel, int cpu)
+{
+    cpu_set_t only;
+
+    if (cpu == channel->cpu || cpu < 0 || cpu >= CPU_SETSIZE)
+        return;
+    channel->cpu = cpu;
+    CPU_ZERO(&only);
+    CPU_SET((size_t)cpu, &only);
+    sched_setaffinity(0, sizeof(only), &only);
+}
+
+/* Never waits: a process that does not read its replies loses its pipe. */
+static int send_reply(const struct channel *channel, struct wire_reply reply, int fd)
+{
+    return fdpass_send(channel->fd, &reply, sizeof(reply), fd, MSG_DONTWAIT);
+}
+
+static int answer(const struct channel *channel, struct request *request, int result)
+{
+    struct wire_reply reply = { result == OUTCOME_PROCEED ? WIRE_PLAIN : WIRE_DONE, result };
+    bool holds = request->reply_fd >= 0 && (request->flags & (O_ACCMODE | O_CREAT)) != O_RDONLY;
+
+    if (holds)
+        reply.status = WIRE_HOLD;
+    fd_close(&request->socket);
+    result = send_reply(channel, reply, request->reply_fd);
+    request_free(request);
+    return result == 0 && holds ? send_reply(channel, (struct wire_reply){ WIRE_DONE, 0 }, -1) : result;
+}
+
+/* The pipe knows the process, not the thread. */
+static bool needs_plain_call(const struct request *request)
+{
+    return request->path && strstr(request->path, "thread-self");
+}
+
+static int serve_one(struct channel *channel)
+{
+    char message[sizeof(struct wire_request) + WIRE_PAYLOAD_LIMIT];
+    struct request request;
+    pid_t sender = 0;
+    int cpu = -1;
+
+    request_init(&request, channel->broker, TRANSPORT_PIPE);
+    request.caller = channel->owner;
+    int length = fdpass_receive(channel->fd, message, sizeof(message), &request.socket, &sender);
+    /* A pipe can be passed on, but it speaks only for the process that it was made for. */
+    if (length <= 0 || sender != channel->owner.pid || pipes_decode(message, (size_t)length, &request, &cpu) < 0) {
+        request_free(&request);
+        return -EPIPE;
+    }
+    follow_caller(channel, cpu);
+    return answer(channel, &request, needs_plain_call(&request) ? OUTCOME_PROCEED : request_serve(&request));
+}
+
+static void channel_free(struct channel *channel)
+{
+    fd_close(&channel->fd);
+    fd_close(&channel->owner.folder);
+    free(channel);
+    open_pipes--;
+}
+
+static void *serve_pipe(void *context)
+{
+    outside_leave();
+    while (serve_one(context) == 0)
+        continue;
+    channel_free(context);
+    return NULL;
+}
+
+static uint32_t own_filter_count(void)
+{
+    static _Atomic uint32_t count_plus_one;
+    struct caller_status status;
+
+    if (!count_plus_one && caller_status(&(struct caller){ 0 }, &status) == 0)
+        count_plus_one = status.filters + 1;
+    return count_plus_one - 1;
+}
+
+static int channel_start(struct channel *channel, struct request *request)
+{
+    struct caller_status status;
+    char folder[32];
+    int ends[2], on = 1;
+    int result = caller_status(&request->caller, &status);
+
+    if (result < 0)
+        return result;
+    /* A filter of the program's own may kill it for the calls that the shim would make. */
+    if (status.filters != own_filter_count() + 1)
+        return -EPERM;
+    snprintf(folder, sizeof(folder), "/proc/%d", status.pid);
+    channel->owner = (struct caller){ status.pid, status.pid, open(folder, O_PATH | O_CLOEXEC) };
+    if (channel->owner.folder < 0 || !listener_is_live(request) ||
+        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return -EAGAIN;
+
+    AUTO_CLOSE int theirs = ends[1];
+    channel->fd = ends[0];
+    result = or_errno(setsockopt(channel->fd, SOL_SOCKET, SO_PASSCRED, &on, sizeof(on)));
+    if (result == 0)
+        result = thread_start(serve_pipe, channel);
+    return result < 0 ? result : request_reply_fd(request, fd_take(&theirs), true);
+}
+
+int pipes_open(struct request *request)
+{
+    struct channel *channel = xcalloc(1, sizeof(*channel));
+
+    *channel = (struct channel){ .broker = request->broker, .fd = -1, .owner.folder = -1, .cpu = -1 };
+    int result = open_pipes++ < PIPE_LIMIT ? channel_start(channel, request) : -EAGAIN;
+    if (result < 0)
+        channel_free(channel);
+    return result;
+}

@@ -1,0 +1,207 @@
+#include "broker/request.h"
+
+#include <fcntl.h>
+
+#include "broker/ops.h"
+#include "decide/denials.h"
+#include "proc/outside.h"
+
+enum {
+    ATTEMPT_LIMIT = 32,
+};
+
+enum locking {
+    NAMES_UNUSED,
+    NAMES_SHARED,
+    NAMES_EXCLUSIVE,
+};
+
+// clang-format off
+static const struct operation {
+    int (*perform)(struct request *request);
+    enum locking locking;
+} operations[OP_COUNT] = {
+    [OP_OPEN]            = { op_open,            NAMES_SHARED },
+    [OP_ACCESS]          = { op_access,          NAMES_SHARED },
+    [OP_LIST]            = { op_list,            NAMES_SHARED },
+    [OP_EXEC]            = { op_exec,            NAMES_SHARED },
+    [OP_REMOVE]          = { op_remove,          NAMES_SHARED },
+    [OP_RENAME]          = { op_rename,          NAMES_EXCLUSIVE },
+    [OP_LINK]            = { op_link,            NAMES_SHARED },
+    [OP_SYMLINK]         = { op_symlink,         NAMES_SHARED },
+    [OP_MKDIR]           = { op_mkdir,           NAMES_SHARED },
+    [OP_MKNOD]           = { op_mknod,           NAMES_SHARED },
+    [OP_TRUNCATE]        = { op_truncate,        NAMES_SHARED },
+    [OP_CHMOD]           = { op_change_metadata, NAMES_SHARED },
+    [OP_CHOWN]           = { op_change_metadata, NAMES_SHARED },
+    [OP_SET_TIMES]       = { op_change_metadata, NAMES_SHARED },
+    [OP_SET_XATTR]       = { op_change_metadata, NAMES_SHARED },
+    [OP_REMOVE_XATTR]    = { op_change_metadata, NAMES_SHARED },
+    [OP_UMASK]           = { op_umask,           NAMES_UNUSED },
+    [OP_SOCKET]          = { op_socket,          NAMES_UNUSED },
+    [OP_SOCKETPAIR]      = { op_socketpair,      NAMES_UNUSED },
+    [OP_CONNECT]         = { op_connect,         NAMES_UNUSED },
+    [OP_BIND]            = { op_bind,            NAMES_EXCLUSIVE }, /* bind takes a path, never a descriptor. */
+    [OP_LISTEN]          = { op_listen,          NAMES_UNUSED },
+    [OP_SEND_TO]         = { op_send_to,         NAMES_UNUSED },
+    [OP_RECEIVE_FROM]    = { op_receive,         NAMES_UNUSED },
+    [OP_RECEIVE_MESSAGE] = { op_receive,         NAMES_UNUSED },
+    [OP_WATCH_CHILDREN]  = { op_watch_children,  NAMES_UNUSED },
+    [OP_AIM_AT_PROCESS]  = { op_aim_at_process,  NAMES_UNUSED },
+    [OP_KILL]            = { op_kill,            NAMES_UNUSED },
+    [OP_IPC_GET]         = { op_ipc_get,         NAMES_UNUSED },
+    [OP_IPC_USE]         = { op_ipc_use,         NAMES_UNUSED },
+};
+// clang-format on
+
+void request_init(struct request *request, struct broker *broker, enum transport transport)
+{
+    *request = (struct request){
+        .broker = broker, .transport = transport, .dir = AT_FDCWD, .dir2 = AT_FDCWD, .socket = -1, .reply_fd = -1
+    };
+}
+
+void request_free(struct request *request)
+{
+    strlist_free(&request->argv);
+    buf_free(&request->bytes);
+    buf_free(&request->denial);
+    fd_close(&request->socket);
+    fd_close(&request->reply_fd);
+}
+
+void request_release_names(struct request *request)
+{
+    if (request->holds_names)
+        pthread_rwlock_unlock(&request->broker->names);
+    request->holds_names = false;
+}
+
+static int attempt(struct request *request)
+{
+    const struct operation *operation = &operations[request->op];
+    struct broker *broker = request->broker;
+
+    if (operation->locking == NAMES_SHARED)
+        pthread_rwlock_rdlock(&broker->names);
+    else if (operation->locking == NAMES_EXCLUSIVE)
+        pthread_rwlock_wrlock(&broker->names);
+    request->holds_names = operation->locking != NAMES_UNUSED;
+    int result = operation->perform && !broker->finished ? operation->perform(request) : -ENOSYS;
+    request_release_names(request);
+    return result;
+}
+
+static int serve_here(void *context)
+{
+    struct request *request = context;
+
+    for (unsigned attempts = 0; attempts < ATTEMPT_LIMIT; attempts++) {
+        int result = attempt(request);
+
+        if (result != OUTCOME_AGAIN)
+            return result;
+    }
+    return -EAGAIN;
+}
+
+int request_serve(struct request *request)
+{
+    int result = serve_here(request);
+
+    /* A Landlock rule hangs on an inode, so it misses a granted name that is yet to be made, or is being replaced. */
+    if ((result == -EACCES || result == -EXDEV) && request->is_granted && request->was_allowed) {
+        request->is_tentative = true;
+        result = OUTCOME_OUTSIDE;
+    }
+    if (result == OUTCOME_OUTSIDE) {
+        request->is_outside = true;
+        result = outside_call(serve_here, request);
+    }
+    /* Printed only now, since stderr may block. */
+    if (request->denial.length)
+        denials_print(request->broker->session->denials, request->denial.data);
+    return result == OUTCOME_OUTSIDE ? -EACCES : result;
+}
+
+static struct asker asker_of(struct request *request, enum patience patience)
+{
+    return (struct asker){
+        .caller = request->caller,
+        .via = request->transport == TRANSPORT_PIPE ? "pipe" : "seccomp",
+        .patience = patience,
+        .tentative = request->is_tentative,
+        .denial = &request->denial,
+    };
+}
+
+int request_decide(struct request *request, const struct action actions[], size_t count, struct verdict *ret)
+{
+    struct session *session = request->broker->session;
+    struct asker asker = asker_of(request, request->is_outside ? ASK_LATER : ASK_ELSEWHERE);
+    struct verdict verdict = decide_actions(session, &asker, actions, count);
+
+    if (ret)
+        *ret = verdict;
+    request->was_allowed = verdict.decision == DECISION_ALLOW;
+    if (verdict.decision != DECISION_ASK)
+        return request->was_allowed ? 0 : -EACCES;
+    if (request->transport == TRANSPORT_PIPE)
+        return OUTCOME_PROCEED;
+    if (!request->is_outside)
+        return OUTCOME_OUTSIDE;
+    request_release_names(request);
+    return decide_await(session, &asker, actions, count) ? OUTCOME_AGAIN : -EACCES;
+}
+
+struct verdict request_peek(struct request *request, const struct action *action)
+{
+    struct asker asker = asker_of(request, ASK_NEVER);
+
+    return decide_action(request->broker->session, &asker, action);
+}
+
+int request_fail(struct request *request, const struct action *action, int code)
+{
+    struct asker asker = asker_of(request, ASK_LATER);
+
+    request->was_allowed = false;
+    decide_failed(request->broker->session, &asker, action, code);
+    return -EACCES;
+}
+
+int request_describe(struct request *request, enum file_op op, const struct target *target, struct action *ret)
+{
+    int result = decide_describe_file(request->broker->session, &request->caller, op, target, ret);
+
+    if (result < 0)
+        return request_fail(request, ret, result);
+    if (ret->file.facts.covered != GRANT_NONE)
+        request->is_granted = true;
+    return 0;
+}
+
+int request_allow(struct request *request, enum file_op op, const struct target *target)
+{
+    struct action action;
+    int result = request_describe(request, op, target, &action);
+
+    return result < 0 ? result : request_decide(request, &action, 1, NULL);
+}
+
+int request_resolve(const struct request *request, int flags, struct resolved *ret)
+{
+    if (!request->path || (!request->path[0] && (flags & AT_EMPTY_PATH)))
+        return resolve_fd(&request->caller, request->dir, ret);
+    return resolve_path(&request->caller, request->dir, request->path,
+                        flags & AT_SYMLINK_NOFOLLOW ? LOOKUP_LINK : LOOKUP_FOLLOW, ret);
+}
+
+int request_reply_fd(struct request *request, int fd, bool cloexec)
+{
+    if (fd < 0)
+        return fd;
+    request->reply_fd = fd;
+    request->reply_cloexec = cloexec;
+    return 0;
+}
