@@ -1,0 +1,14 @@
+#include "preload/hook.h"
+
+#include <dlfcn.h>
+
+void *hook_next(void **cache, const char *name)
+{
+    void *found = __atomic_load_n(cache, __ATOMIC_RELAXED);
+
+    if (!found) {
+        found = dlsym(RTLD_NEXT, name);
+        __atomic_store_n(cache, found, __ATOMIC_RELAXED);
+    }
+    return found;
+}
