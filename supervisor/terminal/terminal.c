@@ -82,6 +82,11 @@ int terminal_slave(const struct terminal *terminal)
     return terminal ? terminal->slave : -1;
 }
 
+int terminal_device(const struct terminal *terminal)
+{
+    return terminal ? terminal->device->fd : -1;
+}
+
 int terminal_attach(const struct terminal *terminal)
 {
     if (!terminal)

@@ -14,6 +14,9 @@ int terminal_open(struct terminal **ret, struct error *error);
 /* The pty's slave side, or -1. */
 int terminal_slave(const struct terminal *terminal);
 
+/* The descriptor of the user's terminal, which terminal_rescue() needs; or -1. */
+int terminal_device(const struct terminal *terminal);
+
 /*
  * In the keeper, a forked child that leads a new session: makes the pty its controlling terminal, puts it in the place
  * of each standard descriptor that was a terminal, and closes the master. A piped stdout may be replaced too. Makes

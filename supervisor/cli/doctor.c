@@ -1,0 +1,74 @@
+/* pegg-run doctor: what this machine offers, what is missing, and what to do about it. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/utsname.h>
+
+#include "cli/commands.h"
+#include "common/file.h"
+#include "common/notice.h"
+#include "common/text.h"
+#include "proc/caller.h"
+#include "proc/parts.h"
+#include "run/confine.h"
+
+enum state {
+    STATE_OK,
+    STATE_NOTE,
+    STATE_MISSING,
+};
+
+static bool show(enum state state, const char *subject, const char *text)
+{
+    static const char *const marks[] = { "ok", "note", "MISSING" };
+    AUTO_BUF struct buf escaped = { 0 };
+
+    text_add_escaped(&escaped, text, strlen(text));
+    printf("%-8s %-12s %s\n", marks[state], subject, buf_str(&escaped));
+    return state != STATE_MISSING;
+}
+
+static bool show_layers(void)
+{
+    struct error error;
+    int abi = confine_landlock_abi();
+
+    if (confine_check(&error) < 0)
+        return show(STATE_MISSING, "sandbox", error.text);
+    AUTO_FREE char *landlock = xformat(
+        "ABI %d%s", abi, abi < LANDLOCK_ABI_SCOPES ? "; it has no signal scope, so the supervisor checks signals" : "");
+    show(STATE_OK, "Landlock", landlock);
+    show(STATE_OK, "seccomp", "user notification");
+    if (caller_can_copy_fds())
+        return show(STATE_OK, "pidfd_getfd", "allowed");
+    return show(STATE_NOTE, "pidfd_getfd", "refused, as in Docker: sockets and listings take a slower way");
+}
+
+static bool show_part(const char *subject, const char *path, int need, const char *otherwise)
+{
+    AUTO_FREE char *text = xformat("%s is not there: %s", path, otherwise);
+
+    return access(path, need) == 0 ? show(STATE_OK, subject, path) : show(STATE_MISSING, subject, text);
+}
+
+int command_doctor(char *const argv[])
+{
+    const struct parts *parts = parts_locate();
+    struct utsname system;
+
+    if (argv[0]) {
+        if (str_eq(argv[0], "--help"))
+            return puts("Say what this kernel offers, what is missing, and what to do.\n\nUsage: pegg-run doctor") < 0;
+        notice("doctor takes no arguments, and got \"%s\"", argv[0]);
+        return EXIT_CANNOT_START;
+    }
+    uname(&system);
+    AUTO_FREE char *kernel = xformat("%s %s on %s", system.sysname, system.release, system.machine);
+    show(STATE_OK, "kernel", kernel);
+    bool is_ready = show_layers();
+    if (parts) {
+        is_ready &= show_part("shim", parts->shim, R_OK, "reinstall, or run with --no-shim");
+        is_ready &= show_part("judge", parts->judge, X_OK, "reinstall");
+    }
+    puts(is_ready ? "\npegg-run can run here." : "\npegg-run cannot run here until what is missing is put right.");
+    return is_ready ? EXIT_SUCCESS : EXIT_CANNOT_START;
+}

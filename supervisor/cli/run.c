@@ -1,0 +1,33 @@
+/* pegg-run with no subcommand: run a command or a shell line. */
+#include "run/run.h"
+
+#include "cli/commands.h"
+#include "cli/start.h"
+
+static const char usage[] =
+    "Run a command, and all that it starts, in a sandbox around the workspace.\n"
+    "\n"
+    "Usage:\n"
+    "  pegg-run [OPTIONS] [--] COMMAND [ARG...]       run a tool\n"
+    "  pegg-run [OPTIONS] -c 'LINE'                   run a shell line\n"
+    "  pegg-run mcp [OPTIONS] NAME [-- COMMAND...]    run an MCP server behind the policy\n"
+    "  pegg-run check [OPTIONS] [--json] KIND TARGET  say what would be decided, and by which rule\n"
+    "  pegg-run trace [--json | --suggest] [FILE]     summarise a ledger\n"
+    "  pegg-run trust [--yes | --revoke]              show, then accept, this workspace's config\n"
+    "  pegg-run decisions [forget KEY | clear]        list or drop remembered decisions\n"
+    "  pegg-run doctor                                say what this kernel offers\n";
+
+int command_run(char *const argv[])
+{
+    static struct config config;
+    struct run *run = NULL;
+    int status = 0;
+
+    if (!start_load(CONFIG_FOR_RUN, argv, usage, &config, &status))
+        return status;
+    status = run_open(&config, &run);
+    if (status != 0)
+        return status;
+    run_wait(run);
+    run_exit(run);
+}

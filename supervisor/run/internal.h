@@ -1,0 +1,42 @@
+/* What the files of run/ share about a run. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "broker/broker.h"
+#include "run/confine.h"
+#include "run/keeper.h"
+#include "run/run.h"
+#include "workspace/resolve.h"
+
+struct run {
+    const struct config *config;
+    struct session session;
+    struct terminal *terminal;
+    struct launch launch;
+    struct domains domains;
+    struct resolved program;
+    char *called;
+    struct strlist argv;
+    struct strlist environment;
+    mode_t umask;
+
+    int signals; /* A signalfd. */
+    int errands; /* For outside_serve(). */
+    int control; /* Our end of the keeper's socket. */
+    int wake;    /* An eventfd, by which other threads have the main one look at the next two. */
+    atomic_bool stop_wanted;
+    atomic_bool cancel_wanted;
+
+    _Atomic(struct broker *) broker;
+    _Atomic pid_t keeper;
+    atomic_int own_status; /* If not 0, pegg-run's own exit status, which goes before the command's. */
+    int wait_status;
+    int64_t started_ms;
+};
+
+/* Keeps the first status that is set. */
+void run_set_own_status(struct run *run, int status);
+
+/* The body of the thread that has the call decided, starts the keeper and becomes the broker. */
+void *launcher_run(void *context);

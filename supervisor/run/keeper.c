@@ -1,0 +1,232 @@
+#include "run/keeper.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "common/fdpass.h"
+#include "proc/tree.h"
+#include "run/confine.h"
+
+enum {
+    LINGER_MS = 100, /* For what is about to end by itself, such as the far end of a process substitution. */
+    GRACE_MS = 500,  /* Between SIGTERM and SIGKILL. */
+    NAMED_LIMIT = 5,
+};
+
+struct keeper {
+    const struct launch *launch;
+    int children; /* A signalfd. */
+    pid_t command;
+    bool command_ended;
+    bool has_children;
+    bool told_to_end;
+    bool orphaned;
+    unsigned leftover_count;
+    struct report last;
+};
+
+static void send_report(const struct launch *launch, const struct report *report)
+{
+    (void)fdpass_send(launch->control, report, sizeof(*report), -1, 0);
+}
+
+static _Noreturn void fail(const struct launch *launch, struct report report)
+{
+    send_report(launch, &report);
+    _exit(EXIT_CANNOT_START);
+}
+
+static int confine_command(const struct launch *launch)
+{
+    int terminal = terminal_slave(launch->terminal);
+
+    if (setpgid(0, 0) < 0 || (terminal >= 0 && tcsetpgrp(terminal, getpid()) < 0) ||
+        close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC) < 0)
+        return -errno;
+    /* Still unfiltered: once the filter is on, this call would wait for a supervisor that has no listener yet. */
+    if (launch->ignores_children)
+        signal(SIGCHLD, SIG_IGN);
+    int result = confine_enter(launch->ruleset);
+    int listener = result < 0 ? result : confine_install_filter(launch->filter_variant);
+    if (listener < 0)
+        return listener;
+    result = fdpass_send(launch->handoff, "", 1, listener, 0);
+    close(listener);
+    return result;
+}
+
+/* Runs on the keeper's memory until the exec. */
+static _Noreturn void become_command(const struct launch *launch, char **as_script)
+{
+    int result = confine_command(launch);
+
+    if (result < 0)
+        fail(launch, (struct report){ .kind = REPORT_CANNOT_CONFINE, .value = -result });
+    sigprocmask(SIG_SETMASK, &launch->mask, NULL);
+    execve(launch->program, launch->argv, launch->environment);
+    if (errno == ENOEXEC)
+        execve(as_script[0], as_script, launch->environment);
+    fail(launch, (struct report){ .kind = REPORT_CANNOT_EXECUTE, .value = errno });
+}
+
+static pid_t start_command(const struct launch *launch)
+{
+    AUTO_STRLIST struct strlist as_script = { 0 };
+
+    /* As in a shell, a text file with no #! line is a shell script. */
+    strlist_add(&as_script, "/bin/sh");
+    strlist_add(&as_script, launch->program);
+    for (char *const *argument = launch->argv + 1; *argument; argument++)
+        strlist_add(&as_script, *argument);
+
+    pid_t pid = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork): posix_spawn cannot confine the child.
+    if (pid == 0)
+        become_command(launch, as_script.items); // NOLINT(clang-analyzer-unix.Vfork): it makes only system calls.
+    return pid < 0 ? -errno : pid;
+}
+
+/* A descriptor that the keeper held would keep a pipe from ending. */
+static void close_all_but(const int kept[3])
+{
+    for (unsigned from = 0, next = 0; next != ~0U; from = next + 1) {
+        next = ~0U;
+        for (size_t i = 0; i < 3; i++)
+            if ((unsigned)kept[i] >= from && (unsigned)kept[i] < next)
+                next = (unsigned)kept[i];
+        if (next > from)
+            close_range(from, next - 1, 0);
+    }
+}
+
+static int set_up(struct keeper *keeper)
+{
+    const struct launch *launch = keeper->launch;
+    sigset_t children;
+
+    sigemptyset(&children);
+    sigaddset(&children, SIGCHLD);
+    keeper->children = signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK);
+    /* SIGCONT, so that a keeper that someone has stopped still does its job. */
+    if (keeper->children < 0 || setsid() < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ||
+        prctl(PR_SET_PDEATHSIG, SIGCONT) < 0 || prctl(PR_SET_NAME, "pegg-keeper") < 0)
+        return -errno;
+    int result = terminal_attach(launch->terminal);
+    if (result < 0)
+        return result;
+    if ((launch->input >= 0 && dup2(launch->input, STDIN_FILENO) < 0) ||
+        (launch->output >= 0 && dup2(launch->output, STDOUT_FILENO) < 0))
+        return -errno;
+    return 0;
+}
+
+static void reap(struct keeper *keeper)
+{
+    struct signalfd_siginfo signal;
+    int status = 0;
+    pid_t pid;
+
+    (void)!read(keeper->children, &signal, sizeof(signal));
+    while ((pid = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0) {
+        if (pid != keeper->command)
+            continue;
+        if (WIFSTOPPED(status)) {
+            send_report(keeper->launch, &(struct report){ .kind = REPORT_STOPPED, .value = WSTOPSIG(status) });
+        } else {
+            keeper->command_ended = true;
+            keeper->last.value = status;
+        }
+    }
+    keeper->has_children = pid == 0;
+}
+
+static void obey(struct keeper *keeper)
+{
+    struct order order;
+
+    if (recv(keeper->launch->control, &order, sizeof(order), 0) != sizeof(order))
+        keeper->orphaned = true;
+    else if (order.kind == ORDER_END)
+        keeper->told_to_end = true;
+    else if (!keeper->command_ended)
+        kill(order.kind == ORDER_SIGNAL_GROUP ? -getpgid(keeper->command) : keeper->command, order.signal_number);
+}
+
+static void wait_for_news(struct keeper *keeper, int timeout_ms)
+{
+    struct pollfd sources[] = { { .fd = keeper->children, .events = POLLIN },
+                                { .fd = keeper->launch->control, .events = POLLIN } };
+
+    if (poll(sources, ARRAY_LEN(sources), timeout_ms) <= 0)
+        return;
+    if (sources[0].revents)
+        reap(keeper);
+    if (sources[1].revents)
+        obey(keeper);
+}
+
+static void wait_for_the_rest(struct keeper *keeper, int ms)
+{
+    for (int64_t end = monotonic_ms() + ms, left = ms; keeper->has_children && !keeper->orphaned && left > 0;) {
+        wait_for_news(keeper, (int)left);
+        left = end - monotonic_ms();
+    }
+}
+
+static void ask_to_end(const struct process *process, void *context)
+{
+    struct keeper *keeper = context;
+    char *names = keeper->last.leftovers;
+    size_t length = strlen(names);
+
+    if (process->is_zombie)
+        return;
+    kill(process->pid, SIGTERM);
+    kill(process->pid, SIGCONT);
+    if (!keeper->told_to_end && keeper->leftover_count++ < NAMED_LIMIT)
+        snprintf(names + length, sizeof(keeper->last.leftovers) - length, "%s%s (%d)", length ? ", " : "",
+                 process->name, process->pid);
+}
+
+static void end_the_rest(struct keeper *keeper)
+{
+    char *names = keeper->last.leftovers;
+
+    if (!keeper->told_to_end)
+        wait_for_the_rest(keeper, LINGER_MS);
+    if (keeper->has_children && !keeper->orphaned) {
+        tree_walk(getpid(), ask_to_end, keeper);
+        wait_for_the_rest(keeper, GRACE_MS);
+    }
+    tree_kill_all();
+    if (keeper->leftover_count > NAMED_LIMIT)
+        snprintf(names + strlen(names), sizeof(keeper->last.leftovers) - strlen(names), " and %u more",
+                 keeper->leftover_count - NAMED_LIMIT);
+}
+
+void keeper_run(const struct launch *launch)
+{
+    struct keeper keeper = { .launch = launch,
+                             .has_children = true,
+                             .last = { .kind = REPORT_ENDED, .value = SIGKILL } };
+    int result = set_up(&keeper);
+
+    keeper.command = result < 0 ? result : start_command(launch);
+    if (keeper.command < 0)
+        fail(launch, (struct report){ .kind = REPORT_CANNOT_CONFINE, .value = -keeper.command });
+    close_all_but((int[]){ launch->control, keeper.children, terminal_device(launch->terminal) });
+
+    while (!keeper.command_ended && !keeper.told_to_end && !keeper.orphaned)
+        wait_for_news(&keeper, -1);
+    end_the_rest(&keeper);
+    if (keeper.orphaned) {
+        terminal_rescue(launch->terminal);
+        places_remove_temp(launch->places);
+    }
+    send_report(launch, &keeper.last);
+    _exit(EXIT_SUCCESS);
+}

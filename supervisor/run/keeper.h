@@ -1,0 +1,50 @@
+/*
+ * The keeper: a small process between the supervisor and the command. It leads the run's session, adopts orphans, and
+ * ends them all when the command ends or the supervisor dies. If the keeper dies, the supervisor does the same.
+ */
+#pragma once
+
+#include <signal.h>
+
+#include "terminal/terminal.h"
+#include "workspace/places.h"
+
+struct launch {
+    const char *program;
+    char *const *argv;
+    char *const *environment;
+    int input, output; /* To stand in for descriptors 0 and 1, or -1. */
+    sigset_t mask;     /* The signal state that pegg-run itself was started with. */
+    bool ignores_children;
+    int ruleset;
+    unsigned filter_variant;
+    const struct terminal *terminal;
+    const struct places *places;
+    int control; /* Carries orders and reports. */
+    int handoff; /* Carries the seccomp listener. */
+};
+
+/* To the keeper. */
+struct order {
+    enum {
+        ORDER_SIGNAL_COMMAND,
+        ORDER_SIGNAL_GROUP,
+        ORDER_END, /* Ask everything to end, and then end it. */
+    } kind;
+    int signal_number;
+};
+
+/* From the keeper. */
+struct report {
+    enum {
+        REPORT_STOPPED,        /* `value` is the signal. */
+        REPORT_CANNOT_CONFINE, /* `value` is an errno. */
+        REPORT_CANNOT_EXECUTE, /* The same. */
+        REPORT_ENDED,          /* `value` is the wait status. No process is left. */
+    } kind;
+    int value;
+    char leftovers[200]; /* REPORT_ENDED: the processes that outlived the command, or "". */
+};
+
+/* The keeper's whole life, in a child just forked. */
+_Noreturn void keeper_run(const struct launch *launch);

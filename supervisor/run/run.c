@@ -1,0 +1,245 @@
+/* A run's set-up and its end. */
+#include "run/run.h"
+
+#include <fcntl.h>
+#include <sys/eventfd.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include "common/notice.h"
+#include "decide/command.h"
+#include "decide/denials.h"
+#include "proc/outside.h"
+#include "proc/parts.h"
+#include "proc/ptys.h"
+#include "run/environment.h"
+#include "run/filter.h"
+#include "run/internal.h"
+
+enum {
+    DESCRIPTORS_AT_HAND = 511,
+    SIGNAL_STATUS = 128,
+};
+
+static const int passed_on[] = {
+    SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGTSTP, SIGCONT, SIGWINCH
+};
+static const int only_blocked[] = { SIGCHLD, SIGPIPE, SIGTTIN, SIGTTOU, SIGXFSZ, SIGURG };
+
+void run_hold_standard_fds(void)
+{
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR | O_CLOEXEC) != fd)
+            _exit(EXIT_CANNOT_START);
+}
+
+void run_set_own_status(struct run *run, int status)
+{
+    atomic_compare_exchange_strong(&run->own_status, &(int){ 0 }, status);
+}
+
+static int take_signals(struct run *run)
+{
+    sigset_t set;
+
+    sigemptyset(&set);
+    for (size_t i = 0; i < ARRAY_LEN(passed_on); i++)
+        sigaddset(&set, passed_on[i]);
+    run->signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+    for (size_t i = 0; i < ARRAY_LEN(only_blocked); i++)
+        sigaddset(&set, only_blocked[i]);
+    run->launch.ignores_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
+    return run->signals < 0 ? -errno : or_errno(sigprocmask(SIG_BLOCK, &set, &run->launch.mask));
+}
+
+static int become_supervisor(struct run *run)
+{
+    int control[2];
+    int result = take_signals(run);
+
+    if (result == 0)
+        result = confine_drop_capabilities();
+    if (result < 0)
+        return result;
+    run->errands = outside_open();
+    run->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (run->errands < 0 || run->wake < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ||
+        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, control) < 0)
+        return -errno;
+    run->control = control[0];
+    run->launch.control = control[1];
+    run->umask = umask(0);
+    umask(run->umask);
+    /* Growing the descriptor table takes milliseconds once there are threads, and microseconds before. */
+    AUTO_CLOSE int far = fcntl(run->wake, F_DUPFD_CLOEXEC, DESCRIPTORS_AT_HAND);
+    return 0;
+}
+
+static const char *search_path(const struct config *config)
+{
+    const char *path = getenv("PATH");
+
+    for (size_t i = 0; i < config->env.count; i++)
+        if (str_starts(config->env.items[i], "PATH="))
+            path = config->env.items[i] + strlen("PATH=");
+    return path;
+}
+
+static int find_shell(struct run *run)
+{
+    static const char *const shells[] = { "/bin/bash", "/usr/bin/bash", "/bin/sh" };
+    int result = -ENOENT;
+
+    /* By fixed paths: the line is approved as a shell's, and PATH may lead into the workspace. */
+    for (size_t i = 0; result < 0 && i < ARRAY_LEN(shells); i++) {
+        free(run->called);
+        result = command_find(shells[i], NULL, &run->called, &run->program);
+    }
+    strlist_add(&run->argv, strrchr(run->called, '/') + 1);
+    strlist_add(&run->argv, "-c");
+    strlist_add(&run->argv, run->config->line);
+    return result;
+}
+
+static int find_program(struct run *run)
+{
+    const struct config *config = run->config;
+    int result = config->line
+                     ? find_shell(run)
+                     : command_find(config->command.items[0], search_path(config), &run->called, &run->program);
+
+    run->launch.program = run->called;
+    run->launch.argv = config->line ? run->argv.items : config->command.items;
+    if (result == 0)
+        return 0;
+    bool is_missing = result == -ENOENT || result == -ENOTDIR;
+    notice("%s: %s", run->launch.argv[0], is_missing ? "command not found" : strerror(-result));
+    return is_missing ? EXIT_NOT_FOUND : EXIT_DENIED;
+}
+
+static int find_shim(const struct config *config, const char **ret, struct error *error)
+{
+    const struct parts *parts = parts_locate();
+
+    *ret = NULL;
+    if (config->no_shim)
+        return 0;
+    if (!parts || access(parts->shim, R_OK) < 0)
+        return error_set(error, -ENOENT, "cannot find the shim, %s: reinstall, or run with --no-shim",
+                         parts ? parts->shim : "libpegg-shim.so");
+    /* LD_PRELOAD cannot spell such a path, and the verdicts are the same without it. */
+    if (!strpbrk(parts->shim, " :"))
+        *ret = parts->shim;
+    return 0;
+}
+
+static unsigned filter_variant(const struct policy *policy)
+{
+    return (confine_landlock_abi() < LANDLOCK_ABI_SCOPES ? FILTER_NO_SIGNAL_SCOPE : 0U) |
+           (policy_restricts_network(policy) && !policy->no_network ? FILTER_LIMITED_LOOKUPS : 0U);
+}
+
+static int prepare(struct run *run, struct error *error)
+{
+    const struct config *config = run->config;
+    const char *shim = NULL;
+    int result = find_shim(config, &shim, error);
+
+    if (result == 0 && !config->policy.mcp_server)
+        result = terminal_open(&run->terminal, error);
+    if (result == 0 && run->terminal && (result = ptys_add_slave(terminal_slave(run->terminal))) < 0)
+        error_set(error, result, "cannot keep hold of the pty: %s", strerror(-result));
+    if (result == 0)
+        result = session_open(config, true, run->terminal, &run->session, error);
+    if (result < 0)
+        return result;
+    places_add_program(run->session.places, run->program.target.path);
+    environment_build(config, run->session.places, environ, shim, &run->environment);
+    result = confine_build(run->session.places, policy_lifts_sandbox(&config->policy), &run->domains, error);
+    run->launch.environment = run->environment.items;
+    run->launch.ruleset = run->domains.sandbox;
+    run->launch.filter_variant = filter_variant(&config->policy);
+    run->launch.terminal = run->terminal;
+    run->launch.places = run->session.places;
+    return result;
+}
+
+int run_open(const struct config *config, struct run **ret)
+{
+    /* Threads may still be at work when the process exits, so the run is never freed. */
+    static struct run run;
+    struct error error;
+
+    run = (struct run){ .config = config, .launch = { .input = -1, .output = -1 }, .started_ms = monotonic_ms() };
+    *ret = &run;
+    int result = become_supervisor(&run);
+    if (result < 0) {
+        notice("cannot start: %s", strerror(-result));
+        return EXIT_CANNOT_START;
+    }
+    result = find_program(&run);
+    if (result != 0 || prepare(&run, &error) == 0)
+        return result;
+    if (run.session.places)
+        places_remove_temp(run.session.places);
+    notice("%s", error.text);
+    return EXIT_CANNOT_START;
+}
+
+struct session *run_session(struct run *run)
+{
+    return &run->session;
+}
+
+void run_redirect(struct run *run, int input, int output)
+{
+    run->launch.input = input;
+    run->launch.output = output;
+}
+
+void run_stop(struct run *run)
+{
+    run->stop_wanted = true;
+    eventfd_write(run->wake, 1);
+}
+
+static _Noreturn void die_of(struct run *run, int number)
+{
+    sigset_t only;
+
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    /* The command has left its core, if it was to leave one. */
+    prctl(PR_SET_DUMPABLE, 0);
+    signal(number, SIG_DFL);
+    kill(terminal_took_signal(run->terminal, number) ? 0 : getpid(), number);
+    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+    _exit(SIGNAL_STATUS + number);
+}
+
+void run_exit(struct run *run)
+{
+    struct session *session = &run->session;
+
+    if (run->broker && broker_denied_tool(run->broker))
+        run_set_own_status(run, EXIT_DENIED);
+    int number = !run->own_status && WIFSIGNALED(run->wait_status) ? WTERMSIG(run->wait_status) : 0;
+    int status = run->own_status ? run->own_status : number ? SIGNAL_STATUS + number : WEXITSTATUS(run->wait_status);
+
+    workspace_finish(session->workspace);
+    places_remove_temp(session->places);
+    denials_finish(session->denials);
+    int result =
+        ledger_tool_finished(session->ledger, run->config->policy.tool, status != 0, monotonic_ms() - run->started_ms);
+    if (result == 0)
+        result = ledger_finish(session->ledger, status, number);
+    if (result < 0) {
+        notice("cannot write the ledger %s: %s", ledger_path(session->ledger), strerror(-result));
+        _exit(EXIT_CANNOT_START);
+    }
+    if (number)
+        die_of(run, number);
+    _exit(status);
+}

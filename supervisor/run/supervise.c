@@ -1,0 +1,232 @@
+/* The main thread while the command runs: signals, the keeper's reports, the clock, and jobs from the broker. */
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include "common/fdpass.h"
+#include "common/notice.h"
+#include "proc/outside.h"
+#include "proc/thread.h"
+#include "proc/tree.h"
+#include "run/internal.h"
+
+enum {
+    KEEPER_PATIENCE_MS = 3000,
+};
+
+enum source {
+    FROM_KEEPER,
+    FROM_SIGNALS,
+    FROM_BROKER,
+    FROM_THREADS,
+    FROM_LEDGER,
+    SOURCE_COUNT,
+};
+
+struct watch {
+    struct run *run;
+    int64_t deadline_ms; /* 0: none. */
+    bool is_ending;
+    bool is_over;
+    bool has_last_report;
+    int fatal_signal; /* One that came before there was a command to take it. */
+    struct report last;
+};
+
+static void give_order(const struct run *run, struct order order)
+{
+    (void)fdpass_send(run->control, &order, sizeof(order), -1, MSG_DONTWAIT);
+}
+
+static void end_run(struct watch *watch, int own_status)
+{
+    if (watch->is_ending)
+        return;
+    watch->is_ending = true;
+    watch->deadline_ms = monotonic_ms() + KEEPER_PATIENCE_MS;
+    if (own_status)
+        run_set_own_status(watch->run, own_status);
+    give_order(watch->run, (struct order){ .kind = ORDER_END });
+    gate_cancel(watch->run->session.gate);
+}
+
+/* The shell that started us learns of a stop only if we stop too. */
+static void stop_with_command(const struct run *run, int number)
+{
+    sigset_t only;
+
+    terminal_suspend(run->terminal);
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    kill(terminal_took_signal(run->terminal, number) ? 0 : getpid(), number);
+    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+    pthread_sigmask(SIG_BLOCK, &only, NULL);
+    terminal_resume(run->terminal);
+    give_order(run, (struct order){ ORDER_SIGNAL_GROUP, SIGCONT });
+}
+
+static void read_report(struct watch *watch)
+{
+    struct run *run = watch->run;
+    struct report report;
+
+    if (recv(run->control, &report, sizeof(report), 0) != sizeof(report)) {
+        watch->is_over = true;
+    } else if (report.kind == REPORT_ENDED) {
+        watch->last = report;
+        watch->is_over = watch->has_last_report = true;
+    } else if (report.kind == REPORT_STOPPED) {
+        /* Away from a terminal, a command that stops itself must not be able to stop the clock. */
+        if (!watch->is_ending && (run->terminal || report.value == SIGTSTP) && !run->config->timeout_seconds)
+            stop_with_command(run, report.value == SIGSTOP ? SIGTSTP : report.value);
+    } else if (report.kind == REPORT_CANNOT_CONFINE) {
+        notice("cannot confine the command: %s", strerror(report.value));
+        run_set_own_status(run, EXIT_CANNOT_START);
+    } else {
+        if (!broker_denied_tool(run->broker))
+            notice("cannot run %s: %s", run->called, strerror(report.value));
+        run_set_own_status(run, report.value == ENOENT ? EXIT_NOT_FOUND : EXIT_DENIED);
+    }
+}
+
+static void read_signal(struct watch *watch)
+{
+    struct run *run = watch->run;
+    struct signalfd_siginfo info;
+
+    if (read(run->signals, &info, sizeof(info)) != sizeof(info))
+        return;
+    int number = (int)info.ssi_signo;
+    bool is_job_control = number == SIGTSTP || number == SIGCONT || number == SIGWINCH;
+
+    if (number == SIGCONT)
+        terminal_resume(run->terminal);
+    if (number == SIGWINCH && run->terminal) {
+        terminal_resize(run->terminal);
+    } else if (run->keeper || is_job_control) {
+        /* What a terminal sends to a whole job goes to the command's whole group. */
+        bool to_group = is_job_control || number == SIGINT || number == SIGQUIT || info.ssi_code == SI_KERNEL;
+
+        give_order(run, (struct order){ to_group ? ORDER_SIGNAL_GROUP : ORDER_SIGNAL_COMMAND, number });
+    } else {
+        watch->fatal_signal = number;
+        end_run(watch, EXIT_CANCELLED);
+    }
+}
+
+static void read_wishes(struct watch *watch)
+{
+    eventfd_t count;
+
+    eventfd_read(watch->run->wake, &count);
+    end_run(watch, watch->run->cancel_wanted ? EXIT_CANCELLED : 0);
+}
+
+static void pass_deadline(struct watch *watch)
+{
+    if (watch->is_ending)
+        watch->is_over = true;
+    else
+        end_run(watch, EXIT_TIMED_OUT);
+}
+
+static void take_events(struct watch *watch)
+{
+    struct run *run = watch->run;
+    struct pollfd sources[SOURCE_COUNT] = {
+        [FROM_KEEPER] = { run->control, POLLIN, 0 },
+        [FROM_SIGNALS] = { run->signals, POLLIN, 0 },
+        [FROM_BROKER] = { run->errands, POLLIN, 0 },
+        [FROM_THREADS] = { run->wake, POLLIN, 0 },
+        [FROM_LEDGER] = { watch->is_ending ? -1 : run->session.stop_fd, POLLIN, 0 },
+    };
+    int64_t left = watch->deadline_ms ? watch->deadline_ms - monotonic_ms() : -1;
+
+    if (watch->deadline_ms && left <= 0) {
+        pass_deadline(watch);
+        return;
+    }
+    if (poll(sources, SOURCE_COUNT, left > INT_MAX ? INT_MAX : (int)left) <= 0)
+        return;
+    if (sources[FROM_BROKER].revents)
+        outside_serve();
+    if (sources[FROM_SIGNALS].revents)
+        read_signal(watch);
+    if (sources[FROM_THREADS].revents)
+        read_wishes(watch);
+    if (sources[FROM_LEDGER].revents)
+        end_run(watch, EXIT_CANNOT_START);
+    if (sources[FROM_KEEPER].revents)
+        read_report(watch);
+}
+
+static void cancel(void *context)
+{
+    struct run *run = context;
+
+    run->cancel_wanted = true;
+    run_stop(run);
+}
+
+/* A change that is under way may be waiting for a job outside, so those are served until it is done. */
+static void finish_broker(struct run *run)
+{
+    struct pollfd errands = { run->errands, POLLIN, 0 };
+
+    for (int64_t end = monotonic_ms() + KEEPER_PATIENCE_MS; !broker_finish(run->broker) && monotonic_ms() < end;)
+        if (poll(&errands, 1, 1) > 0)
+            outside_serve();
+}
+
+static void wind_up(struct watch *watch)
+{
+    struct run *run = watch->run;
+
+    gate_cancel(run->session.gate);
+    if (watch->has_last_report)
+        waitpid(run->keeper, NULL, 0);
+    else
+        tree_kill_all();
+    if (run->broker)
+        finish_broker(run);
+    terminal_finish(run->terminal);
+    notice_redirect(STDERR_FILENO);
+
+    run->wait_status = watch->last.value;
+    if (watch->fatal_signal) {
+        run->wait_status = watch->fatal_signal;
+        run->own_status = 0;
+    } else if (!watch->has_last_report && !run->own_status) {
+        notice("the keeper process died, so the run was ended");
+        run_set_own_status(run, EXIT_CANNOT_START);
+    }
+    if (run->config->quiet)
+        return;
+    if (run->own_status == EXIT_TIMED_OUT)
+        notice("timed out after %g seconds", run->config->timeout_seconds);
+    else if (run->own_status == EXIT_CANCELLED)
+        notice("cancelled");
+    if (watch->last.leftovers[0])
+        notice("ended what the command left running: %s", watch->last.leftovers);
+}
+
+void run_wait(struct run *run)
+{
+    struct watch watch = { .run = run };
+    int result = terminal_start(run->terminal, cancel, run);
+
+    if (run->config->timeout_seconds > 0)
+        watch.deadline_ms = monotonic_ms() + 1 + (int64_t)(run->config->timeout_seconds * 1000);
+    if (result == 0 && run->terminal && isatty(STDERR_FILENO))
+        notice_redirect(terminal_slave(run->terminal));
+    if (result == 0)
+        result = thread_start(launcher_run, run);
+    if (result < 0) {
+        notice("cannot start a thread: %s", strerror(-result));
+        run_set_own_status(run, EXIT_CANNOT_START);
+    }
+    while (result == 0 && !watch.is_over)
+        take_events(&watch);
+    wind_up(&watch);
+}
