@@ -283,7 +283,7 @@ static bool scan_children(struct scanner *s, unsigned depth)
 
 static bool scan_value(struct scanner *s, unsigned depth)
 {
-    char first = s->at < s->end ? *s->at : (char)0;
+    char first = *(s->at < s->end ? s->at : "");
 
     if (first == '"')
         return scan_string(s);

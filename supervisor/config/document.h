@@ -41,7 +41,7 @@ const char *node_text(const cJSON *object, const char *key);
 /* The same, where an empty string counts as absent too. */
 const char *node_word(const cJSON *object, const char *key);
 
-#define NODE_FOR_EACH(child, parent) for (const cJSON *child = node_first(parent); child; child = (child)->next)
+#define NODE_FOR_EACH(child, parent) for (const cJSON *(child) = node_first(parent); (child); (child) = (child)->next)
 
 static inline const cJSON *node_first(const cJSON *parent)
 {

@@ -15,15 +15,19 @@ enum uses {
     EVERY = SANDBOX | TRUST | TRACE,
 };
 
+enum traits {
+    TYPED_ONLY = 1, /* Not for profiles. */
+    MAY_BE_EMPTY = 2,
+};
+
 struct option {
     const char *name;
     const char *value; /* Its name in the help; NULL for a switch. */
     enum uses uses;
+    enum traits traits;
     const char *help;
     size_t field; /* Of a bool, or with a value of a string, in struct config. 0: none. */
     int (*apply)(struct loader *loader, const struct given *given);
-    bool typed_only;   /* Not for profiles. */
-    bool may_be_empty; /* Its value. */
 };
 
 static int set_mode(struct loader *loader, const struct given *given)
@@ -85,39 +89,45 @@ static int set_history(struct loader *loader, const struct given *given)
 
 /* The options with neither a field nor a function are looked up by config.c, which needs them at set moments. */
 static const struct option options[] = {
-    { "-c", "LINE", RUN, "run a shell line", FIELD(line), .typed_only = true, .may_be_empty = true },
+    { "-c", "LINE", RUN, .help = "run a shell line", FIELD(line), .traits = TYPED_ONLY | MAY_BE_EMPTY },
     { "--workspace", "DIR", SANDBOX | TRUST, .help = "the root (default: nearest .git or .pegg)" },
-    { "--policy-mode", "MODE", SANDBOX, "default, plan, acceptEdits, ci, dontAsk or\nbypassPermissions",
+    { "--policy-mode", "MODE", SANDBOX, .help = "default, plan, acceptEdits, ci, dontAsk or\nbypassPermissions",
       .apply = set_mode },
     { "--plan", NULL, SANDBOX, .help = "plan mode, whatever else is set" },
-    { "--agent", "AGENT", SANDBOX, "explorer (read-only) or planner (writes plans)", .apply = set_agent },
-    { "--tool", "NAME", RUN | CHECK, "the tool name for permission modes and rules", FIELD(tool) },
-    { "--allow-read", "PATH", SANDBOX, "let it read a file or a folder", .apply = loader_grant_read },
-    { "--allow-write", "PATH", SANDBOX, "let it read and write a file or a folder", .apply = loader_grant_write },
-    { "--allow-socket", "PATH", SANDBOX, "let it connect to a Unix socket, or to @NAME", .apply = loader_grant_socket },
-    { "--allow-command", "PREFIX", SANDBOX, "allow commands that start with PREFIX", .apply = loader_allow_command },
-    { "--allow-delete", "PATH", SANDBOX, "allow deleting PATH and what is in it", .apply = loader_allow_delete },
-    { "--allow-host", "HOST[:PORT]", SANDBOX, "allow the listed hosts and deny the rest", .apply = loader_allow_host },
-    { "--no-network", NULL, SANDBOX, "deny all network access", FIELD(policy.no_network) },
-    { "--profile", "NAME", SANDBOX, "a named set of options from the user's config", .typed_only = true },
-    { "--env", "NAME[=VALUE]", SANDBOX, "pass or set a variable", .apply = loader_pass_variable },
+    { "--agent", "AGENT", SANDBOX, .help = "explorer (read-only) or planner (writes plans)", .apply = set_agent },
+    { "--tool", "NAME", RUN | CHECK, .help = "the tool name for permission modes and rules", FIELD(tool) },
+    { "--allow-read", "PATH", SANDBOX, .help = "let it read a file or a folder", .apply = loader_grant_read },
+    { "--allow-write", "PATH", SANDBOX, .help = "let it read and write a file or a folder",
+      .apply = loader_grant_write },
+    { "--allow-socket", "PATH", SANDBOX, .help = "let it connect to a Unix socket, or to @NAME",
+      .apply = loader_grant_socket },
+    { "--allow-command", "PREFIX", SANDBOX, .help = "allow commands that start with PREFIX",
+      .apply = loader_allow_command },
+    { "--allow-delete", "PATH", SANDBOX, .help = "allow deleting PATH and what is in it",
+      .apply = loader_allow_delete },
+    { "--allow-host", "HOST[:PORT]", SANDBOX, .help = "allow the listed hosts and deny the rest",
+      .apply = loader_allow_host },
+    { "--no-network", NULL, SANDBOX, .help = "deny all network access", FIELD(policy.no_network) },
+    { "--profile", "NAME", SANDBOX, .help = "a named set of options from the user's config", .traits = TYPED_ONLY },
+    { "--env", "NAME[=VALUE]", SANDBOX, .help = "pass or set a variable", .apply = loader_pass_variable },
     { "--config", "FILE", SANDBOX, .help = "use FILE in place of the project's config" },
-    { "--approver", "COMMAND", SANDBOX, "put questions to COMMAND, not the terminal", FIELD(approver) },
-    { "--non-interactive", NULL, SANDBOX, "never prompt", FIELD(non_interactive) },
-    { "--history", "FILE", SANDBOX, "the agent's conversation, for the judge", .apply = set_history },
-    { "--reason", "TEXT", SANDBOX, "the agent's reasoning, for judge and ledger", FIELD(reason), .may_be_empty = true },
-    { "--model", "PROVIDER/MODEL", SANDBOX, "the agent's model, for judge and ledger", FIELD(model) },
-    { "--log", NULL, SANDBOX, "write a ledger to ~/.pegg/logs", FIELD(log) },
-    { "--log-file", "FILE", SANDBOX, "append the ledger to FILE", .apply = set_log_file },
-    { "--timeout", "SECONDS", SANDBOX, "end the run after this long, with status 124", .apply = set_timeout },
-    { "--no-shim", NULL, SANDBOX, "do not preload the shim: slower, same verdicts", FIELD(no_shim) },
-    { "--quiet", NULL, SANDBOX, "print no denial lines or warnings", FIELD(quiet) },
-    { "--json", NULL, CHECK | TRACE, "print JSON", FIELD(json), .typed_only = true },
-    { "--suggest", NULL, TRACE, "print a config that allows what was denied", FIELD(suggest) },
-    { "--yes", NULL, TRUST, "accept without asking", FIELD(yes) },
-    { "--revoke", NULL, TRUST, "withdraw the trust", FIELD(revoke) },
-    { "--help", NULL, EVERY, "print this help", FIELD(help), .typed_only = true },
-    { "--version", NULL, EVERY, "print the version", FIELD(version), .typed_only = true },
+    { "--approver", "COMMAND", SANDBOX, .help = "put questions to COMMAND, not the terminal", FIELD(approver) },
+    { "--non-interactive", NULL, SANDBOX, .help = "never prompt", FIELD(non_interactive) },
+    { "--history", "FILE", SANDBOX, .help = "the agent's conversation, for the judge", .apply = set_history },
+    { "--reason", "TEXT", SANDBOX, .help = "the agent's reasoning, for judge and ledger", FIELD(reason),
+      .traits = MAY_BE_EMPTY },
+    { "--model", "PROVIDER/MODEL", SANDBOX, .help = "the agent's model, for judge and ledger", FIELD(model) },
+    { "--log", NULL, SANDBOX, .help = "write a ledger to ~/.pegg/logs", FIELD(log) },
+    { "--log-file", "FILE", SANDBOX, .help = "append the ledger to FILE", .apply = set_log_file },
+    { "--timeout", "SECONDS", SANDBOX, .help = "end the run after this long, with status 124", .apply = set_timeout },
+    { "--no-shim", NULL, SANDBOX, .help = "do not preload the shim: slower, same verdicts", FIELD(no_shim) },
+    { "--quiet", NULL, SANDBOX, .help = "print no denial lines or warnings", FIELD(quiet) },
+    { "--json", NULL, CHECK | TRACE, .help = "print JSON", FIELD(json), .traits = TYPED_ONLY },
+    { "--suggest", NULL, TRACE, .help = "print a config that allows what was denied", FIELD(suggest) },
+    { "--yes", NULL, TRUST, .help = "accept without asking", FIELD(yes) },
+    { "--revoke", NULL, TRUST, .help = "withdraw the trust", FIELD(revoke) },
+    { "--help", NULL, EVERY, .help = "print this help", FIELD(help), .traits = TYPED_ONLY },
+    { "--version", NULL, EVERY, .help = "print the version", FIELD(version), .traits = TYPED_ONLY },
 };
 
 void config_describe_options(enum config_use use, struct buf *out)
@@ -186,7 +196,7 @@ static int parse_option(enum config_use use, char *const argv[], struct command_
         return error_set(error, -EINVAL, "%s takes no value", name);
 
     const char *value = !option->value ? NULL : equals ? equals + 1 : argv[1];
-    if (option->value && (!value || (!option->may_be_empty && (!value[0] || str_eq(value, "--")))))
+    if (option->value && (!value || (!(option->traits & MAY_BE_EMPTY) && (!value[0] || str_eq(value, "--")))))
         return error_set(error, -EINVAL, "%s needs a value: %s %s", name, name, option->value);
     command_line_add(into, (struct choice){ .option = option, .value = value });
     return value && !equals ? 2 : 1;
@@ -226,7 +236,7 @@ int options_parse_profile(const char *profile, char *const argv[], struct comman
         argv += taken;
 
         struct choice *last = &into->choices[into->count - 1];
-        if (last->option->typed_only)
+        if (last->option->traits & TYPED_ONLY)
             return error_set(error, -EINVAL, "%s cannot be in a profile", last->option->name);
         last->profile = profile;
     }

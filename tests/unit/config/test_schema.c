@@ -19,6 +19,7 @@ static const char whole[] =
     " 'mcpServers': {'s': {'command': 'x', 'args': ['y'], 'env': {'A': 'b'}, 'url': '', 'sandbox': {}}},"
     " 'mcp_servers': {}}";
 
+static const char schema[] = PEGG_SOURCE_DIR "/docs/pegg.schema.json";
 static const char validate[] = "import json, sys, jsonschema\n"
                                "schema = json.load(open(sys.argv[1]))\n"
                                "jsonschema.Draft202012Validator.check_schema(schema)\n"
@@ -90,9 +91,8 @@ Test(schema, agrees_with_the_parser)
     cJSON_Delete(root);
     cJSON_Delete(values);
 
-    const struct run *run =
-        RUN(world, .native = true, .input = test_keep(strlist_join(&samples, "\n")),
-            .argv = ARGS("/usr/bin/python3", "-c", validate, PEGG_SOURCE_DIR "/docs/pegg.schema.json"));
+    const struct run *run = RUN(world, .native = true, .input = test_keep(strlist_join(&samples, "\n")),
+                                .argv = ARGS("/usr/bin/python3", "-c", validate, schema));
     cr_assert_eq(strlen(run->out), samples.count, "%s", run->err);
     cr_expect(count_occurrences(run->out, "0") > 100 && count_occurrences(run->out, "1") > 100);
     for (size_t i = 0; i < samples.count; i++) {

@@ -45,7 +45,7 @@ static void finish(struct ledger *ledger)
 }
 
 /* A denial if it has a rule. */
-struct entry {
+struct entry { /* NOLINT(clang-analyzer-optin.performance.Padding): in the order that rows read best. */
     enum action_kind kind;
     const char *verb, *target, *rule;
     enum remedy remedy;
@@ -290,6 +290,6 @@ Test(ledger, a_suggestion_is_small_and_means_no_more_than_what_was_denied)
     cr_expect_eq(summary_print_suggestion(&summary, &out), 4);
     for (const char *at = out.data; *at; at++)
         if (!strchr(" \n", *at))
-            buf_add_char(&compact, *at == '"' ? (char)'\'' : *at);
+            buf_add_char(&compact, *(*at == '"' ? "'" : at));
     cr_expect(str_eq(compact.data, expected), "%s", out.data);
 }

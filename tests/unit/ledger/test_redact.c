@@ -50,7 +50,7 @@ Test(redact, takes_secrets_and_leaves_the_rest)
         "git commit -m 'fix the token parser'",
         "docker run -u 1000:1000 --password-stdin https://a.example:8080/x",
         "examples/sk-learn-notes-and-more/",
-        "-----BEGIN CERTIFICATE-----\n" FILLER,
+        ("-----BEGIN CERTIFICATE-----\n" FILLER),
     };
 
     for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
@@ -92,9 +92,9 @@ Test(redact, hides_no_command_from_the_judge)
 
 Test(redact, stays_inside_any_text)
 {
-    static const char *const pieces[] = { "token", "=",          ":",        "\"",         "'",  "\\", " ",
-                                          "-",     "://",        "@",        "eyJ",        ".",  "\n", "Bearer ",
-                                          "-u ",   PEM("BEGIN"), PEM("END"), "DEK-Info: ", "$(", "x" };
+    static const char begin[] = PEM("BEGIN"), end[] = PEM("END");
+    static const char *const pieces[] = { "token", "=", ":",  "\"",      "'",   "\\",  " ", "-",          "://", "@",
+                                          "eyJ",   ".", "\n", "Bearer ", "-u ", begin, end, "DEK-Info: ", "$(",  "x" };
     uint64_t seed = 3;
 
     for (int round = 0; round < 50000; round++) {
