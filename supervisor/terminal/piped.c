@@ -84,7 +84,6 @@ int piped_start(struct terminal *terminal)
 
     if (piped->outlet < 0)
         return 0;
-    fd_close(&piped->inlet);
     piped->running = true;
 
     int result = thread_start(run, terminal);
@@ -100,6 +99,7 @@ int64_t piped_settled_at(const struct terminal *terminal)
 
 void piped_finish(struct terminal *terminal)
 {
+    fd_close(&terminal->piped.inlet);
     while (terminal->piped.running && !told_to_stop()) {
         struct timespec until;
 
