@@ -6,6 +6,7 @@ static const struct subcommand {
     const char *name;
     int (*run)(char *const argv[]);
 } subcommands[] = {
+    { "mcp", command_mcp },
     { "trace", command_trace },
     { "trust", command_trust },
     { "decisions", command_decisions },

@@ -79,6 +79,8 @@ void *launcher_run(void *context)
 
     if (status)
         run_set_own_status(run, status);
+    fd_close(&run->launch.input);
+    fd_close(&run->launch.output);
     /* With no keeper, closing its end of the socket is what tells the main thread. */
     if (!run->keeper)
         fd_close(&run->launch.control);

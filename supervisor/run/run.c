@@ -199,6 +199,11 @@ void run_redirect(struct run *run, int input, int output)
     run->launch.output = output;
 }
 
+int run_outcome(const struct run *run)
+{
+    return run->own_status ? W_EXITCODE(run->own_status, 0) : run->wait_status;
+}
+
 void run_stop(struct run *run)
 {
     run->stop_wanted = true;

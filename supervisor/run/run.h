@@ -22,6 +22,9 @@ void run_redirect(struct run *run, int input, int output);
 /* Has the call decided, starts it, and returns when no sandboxed process is left. */
 void run_wait(struct run *run);
 
+/* After run_wait(): how the command ended, as waitpid() tells it. */
+int run_outcome(const struct run *run);
+
 /* From any thread: asks the command to end, and then ends it. */
 void run_stop(struct run *run);
 

@@ -30,6 +30,7 @@ struct watch {
     bool is_ending;
     bool is_over;
     bool has_last_report;
+    bool stop_asked;  /* SIGTSTP has been passed on. */
     int fatal_signal; /* One that came before there was a command to take it. */
     struct report last;
 };
@@ -66,6 +67,16 @@ static void stop_with_command(const struct run *run, int number)
     give_order(run, (struct order){ ORDER_SIGNAL_GROUP, SIGCONT });
 }
 
+/* A command that stops itself must not be able to stop the clock, but its user may. */
+static bool should_stop_too(struct watch *watch, int number)
+{
+    const struct run *run = watch->run;
+    bool was_asked = watch->stop_asked || terminal_took_signal(run->terminal, SIGTSTP);
+
+    watch->stop_asked = false;
+    return was_asked || ((run->terminal || number == SIGTSTP) && !run->config->timeout_seconds);
+}
+
 static void read_report(struct watch *watch)
 {
     struct run *run = watch->run;
@@ -77,8 +88,7 @@ static void read_report(struct watch *watch)
         watch->last = report;
         watch->is_over = watch->has_last_report = true;
     } else if (report.kind == REPORT_STOPPED) {
-        /* Away from a terminal, a command that stops itself must not be able to stop the clock. */
-        if (!watch->is_ending && (run->terminal || report.value == SIGTSTP) && !run->config->timeout_seconds)
+        if (!watch->is_ending && should_stop_too(watch, report.value))
             stop_with_command(run, report.value == SIGSTOP ? SIGTSTP : report.value);
     } else if (report.kind == REPORT_CANNOT_CONFINE) {
         notice("cannot confine the command: %s", strerror(report.value));
@@ -100,6 +110,7 @@ static void read_signal(struct watch *watch)
     int number = (int)info.ssi_signo;
     bool is_job_control = number == SIGTSTP || number == SIGCONT || number == SIGWINCH;
 
+    watch->stop_asked |= number == SIGTSTP;
     if (number == SIGCONT)
         terminal_resume(run->terminal);
     if (number == SIGWINCH && run->terminal) {
@@ -191,7 +202,6 @@ static void wind_up(struct watch *watch)
     if (run->broker)
         finish_broker(run);
     terminal_finish(run->terminal);
-    notice_redirect(STDERR_FILENO);
 
     run->wait_status = watch->last.value;
     if (watch->fatal_signal) {

@@ -1,0 +1,101 @@
+/* pegg-run mcp: run an MCP server in the sandbox, behind the proxy. */
+#include <fcntl.h>
+#include <sys/wait.h>
+
+#include "cli/commands.h"
+#include "cli/start.h"
+#include "common/file.h"
+#include "common/notice.h"
+#include "mcp/proxy.h"
+#include "run/run.h"
+
+static const char usage[] = "Run a stdio MCP server in the sandbox, and decide on each of its tool calls.\n"
+                            "\n"
+                            "Usage:\n"
+                            "  pegg-run mcp [OPTIONS] NAME               run the server that the config calls NAME\n"
+                            "  pegg-run mcp [OPTIONS] NAME -- COMMAND... run COMMAND as that server\n";
+
+/* There is nothing to start, but the denial is decided, worded and logged like any other. */
+static int deny_unregistered(const struct config *config)
+{
+    AUTO_FREE char *tool = xformat("mcp__%s__*", config->policy.mcp_server);
+    AUTO(session_free) struct session session = { 0 };
+    struct error error;
+    int result = session_open(config, true, NULL, &session, &error);
+
+    if (session.places)
+        places_remove_temp(session.places);
+    if (result < 0) {
+        notice("%s", error.text);
+        return EXIT_CANNOT_START;
+    }
+    decide_call(&session, &(struct asker){ .patience = ASK_LATER },
+                &(struct action){ .kind = ACTION_MCP_TOOL, .tool = tool });
+    notice("add it to mcpServers in the config, or give its command after --");
+    return ledger_finish(session.ledger, EXIT_DENIED, 0) < 0 ? EXIT_CANNOT_START : EXIT_DENIED;
+}
+
+/* Clients often pass on their own stderr. If that is their terminal, the server must not read the keys from it. */
+static void make_stderr_write_only(void)
+{
+    if (!isatty(STDERR_FILENO))
+        return;
+    AUTO_CLOSE int fd = fd_reopen(STDERR_FILENO, O_WRONLY | O_NOCTTY);
+
+    if (fd < 0)
+        fd = open("/dev/tty", O_WRONLY | O_CLOEXEC);
+    if (fd < 0)
+        fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    dup2(fd, STDERR_FILENO);
+}
+
+static void stop_server(void *run)
+{
+    run_stop(run);
+}
+
+static int connect_proxy(struct run *run, struct proxy **ret)
+{
+    int requests[2], responses[2];
+
+    if (pipe2(requests, O_CLOEXEC) < 0 || pipe2(responses, O_CLOEXEC) < 0)
+        return -errno;
+    run_redirect(run, requests[0], responses[1]);
+    return proxy_start(run_session(run), requests[1], responses[0], stop_server, run, ret);
+}
+
+static char *describe_end(int status)
+{
+    if (WIFSIGNALED(status))
+        return xformat("the server was ended by signal %d", WTERMSIG(status));
+    return xformat("the server ended with status %d", WEXITSTATUS(status));
+}
+
+int command_mcp(char *const argv[])
+{
+    static struct config config;
+    struct proxy *proxy = NULL;
+    struct run *run = NULL;
+    int status = 0;
+
+    if (!start_load(CONFIG_FOR_MCP, argv, usage, &config, &status))
+        return status;
+    if (config.command.count == 0)
+        return deny_unregistered(&config);
+    make_stderr_write_only();
+    status = run_open(&config, &run);
+    if (status != 0)
+        return status;
+
+    int result = connect_proxy(run, &proxy);
+    if (result < 0) {
+        notice("cannot start the proxy: %s", strerror(-result));
+        places_remove_temp(run_session(run)->places);
+        return EXIT_CANNOT_START;
+    }
+    run_wait(run);
+
+    AUTO_FREE char *why = describe_end(run_outcome(run));
+    proxy_finish(proxy, why);
+    run_exit(run);
+}
