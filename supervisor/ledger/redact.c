@@ -6,6 +6,8 @@
 
 #include <strings.h>
 
+#include "common/service_key.h"
+
 #define SHORTEST_KEY 16
 
 struct span {
@@ -16,18 +18,6 @@ struct span {
 struct reader {
     const char *end;
     bool in_single, in_double; /* An odd number of such quotes has gone by. */
-};
-
-/* How services' keys begin, and how long they are at least. */
-static const struct {
-    const char *prefix;
-    size_t length;
-} key_kinds[] = {
-    { "sk-", 20 },   { "sk_live_", 16 }, { "sk_test_", 16 }, { "rk_live_", 16 },    { "whsec_", 20 }, { "ghp_", 20 },
-    { "gho_", 20 },  { "ghu_", 20 },     { "ghs_", 20 },     { "github_pat_", 24 }, { "ghr_", 20 },   { "glpat-", 20 },
-    { "xoxb-", 16 }, { "xoxp-", 16 },    { "xoxa-", 16 },    { "xoxs-", 16 },       { "xapp-", 20 },  { "AKIA", 20 },
-    { "ASIA", 20 },  { "AIza", 30 },     { "npm_", 36 },     { "pypi-", 40 },       { "hf_", 30 },    { "gsk_", 30 },
-    { "xai-", 30 },  { "dop_v1_", 30 },  { "shpat_", 30 },   { "dckr_pat_", 24 },
 };
 
 /* How the names of secrets end, in any case and with - for _. */
@@ -202,20 +192,6 @@ static struct span find_user_password(const struct reader *r, struct span word)
     return skip_any(r, password.start, "0123456789") == password.end ? (struct span){ 0 } : password;
 }
 
-static struct span find_service_key(const struct reader *r, struct span word)
-{
-    bool is_prose = true;
-
-    for (const char *at = word.start + 2; at < word.end; at++)
-        is_prose = is_prose && ((*at >= 'a' && *at <= 'z') || *at == '-');
-    for (size_t i = 0; i < ARRAY_LEN(key_kinds); i++)
-        if (*word.start == key_kinds[i].prefix[0] && size_of(word) >= key_kinds[i].length &&
-            starts(r, word.start, key_kinds[i].prefix))
-            /* sk-learn-examples-and-notes is a folder. */
-            return is_prose && memchr(word.start + 8, '-', size_of(word) - 8) ? (struct span){ 0 } : word;
-    return (struct span){ 0 };
-}
-
 static struct span find_jwt(const struct reader *r, struct span word)
 {
     for (int part = 1; part < 3; part++) {
@@ -280,7 +256,7 @@ static struct span find_secret(const struct reader *r, struct span word)
     static struct span (*const by_context[])(const struct reader *, struct span) = {
         find_private_key, find_jwt, find_url_password, find_bearer_token, find_user_password, find_named_value,
     };
-    struct span secret = size_of(word) >= SHORTEST_KEY ? find_service_key(r, word) : (struct span){ 0 };
+    struct span secret = is_service_key(word.start, size_of(word)) ? word : (struct span){ 0 };
 
     /* Most words are parts of paths, and need no more than this. */
     if (word.end == r->end || *word.end == '/' || (*word.end == '.' && *word.start != 'e'))

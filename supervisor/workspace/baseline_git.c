@@ -1,7 +1,7 @@
 /* git's user config, and the files that it names: git stops at an included file that it cannot read. */
 #include "common/path.h"
+#include "workspace/git_config.h"
 #include "workspace/places_map.h"
-#include "workspace/settings_text.h"
 
 /* git nests includes ten deep; this also ends a loop, and files that each include many others. */
 enum {
@@ -10,33 +10,42 @@ enum {
 
 static const char *const configs[] = { "~/.gitconfig", "~/.config/git/config" };
 static const char *const other_files[] = { "~/.config/git/ignore", "~/.config/git/attributes" };
-static const char *const include_keys[] = { "path" };
-static const char *const file_keys[] = { "excludesFile", "attributesFile", "template",  "templateDir",
-                                         "hooksPath",    "sslCAInfo",      "sslCAPath", "allowedSignersFile" };
+static const char *const file_names[] = {
+    "core.excludesfile", "core.attributesfile", "core.hookspath", "commit.template",
+    "init.templatedir",  "http.sslcainfo",      "http.sslcapath", "gpg.ssh.allowedsignersfile",
+};
+
+static bool is_include(const char *name)
+{
+    return str_eq(name, "include.path") || (str_starts(name, "includeif.") && str_ends(name, ".path"));
+}
 
 static void add_config(struct places *places, const char *path, struct strlist *queue)
 {
     AUTO_FREE char *resolved = regions_resolve(places, path);
-    AUTO_BUF struct buf text = { 0 };
+    AUTO_GIT_CONFIG struct git_config config = { 0 };
 
-    if (!resolved || regions_writable(places, resolved) || settings_read(resolved, &text) < 0)
+    if (!resolved || regions_writable(places, resolved))
+        return;
+    int result = git_config_read(resolved, &config);
+    /* With a mistake in it, git's own message is the useful one. */
+    if (result < 0 && result != -EINVAL)
         return;
     regions_offer(places, resolved, PLACE_SERVE);
 
     AUTO_FREE char *folder = path_parent(path);
-    const char *cursor = buf_str(&text);
-    for (char *value; (value = settings_next_value(&cursor, include_keys, ARRAY_LEN(include_keys))); free(value)) {
-        AUTO_FREE char *included =
-            value[0] == '/' || value[0] == '~' ? regions_expand(places, value) : path_join(folder, value);
+    for (size_t i = 0; i < config.count; i++) {
+        const struct git_setting *setting = &config.settings[i];
 
-        if (!strlist_has(queue, included) && queue->count < MAX_CONFIGS)
-            strlist_add(queue, included);
-    }
-    cursor = buf_str(&text);
-    for (char *value; (value = settings_next_value(&cursor, file_keys, ARRAY_LEN(file_keys))); free(value)) {
-        AUTO_FREE char *named = regions_expand(places, value);
+        if (!setting->value)
+            continue;
+        AUTO_FREE char *named = regions_expand(places, setting->value);
+        AUTO_FREE char *beside = named[0] == '/' ? xstrdup(named) : path_join(folder, named);
 
-        regions_offer(places, named, PLACE_READ);
+        if (STR_IN(setting->name, file_names))
+            regions_offer(places, named, PLACE_READ);
+        else if (is_include(setting->name) && !strlist_has(queue, beside) && queue->count < MAX_CONFIGS)
+            strlist_add(queue, beside);
     }
 }
 

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "common/path.h"
+#include "common/service_key.h"
 
 /* In the home folder. Each starts with a dot, which is how most paths are ruled out. */
 static const char *const home_stores[] = {
@@ -90,13 +91,9 @@ static const char *const secret_endings[] = {
     "credentials", "apikey", "accesskey", "secretkey", "privatekey", "authorization",
 };
 
-static const char *const token_prefixes[] = {
-    "ghp_",  "gho_", "ghu_",  "ghs_", "ghr_", "github_pat_", "glpat-", "sk-", "sk_live_", "xoxb-",
-    "xoxp-", "npm_", "pypi-", "hf_",  "AKIA", "ASIA",        "AIza",   "eyJ", "Bearer ",  "Basic ",
-};
-enum {
-    TOKEN_MIN_LENGTH = 16
-};
+/* What holds a secret wherever it stands: a key, a JSON web token's header, an HTTP login. */
+static const char *const secret_marks[] = { "PRIVATE KEY-----", "eyJhbGciOi", "eyJ0eXAiOi", "Bearer ",
+                                            "uthorization: " };
 
 struct credential_stores {
     const char *home;
@@ -210,28 +207,20 @@ bool credential_name(const char *name, size_t length)
     return false;
 }
 
-/* Whether a token's body starts here: long, with a digit and a capital, which names and versions seldom have. */
-static bool is_token_body(const char *text)
-{
-    bool digit = false, capital = false;
-    size_t length = 0;
-
-    for (; isalnum((unsigned char)text[length]) || text[length] == '_' || text[length] == '-'; length++) {
-        digit |= isdigit((unsigned char)text[length]) != 0;
-        capital |= isupper((unsigned char)text[length]) != 0;
-    }
-    return length >= TOKEN_MIN_LENGTH && digit && capital;
-}
-
 bool credential_value(const char *text)
 {
-    if (strstr(text, "PRIVATE KEY-----"))
-        return true;
-    for (; *text; text += strcspn(text, " =\"',"), text += *text != '\0')
-        for (size_t i = 0; i < ARRAY_LEN(token_prefixes); i++)
-            if (*text == token_prefixes[i][0] && str_starts(text, token_prefixes[i]) &&
-                is_token_body(text + strlen(token_prefixes[i])))
-                return true;
+    for (size_t i = 0; i < ARRAY_LEN(secret_marks); i++)
+        if (strstr(text, secret_marks[i]))
+            return true;
+    /* Only whole words count, and not the parts of a path. */
+    for (; *text; text += strcspn(text, " =\"',"), text += *text != '\0') {
+        size_t length = 0;
+
+        while (isalnum((unsigned char)text[length]) || text[length] == '_' || text[length] == '-')
+            length++;
+        if (is_service_key(text, length))
+            return true;
+    }
     return false;
 }
 

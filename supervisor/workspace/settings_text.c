@@ -46,10 +46,6 @@ char *settings_next_value(const char **cursor, const char *const keys[], size_t 
         const char *key = *cursor + strspn(*cursor, BLANKS);
 
         *cursor = next_line(key);
-        if (*key == '[') {
-            key += strcspn(key, "]\n");
-            key += strspn(key, "]" BLANKS);
-        }
         size_t length = strspn(key, NAME_CHARACTERS);
         const char *sign = key + length + strspn(key + length, BLANKS);
         for (size_t i = 0; i < key_count && (*sign == '=' || *sign == ':'); i++)

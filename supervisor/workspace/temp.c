@@ -1,17 +1,19 @@
 #include "workspace/temp.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
 #include "common/file.h"
+#include "common/folder.h"
 #include "common/path.h"
 
 struct removal {
     int top;
     dev_t device;
     unsigned long lifted;
+    bool below_top;
+    bool progress; /* Something went in this pass. */
 };
 
 int temp_make(const char *parent, char **ret_path)
@@ -37,11 +39,6 @@ static int open_unlocked(int dir, const char *name, struct stat *ret_st)
     return fd_take(&fd);
 }
 
-static bool remove_entry(int dir, const char *name)
-{
-    return unlinkat(dir, name, 0) == 0 || unlinkat(dir, name, AT_REMOVEDIR) == 0;
-}
-
 /* Moves a folder up into the top one, under a name that is free. */
 static bool lift(struct removal *removal, int dir, const char *name)
 {
@@ -54,35 +51,27 @@ static bool lift(struct removal *removal, int dir, const char *name)
     return renameat(dir, name, removal->top, free_name) == 0;
 }
 
-/*
- * One pass over a folder; true if anything went. Folders two levels down are lifted to the top for a later pass, so
- * depth costs neither stack nor descriptors.
- */
-static bool sweep(struct removal *removal, int dir)
+/* Folders two levels down are lifted to the top for a later pass, so depth costs neither stack nor descriptors. */
+static int sweep(void *context, int dir, const struct dirent *entry)
 {
-    int fd = openat(dir, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    DIR *listing = fd < 0 ? NULL : fdopendir(fd);
-    bool progress = false;
+    struct removal *removal = context;
+    struct stat st = { 0 };
 
-    if (!listing) {
-        fd_close(&fd);
-        return false;
+    if (unlinkat(dir, entry->d_name, entry->d_type == DT_DIR ? AT_REMOVEDIR : 0) == 0) {
+        removal->progress = true;
+        return 0;
     }
-    for (const struct dirent *entry; (entry = readdir(listing));) {
-        struct stat st = { 0 };
-
-        if (str_eq(entry->d_name, ".") || str_eq(entry->d_name, ".."))
-            continue;
-        if (remove_entry(dir, entry->d_name)) {
-            progress = true;
-            continue;
-        }
-        AUTO_CLOSE int child = open_unlocked(dir, entry->d_name, &st);
-        if (child >= 0 && st.st_dev == removal->device)
-            progress |= dir == removal->top ? sweep(removal, child) : lift(removal, dir, entry->d_name);
+    AUTO_CLOSE int child = open_unlocked(dir, entry->d_name, &st);
+    if (child < 0 || st.st_dev != removal->device)
+        return 0;
+    if (removal->below_top) {
+        removal->progress |= lift(removal, dir, entry->d_name);
+    } else {
+        removal->below_top = true;
+        folder_visit(child, ".", sweep, removal);
+        removal->below_top = false;
     }
-    closedir(listing);
-    return progress;
+    return 0;
 }
 
 void temp_remove(const char *path)
@@ -93,6 +82,8 @@ void temp_remove(const char *path)
         return;
     AUTO_CLOSE int top = open_unlocked(AT_FDCWD, path, &st);
     struct removal removal = { .top = top, .device = st.st_dev };
-    while (top >= 0 && sweep(&removal, top) && rmdir(path) < 0)
-        continue;
+    do {
+        removal.progress = false;
+        folder_visit(top, ".", sweep, &removal);
+    } while (rmdir(path) < 0 && removal.progress);
 }

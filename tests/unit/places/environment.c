@@ -42,7 +42,7 @@ Test(environment, loses_credentials_and_handles)
         KEPT("TOKENIZERS_PARALLELISM=1"),
         KEPT("GIT_CONFIG_KEY_0=http.extraHeader"),
         KEPT("REMOTE=ssh://git@host/a"),
-        KEPT("BRANCH=sk-make-the-tests-pass-again-2"),
+        KEPT("BRANCH=sk-make-the-tests-pass-again"),
         KEPT("PASSED_TOKEN=a"),
         { "GITHUB_TOKEN=a", NULL },
         { "AWS_SECRET_ACCESS_KEY=a", NULL },
