@@ -15,8 +15,8 @@ int change_begin(struct request *request, enum file_op op, const struct target *
     int result = workspace_will_change(request->broker->session->workspace, op, target, to);
     struct action action;
 
-    if (result == 0)
-        return 0;
+    if (result == 0 || result == -EXDEV)
+        return result;
     return request_describe(request, op, target, &action) < 0 ? -EACCES : request_fail(request, &action, result);
 }
 
@@ -24,7 +24,7 @@ int change_end(struct request *request, enum file_op op, const struct target *ta
                int result)
 {
     if (result >= 0)
-        workspace_did_change(request->broker->session->workspace, op, target, to);
+        workspace_did_change(request->broker->session->workspace, &request->caller, op, target, to);
     return result;
 }
 

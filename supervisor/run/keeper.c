@@ -225,6 +225,7 @@ void keeper_run(const struct launch *launch)
     end_the_rest(&keeper);
     if (keeper.orphaned) {
         terminal_rescue(launch->terminal);
+        workspace_finish_killed(launch->workspace);
         places_remove_temp(launch->places);
     }
     send_report(launch, &keeper.last);

@@ -8,6 +8,7 @@
 
 #include "terminal/terminal.h"
 #include "workspace/places.h"
+#include "workspace/workspace.h"
 
 struct launch {
     const char *program;
@@ -20,6 +21,7 @@ struct launch {
     unsigned filter_variant;
     const struct terminal *terminal;
     const struct places *places;
+    const struct workspace *workspace;
     int control; /* Carries orders and reports. */
     int handoff; /* Carries the seccomp listener. */
 };

@@ -163,6 +163,7 @@ static int prepare(struct run *run, struct error *error)
     run->launch.filter_variant = filter_variant(&config->policy);
     run->launch.terminal = run->terminal;
     run->launch.places = run->session.places;
+    run->launch.workspace = run->session.workspace;
     return result;
 }
 

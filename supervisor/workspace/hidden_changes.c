@@ -269,11 +269,11 @@ static void did_move(struct workspace *workspace, const struct target *from, con
         did_unlink(workspace, FILE_REPLACE, to);
 }
 
-void workspace_did_change(struct workspace *workspace, enum file_op op, const struct target *target,
-                          const struct target *to)
+void workspace_did_change(struct workspace *workspace, const struct caller *caller, enum file_op op,
+                          const struct target *target, const struct target *to)
 {
     if (op == FILE_CREATE)
-        did_create(workspace, &nobody, target);
+        did_create(workspace, caller, target);
     else if (op == FILE_REMOVE)
         did_unlink(workspace, op, target);
     else if (op == FILE_LINK_FROM)

@@ -45,8 +45,8 @@ void listing_free(struct listing *listing);
  */
 int workspace_will_change(struct workspace *workspace, enum file_op op, const struct target *target,
                           const struct target *to);
-void workspace_did_change(struct workspace *workspace, enum file_op op, const struct target *target,
-                          const struct target *to);
+void workspace_did_change(struct workspace *workspace, const struct caller *caller, enum file_op op,
+                          const struct target *target, const struct target *to);
 
 /* The same for RENAME_EXCHANGE, after workspace_will_change() for both directions. */
 void workspace_did_exchange(struct workspace *workspace, const struct target *a, const struct target *b);

@@ -62,7 +62,7 @@ static void time_creation(struct workspace *workspace, const char *root, const c
                     "prepare a change");
         require(mknodat(folder, path_base(target.path), S_IFREG | 0644, 0) == 0, "create a file");
         if (workspace)
-            workspace_did_change(workspace, FILE_CREATE, &target, NULL);
+            workspace_did_change(workspace, &nobody, FILE_CREATE, &target, NULL);
     }
     report(name, start, count);
 }

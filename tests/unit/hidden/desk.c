@@ -100,7 +100,7 @@ int desk_write(struct desk *desk, const char *name, const char *text)
     AUTO_CLOSE int fd = open(target.path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
     if (fd < 0)
         return -errno;
-    workspace_did_change(desk->workspace, op, &target, NULL);
+    workspace_did_change(desk->workspace, &nobody, op, &target, NULL);
     return fd_write_all(fd, text, strlen(text));
 }
 
