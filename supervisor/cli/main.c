@@ -7,6 +7,7 @@ static const struct subcommand {
     int (*run)(char *const argv[]);
 } subcommands[] = {
     { "mcp", command_mcp },
+    { "check", command_check },
     { "trace", command_trace },
     { "trust", command_trust },
     { "decisions", command_decisions },

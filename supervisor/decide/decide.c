@@ -3,7 +3,6 @@
 #include <sys/eventfd.h>
 
 #include "common/path.h"
-#include "common/text.h"
 #include "decide/denials.h"
 
 enum {
@@ -52,17 +51,13 @@ static int log_matter(struct session *session, const struct asker *asker, const 
 
 static void add_way_on(struct buf *line, const struct matter *matter, const struct explanation *explanation)
 {
-    const char *flag = remedy_flags[explanation->remedy];
-
     if (matter->verdict.cause == CAUSE_PERMISSION_MODE && matter->was_gated && matter->answer.nobody) {
         buf_add_str(line, " (answer in a terminal or through --approver, or set up a judge");
         if (matter->action->shell.line)
             buf_add_str(line, "; or allow it with --allow-command, or rely on the sandbox with --tool run -c LINE");
         buf_add_char(line, ')');
-    } else if (flag) {
-        buf_format(line, " (allow with %s ", flag);
-        text_add_shell_word(line, buf_str(&explanation->remedy_value));
-        buf_add_char(line, ')');
+    } else {
+        explanation_add_remedy(line, explanation);
     }
 }
 

@@ -1,0 +1,230 @@
+/* `pegg-run check`: describes one action as a run would, and prints the verdict on it. */
+#include <fcntl.h>
+
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "common/path.h"
+#include "common/text.h"
+#include "decide/decide.h"
+#include "policy/host_pattern.h"
+#include "workspace/resolve.h"
+
+static const char usage[] = "Usage: pegg-run check [OPTIONS] KIND TARGET\n\n"
+                            "Says what would be decided, and by which rule. Runs nothing.\n"
+                            "Exits 0 for allow, 1 for deny and 2 for ask.\n\n"
+                            "  KIND                                           TARGET\n"
+                            "  read_file, write_file, edit_file, delete_file  a path\n"
+                            "  shell                                          a shell line\n"
+                            "  network                                        HOST:PORT, or a Unix socket\n"
+                            "  mcp_tool, plugin_tool                          mcp__SERVER__TOOL, plugin__NAME\n"
+                            "  unknown                                        any description\n";
+
+static const int exit_statuses[] = { [DECISION_ALLOW] = 0, [DECISION_DENY] = 1, [DECISION_ASK] = 2 };
+
+static const struct asker only_looking = { .patience = ASK_NEVER };
+
+/* An action, with what it borrows. */
+struct inquiry {
+    struct action action;
+    struct resolved path;
+    struct host_pattern host;
+};
+
+static void inquiry_free(struct inquiry *inquiry)
+{
+    resolved_close(&inquiry->path);
+    host_pattern_free(&inquiry->host);
+}
+
+/* A path whose folders are missing too is placed under the nearest one that exists. */
+static int resolve_even_if_missing(const char *path, unsigned lookup, struct resolved *ret)
+{
+    int result = resolve_path(&only_looking.caller, AT_FDCWD, path, lookup | LOOKUP_MAY_BE_NEW, ret);
+    AUTO_FREE char *parent = path_parent(path);
+
+    if (result == -ENOENT && !str_eq(parent, path)) {
+        resolved_close(ret);
+        result = resolve_even_if_missing(parent, LOOKUP_FOLLOW, ret);
+        if (result < 0)
+            return result;
+        AUTO_FREE char *whole = path_clean(ret->target.path, path_base(path));
+
+        /* A ".." may have led back to where names exist, and are perhaps links. */
+        if (target_exists(&ret->target) || str_eq(path_base(path), "..")) {
+            resolved_close(ret);
+            return resolve_path(&only_looking.caller, AT_FDCWD, whole, lookup | LOOKUP_MAY_BE_NEW, ret);
+        }
+        if (strlen(whole) >= sizeof(ret->target.path))
+            return -ENAMETOOLONG;
+        memcpy(ret->target.path, whole, strlen(whole) + 1);
+    }
+    if (result == 0 && !target_exists(&ret->target))
+        ret->target.st.st_mode = S_IFREG | 0644;
+    return result;
+}
+
+static enum file_op op_for(enum action_kind kind, const struct target *target)
+{
+    switch (kind) {
+    case ACTION_READ_FILE:
+        return S_ISDIR(target->st.st_mode) ? FILE_LIST : FILE_READ;
+    case ACTION_DELETE_FILE:
+        return FILE_REMOVE;
+    case ACTION_NETWORK:
+        return FILE_CONNECT;
+    default:
+        if (kind == ACTION_WRITE_FILE && !target_exists(target))
+            return FILE_CREATE;
+        return S_ISDIR(target->st.st_mode) ? FILE_METADATA : FILE_WRITE;
+    }
+}
+
+static int describe_path(struct session *session, const char *path, struct inquiry *inquiry, struct error *error)
+{
+    enum action_kind kind = inquiry->action.kind;
+    struct target *target = &inquiry->path.target;
+    int result = 0;
+
+    if (strlen(path) >= sizeof(target->path))
+        result = -ENAMETOOLONG;
+    else if (kind == ACTION_NETWORK && path[0] == '@')
+        memcpy(target->path, path, strlen(path) + 1);
+    else
+        result =
+            resolve_even_if_missing(path, kind == ACTION_DELETE_FILE ? LOOKUP_NAME : LOOKUP_FOLLOW, &inquiry->path);
+    if (result == 0)
+        result = decide_describe_file(session, &only_looking.caller, op_for(kind, target), target, &inquiry->action);
+    return result < 0 ? error_set(error, result, "cannot check %.512s: %s", path, strerror(-result)) : 0;
+}
+
+static int describe_endpoint(const char *text, struct inquiry *inquiry, struct error *error)
+{
+    const struct host_pattern *host = &inquiry->host;
+
+    if (host_pattern_parse(text, &inquiry->host, error) < 0)
+        return -EINVAL;
+    if (host->form == HOST_WILDCARD || strchr(text, '/'))
+        return error_set(error, -EINVAL, "\"%s\" stands for many hosts; expected one, as HOST:PORT", text);
+    inquiry->action.network = (struct network_action){
+        .op = host->name && !host->port ? NETWORK_LOOKUP : NETWORK_CONNECT,
+        .has_address = !host->name,
+        .address = host->block,
+        .port = host->port,
+        .host = host->name,
+    };
+    return 0;
+}
+
+static int describe_tool(const char *name, struct action *action, struct error *error)
+{
+    bool is_mcp = action->kind == ACTION_MCP_TOOL;
+
+    action->tool = name;
+    if (str_starts(name, is_mcp ? MCP_TOOL_PREFIX : PLUGIN_TOOL_PREFIX))
+        return 0;
+    return error_set(error, -EINVAL, "\"%.512s\" is not the name of such a tool; expected %s", name,
+                     is_mcp ? MCP_TOOL_PREFIX "SERVER__TOOL" : PLUGIN_TOOL_PREFIX "NAME");
+}
+
+static int describe(struct session *session, const char *target, struct inquiry *inquiry, struct error *error)
+{
+    struct action *action = &inquiry->action;
+
+    switch (action->kind) {
+    case ACTION_UNKNOWN:
+        action->detail = target;
+        return 0;
+    case ACTION_SHELL:
+        action->shell = (struct shell_action){ .line = target, .cwd = session->config->cwd };
+        return 0;
+    case ACTION_MCP_TOOL:
+    case ACTION_PLUGIN_TOOL:
+        return describe_tool(target, action, error);
+    case ACTION_NETWORK:
+        return strchr("/.@", target[0]) ? describe_path(session, target, inquiry, error)
+                                        : describe_endpoint(target, inquiry, error);
+    default:
+        return describe_path(session, target, inquiry, error);
+    }
+}
+
+static void add_kind_names(struct buf *out)
+{
+    for (int kind = ACTION_READ_FILE; kind < ACTION_KIND_COUNT; kind++)
+        buf_format(out, "%s, ", action_kind_names[kind]);
+    buf_add_str(out, action_kind_names[ACTION_UNKNOWN]);
+}
+
+static int read_operands(const struct strlist *operands, enum action_kind *ret_kind, struct error *error)
+{
+    AUTO_BUF struct buf kinds = { 0 };
+
+    if (operands->count > 2)
+        return error_set(error, -EINVAL, "check takes one TARGET, after the options; put a shell line in quotes");
+    if (operands->count < 2 || !operands->items[1][0])
+        return error_set(error, -EINVAL, "check needs a KIND and a TARGET, as in: pegg-run check read_file .env");
+    for (*ret_kind = 0; *ret_kind < ACTION_KIND_COUNT; (*ret_kind)++)
+        if (str_eq(operands->items[0], action_kind_names[*ret_kind]))
+            return 0;
+    add_kind_names(&kinds);
+    return error_set(error, -EINVAL, "unknown KIND \"%.100s\"; expected one of %s", operands->items[0], kinds.data);
+}
+
+static void add_json(struct buf *out, const struct verdict *verdict, const struct explanation *words)
+{
+    buf_format(out,
+               "{\"decision\":\"%s\",\"rule\":\"%s\",\"risk\":\"%s\",\"reason\":", decision_names[verdict->decision],
+               buf_str(&words->rule), risk_names[verdict->risk]);
+    text_add_json(out, buf_str(&words->reason), words->reason.length);
+    buf_add_str(out, "}\n");
+}
+
+static void add_text(struct buf *out, const struct verdict *verdict, const struct explanation *words)
+{
+    AUTO_BUF struct buf line = { 0 };
+
+    buf_format(&line, "%s: %s %s: %s", decision_names[verdict->decision], words->verb, buf_str(&words->target),
+               buf_str(&words->reason));
+    explanation_add_remedy(&line, words);
+    text_add_escaped(out, line.data, line.length);
+    buf_format(out, "\nrule %s, risk %s\n", buf_str(&words->rule), risk_names[verdict->risk]);
+}
+
+/* Returns the exit status, or a negative errno. */
+static int answer(const struct config *config, struct buf *out, struct error *error)
+{
+    enum action_kind kind = ACTION_UNKNOWN;
+
+    if (read_operands(&config->command, &kind, error) < 0)
+        return -EINVAL;
+    AUTO(session_free) struct session session;
+    AUTO(inquiry_free) struct inquiry inquiry = { .action = { .kind = kind, .tool = config->policy.tool } };
+    AUTO(explanation_free) struct explanation words = { 0 };
+
+    resolved_init(&inquiry.path);
+    if (session_open(config, false, NULL, &session, error) < 0 ||
+        describe(&session, config->command.items[1], &inquiry, error) < 0)
+        return -EINVAL;
+    bool is_call = kind == ACTION_SHELL || kind == ACTION_MCP_TOOL || kind == ACTION_PLUGIN_TOOL;
+    struct verdict verdict = (is_call ? decide_call : decide_action)(&session, &only_looking, &inquiry.action);
+
+    policy_explain(&config->policy, &inquiry.action, &verdict, &words);
+    (config->json ? add_json : add_text)(out, &verdict, &words);
+    return exit_statuses[verdict.decision];
+}
+
+int command_check(char *const argv[])
+{
+    AUTO(config_free) struct config config;
+    AUTO_BUF struct buf out = { 0 };
+    struct error error;
+    int status = config_load(CONFIG_FOR_CHECK, argv, &config, &error);
+
+    if (status == 0 && (config.help || config.version))
+        return output_help(&config, CONFIG_FOR_CHECK, usage);
+    if (status == 0)
+        status = answer(&config, &out, &error);
+    if (status < 0)
+        return output_fail(&error);
+    return output_print(&out) == 0 ? status : EXIT_CANNOT_START;
+}
