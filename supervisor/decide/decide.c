@@ -76,7 +76,7 @@ static void say_denied(struct session *session, const struct asker *asker, const
     } else {
         buf_format(line, "%s %.*s%s: %s", explanation->verb, SHOWN_TARGET_LIMIT, buf_str(&explanation->target),
                    explanation->target.length > SHOWN_TARGET_LIMIT ? "..." : "", buf_str(&explanation->reason));
-        if (answer && !answer->nobody)
+        if (answer && (!answer->nobody || answer->judge_failed))
             buf_format(line, ": %s", answer->reason);
     }
     add_way_on(line, matter, explanation);

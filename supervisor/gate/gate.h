@@ -18,9 +18,9 @@ struct question {
 /* The zero value denies. */
 struct answer {
     bool allowed;
-    bool nobody;      /* There was nobody to ask. */
+    bool nobody;       /* There was nobody to ask. */
     bool judge_failed; /* With `nobody`: the reason says how, which the user needs to know. */
-    char reason[256]; /* "previously rejected: user rejected the tool call" */
+    char reason[256];  /* "previously rejected: user rejected the tool call" */
 };
 
 /*

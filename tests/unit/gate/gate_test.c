@@ -159,7 +159,9 @@ Test(gate, what_an_approval_covers)
 
 Test(gate, a_folder_covers_no_rejected_protected_or_ruled_path)
 {
-    struct action action = { .kind = ACTION_EDIT_FILE, .tool = "run", .file = { .op = FILE_WRITE, .path = "/a/ruled" } };
+    struct action action = { .kind = ACTION_EDIT_FILE,
+                             .tool = "run",
+                             .file = { .op = FILE_WRITE, .path = "/a/ruled" } };
 
     next_run(PROMPT_REJECT, false);
     ask(FILE_WRITE, "/a/rejected");
