@@ -66,7 +66,7 @@ int64_t dialog_advance(struct dialog *dialog, int64_t now, struct buf *out)
         dialog->view.armed = dialog->stale = true;
     if (dialog->view.leaving && now >= dialog->dismiss_deadline)
         dialog->answer = PROMPT_DISMISSED;
-    if (dialog->stale)
+    if (dialog->stale && dialog->answer == PROMPT_UNAVAILABLE)
         draw(dialog, out);
     if (!dialog->view.armed)
         return ready;

@@ -47,7 +47,7 @@ ParameterizedTest(struct mess *row, emulated, the_prompt_is_legible_and_unanswer
     EVENTUALLY(strstr(screen_of(world), "dismiss"));
     const char *screen = screen_of(world);
     expect_in(screen, "\033[1mAllow the \"run\" tool call?");
-    expect_in(screen, " cat wants to read");
+    expect_in(screen, "/cat wants to read");
     expect_in(screen, DESK_CHOICES);
     expect_not_in(screen, "\033[8m");
     expect_not_in(screen, "\033[30m");
