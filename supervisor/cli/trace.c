@@ -25,24 +25,26 @@ static const char usage[] = "Usage: pegg-run trace [--json | --suggest] [FILE]\n
                             "Exits 1 if lines are missing from it.\n";
 
 /* Names start with the time, so the greatest is the newest. */
-static int find_newest(const struct config *config, char **ret, struct error *error)
+static char *find_newest(const struct config *config, struct error *error)
 {
     AUTO_FREE char *folder = path_join(config->pegg_home, LEDGER_FOLDER);
     DIR *listing = opendir(folder);
     char newest[NAME_MAX + 1] = "";
 
-    if (!listing && errno != ENOENT)
-        return error_set(error, -errno, "cannot list %s: %m", folder);
+    if (!listing && errno != ENOENT) {
+        error_set(error, -errno, "cannot list %s: %m", folder);
+        return NULL;
+    }
     for (const struct dirent *entry; listing && (entry = readdir(listing));)
         if (isdigit((unsigned char)entry->d_name[0]) && str_ends(entry->d_name, LEDGER_SUFFIX) &&
             strcmp(entry->d_name, newest) > 0)
             memcpy(newest, entry->d_name, strlen(entry->d_name) + 1);
     if (listing)
         closedir(listing);
-    if (!newest[0])
-        return error_set(error, -ENOENT, "there is no ledger in %s: run a command with --log, or name a file", folder);
-    *ret = path_join(folder, newest);
-    return 0;
+    if (newest[0])
+        return path_join(folder, newest);
+    error_set(error, -ENOENT, "there is no ledger in %s: run a command with --log, or name a file", folder);
+    return NULL;
 }
 
 static int read_ledger(const struct config *config, struct summary *ret, struct error *error)
@@ -51,7 +53,9 @@ static int read_ledger(const struct config *config, struct summary *ret, struct 
 
     if (config->command.count > 1 || (config->json && config->suggest))
         return error_set(error, -EINVAL, "usage: pegg-run trace [--json | --suggest] [FILE]");
-    if (!path && find_newest(config, &path, error) < 0)
+    if (!path)
+        path = find_newest(config, error);
+    if (!path)
         return -ENOENT;
     if (str_eq(path, "-"))
         return summary_read(STDIN_FILENO, "stdin", ret, error);

@@ -232,8 +232,9 @@ static void offer_grant(const struct telling *telling)
     if (cause == CAUSE_PRIVATE_KEY && !file->facts.committed)
         return;
     offer(telling->out, file->op == FILE_CONNECT ? REMEDY_ALLOW_SOCKET : remedy, buf_str(&telling->out->target));
-    telling->out->guards_secret = file->facts.private_key || file->facts.credential_store ||
-                                  (cause == CAUSE_HIDDEN && file->facts.hiding.by != HIDDEN_BY_GITIGNORE);
+    telling->out->guards_secret =
+        file->facts.private_key || file->facts.credential_store ||
+        (cause == CAUSE_HIDDEN && (file->facts.hiding.by != HIDDEN_BY_GITIGNORE || file->facts.hiding.also_secret));
 }
 
 static void offer_host(const struct telling *telling)

@@ -60,6 +60,7 @@ enum hidden_by {
 /* Why a path is hidden, once the exceptions and `!` lines have had their say. */
 struct hiding {
     enum hidden_by by;
+    bool also_secret; /* HIDDEN_BY_GITIGNORE: the built-in list has it too. */
     const char *file; /* The ignore file, relative to the workspace; it lives as long as the workspace. */
     uint32_t line;
 };

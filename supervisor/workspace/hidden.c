@@ -167,14 +167,14 @@ struct hiding subject_hiding(struct subject *subject, enum file_op op, enum gran
     if (left.secret_root && !left.pegg.root && escapes_secrets_list(subject, op))
         left.secret_root = 0;
     if (!standing_hides(&left) || (!left.pegg.root && is_as_git_has_it(subject, op)))
-        return (struct hiding){ HIDDEN_NOT, NULL, 0 };
+        return (struct hiding){ .by = HIDDEN_NOT };
 
     *ret_named = standing_named(subject->workspace, subject->target->path, &left);
     if (left.pegg.root)
-        return (struct hiding){ HIDDEN_BY_PEGGIGNORE, left.pegg.file, left.pegg.line };
+        return (struct hiding){ HIDDEN_BY_PEGGIGNORE, .file = left.pegg.file, .line = left.pegg.line };
     if (left.git.root)
-        return (struct hiding){ HIDDEN_BY_GITIGNORE, left.git.file, left.git.line };
-    return (struct hiding){ HIDDEN_BY_SECRETS_LIST, NULL, 0 };
+        return (struct hiding){ HIDDEN_BY_GITIGNORE, left.secret_root != 0, left.git.file, left.git.line };
+    return (struct hiding){ .by = HIDDEN_BY_SECRETS_LIST };
 }
 
 bool subject_is_key(struct subject *subject)

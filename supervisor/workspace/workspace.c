@@ -96,7 +96,7 @@ static void describe_hiding(struct subject *subject, enum file_op op, struct pat
     if (!facts->is_protected && !facts->private_key && !facts->linked_outside)
         facts->named = named;
     else if (named == GRANT_WRITE || op == FILE_READ)
-        facts->hiding = (struct hiding){ HIDDEN_NOT, NULL, 0 };
+        facts->hiding = (struct hiding){ .by = HIDDEN_NOT };
 }
 
 /* Without a search of the disk, any link that runs did not make has to be taken for one outside. */

@@ -17,7 +17,8 @@ static void expect_words(const struct policy *policy, struct action action, cons
 
 Test(explain, a_denial_gives_its_rule_reason_and_remedy)
 {
-    const struct path_facts ignored = { .zone = ZONE_WORKSPACE, .hiding = { HIDDEN_BY_GITIGNORE, ".gitignore", 7 } };
+    const struct path_facts ignored = { .zone = ZONE_WORKSPACE,
+                                        .hiding = { HIDDEN_BY_GITIGNORE, .file = ".gitignore", .line = 7 } };
     const struct path_facts secret = { .zone = ZONE_WORKSPACE, .hiding.by = HIDDEN_BY_SECRETS_LIST };
     const struct {
         struct action action;
