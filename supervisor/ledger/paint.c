@@ -82,3 +82,11 @@ void paint_line(const struct screen *screen, const char *style, const char *form
     paint_fitted(screen, style, text.data, 0);
     paint(screen, PLAIN, "\n");
 }
+
+bool paint_gather(const struct screen *screen, struct buf *names, const char *name)
+{
+    if (names->length && INDENT + names->length + strlen(", ") + strlen(name) > screen->shape.columns)
+        return false;
+    buf_format(names, "%s%s", names->length ? ", " : "", name);
+    return true;
+}

@@ -41,3 +41,6 @@ void paint_line(const struct screen *screen, const char *style, const char *form
 /* "  label     text  note", where the note is safe. */
 void paint_row(const struct screen *screen, const char *style, const char *label, const char *text, const char *note);
 void paint_counted(const struct screen *screen, const char *style, const char *label, const char *text, uint64_t count);
+
+/* Adds `name` to a list for one row's text. False if it would not fit; the first always goes in. */
+bool paint_gather(const struct screen *screen, struct buf *names, const char *name);

@@ -97,25 +97,37 @@ static uint64_t draw_questions(const struct screen *screen, const struct section
     return shown;
 }
 
+static void draw_plain_row(const struct screen *screen, const struct tally *tally, const struct row *row)
+{
+    const char *name = row->texts[PLAIN_NAME], *detail = row->texts[PLAIN_DETAIL];
+    AUTO_FREE char *count = xformat("%s x", grouped(row->count).text);
+    AUTO_FREE char *failed = row->marked ? xformat("%s failed", grouped(row->marked).text) : xstrdup("");
+
+    if (tally == &screen->summary->programs)
+        paint_row(screen, DIM, count, detail, row->count > 1 ? "(the first)" : "");
+    else if (tally == &screen->summary->network)
+        paint_counted(screen, CYAN, detail, name, row->count);
+    else
+        paint_row(screen, DIM, count, name, failed);
+}
+
+/* Where the rows outnumber the lines, the last line has as many bare names as fit. */
 static uint64_t draw_plain(const struct screen *screen, const struct section *section)
 {
-    const struct summary *summary = screen->summary;
+    const struct tally *tally = section->tally;
+    size_t in_full = section->room - (section->room < tally->count);
+    AUTO_BUF struct buf names = { 0 };
     uint64_t shown = 0;
 
-    for (size_t i = 0; i < section->room; i++) {
-        const struct row *row = section->tally->rows[i];
-        const char *name = row->texts[PLAIN_NAME], *detail = row->texts[PLAIN_DETAIL];
-        AUTO_FREE char *count = xformat("%s x", grouped(row->count).text);
-        AUTO_FREE char *failed = row->marked ? xformat("%s failed", grouped(row->marked).text) : xstrdup("");
-
-        if (section->tally == &summary->programs)
-            paint_row(screen, DIM, count, detail, row->count > 1 ? "(the first)" : "");
-        else if (section->tally == &summary->network)
-            paint_counted(screen, CYAN, detail, name, row->count);
-        else
-            paint_row(screen, DIM, count, name, failed);
-        shown += row->count;
+    for (size_t i = 0; i < tally->count; i++) {
+        if (i < in_full)
+            draw_plain_row(screen, tally, tally->rows[i]);
+        else if (!paint_gather(screen, &names, tally->rows[i]->texts[PLAIN_NAME]))
+            break;
+        shown += tally->rows[i]->count;
     }
+    if (names.length)
+        paint_row(screen, DIM, in_full ? "also" : "", names.data, "");
     return shown;
 }
 
@@ -187,7 +199,7 @@ static void draw_heading(const struct screen *screen)
     else
         paint_line(screen, BOLD, "%s runs, %s failed; the last:", grouped(summary->run_count).text,
                    grouped(summary->failed_runs).text);
-    if (strlen(last->started) >= 19 && last->mode[0])
+    if (strlen(last->started) >= 20 && str_ends(last->started, "Z") && last->mode[0])
         paint_line(screen, DIM, "%.10s %.8s UTC, %s mode%s%s, in %s", last->started, last->started + 11, last->mode,
                    last->agent[0] ? ", " : "", last->agent, last->workspace[0] ? last->workspace : "no workspace");
     if (summary->missing_lines || summary->damaged_lines)
@@ -198,36 +210,34 @@ static void draw_heading(const struct screen *screen)
         paint_line(screen, YELLOW, "A run's last line was cut short.");
 }
 
-/* Every section gets one item, and then they take turns. A title, a gap and a last line of "more" are set aside. */
+/* Every section gets a gap, a title and one item, and then they take turns. */
 static void share_lines(struct section sections[], size_t count, size_t lines)
 {
     size_t used = 0;
 
     for (struct section *section = sections; section < sections + count; section++) {
         section->room = section->items > 0;
-        used += section->room * (2 + section->item_lines) + (section->items > 1);
+        used += section->room * (2 + section->item_lines);
     }
     for (size_t turn = 1; turn < lines; turn++)
-        for (struct section *section = sections; section < sections + count; section++) {
-            size_t cost = section->item_lines - (section->room + 1 == section->items);
-
-            if (section->room < section->items && used + cost <= lines) {
+        for (struct section *section = sections; section < sections + count; section++)
+            if (section->room < section->items && used + section->item_lines <= lines) {
                 section->room++;
-                used += cost;
+                used += section->item_lines;
             }
-        }
 }
 
 static void draw_section(const struct screen *screen, const struct section *section)
 {
+    AUTO_BUF struct buf body = { 0 };
+    uint64_t rest = section->events - section->draw(&(struct screen){ screen->summary, screen->shape, &body }, section);
+
     paint(screen, PLAIN, "\n");
     paint(screen, BOLD, "%s", section->title);
     paint(screen, DIM, "  %s %s%s", grouped(section->events).text, section->unit, plural(section->events));
-    paint(screen, PLAIN, "\n");
-
-    uint64_t rest = section->events - section->draw(screen, section);
     if (rest)
-        paint_line(screen, DIM, "%*sand %s more (see --json)", INDENT, "", grouped(rest).text);
+        paint(screen, DIM, ", %s not shown (see --json)", grouped(rest).text);
+    paint(screen, PLAIN, "\n%s", buf_str(&body));
 }
 
 static struct section section_of(const char *title, const char *unit, const struct tally *tally)

@@ -212,7 +212,7 @@ Test(ledger, a_flood_hides_neither_a_critical_denial_nor_a_small_change)
     finish(ledger);
 
     const char *text = screen(79, 22);
-    cr_expect(strstr(text, "10,501 actions\n  read      id_rsa\n            critical: why\n"), "%s", text);
+    cr_expect(strstr(text, "not shown (see --json)\n  read      id_rsa\n            critical: why\n"), "%s", text);
     cr_expect(strstr(text, "  in        src/  1 change\n") && strstr(text, "  deleted   docs/old.md\n"), "%s", text);
     cr_expect_leq(count_occurrences(text, "\n"), 22, "%s", text);
     cr_expect_eq(summary.denials.unlisted, 500);
