@@ -164,7 +164,7 @@ int workspace_will_change(struct workspace *workspace, enum file_op op, const st
 {
     if (to && would_alias_ignore_file(workspace, op, target, to))
         return -EXDEV;
-    int result = pin(workspace, op, target);
+    int result = op == FILE_METADATA ? 0 : pin(workspace, op, target);
     if (result < 0 || (to && (result = pin(workspace, arrival_op(to), to)) < 0))
         return result;
 

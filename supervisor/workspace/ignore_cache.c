@@ -57,15 +57,19 @@ static struct folder_rules *share(struct folder_rules *rules)
     return rules;
 }
 
+static void drop_versions(struct ignore_file *file)
+{
+    for (size_t i = 0; i < file->count; i++)
+        ignore_free(&file->versions[i]);
+    free(file->versions);
+}
+
 void folder_rules_release(struct folder_rules *rules)
 {
     if (!rules || --rules->references)
         return;
-    for (struct ignore_file *file = rules->files; file < rules->files + IGNORE_KINDS; file++) {
-        for (size_t i = 0; i < file->count; i++)
-            ignore_free(&file->versions[i]);
-        free(file->versions);
-    }
+    for (enum ignore_kind kind = 0; kind < IGNORE_KINDS; kind++)
+        drop_versions(&rules->files[kind]);
     free(rules);
 }
 
@@ -155,10 +159,20 @@ static void label_file(struct ignore_cache *cache, const char *path, int error, 
     }
 }
 
+/* The second, empty version leaves it open what the file says, so that no folder passes for a build output by it. */
+static void hide_everything(struct ignore_file *file)
+{
+    static const char everything[] = "?*";
+
+    drop_versions(file);
+    file->count = 2;
+    file->versions = xcalloc(file->count, sizeof(*file->versions));
+    ignore_parse(everything, strlen(everything), &file->versions[0]);
+}
+
 /* Returns roughly how much memory the file takes. */
 static size_t load_file(struct ignore_cache *cache, const char *path, struct ignore_file *file)
 {
-    static const char everything[] = "?*";
     AUTO_BUF struct buf content = { 0 };
     AUTO(pin_free) struct pin pin = { 0 };
     int error = pins_read(cache->pins, path, &content, &pin);
@@ -177,8 +191,7 @@ static size_t load_file(struct ignore_cache *cache, const char *path, struct ign
         bytes += sizeof(*file->versions) + text->length + file->versions[i].count * sizeof(struct ignore_rule);
     }
     if (error) {
-        ignore_free(&file->versions[0]);
-        ignore_parse(everything, strlen(everything), &file->versions[0]);
+        hide_everything(file);
         /* A shortage of descriptors, say, may pass. */
         file->stamp.racy |= error != -EFBIG && error != -E2BIG;
     }

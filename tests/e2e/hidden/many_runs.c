@@ -1,0 +1,66 @@
+/* The state under ~/.pegg, with many runs at once. */
+#include <signal.h>
+
+#include "tests/e2e/hidden/project.h"
+
+#define RUNS 20
+
+/* Makes a file and changes an ignore file, says so, and goes on doing both. */
+static const char worker[] = "echo $0 >$0.log; echo extra-$0 >.gitignore; echo ready; i=0; "
+                             "while [ $((i += 1)) -le 100 ]; do echo $i >$0-$i.log; done; "
+                             "echo later-$0 >.gitignore; read -r line; echo done >>$0.log";
+
+Test(many_runs, twenty_at_once_and_some_killed)
+{
+    for (unsigned variant = VARIANT_PLAIN; variant <= VARIANT_NO_SHIM; variant++) {
+        struct world *world = world_new(variant);
+        struct run *runs[RUNS];
+
+        project_furnish(world);
+        for (int i = 0; i < RUNS; i++)
+            runs[i] = START(world, .argv = ARGS("sh", "-c", worker, test_keep(xformat("r%d", i))));
+        for (int i = 0; i < RUNS; i++) {
+            run_await(runs[i], "ready\n");
+            if (i % 3 == 0)
+                kill(i % 2 ? -runs[i]->pid : runs[i]->pid, SIGKILL);
+        }
+        for (int i = 0; i < RUNS; i++)
+            if (run_wait(runs[i]) && i % 3)
+                expect_clean(runs[i], "ready\n");
+
+        for (int i = 0; i < RUNS; i++)
+            expect_clean(RUN(world, .argv = ARGS("sh", "-c", i % 3 ? "cat $0.log; rm $0.log $0-*" : "cat $0.log",
+                                                 test_keep(xformat("r%d", i)))),
+                         test_keep(xformat("r%d\n%s", i, i % 3 ? "done\n" : "")));
+        expect_canaries_unread(world, "true");
+        cr_expect_str_eq(run_setup(world, "ls @home@/.pegg/state/v1/made | wc -l"), "1\n");
+    }
+}
+
+Test(many_runs, what_a_killed_run_wrote_last_is_still_its_own)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+
+    project_furnish(world);
+    struct run *run = START(world, .shell = "exec 3>server.log; sleep 0.1; echo late >&3; echo ready; read -r line");
+    run_await(run, "ready\n");
+    kill(run->pid, SIGKILL);
+    run_wait(run);
+    expect_clean(RUN(world, .shell = "cat server.log"), "late\n");
+    world_write(world, "server.log", CANARY);
+    expect_denial(RUN(world, .shell = "cat server.log"), "ignored by .gitignore:1");
+}
+
+Test(many_runs, without_a_writable_home)
+{
+    struct world *world = world_new(VARIANT_USER);
+
+    project_furnish(world);
+    run_setup(world, "chmod 555 @home@");
+    expect_clean(RUN(world, .shell = "echo 1 >a.log; cat a.log; rm a.log; mkdir cache; echo '*' >cache/.gitignore"),
+                 "1\n");
+    struct run *run = RUN(world, .shell = "echo >.gitignore");
+    expect_err_has(run, "its patterns cannot be saved");
+    expect_canaries_unread(world, "true");
+    run_setup(world, "chmod 755 @home@");
+}
