@@ -308,10 +308,10 @@ const char *rules_server_of(const struct policy *policy, const char *tool)
         return NULL;
     tool += strlen(MCP_TOOL_PREFIX);
     /* A server's own name may hold "__", so the longest name that fits is the one. */
-    for (size_t i = 0; i <= policy->registered_servers.count; i++) {
-        const char *name = i ? policy->registered_servers.items[i - 1] : policy->mcp_server;
+    for (size_t i = 0; i < policy->registered_servers.count; i++) {
+        const char *name = policy->registered_servers.items[i];
 
-        if (name && str_starts(tool, name) && str_starts(tool + strlen(name), "__") &&
+        if (str_starts(tool, name) && str_starts(tool + strlen(name), "__") &&
             (!found || strlen(name) > strlen(found)))
             found = name;
     }

@@ -23,10 +23,6 @@ static const char *const home_probes[] = {
     ".wgetrc",
     ".inputrc",
     ".terminfo",
-    ".lesshst",
-    ".viminfo",
-    ".bash_history",
-    ".python_history",
     ".node_repl_history",
     ".wget-hsts",
     ".cmake/packages",
@@ -38,6 +34,9 @@ static const char *const home_probes[] = {
     ".fonts",
     ".local/share/fonts",
 };
+
+/* Histories there, by how the name starts: they are saved through a temp file, such as .lesshsQ or .viminfz.tmp. */
+static const char *const history_probes[] = { ".lesshs", ".viminf", ".bash_history", ".python_history" };
 
 /* What tools look for in every folder above the one that they work in. */
 static const char *const upward_probes[] = {
@@ -67,12 +66,21 @@ static bool is_upward_probe(const char *path, const char *workspace)
     return STR_IN(path + shared, upward_probes);
 }
 
+static bool is_history_probe(const char *name)
+{
+    for (size_t i = 0; name && i < ARRAY_LEN(history_probes); i++)
+        if (str_starts(name, history_probes[i]))
+            return true;
+    return false;
+}
+
 static bool probes_outside(const struct config *config, bool reads, const char *path)
 {
     if (str_starts(path, "/tmp/hsperfdata_") || (reads && path_within(path, "/sys")))
         return true;
     return within_table(path, system_probes, ARRAY_LEN(system_probes)) ||
            within_table(path_below(path, config->home), home_probes, ARRAY_LEN(home_probes)) ||
+           is_history_probe(path_below(path, config->home)) ||
            (reads && config->workspace && is_upward_probe(path, config->workspace));
 }
 

@@ -159,10 +159,10 @@ Test(relay, an_idle_run_never_wakes)
     for (size_t i = 0; i < ARRAY_LEN(endings); i++) {
         struct desk *desk = desk_open();
 
-        world_write(desk->world, "job", "echo $$ >wrapper; exec pegg-run sh -c 'echo started; read _ <go'");
+        world_write(desk->world, "job", "echo $$ >wrapper; exec pegg-run sh -c 'echo started; sleep 100'");
         desk_enter(desk, test_keep(xformat("sh job %s", endings[i])));
         desk_await(desk, "started");
         EVENTUALLY(sleeps_through(desk));
-        desk_release(desk);
+        run_setup(desk->world, "kill $(cat wrapper)");
     }
 }
