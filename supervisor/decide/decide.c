@@ -53,8 +53,10 @@ static void add_way_on(struct buf *line, const struct matter *matter, const stru
 {
     if (matter->verdict.cause == CAUSE_PERMISSION_MODE && matter->was_gated && matter->answer.nobody) {
         buf_add_str(line, " (answer in a terminal or through --approver, or set up a judge");
-        if (matter->action->shell.line)
-            buf_add_str(line, "; or allow it with --allow-command, or rely on the sandbox with --tool run -c LINE");
+        if (explanation->remedy == REMEDY_ALLOW_COMMAND)
+            buf_add_str(line, "; or allow it with --allow-command");
+        if (matter->action->shell.line && !str_eq(matter->action->tool, "run"))
+            buf_add_str(line, "; or rely on the sandbox with --tool run -c LINE");
         buf_add_char(line, ')');
     } else {
         explanation_add_remedy(line, explanation);

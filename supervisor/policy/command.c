@@ -11,6 +11,9 @@ static const enum cause cause_of_danger[] = {
     [DANGER_TOO_DEEP] = CAUSE_TOO_DEEP,
 };
 
+/* The shell acts on these itself, so no exec bears their name. */
+static const char *const shell_words[] = { "time", "command", "builtin", "exec", "eval", "source", ".", "!" };
+
 /* The rule that stands so far for an exec or a line. */
 struct ruling {
     const struct policy *policy;
@@ -75,6 +78,12 @@ static int rule_on_sighting(const struct sighting *sighting, void *context)
     return verdict.decision == DECISION_DENY;
 }
 
+static bool shell_rewrites(const char *prefix, const char *first_word)
+{
+    return strpbrk(prefix, "'\"~*?[#") || strstr(prefix, "  ") || shell_is_assignment(first_word) ||
+           STR_IN(first_word, shell_words);
+}
+
 static void rule_on_line(struct ruling *ruling, const struct shell_action *shell)
 {
     const char *line = shell->line + strspn(shell->line, " \t");
@@ -90,7 +99,7 @@ static void rule_on_line(struct ruling *ruling, const struct shell_action *shell
      * Which program a name stands for is known only at the exec, where the same prefix will match again if that
      * program can be trusted. Only a prefix that the shell would rewrite has to pass its approval on from here.
      */
-    ruling->verdict.passes_on = !prefix || strpbrk(prefix, "'\"=~*?[");
+    ruling->verdict.passes_on = !prefix || shell_rewrites(prefix, first);
     if (!ruling->found || ruling->verdict.decision != DECISION_DENY)
         walk_commands(ruling->policy, shell, rule_on_sighting, ruling);
 }

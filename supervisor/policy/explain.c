@@ -297,6 +297,8 @@ void policy_explain(const struct policy *policy, const struct action *action, co
 
 void explanation_add_remedy(struct buf *out, const struct explanation *explanation)
 {
+    if (explanation->remedy == REMEDY_ALLOW_RULE)
+        buf_add_str(out, " (allow with a rule under policy.rules.allow)");
     if (!remedy_flags[explanation->remedy])
         return;
     buf_format(out, " (allow with %s ", remedy_flags[explanation->remedy]);

@@ -93,6 +93,22 @@ Test(commands, an_allowed_command_passes_that_on)
     }
 }
 
+Test(commands, a_line_is_allowed_by_the_flag_that_its_denial_offers)
+{
+    static const char *const lines[] = { "factor 4", "command factor 4", "A=1 factor '4'", "factor  4 # note" };
+    struct world *world = world_new(VARIANT_PLAIN);
+
+    for (size_t i = 0; i < ARRAY_LEN(lines); i++) {
+        expect_denial(RUN(world, .options = ARGS("--policy-mode", "ci", "-c", lines[i])), "--allow-command");
+        expect_clean(RUN(world, .options = ARGS("--policy-mode", "ci", "--allow-command", lines[i], "-c", lines[i])),
+                     "4: 2 2\n");
+    }
+    struct run *pipeline = RUN(world, .options = ARGS("-c", "factor 4 | cat"));
+
+    expect_denial(pipeline, "--tool run -c LINE");
+    expect_err_lacks(pipeline, "--allow-command");
+}
+
 Test(commands, one_approval_covers_what_the_command_starts)
 {
     FOR_EACH_WORLD(world) {
