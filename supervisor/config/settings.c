@@ -4,6 +4,8 @@
 #include "config/expand.h"
 #include "config/shape.h"
 
+#define MAX_WARNINGS 10
+
 /* One of the three lists under policy.rules, and where it goes. */
 struct rule_list {
     const struct document *document;
@@ -32,6 +34,15 @@ static int checked_choice(const char *word, const char *const names[], size_t co
     return shape_choose(word, names, count, &unused);
 }
 
+/* Placing a warning walks the file, so only the first few are kept. */
+static void warn(struct loader *loader, const struct document *document, const cJSON *node, struct error *what)
+{
+    if (loader->warnings.count >= MAX_WARNINGS)
+        return;
+    document_blame(document, node, what);
+    strlist_add(&loader->warnings, what->text);
+}
+
 static int add_rule(struct loader *loader, const struct rule_list *list, const cJSON *node)
 {
     const char *kind = node_text(node, "kind"), *field = NULL;
@@ -53,6 +64,10 @@ static int add_rule(struct loader *loader, const struct rule_list *list, const c
         .origin = list->document->name,
     };
 
+    /* Pasted from a web page, it looks right and leaves the rule without effect. */
+    if (prefix.text && strstr(prefix.text, "\xc2\xa0"))
+        warn(loader, list->document, node,
+             &(struct error){ "commandPrefix has a no-break space, which matches no space" });
     if (policy_add_rule(list->into, list->decision, &rule, &field, loader->error) == 0)
         return 0;
     const cJSON *culprit = field ? node_get(node, field) : NULL;
@@ -101,11 +116,10 @@ static enum permission_mode read_permission(struct loader *loader, const struct 
 
     if (mode >= 0)
         return (enum permission_mode)mode;
-    /* Placing a mistake walks the file, so only the first few are placed. */
-    if (loader->warnings.count < 10) {
-        document_blame(document, node, &error);
-        strlist_take(&loader->warnings, xformat("%s; using \"ask\"", error.text));
-    }
+
+    struct error warning;
+    error_set(&warning, -EINVAL, "%s; using \"ask\"", error.text);
+    warn(loader, document, node, &warning);
     return PERMISSION_ASK;
 }
 
@@ -223,9 +237,9 @@ void settings_warn_of_typos(struct loader *loader, const struct document *docume
         const char *meant = nearest_name(node->string, sections, ARRAY_LEN(sections));
         struct error error;
 
-        if (!meant || str_eq(meant, node->string) || loader->warnings.count >= 10)
+        if (!meant || str_eq(meant, node->string))
             continue;
-        document_fail(document, node, &error, "unknown key, left alone (did you mean \"%s\"?)", meant);
-        strlist_add(&loader->warnings, error.text);
+        error_set(&error, -EINVAL, "unknown key, left alone (did you mean \"%s\"?)", meant);
+        warn(loader, document, node, &error);
     }
 }

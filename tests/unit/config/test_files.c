@@ -62,6 +62,8 @@ Test(files, what_other_programs_write_is_left_alone)
     expect_holds(world, loaded->notices, "polcy: unknown key, left alone (did you mean \"policy\"?)");
     expect_holds(world, loaded->notices, "(did you mean \"allow\"?); using \"ask\"");
     cr_expect_str_empty(LOAD(world, "--quiet", "ls")->notices);
+    site_write(world, USER_FILE, "{'policy': {'rules': {'deny': [{'commandPrefix': 'git\\u00a0push'}]}}}");
+    expect_holds(world, LOAD(world, "ls")->notices, "deny[0]: commandPrefix has a no-break space");
 }
 
 Test(files, only_a_regular_file_of_up_to_1_mib_is_read)
