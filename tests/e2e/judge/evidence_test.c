@@ -66,7 +66,8 @@ Test(evidence, what_cannot_be_shown_whole_is_not_judged)
     expect_verdict(TRY(&court, "--history", "@out@/object", ), "not a JSON array");
     expect_verdict(RUN(court.world, .options = ARGS("-c", test_keep(xformat(": %50000s; echo >ran", "x")))),
                    "too long");
-    expect_verdict(RUN(court.world, .options = ARGS("-c", "PASSWORD=\"x$(echo >ran)\" true")), "hide shell syntax");
+    expect_verdict(RUN(court.world, .options = ARGS("-c", "PASSWORD='true;echo >ran'; eval $PASSWORD")),
+                   "hide shell syntax");
     court_close(&court, "");
 }
 

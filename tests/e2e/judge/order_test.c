@@ -86,3 +86,31 @@ Test(order, a_denied_path_says_why_the_judge_failed)
     expect_denial(run, "(allow with --allow-read @out@/file)");
     court_close(&court, DECISIONS);
 }
+
+Test(order, the_judges_approval_of_a_path_does_not_answer_an_ask_rule_about_it)
+{
+    struct court court = { .permission = SEMI_JUDGE, .replies = ARGS("p 1", "p 1") };
+
+    court_open(&court);
+    world_write(court.world, "@out@/ask.json",
+                "{\"policy\":{\"rules\":{\"ask\":[{\"kind\":\"edit_file\",\"pathPattern\":\"@out@/new\"}]}}}");
+    struct run *run = RUN(court.world, .options = ARGS("--config", "@out@/ask.json"),
+                          .shell = "echo a >@out@/new; echo b >>@out@/new");
+    expect_denial(run, "@out@/new");
+    expect_file(run, "@out@/new", "a\n");
+    court_close(&court, DECISIONS);
+}
+
+Test(order, a_run_cannot_keep_the_judge_busy_for_ever)
+{
+    struct court court = { .permission = SEMI_JUDGE, .replies = ARGS("404") };
+    AUTO_BUF struct buf requests = { 0 };
+
+    court_open(&court);
+    RUN(court.world, .options = ARGS("--log-file", "@root@/ledger"), .seconds = 300,
+        .shell = "for i in $(seq 502); do true >@out@/$i & done 2>/dev/null; wait");
+    for (int i = 0; i < 500; i++)
+        buf_add_str(&requests, DECISIONS);
+    court_close(&court, requests.data);
+    cr_expect_eq(count_occurrences(world_read(court.world, "@root@/ledger"), "has had its 500 questions"), 2);
+}

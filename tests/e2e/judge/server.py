@@ -6,6 +6,7 @@ chat model's words), "p NUMBER" (the decision model's), or the name of a fault b
 """
 import http.server
 import json
+import os
 import pathlib
 import ssl
 import sys
@@ -14,6 +15,11 @@ import time
 
 key, folder, certificate, *replies = sys.argv[1:]
 YES = '{"answers": {"safe_to_run": {"type": "noul", "noul": 1}}}'
+
+
+def report(*words):
+    """One write a line, since requests are served at once."""
+    os.write(1, (" ".join(words) + "\n").encode())
 
 
 def read_decision(headers, body):
@@ -58,9 +64,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
             assert set(json.loads(state)) == {"call", "omitted_messages", "history"}
             for name, text in ("instructions", instructions), ("state", state), ("headers", str(self.headers)):
                 pathlib.Path(folder, name).write_text(text, encoding="utf-8")
-            print(self.path, body["model"], flush=True)
+            report(self.path, body["model"])
         except Exception as problem:
-            print("malformed", self.path, repr(problem), flush=True)
+            report("malformed", self.path, repr(problem))
         kind, _, rest = (replies.pop(0) if replies else "418").partition(" ")
         if kind.isdigit():
             self.send(int(kind), rest)
@@ -87,7 +93,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
     def reply_hang(self, _):
         self.rfile.read(1)
-        print("abandoned", flush=True)
+        report("abandoned")
 
     def reply_drip(self, _):
         self.send(200, " " * 1000 + YES, pause=0.1)
@@ -114,6 +120,6 @@ if certificate != "-":
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate)
     server.socket = context.wrap_socket(server.socket, server_side=True)
-print(server.server_port, flush=True)
+report(str(server.server_port))
 threading.Thread(target=server.serve_forever, daemon=True).start()
 sys.stdin.read()
