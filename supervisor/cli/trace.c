@@ -7,6 +7,7 @@
 
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/start.h"
 #include "common/notice.h"
 #include "common/path.h"
 #include "config/config.h"
@@ -109,10 +110,9 @@ int command_trace(char *const argv[])
     AUTO(config_free) struct config config = { 0 };
     AUTO(summary_free) struct summary summary = { 0 };
     struct error error;
+    int status;
 
-    if (config_load(CONFIG_FOR_TRACE, argv, &config, &error) < 0)
-        return output_fail(&error);
-    if (config.help || config.version)
-        return output_help(&config, CONFIG_FOR_TRACE, usage);
+    if (!start_load(CONFIG_FOR_TRACE, argv, usage, &config, &status))
+        return status;
     return read_ledger(&config, &summary, &error) < 0 ? output_fail(&error) : print_summary(&config, &summary);
 }

@@ -6,6 +6,7 @@
 
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/start.h"
 #include "common/path.h"
 #include "common/text.h"
 #include "config/files.h"
@@ -170,11 +171,10 @@ int command_trust(char *const argv[])
 {
     AUTO(config_free) struct config config = { 0 };
     struct error error;
+    int status;
 
-    if (config_load(CONFIG_FOR_TRUST, argv, &config, &error) < 0)
-        return output_fail(&error);
-    if (config.help || config.version)
-        return output_help(&config, CONFIG_FOR_TRUST, usage);
+    if (!start_load(CONFIG_FOR_TRUST, argv, usage, &config, &status))
+        return status;
     if (config.command.count || (config.yes && config.revoke)) {
         error_set(&error, -EINVAL, "usage: pegg-run trust [--workspace DIR] [--yes | --revoke]");
         return output_fail(&error);
