@@ -3,6 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/start.h"
 #include "common/path.h"
 #include "common/text.h"
 #include "decide/decide.h"
@@ -218,12 +219,11 @@ int command_check(char *const argv[])
     AUTO(config_free) struct config config;
     AUTO_BUF struct buf out = { 0 };
     struct error error;
-    int status = config_load(CONFIG_FOR_CHECK, argv, &config, &error);
+    int status;
 
-    if (status == 0 && (config.help || config.version))
-        return output_help(&config, CONFIG_FOR_CHECK, usage);
-    if (status == 0)
-        status = answer(&config, &out, &error);
+    if (!start_load(CONFIG_FOR_CHECK, argv, usage, &config, &status))
+        return status;
+    status = answer(&config, &out, &error);
     if (status < 0)
         return output_fail(&error);
     return output_print(&out) == 0 ? status : EXIT_CANNOT_START;

@@ -17,16 +17,3 @@ int output_fail(const struct error *error)
     notice("%s", error->text);
     return EXIT_CANNOT_START;
 }
-
-int output_help(const struct config *config, enum config_use use, const char *usage)
-{
-    AUTO_BUF struct buf text = { 0 };
-
-    if (config->version) {
-        buf_add_str(&text, "pegg-run " PEGG_VERSION "\n");
-    } else {
-        buf_format(&text, "%s\nOptions:\n", usage);
-        config_describe_options(use, &text);
-    }
-    return output_print(&text);
-}
