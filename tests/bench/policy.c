@@ -52,6 +52,14 @@ static const struct {
     { "mcp", { .kind = ACTION_MCP_TOOL, .tool = "mcp__files__read_text" } },
 };
 
+static struct policy policy_without_rules(void)
+{
+    struct policy policy = { .workspace = WORKSPACE, .home = "/home/ann", .tool = "run" };
+
+    strlist_add(&policy.registered_servers, "files");
+    return policy;
+}
+
 static int add_rules(struct policy *policy, struct error *error)
 {
     for (unsigned i = 0; i < RULE_COUNT; i++) {
@@ -99,8 +107,8 @@ static double time_decision(const struct policy *policy, const struct action *ac
 
 int main(void)
 {
-    const struct policy bare = { .workspace = WORKSPACE, .home = "/home/ann", .tool = "run", .mcp_server = "files" };
-    AUTO(policy_free) struct policy ruled = bare;
+    AUTO(policy_free) struct policy bare = policy_without_rules();
+    AUTO(policy_free) struct policy ruled = policy_without_rules();
     struct error error;
     double start = now_us();
 
