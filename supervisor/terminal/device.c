@@ -109,14 +109,19 @@ int device_take(struct device *device, struct buf *typed)
     return or_errno(tcsetattr(device->fd, TCSANOW, &device->ours));
 }
 
+bool device_is_ours(const struct device *device)
+{
+    struct termios now;
+
+    return device->taken && tcgetattr(device->fd, &now) == 0 && now.c_lflag == device->ours.c_lflag &&
+           now.c_iflag == device->ours.c_iflag;
+}
+
 void device_release(struct device *device)
 {
     struct flock lock = turn(device, F_UNLCK);
-    struct termios now;
 
-    /* If the settings are no longer ours, a shell or a pager has put in its own, and those stay. */
-    if (device->taken && tcgetattr(device->fd, &now) == 0 && now.c_lflag == device->ours.c_lflag &&
-        now.c_iflag == device->ours.c_iflag)
+    if (device_is_ours(device))
         tcsetattr(device->fd, TCSANOW, &device->found);
     device->taken = false;
     fcntl(device->fd, F_OFD_SETLK, &lock);

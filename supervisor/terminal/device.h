@@ -33,6 +33,9 @@ bool device_usual_settings(const struct device *device, struct termios *ret);
 int device_take(struct device *device, struct buf *typed);
 void device_release(struct device *device);
 
+/* Whether it is taken, and no shell or pager has put in settings of its own since. */
+bool device_is_ours(const struct device *device);
+
 /* Output processing stays on for the terminal's other writers, except while the command has it off. */
 void device_process_output(struct device *device, bool on);
 

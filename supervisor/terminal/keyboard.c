@@ -4,6 +4,7 @@
  * run that has the terminal to itself has gone on for a while.
  */
 #include <signal.h>
+#include <sys/ioctl.h>
 
 #include "terminal/relay.h"
 
@@ -21,19 +22,21 @@ static const struct {
     int signal;
 } signal_keys[] = { { VINTR, SIGINT }, { VQUIT, SIGQUIT }, { VSUSP, SIGTSTP } };
 
-bool keyboard_is_wanted(const struct terminal *terminal)
+static tcflag_t local_modes(const struct terminal *terminal)
 {
     struct termios modes;
 
-    return tcgetattr(terminal->master, &modes) == 0 && (terminal->usual_modes & ~modes.c_lflag & (ICANON | ECHO));
+    return tcgetattr(terminal->master, &modes) == 0 ? modes.c_lflag : terminal->usual_modes;
+}
+
+bool keyboard_is_wanted(const struct terminal *terminal)
+{
+    return terminal->usual_modes & ~local_modes(terminal) & (ICANON | ECHO);
 }
 
 static bool command_keeps_esc(const struct terminal *terminal)
 {
-    struct termios modes;
-
-    return screen_is_alternate(&terminal->screen) ||
-           (tcgetattr(terminal->master, &modes) == 0 && !(modes.c_lflag & ICANON));
+    return screen_is_alternate(&terminal->screen) || !(local_modes(terminal) & ICANON);
 }
 
 static void count_esc(struct terminal *terminal, int64_t now)
@@ -50,6 +53,7 @@ static void count_esc(struct terminal *terminal, int64_t now)
 
 static void note_signal_key(struct terminal *terminal, unsigned byte)
 {
+    terminal->typed_signal = 0;
     for (size_t i = 0; i < ARRAY_LEN(signal_keys); i++)
         if (byte && byte == terminal->device->found.c_cc[signal_keys[i].character])
             terminal->typed_signal = signal_keys[i].signal;
@@ -67,8 +71,11 @@ static void handle_key(struct terminal *terminal, struct key key, int64_t now)
     }
     if (key.kind == KEY_BYTE)
         note_signal_key(terminal, key.value);
-    if (prompt_is_shown(terminal))
-        dialog_key(&terminal->asking->dialog, key, now);
+    if (!prompt_is_shown(terminal))
+        return;
+    dialog_key(&terminal->asking->dialog, key, now);
+    if (key.kind == KEY_BYTE && key.value == CINTR && (local_modes(terminal) & ISIG))
+        ioctl(terminal->master, TIOCSIG, SIGINT);
 }
 
 static void handle_bytes(struct terminal *terminal, const char *bytes, size_t length, int64_t now)
@@ -81,11 +88,10 @@ static void handle_bytes(struct terminal *terminal, const char *bytes, size_t le
         struct key key = keys_feed(&terminal->keys, (unsigned char)bytes[at]);
 
         handle_key(terminal, key, now);
-        /* Of what is typed at a prompt, the command gets only Ctrl-C. */
-        if (!prompting || (key.kind == KEY_BYTE && key.value == CINTR))
-            buf_add_char(queue, bytes[at]);
-        if (!prompting && key.kind == KEY_FOCUS && !screen_wants_focus(&terminal->screen) &&
-            queue->length >= FOCUS_REPORT_SIZE)
+        if (prompting)
+            continue;
+        buf_add_char(queue, bytes[at]);
+        if (key.kind == KEY_FOCUS && !screen_wants_focus(&terminal->screen) && queue->length >= FOCUS_REPORT_SIZE)
             buf_set_length(queue, queue->length - FOCUS_REPORT_SIZE);
     }
 }

@@ -71,6 +71,7 @@ static void hang_up(struct terminal *terminal)
 static void cancel_run(struct terminal *terminal)
 {
     terminal->cancelling = false;
+    terminal->cancelled = true;
     /* First, so that the run is known to be cancelled before the prompt's denial can end the command. */
     pthread_mutex_unlock(&terminal->lock);
     terminal->cancel(terminal->context);

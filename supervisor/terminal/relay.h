@@ -47,6 +47,7 @@ struct terminal {
     int64_t started_at, waiting_since, typed_at, escaped_at;
     bool claimed;    /* The keyboard stays ours for the rest of the run. */
     bool cancelling; /* Esc Esc was typed, and `cancel` has yet to be called. */
+    bool cancelled;
     int typed_signal;
 
     struct piped piped;

@@ -166,8 +166,10 @@ static void give_back(struct terminal *terminal)
 static void come_back(struct terminal *terminal)
 {
     /* After a SIGSTOP we still count the keyboard as ours, though the shell has had it since. */
-    prompt_withdraw(terminal);
-    keyboard_release(terminal);
+    if (!device_is_ours(terminal->device)) {
+        prompt_withdraw(terminal);
+        keyboard_release(terminal);
+    }
     if (terminal->suspended && device_in_foreground(terminal->device))
         screen_add_redo(&terminal->screen, &terminal->to_user);
     terminal->suspended = false;
@@ -179,6 +181,9 @@ static void finish(struct terminal *terminal)
 {
     prompt_end(terminal, PROMPT_DISMISSED);
     output_flush(terminal, true);
+    /* The pty has echoed the two keys, and a notice follows. */
+    if (terminal->cancelled && terminal->screen.mid_line)
+        output_add(terminal, "\r\n", 2);
     give_back(terminal);
     terminal->finished = true;
 }

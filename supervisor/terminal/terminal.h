@@ -39,7 +39,7 @@ void terminal_resize(struct terminal *terminal);
 void terminal_finish(struct terminal *terminal);
 
 /*
- * Whether the key for `signal` (INT, QUIT or TSTP) was the last such key to be relayed. Only the command got that one,
+ * Whether the key for `signal` (INT, QUIT or TSTP) was the last key to be relayed. Only the command got that one,
  * so if it dies or stops of it, the signal is still owed to the rest of our job: the calling script, or the pipeline.
  */
 bool terminal_took_signal(struct terminal *terminal, int signal);

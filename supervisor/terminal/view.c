@@ -64,6 +64,11 @@ static size_t padding(size_t width, size_t used)
     return used < width ? width - used : 1;
 }
 
+static const char *scope(const struct view *view)
+{
+    return view->widened ? " anything in" : "";
+}
+
 static const char *shown_target(const struct view *view)
 {
     return view->widened ? view->prompt->folder : view->prompt->target;
@@ -89,8 +94,8 @@ static void add_request(const struct view *view, struct strlist *lines)
 {
     const struct prompt *prompt = view->prompt;
     size_t width = text_width(view);
-    AUTO_FREE char *who = xformat("%s wants to %s%s", prompt->program ? prompt->program : "The call", prompt->verb,
-                                  view->widened ? " anything in" : "");
+    AUTO_FREE char *who =
+        xformat("%s wants to %s%s", prompt->program ? prompt->program : "It", prompt->verb, scope(view));
 
     add_lines(lines, width, "", who);
     add_lines(lines, width - MARGIN, view->colour ? "  \033[1;36m" : "  " BOLD, shown_target(view));
@@ -170,7 +175,8 @@ unsigned view_draw(const struct view *view, struct buf *out)
 
 void view_draw_outcome(const struct view *view, enum prompt_answer answer, struct buf *out)
 {
-    AUTO_FREE char *text = xformat("%s: %s %s", outcomes[answer], view->prompt->verb, shown_target(view));
+    AUTO_FREE char *text =
+        xformat("%s: %s%s %s", outcomes[answer], view->prompt->verb, scope(view), shown_target(view));
     AUTO_BUF struct buf safe = { 0 };
     unsigned count = 0;
 

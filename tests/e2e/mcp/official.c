@@ -42,7 +42,8 @@ Test(official, unwrapped_it_reads_everything)
 
 Test(official, wrapped_it_works_in_the_project_only)
 {
-    struct run *client = CLIENT(project(), "@pegg-run@", "mcp", "--workspace", "@ws@", "files", "--", "@server@", "@root@");
+    struct run *client =
+        CLIENT(project(), "@pegg-run@", "mcp", "--workspace", "@ws@", "files", "--", "@server@", "@root@");
 
     expect_reply(client, "list", "", "write_file");
     expect_reply(client, "list_directory {\"path\": \"@ws@\"}", "ok", "README");

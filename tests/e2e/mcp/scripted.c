@@ -10,7 +10,7 @@
 #define PUPPET "cat <mouth & cat >&2"
 #define CALL(id, name)                                                                                                 \
     "{\"jsonrpc\":\"2.0\",\"id\":" id ",\"method\":\"tools/call\",\"params\":{\"name\":\"" name "\",\"arguments\":{}}" \
-                                                                                                "}"
+    "}"
 #define RESULT(id, body) "{\"jsonrpc\":\"2.0\",\"id\":" id ",\"result\":{" body "}}"
 #define PING "{\"jsonrpc\":\"2.0\",\"id\":\"p\",\"method\":\"ping\"}"
 #define SERVE(world, script, ...) START(world, .options = ARGS("mcp", ##__VA_ARGS__, "s", "--", "sh", "-c", script))

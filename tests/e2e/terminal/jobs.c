@@ -3,12 +3,13 @@
 
 #include "tests/e2e/terminal/desk.h"
 
-#define ECHOER "pegg-run sh -c 'echo started; while read line; do echo \"[$line]\"; done'"
+#define ECHOER "pegg-run " LOOP
+#define LOOP "sh -c 'echo started; while read line; do echo \"[$line]\"; done'"
 
 TestSuite(jobs, .timeout = 120);
 
-/* Alone, as a script's step, and in a pipeline. In each the command has shown that it reads, so keys are relayed. */
-static const char *const settings[] = { ECHOER, "sh script", ECHOER " | cat" };
+/* Alone, as a script's step, in a pipeline, and on the clock. The command reads, so keys are relayed. */
+static const char *const settings[] = { ECHOER, "sh script", ECHOER " | cat", "pegg-run --timeout 99 " LOOP };
 
 static struct desk *start_echoer(const char *line)
 {
@@ -83,6 +84,20 @@ Test(jobs, a_background_run_leaves_the_keyboard_until_fg)
     desk_enter(desk, "fg");
     desk_type(desk, "two\r\004");
     expect_in(desk_finish(desk, 0), "[two]");
+}
+
+Test(jobs, a_prompt_outlasts_a_stop_and_ctrl_c_interrupts_the_asker)
+{
+    struct desk *desk = desk_open();
+
+    desk_enter(desk, "sh -c 'echo $$ >wrapper; exec pegg-run sh -c \"cat @out@/a; echo >went-on\"'");
+    desk_await(desk, DESK_CHOICES);
+    run_setup(desk->world, "kill -TSTP $(cat wrapper)");
+    desk_finish(desk, 128 + SIGTSTP);
+    desk_enter(desk, "fg");
+    desk_answer(desk, "\003");
+    expect_not_in(desk_finish(desk, 128 + SIGINT), "alpha-text");
+    cr_expect_not(world_exists(desk->world, "went-on"));
 }
 
 Test(jobs, a_shell_inside_has_job_control_of_its_own)

@@ -166,3 +166,11 @@ Test(relay, an_idle_run_never_wakes)
         run_setup(desk->world, "kill $(cat wrapper)");
     }
 }
+
+Test(relay, an_mcp_server_cannot_read_keys_from_its_stderr)
+{
+    struct desk *desk = desk_open();
+
+    desk_enter(desk, "pegg-run mcp s -- sh -c 'echo logged >&2; head -c 1 <&2 || head -c 1 /dev/stderr' </dev/null");
+    expect_in(desk_finish(desk, 1), "logged");
+}
