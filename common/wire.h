@@ -6,15 +6,24 @@
 /* openat(WIRE_PIPE_DIR, "", O_CLOEXEC) gives a new pipe. No filter that lets a program open files minds this call. */
 #define WIRE_PIPE_DIR (-0x70656767)
 
+/*
+ * With this as their sixth argument, the filter lets through getdents, and an openat that can only open a folder to
+ * read it. Anyone can forge it: all that it gives is the names in folders that Landlock lets the sandbox list.
+ */
+#define WIRE_MARK 0x6d61726bU
+#define WIRE_MARKED_FLAGS (O_CLOEXEC | O_NOCTTY | O_NOFOLLOW | O_NONBLOCK) /* Beside O_DIRECTORY. */
+
 enum wire_op {
-    WIRE_OPEN = 1, /* The payload is the path. */
-    WIRE_UNLINK,   /* The same. */
+    WIRE_OPEN = 1, /* The path, then any names in the same folder to read ahead. */
+    WIRE_UNLINK,   /* The path. */
     WIRE_EXEC,     /* The path, then the arguments. The answer is a denial or WIRE_PLAIN. */
     WIRE_CONNECT,  /* The address; the socket travels with it. */
+    WIRE_LIST,     /* Names in the folder `dir`, each after its d_type plus one. `mode` is the shim's sieve's length. */
 };
 
 enum {
     WIRE_PAYLOAD_LIMIT = 32 * 1024,
+    WIRE_SPARE_LIMIT = 48,
 };
 
 /* Followed by the payload. Each string in it ends in a NUL. */
@@ -32,7 +41,21 @@ enum wire_status {
     WIRE_HOLD,  /* Like WIRE_DONE, but wait for one more reply, sent once the supervisor's copy is closed. */
 };
 
+/*
+ * After an open's reply comes a wire_identity() for each name that was to be read ahead, or 0 if it was not; their
+ * descriptors follow the first. After a listing's comes a byte for each name, 1 if it is shown; then, if `result` is
+ * WIRE_VOUCHED, the globs that the shim's sieve lacks.
+ */
 struct wire_reply {
     uint32_t status;
     int32_t result;
 };
+
+enum {
+    WIRE_VOUCHED = 1, /* Below this folder, every name is shown down to the first that the sieve catches. */
+};
+
+static inline uint64_t wire_identity(uint64_t device, uint64_t inode)
+{
+    return (inode ^ device * 0x9e3779b97f4a7c15ULL) | 1ULL << 63;
+}

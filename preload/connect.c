@@ -6,7 +6,9 @@
 
 HOOK int connect(int fd, __CONST_SOCKADDR_ARG address, socklen_t length)
 {
-    struct question question = { { .op = WIRE_CONNECT }, address.__sockaddr__, length, fd };
+    struct question question = {
+        .head.op = WIRE_CONNECT, .payload = address.__sockaddr__, .length = length, .socket = fd
+    };
     long result = 0;
 
     if (fd >= 0 && length <= sizeof(struct sockaddr_storage) && pipe_ask(&question, &result))

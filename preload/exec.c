@@ -29,7 +29,10 @@ static bool ask(const char *path, char *const argv[], long *ret)
 
     for (size_t i = 0; fits && argv && argv[i]; i++)
         fits = append(message, &length, argv[i]);
-    return fits && pipe_ask(&(struct question){ { .op = WIRE_EXEC, .dir = AT_FDCWD }, message, length, -1 }, ret);
+    return fits &&
+           pipe_ask(
+               &(struct question){ .head = { .op = WIRE_EXEC, .dir = AT_FDCWD }, .payload = message, .length = length },
+               ret);
 }
 
 HOOK int execve(const char *path, char *const argv[], char *const environment[])

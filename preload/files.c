@@ -9,8 +9,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "preload/ahead.h"
 #include "preload/hook.h"
 #include "preload/pipe.h"
+#include "preload/vouched.h"
 
 int __open_2(const char *path, int flags);
 int __openat_2(int dir, const char *path, int flags);
@@ -23,12 +25,23 @@ static long look(int dir, const char *path, bool follows, struct stat *ret)
 
 static bool ask_about_path(enum wire_op op, int dir, const char *path, int flags, mode_t mode, long *ret)
 {
-    return pipe_ask(&(struct question){ { op, dir, flags, mode, 0 }, path, strlen(path) + 1, -1 }, ret);
+    return pipe_ask(
+        &(struct question){ .head = { op, dir, flags, mode, 0 }, .payload = path, .length = strlen(path) + 1 }, ret);
+}
+
+static bool open_vouched(int dir, const char *path, int flags, const struct stat *st, long *ret)
+{
+    if (!S_ISDIR(st->st_mode) || (flags & ~(O_DIRECTORY | WIRE_MARKED_FLAGS)) ||
+        !vouched_has(wire_identity(st->st_dev, st->st_ino), vouched_moment()))
+        return false;
+    *ret = MARKED(openat, dir, path, flags | O_DIRECTORY);
+    return *ret >= 0;
 }
 
 int files_open(int dir, const char *path, int flags, mode_t mode)
 {
     struct stat st = { 0 };
+    long answer = 0;
 
     if ((flags & O_PATH) || pipe_has_given_up())
         return (int)RAW(openat, dir, path, flags, mode);
@@ -38,6 +51,10 @@ int files_open(int dir, const char *path, int flags, mode_t mode)
     /* Here EINTR is the program's to see. */
     if (result == 0 && S_ISFIFO(st.st_mode) && !(flags & O_NONBLOCK))
         return (int)RAW(openat, dir, path, flags, mode);
+    if (result == 0 && (S_ISREG(st.st_mode) ? ahead_open : open_vouched)(dir, path, flags, &st, &answer))
+        return (int)answer;
+    if ((flags & O_ACCMODE) != O_RDONLY && strstr(result == 0 || result == -ENOENT ? path : "", "ignore"))
+        vouched_forget();
     if ((result == 0 || result == -ENOENT) && ask_about_path(WIRE_OPEN, dir, path, flags, mode, &result))
         return (int)result;
     return (int)RAW_RETRY(openat, dir, path, flags, mode);

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <sys/syscall.h>
 
+#include "common/wire.h"
+
 #define HOOK __attribute__((visibility("default")))
 /* Exports the hook `name` under another of libc's names too. */
 #define ALIAS(name, other) __asm__(".globl " #other "\n.type " #other ", %function\n.set " #other ", " #name)
@@ -32,6 +34,20 @@ static inline long raw_call(long number, long a, long b, long c, long d, long e,
 #define RAW_PADDED(number, a, b, c, d, e, f, ...) \
     raw_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 #define RAW(name, ...) RAW_PADDED(SYS_##name, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
+
+/* A call with WIRE_MARK. The mark is then wiped from its register, where libc's next call would find it. */
+static inline long marked_call(long number, long a, long b, long c)
+{
+    long result = raw_call(number, a, b, c, 0, 0, WIRE_MARK);
+
+#if defined(__x86_64__)
+    __asm__ volatile("xor %%r9d, %%r9d" ::: "r9", "cc");
+#elif defined(__aarch64__)
+    __asm__ volatile("mov x5, xzr" ::: "x5");
+#endif
+    return result;
+}
+#define MARKED(name, a, b, c) marked_call(SYS_##name, (long)(a), (long)(b), (long)(c))
 
 /* A signal interrupts a trapped call only before the supervisor has seen it, so it is safe to make again. */
 #define RAW_RETRY(name, ...)                                    \

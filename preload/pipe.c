@@ -3,8 +3,6 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include "common/fdpass.h"
@@ -14,23 +12,29 @@
 enum {
     /* Far above what programs use, and below what select() can take. */
     PREFERRED_FD = 1000,
-    /* Growing the descriptor table past this takes milliseconds once there are threads. */
-    SMALL_TABLE_FD = 59,
+    /* Growing the descriptor table past 64 takes milliseconds once there are threads. */
+    SMALL_TABLE_FD = 52,
+    /* A process with threads has one for each core, up to this. */
+    PIPE_COUNT = 8,
 };
 
 extern char __libc_single_threaded __attribute__((weak));
 extern int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *library)
     __attribute__((weak));
 
-static struct {
-    pid_t process; /* After vfork or a raw clone this is not the caller, who then leaves all of this alone. */
+struct pipe {
     atomic_bool is_busy;
-    atomic_bool gave_up;
     int fd; /* 0 until there is one. */
     uint64_t cookie;
+};
+
+static struct {
+    pid_t process; /* After vfork or a raw clone this is not the caller, who then leaves all of this alone. */
+    atomic_bool gave_up;
+    atomic_bool has_large_table;
+    struct pipe pipes[PIPE_COUNT];
 } state;
 
-/* The program may have closed our descriptor, and opened one of its own under the number. */
 static uint64_t cookie_of(int fd)
 {
     uint64_t cookie = 0;
@@ -39,18 +43,27 @@ static uint64_t cookie_of(int fd)
     return cookie;
 }
 
-static void drop(void)
+/* The program may have closed our descriptor, and opened one of its own under the number. */
+static bool is_intact(const struct pipe *pipe)
 {
-    if (state.fd && cookie_of(state.fd) == state.cookie)
-        RAW(close, state.fd);
-    state.fd = 0;
+    return pipe->fd && cookie_of(pipe->fd) == pipe->cookie;
+}
+
+static void drop(struct pipe *pipe)
+{
+    if (is_intact(pipe))
+        RAW(close, pipe->fd);
+    pipe->fd = 0;
 }
 
 static void after_fork(void)
 {
-    drop();
+    for (struct pipe *pipe = state.pipes; pipe < state.pipes + PIPE_COUNT; pipe++) {
+        if (!state.gave_up)
+            drop(pipe);
+        pipe->is_busy = false;
+    }
     state.process = (pid_t)RAW(getpid, 0);
-    state.is_busy = false;
 }
 
 __attribute__((constructor)) static void start(void)
@@ -60,7 +73,12 @@ __attribute__((constructor)) static void start(void)
         __register_atfork(NULL, NULL, after_fork, NULL);
 }
 
-static bool acquire(void)
+static bool is_alone(void)
+{
+    return &__libc_single_threaded && __libc_single_threaded;
+}
+
+static bool acquire(struct pipe *pipe)
 {
     long given = RAW(openat, WIRE_PIPE_DIR, "", O_CLOEXEC);
 
@@ -68,62 +86,72 @@ static bool acquire(void)
         state.gave_up = given != -EINTR && given != -EMFILE;
         return false;
     }
-    bool is_alone = &__libc_single_threaded && __libc_single_threaded;
-    long moved = RAW(fcntl, given, F_DUPFD_CLOEXEC, is_alone ? PREFERRED_FD : SMALL_TABLE_FD);
+    if (is_alone())
+        state.has_large_table = true;
+    long moved = RAW(fcntl, given, F_DUPFD_CLOEXEC, state.has_large_table ? PREFERRED_FD : SMALL_TABLE_FD);
     RAW(close, given);
     state.gave_up = moved < 0;
-    state.fd = moved < 0 ? 0 : (int)moved;
-    state.cookie = cookie_of(state.fd);
+    pipe->fd = moved < 0 ? 0 : (int)moved;
+    pipe->cookie = cookie_of(pipe->fd);
     return moved >= 0;
 }
 
-static int receive(struct wire_reply *ret, int *ret_fd, bool cloexec)
+static bool exchange(struct pipe *pipe, struct question *question, long *ret)
 {
-    int length = fdpass_receive(state.fd, ret, sizeof(*ret), ret_fd, NULL);
+    struct wire_reply reply = { 0 };
+    int fd = -1, *fds = question->fds ? question->fds : &fd;
+    struct parcel out = { { { &question->head, sizeof(question->head) },
+                            { (void *)question->payload, question->length } },
+                          &question->socket,
+                          question->head.op == WIRE_CONNECT,
+                          0 };
+    struct parcel in = { { { &reply, sizeof(reply) }, { question->extra, question->extra_length } },
+                         fds,
+                         question->fds ? question->fd_count : 1,
+                         0 };
 
-    if (*ret_fd >= 0 && !cloexec)
-        RAW(fcntl, *ret_fd, F_SETFD, 0);
-    return length == sizeof(*ret) ? 0 : -EIO;
-}
-
-static bool exchange(struct question *question, long *ret)
-{
-    struct iovec parts[] = { { &question->head, sizeof(question->head) },
-                             { (void *)question->payload, question->length } };
-    struct wire_reply reply, release;
-    int fd = -1, none = -1;
-
-    question->head.cpu = sched_getcpu();
-    if (fdpass_send_parts(state.fd, parts, ARRAY_LEN(parts), question->fd, 0) < 0)
+    if (fdpass_send_parcel(pipe->fd, &out, 0) < 0)
         return false;
+    int length = fdpass_receive_parcel(pipe->fd, &in);
+    question->fd_count = in.fd_count;
+    question->extra_length = length < (int)sizeof(reply) ? 0 : (size_t)length - sizeof(reply);
     /* With no reply we cannot know what was done, and must not do it twice. */
-    *ret = receive(&reply, &fd, question->head.flags & O_CLOEXEC);
-    if (*ret < 0) {
-        drop();
-        return true;
+    if (length < (int)sizeof(reply)) {
+        drop(pipe);
+        reply.result = -EIO;
     }
     if (reply.status == WIRE_HOLD)
-        (void)receive(&release, &none, true);
-    *ret = reply.result < 0 || question->head.op != WIRE_OPEN ? reply.result : fd >= 0 ? fd : -EMFILE;
+        RAW_RETRY(read, pipe->fd, &(struct wire_reply){ 0 }, sizeof(reply));
+    *ret = reply.result < 0 || question->head.op != WIRE_OPEN ? reply.result : in.fd_count ? fds[0] : -EMFILE;
+    if (in.fd_count && !(question->head.flags & O_CLOEXEC))
+        RAW(fcntl, fds[0], F_SETFD, 0);
     return reply.status != WIRE_PLAIN;
 }
 
 bool pipe_ask(struct question *question, long *ret)
 {
-    /* Another thread, or the code that a signal handler interrupted, may be in mid-question. */
-    if (state.gave_up || state.process != RAW(getpid, 0) || atomic_exchange(&state.is_busy, true))
+    if (state.gave_up || state.process != RAW(getpid, 0))
         return false;
     int saved = errno;
-    bool is_answered = ((state.fd && cookie_of(state.fd) == state.cookie) || acquire()) && exchange(question, ret);
+    question->head.cpu = sched_getcpu();
+    struct pipe *pipe = &state.pipes[is_alone() ? 0 : (unsigned)question->head.cpu % PIPE_COUNT];
+    bool is_answered = false;
 
+    /* Another thread, or the code that a signal handler interrupted, may be in mid-question. */
+    if (!atomic_exchange(&pipe->is_busy, true)) {
+        is_answered = (is_intact(pipe) || acquire(pipe)) && exchange(pipe, question, ret);
+        pipe->is_busy = false;
+    }
     errno = saved;
-    state.is_busy = false;
     return is_answered;
 }
 
 bool pipe_is_open(void)
 {
-    return state.fd && !state.gave_up;
+    for (const struct pipe *pipe = state.pipes; pipe < state.pipes + PIPE_COUNT; pipe++)
+        if (pipe->fd)
+            return !state.gave_up;
+    return false;
 }
 
 void pipe_give_up(void)

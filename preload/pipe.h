@@ -1,4 +1,4 @@
-/* This process's pipe to the supervisor. Nothing here allocates, locks or changes errno. */
+/* This process's pipes to the supervisor. Nothing here allocates, locks or changes errno. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,7 +10,13 @@ struct question {
     struct wire_request head;
     const void *payload;
     size_t length;
-    int fd; /* To send along, or -1. */
+    int socket; /* To send along with WIRE_CONNECT. */
+
+    /* Room for what follows the reply, and then how much of it came. */
+    void *extra;
+    size_t extra_length;
+    int *fds;
+    size_t fd_count;
 };
 
 /* False if the caller is to make the plain call. Otherwise `ret` is the call's result, or a new descriptor. */

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "preload/hook.h"
+#include "preload/vouched.h"
 
 #define RETRIED(name, parameters, call, ...)          \
     HOOK int name parameters                          \
@@ -25,9 +26,6 @@
 RETRIED(mkdir, (const char *path, mode_t mode), mkdirat, AT_FDCWD, path, mode)
 RETRIED(mkdirat, (int dir, const char *path, mode_t mode), mkdirat, dir, path, mode)
 RETRIED(mkfifo, (const char *path, mode_t mode), mknodat, AT_FDCWD, path, mode | S_IFIFO)
-RETRIED(rename, (const char *from, const char *to), renameat, AT_FDCWD, from, AT_FDCWD, to)
-RETRIED(renameat, (int dir, const char *from, int dir2, const char *to), renameat, dir, from, dir2, to)
-RETRIED(renameat2, (int dir, const char *from, int dir2, const char *to, unsigned flags), renameat2, dir, from, dir2, to, flags)
 RETRIED(link, (const char *from, const char *to), linkat, AT_FDCWD, from, AT_FDCWD, to, 0)
 RETRIED(linkat, (int dir, const char *from, int dir2, const char *to, int flags), linkat, dir, from, dir2, to, flags)
 RETRIED(symlink, (const char *text, const char *path), symlinkat, text, AT_FDCWD, path)
@@ -48,6 +46,24 @@ RETRIED_IN_LIBC(fchmodat, (int dir, const char *path, mode_t mode, int flags), d
 RETRIED_IN_LIBC(utimensat, (int dir, const char *path, const struct timespec times[2], int flags), dir, path, times, flags)
 RETRIED_IN_LIBC(futimens, (int fd, const struct timespec times[2]), fd, times)
 // clang-format on
+
+HOOK int renameat2(int dir, const char *from, int dir2, const char *to, unsigned flags)
+{
+    /* It may move an ignore file, or a folder to where others apply. */
+    vouched_forget();
+    return as_libc(RAW_RETRY(renameat2, dir, from, dir2, to, flags));
+}
+
+HOOK int renameat(int dir, const char *from, int dir2, const char *to)
+{
+    vouched_forget();
+    return as_libc(RAW_RETRY(renameat, dir, from, dir2, to));
+}
+
+HOOK int rename(const char *from, const char *to)
+{
+    return renameat(AT_FDCWD, from, AT_FDCWD, to);
+}
 
 HOOK int access(const char *path, int mode)
 {

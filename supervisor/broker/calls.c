@@ -13,6 +13,7 @@
 #include <sys/socket.h>
 
 #include "common/kernel.h"
+#include "common/wire.h"
 
 /* <linux/fs.h> clashes with libc's headers. */
 #define IOCTL_CLONE _IOW(0x94, 9, int)
@@ -47,12 +48,14 @@
 const struct call call_table[] = {
     /* Names and files. An O_PATH descriptor grants nothing, and F_OK tells no more than stat. */
     ALLOW_IF(openat, BITS(2, O_PATH, O_PATH)),
+    ALLOW_IF(openat, BITS(2, ~WIRE_MARKED_FLAGS, O_DIRECTORY), IS(5, WIRE_MARK)),
     BROKER(openat,       OP_OPEN,      AT, .flags = ARG(2), .mode = ARG(3)),
     REFUSE(openat2, ENOSYS), /* Its flags are in memory. */
     ALLOW_IF(faccessat, IS(2, 0)),
     BROKER(faccessat,    OP_ACCESS,    AT, .mode = ARG(2)),
     ALLOW_IF(faccessat2, IS(2, 0)),
     BROKER(faccessat2,   OP_ACCESS,    AT, .mode = ARG(2), .flags = ARG(3)),
+    ALLOW_IF(getdents64, IS(5, WIRE_MARK)),
     BROKER(getdents64,   OP_LIST,      .dir = ARG(0), .data = ARG(1)),
     BROKER(execve,       OP_EXEC,      .path = ARG(0), .data = ARG(1)),
     BROKER(execveat,     OP_EXEC,      AT, .data = ARG(2), .flags = ARG(4)),

@@ -10,6 +10,7 @@ enum op {
     OP_OPEN,
     OP_ACCESS,
     OP_LIST,
+    OP_SIFT, /* Only over the pipe: which of these names a listing shows. */
     OP_EXEC,
     OP_REMOVE,
     OP_RENAME,

@@ -1,4 +1,4 @@
-/* getdents: a listing with the hidden names left out. */
+/* Listings, with the hidden names left out. */
 #include <ctype.h>
 #include <dirent.h>
 #include <fcntl.h>
@@ -13,7 +13,8 @@ enum {
 };
 
 struct view {
-    struct listing *listing; /* NULL for /proc. */
+    bool is_proc;
+    struct listing *listing; /* NULL where nothing else is left out. */
 };
 
 static void view_free(struct view *view)
@@ -22,13 +23,25 @@ static void view_free(struct view *view)
         listing_free(view->listing);
 }
 
-static bool view_shows(const struct view *view, const struct dirent64 *entry)
+static int view_open(const struct request *request, const struct resolved *folder, struct view *ret)
 {
-    const char *name = entry->d_name;
+    struct session *session = request->broker->session;
+    struct path_facts facts = { 0 };
 
-    if (!view->listing)
+    if (!S_ISDIR(folder->target.st.st_mode) || folder->is_pathless)
+        return S_ISDIR(folder->target.st.st_mode) ? -ENOENT : -ENOTDIR;
+    ret->is_proc = str_eq(folder->target.path, "/proc");
+    places_describe(session->places, FILE_LIST, &folder->target, &facts);
+    if (ret->is_proc || facts.zone == ZONE_BASELINE || folder->target.owner == TARGET_RUN)
+        return 0;
+    return workspace_list(session->workspace, &request->caller, &folder->target, &ret->listing) < 0 ? -EACCES : 0;
+}
+
+static bool view_shows(const struct view *view, const char *name, unsigned char type)
+{
+    if (view->is_proc)
         return !isdigit((unsigned char)name[0]) || tree_contains((pid_t)strtol(name, NULL, 10));
-    return str_eq(name, ".") || str_eq(name, "..") || listing_shows(view->listing, name, entry->d_type);
+    return !view->listing || listing_shows(view->listing, name, type);
 }
 
 /* Reads until there is something to show, or the folder ends. */
@@ -41,7 +54,7 @@ static int read_shown(int fd, const struct view *view, char *batch, size_t size)
             const struct dirent64 *entry = (const void *)(batch + at);
             unsigned short record = entry->d_reclen;
 
-            if (view_shows(view, entry)) {
+            if (view_shows(view, entry->d_name, entry->d_type)) {
                 memmove(batch + kept, entry, record);
                 kept += record;
             }
@@ -87,27 +100,36 @@ static int list(struct request *request, const struct target *folder, const stru
 
 int op_list(struct request *request)
 {
-    struct session *session = request->broker->session;
     const struct caller *caller = &request->caller;
-    struct path_facts facts = { 0 };
+    AUTO(view_free) struct view view = { 0 };
 
     if (request->dir < 0)
         return -EBADF;
     int fd = caller_can_copy_fds() ? caller_fd_copy(caller, request->dir) : caller_fd_object(caller, request->dir);
     AUTO_RESOLVED struct resolved folder;
     int result = resolve_own_fd(caller, fd, &folder);
+    if (result == 0)
+        result = view_open(request, &folder, &view);
     if (result < 0)
         return result;
-    if (!S_ISDIR(folder.target.st.st_mode) || folder.is_pathless)
-        return S_ISDIR(folder.target.st.st_mode) ? -ENOENT : -ENOTDIR;
+    /* A program that swaps the descriptor now learns only names, which are no secret from it. */
+    return view.is_proc || view.listing ? list(request, &folder.target, &view) : OUTCOME_PROCEED;
+}
 
+int op_sift(struct request *request)
+{
     AUTO(view_free) struct view view = { 0 };
-    if (!str_eq(folder.target.path, "/proc")) {
-        /* A program that swaps the descriptor now learns only names, which are no secret from it. */
-        places_describe(session->places, FILE_LIST, &folder.target, &facts);
-        if (facts.zone == ZONE_BASELINE || folder.target.owner == TARGET_RUN)
-            return OUTCOME_PROCEED;
-        result = workspace_list(session->workspace, caller, &folder.target, &view.listing);
+    AUTO_RESOLVED struct resolved folder;
+    int result = resolve_fd_path(&request->caller, request->dir, &folder);
+
+    if (result == 0)
+        result = view_open(request, &folder, &view);
+    if (result < 0)
+        return OUTCOME_PROCEED;
+    for (const char *at = request->names; at < request->names + request->names_length; at += strlen(at) + 1) {
+        bool is_name = at[0] && at[1] && !strchr(at + 1, '/');
+
+        buf_add_char(&request->reply, is_name && view_shows(&view, at + 1, (unsigned char)(at[0] - 1)));
     }
-    return result < 0 ? -EACCES : list(request, &folder.target, &view);
+    return view.listing && listing_vouches(view.listing, request->mode, &request->reply) ? WIRE_VOUCHED : 0;
 }

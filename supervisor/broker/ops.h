@@ -11,6 +11,7 @@ int op_access(struct request *request);
 
 /* list.c */
 int op_list(struct request *request);
+int op_sift(struct request *request);
 
 /* exec.c */
 int op_exec(struct request *request);

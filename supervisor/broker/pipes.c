@@ -11,7 +11,7 @@
 #include "proc/thread.h"
 
 enum {
-    PIPE_LIMIT = 96, /* Past this, a process makes plain calls. */
+    PIPE_LIMIT = 128, /* Past this, a process makes plain calls. */
 };
 
 struct channel {
@@ -23,16 +23,22 @@ struct channel {
 
 static atomic_uint open_pipes;
 
-static bool is_one_path(const char *payload, size_t length)
+/* A path, and then any number of other strings. */
+static int decode_strings(const char *payload, size_t length, struct request *request)
 {
-    return length > 0 && length <= PATH_MAX && strnlen(payload, length) == length - 1;
+    if (length == 0 || payload[length - 1] != '\0' || strlen(payload) >= PATH_MAX)
+        return -EINVAL;
+    request->path = payload;
+    request->names = payload + strlen(payload) + 1;
+    request->names_length = (size_t)(payload + length - request->names);
+    return 0;
 }
 
 static int decode_exec(const char *payload, size_t length, struct request *request)
 {
-    if (length == 0 || payload[length - 1] != '\0' || strlen(payload) >= PATH_MAX)
+    if (decode_strings(payload, length, request) < 0)
         return -EINVAL;
-    for (const char *at = payload + strlen(payload) + 1; at < payload + length; at += strlen(at) + 1)
+    for (const char *at = request->names; at < payload + length; at += strlen(at) + 1)
         strlist_add(&request->argv, at);
     /* The plain call follows, and is decided again. */
     request->is_tentative = true;
@@ -49,7 +55,6 @@ int pipes_decode(const char *message, size_t length, struct request *request, in
     const char *payload = message + sizeof(head);
     length -= sizeof(head);
     request->dir = head.dir;
-    request->path = payload;
     request->flags = head.flags;
     request->mode = head.mode;
     *ret_cpu = head.cpu;
@@ -57,10 +62,15 @@ int pipes_decode(const char *message, size_t length, struct request *request, in
     switch (head.op) {
     case WIRE_OPEN:
         request->op = OP_OPEN;
-        return is_one_path(payload, length) && !(head.flags & O_PATH) ? 0 : -EINVAL;
+        return head.flags & O_PATH ? -EINVAL : decode_strings(payload, length, request);
     case WIRE_UNLINK:
         request->op = OP_REMOVE;
-        return is_one_path(payload, length) ? 0 : -EINVAL;
+        return decode_strings(payload, length, request);
+    case WIRE_LIST:
+        request->op = OP_SIFT;
+        request->names = payload;
+        request->names_length = length;
+        return length && payload[length - 1] == '\0' ? 0 : -EINVAL;
     case WIRE_EXEC:
         request->op = OP_EXEC;
         return decode_exec(payload, length, request);
@@ -68,7 +78,6 @@ int pipes_decode(const char *message, size_t length, struct request *request, in
         if (length > sizeof(request->address.storage) || request->socket < 0)
             return -EINVAL;
         request->op = OP_CONNECT;
-        request->path = NULL;
         request->address.length = (socklen_t)length;
         memcpy(&request->address.storage, payload, length);
         return 0;
@@ -90,22 +99,24 @@ static void follow_caller(struct channel *channel, int cpu)
 }
 
 /* Never waits: a process that does not read its replies loses its pipe. */
-static int send_reply(const struct channel *channel, struct wire_reply reply, int fd)
-{
-    return fdpass_send(channel->fd, &reply, sizeof(reply), fd, MSG_DONTWAIT);
-}
-
 static int answer(const struct channel *channel, struct request *request, int result)
 {
     struct wire_reply reply = { result == OUTCOME_PROCEED ? WIRE_PLAIN : WIRE_DONE, result };
     bool holds = request->reply_fd >= 0 && (request->flags & (O_ACCMODE | O_CREAT)) != O_RDONLY;
+    int fds[1 + WIRE_SPARE_LIMIT] = { request->reply_fd };
+    struct parcel parcel = { { { &reply, sizeof(reply) }, { request->reply.data, request->reply.length } },
+                             fds,
+                             request->reply_fd >= 0 ? 1 + request->spare_count : 0,
+                             0 };
 
+    memcpy(fds + 1, request->spares, request->spare_count * sizeof(*fds));
     if (holds)
         reply.status = WIRE_HOLD;
     fd_close(&request->socket);
-    result = send_reply(channel, reply, request->reply_fd);
+    result = fdpass_send_parcel(channel->fd, &parcel, MSG_DONTWAIT);
     request_free(request);
-    return result == 0 && holds ? send_reply(channel, (struct wire_reply){ WIRE_DONE, 0 }, -1) : result;
+    return result == 0 && holds ? fdpass_send(channel->fd, &(struct wire_reply){ 0 }, sizeof(reply), -1, MSG_DONTWAIT)
+                                : result;
 }
 
 /* The pipe knows the process, not the thread. */
@@ -118,14 +129,15 @@ static int serve_one(struct channel *channel)
 {
     char message[sizeof(struct wire_request) + WIRE_PAYLOAD_LIMIT];
     struct request request;
-    pid_t sender = 0;
+    struct parcel parcel = { { { message, sizeof(message) } }, &request.socket, 1, 0 };
     int cpu = -1;
 
     request_init(&request, channel->broker, TRANSPORT_PIPE);
     request.caller = channel->owner;
-    int length = fdpass_receive(channel->fd, message, sizeof(message), &request.socket, &sender);
+    int length = fdpass_receive_parcel(channel->fd, &parcel);
     /* A pipe can be passed on, but it speaks only for the process that it was made for. */
-    if (length <= 0 || sender != channel->owner.pid || pipes_decode(message, (size_t)length, &request, &cpu) < 0) {
+    if (length <= 0 || parcel.sender != channel->owner.pid ||
+        pipes_decode(message, (size_t)length, &request, &cpu) < 0) {
         request_free(&request);
         return -EPIPE;
     }

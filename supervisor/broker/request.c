@@ -24,6 +24,7 @@ static const struct operation {
     [OP_OPEN]            = { op_open,            NAMES_SHARED },
     [OP_ACCESS]          = { op_access,          NAMES_SHARED },
     [OP_LIST]            = { op_list,            NAMES_SHARED },
+    [OP_SIFT]            = { op_sift,            NAMES_SHARED },
     [OP_EXEC]            = { op_exec,            NAMES_SHARED },
     [OP_REMOVE]          = { op_remove,          NAMES_SHARED },
     [OP_RENAME]          = { op_rename,          NAMES_EXCLUSIVE },
@@ -68,6 +69,9 @@ void request_free(struct request *request)
     buf_free(&request->denial);
     fd_close(&request->socket);
     fd_close(&request->reply_fd);
+    buf_free(&request->reply);
+    while (request->spare_count)
+        close(request->spares[--request->spare_count]);
 }
 
 void request_release_names(struct request *request)

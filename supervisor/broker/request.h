@@ -7,6 +7,7 @@
 #include "broker/broker.h"
 #include "broker/calls.h"
 #include "common/address.h"
+#include "common/wire.h"
 #include "workspace/resolve.h"
 
 struct approvals;
@@ -56,6 +57,8 @@ struct request {
     struct buf bytes; /* An attribute's value or a datagram. */
     struct timespec times[2];
     struct address address;
+    const char *names; /* From the pipe: names to read ahead or to sift, each with its NUL. */
+    size_t names_length;
     int socket; /* Our descriptor of the caller's socket, or -1. */
 
     /* How far it has come. */
@@ -69,6 +72,10 @@ struct request {
     /* A descriptor for the caller, or -1; the transport takes it. */
     int reply_fd;
     bool reply_cloexec;
+    /* For the pipe: what follows the reply, and the descriptors that were read ahead. */
+    struct buf reply;
+    int spares[WIRE_SPARE_LIMIT];
+    size_t spare_count;
 };
 
 void request_init(struct request *request, struct broker *broker, enum transport transport);

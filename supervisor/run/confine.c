@@ -15,6 +15,7 @@
 #define FILTER_FLAGS (SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
 
 #define TO_RUN (LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE)
+#define TO_LIST LANDLOCK_ACCESS_FS_READ_DIR
 #define TO_WRITE (LANDLOCK_ACCESS_FS_WRITE_FILE | LANDLOCK_ACCESS_FS_TRUNCATE)
 #define TO_MAKE_DEVICES (LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK)
 #define TO_CHANGE_NAMES                                                                             \
@@ -34,7 +35,7 @@ static const struct rights {
     [PLACE_CONSULT]     = { LANDLOCK_ACCESS_FS_READ_FILE, 0 },
     [PLACE_SERVE]       = { LANDLOCK_ACCESS_FS_READ_FILE, 0 },
     [PLACE_READ]        = { LANDLOCK_ACCESS_FS_READ_FILE, TO_RUN },
-    [PLACE_WRITE]       = { LANDLOCK_ACCESS_FS_READ_FILE | TO_WRITE | TO_CHANGE_NAMES, TO_RUN },
+    [PLACE_WRITE]       = { LANDLOCK_ACCESS_FS_READ_FILE | TO_WRITE | TO_CHANGE_NAMES, TO_RUN | TO_LIST },
     [PLACE_SERVE_WRITE] = { LANDLOCK_ACCESS_FS_READ_FILE | TO_WRITE | TO_CHANGE_NAMES, 0 },
 };
 // clang-format on
@@ -143,8 +144,8 @@ static int add_rule(int ruleset, int fd, uint64_t rights)
     if (!rights || syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) == 0)
         return 0;
     /* A file takes no rights over names, and a pipe or a socket takes none at all. */
-    if (errno == EINVAL && (rights & TO_CHANGE_NAMES))
-        return add_rule(ruleset, fd, rights & ~TO_CHANGE_NAMES);
+    if (errno == EINVAL && (rights & (TO_CHANGE_NAMES | TO_LIST)))
+        return add_rule(ruleset, fd, rights & ~(TO_CHANGE_NAMES | TO_LIST));
     return errno == EBADFD ? 0 : -errno;
 }
 
@@ -176,7 +177,7 @@ int confine_build(const struct places *places, bool lifted, struct domains *ret,
     if (abi < LANDLOCK_ABI_TRUNCATE)
         handled &= ~LANDLOCK_ACCESS_FS_TRUNCATE;
     ret->broker = new_ruleset(handled, 0);
-    ret->sandbox = new_ruleset(handled | TO_RUN | LANDLOCK_ACCESS_FS_READ_DIR, scoped);
+    ret->sandbox = new_ruleset(handled | TO_RUN | TO_LIST, scoped);
     int result = ret->broker < 0 ? ret->broker : ret->sandbox < 0 ? ret->sandbox : 0;
     if (result == 0 && lifted)
         result = add_place(ret, "/", rights_of[PLACE_WRITE], handled);

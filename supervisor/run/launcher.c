@@ -50,7 +50,8 @@ static int start_keeper(struct run *run)
     if (keeper < 0)
         return keeper;
     raise_descriptor_limit();
-    return fdpass_receive(ours, &byte, sizeof(byte), &listener, NULL) > 0 && listener >= 0 ? listener : -EPIPE;
+    struct parcel parcel = { { { &byte, sizeof(byte) } }, &listener, 1, 0 };
+    return fdpass_receive_parcel(ours, &parcel) > 0 && listener >= 0 ? listener : -EPIPE;
 }
 
 static int launch(struct run *run)

@@ -17,6 +17,7 @@ struct workspace {
     struct made *made;
     struct pins *pins;
     struct ignore_scope scope;
+    struct suspects *suspects;
     bool outputs_may_show;
     atomic_bool outputs_show;
     atomic_bool git_has_run;
@@ -40,6 +41,9 @@ struct subject {
 /* Finds the target's standing. */
 int subject_open(struct workspace *workspace, const struct caller *caller, const struct target *target,
                  struct subject *ret);
+
+/* workspace_facts() for a subject whose standing is known, or is found if `knows_standing` is false. */
+int subject_facts(struct subject *subject, bool knows_standing, enum file_op op, struct path_facts *ret);
 
 /* Makes the target for the name that `trail` judged last, which is in `folder`. The caller closes its `fd`. */
 int subject_target_at(const struct trail *trail, int folder, struct target *ret);

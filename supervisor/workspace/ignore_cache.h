@@ -22,8 +22,9 @@ struct ignore_file {
     struct ignore_list *versions; /* As it stands, then as it stood before runs changed it. */
 };
 
-/* Never changed once made. */
+/* The files are never changed once made. */
 struct folder_rules {
+    bool has_suspects_listed; /* For workspace/suspects.c, under its lock. */
     atomic_uint references;
     size_t bytes;
     struct ignore_file files[IGNORE_KINDS];

@@ -5,6 +5,7 @@
 #include "common/path.h"
 #include "workspace/hidden.h"
 #include "workspace/places.h"
+#include "workspace/suspects.h"
 
 struct listing {
     struct workspace *workspace;
@@ -88,4 +89,32 @@ bool listing_shows(struct listing *listing, const char *name, unsigned char type
         return false;
     return !standing_hides(&standing) || standing_shows_as_output(listing->workspace, &standing) ||
            shows_by_exception(listing, &standing);
+}
+
+int listing_facts(struct listing *listing, enum file_op op, const struct target *target, struct path_facts *ret)
+{
+    struct subject subject = { .workspace = listing->workspace, .caller = &listing->caller, .target = target };
+    const char *name = path_base(target->path);
+    int result =
+        listing->hides ? trail_judge(&listing->trail, name, S_ISDIR(target->st.st_mode), &subject.standing) : 0;
+
+    return result < 0 ? result : subject_facts(&subject, listing->hides, op, ret);
+}
+
+/* Credential stores and pegg-run's state lie in the home folder or in its dot folders. */
+static bool may_hold_closed_folders(const struct config *config)
+{
+    const char *in_home = path_below(config->workspace, config->home);
+
+    return path_within(config->home, config->workspace) || path_within(config->pegg_home, config->workspace) ||
+           (in_home && in_home[0] == '.');
+}
+
+bool listing_vouches(struct listing *listing, size_t known, struct buf *ret)
+{
+    const struct config *config = listing->workspace->config;
+
+    return listing->hides && config->workspace && !may_hold_closed_folders(config) &&
+           !policy_restricts_listing(&config->policy) &&
+           suspects_vouch(listing->workspace->suspects, &listing->trail, known, ret);
 }

@@ -360,6 +360,15 @@ static int walk_start(struct walk *walk, int dir, const char *path)
     return 0;
 }
 
+int resolve_fd_path(const struct caller *caller, int fd, struct resolved *ret)
+{
+    struct walk walk = { .caller = caller, .out = ret };
+
+    resolved_init(ret);
+    int result = walk_start(&walk, fd, "");
+    return result < 0 ? result : walk_open(&walk, false);
+}
+
 int resolve_path(const struct caller *caller, int dir, const char *path, unsigned lookup, struct resolved *ret)
 {
     struct walk walk = { .caller = caller, .lookup = lookup, .out = ret };

@@ -36,7 +36,10 @@ int resolve_path(const struct caller *caller, int dir, const char *path, unsigne
 /* The object behind the caller's descriptor `fd`, or its working folder. */
 int resolve_fd(const struct caller *caller, int fd, struct resolved *ret);
 
-/* The same for an O_PATH or other descriptor of ours, which `ret` takes over. */
+/* Whatever is now at the path that the caller's `fd` was opened by: quicker, where a guess will do. */
+int resolve_fd_path(const struct caller *caller, int fd, struct resolved *ret);
+
+/* The same as resolve_fd() for an O_PATH or other descriptor of ours, which `ret` takes over. */
 int resolve_own_fd(const struct caller *caller, int fd, struct resolved *ret);
 
 /* A name that does not exist in `folder`, to ask whether files may be made there. */

@@ -33,6 +33,14 @@ static const char *const examples[] = {
     "*.default", "*.defaults", "*.dist", "*.example", "*.example.*", "*.sample", "*.schema", "*.template", "*.tpl",
 };
 
+void secret_each_glob(void (*visit)(const char *glob, size_t length, void *context), void *context)
+{
+    for (size_t i = 0; i < ARRAY_LEN(secret_files); i++)
+        visit(secret_files[i], strlen(secret_files[i]), context);
+    for (size_t i = 0; i < ARRAY_LEN(secret_folders); i++)
+        visit(secret_folders[i], strlen(secret_folders[i]), context);
+}
+
 bool secret_is_named(const char *name, bool is_folder)
 {
     if (is_folder)

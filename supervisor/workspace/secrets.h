@@ -2,5 +2,9 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 bool secret_is_named(const char *name, bool is_folder);
+
+/* Every secret's name matches one of these, case aside. */
+void secret_each_glob(void (*visit)(const char *glob, size_t length, void *context), void *context);

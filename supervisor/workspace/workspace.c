@@ -4,6 +4,7 @@
 #include "workspace/hidden.h"
 #include "workspace/outputs.h"
 #include "workspace/places.h"
+#include "workspace/suspects.h"
 
 int workspace_open(const struct config *config, struct places *places, struct workspace **ret, struct error *error)
 {
@@ -25,6 +26,7 @@ int workspace_open(const struct config *config, struct places *places, struct wo
     workspace->outputs_show = config->build_outputs == BUILD_OUTPUTS_VISIBLE;
     workspace->outputs_may_show = config->build_outputs == BUILD_OUTPUTS_AUTO && policy->agent == AGENT_NONE &&
                                   policy->mode != MODE_PLAN && !policy->mcp_server;
+    workspace->suspects = suspects_new();
     pthread_mutex_init(&workspace->lock, NULL);
     *ret = workspace;
     return 0;
@@ -46,6 +48,7 @@ void workspace_free(struct workspace *workspace)
     if (!workspace)
         return;
     ignore_cache_free(workspace->scope.cache);
+    suspects_free(workspace->suspects);
     pins_free(workspace->pins);
     made_free(workspace->made);
     protection_free(workspace->protection);
@@ -111,10 +114,11 @@ static void describe_links(struct subject *subject, enum file_op op, struct path
     facts->routine_probe |= facts->linked_outside && op == FILE_METADATA && subject->standing.git_folder;
 }
 
-int workspace_facts(struct workspace *workspace, const struct caller *caller, enum file_op op,
-                    const struct target *target, struct path_facts *ret)
+int subject_facts(struct subject *subject, bool knows_standing, enum file_op op, struct path_facts *ret)
 {
-    struct subject subject = { .workspace = workspace, .caller = caller, .target = target };
+    struct workspace *workspace = subject->workspace;
+    const struct caller *caller = subject->caller;
+    const struct target *target = subject->target;
 
     *ret = (struct path_facts){ 0 };
     places_describe(workspace->places, op, target, ret);
@@ -122,20 +126,28 @@ int workspace_facts(struct workspace *workspace, const struct caller *caller, en
     protection_describe(workspace->protection, op, target, ret);
     /* A link in a temp folder is no way round. */
     if (ret->zone == ZONE_SCRATCH)
-        describe_links(&subject, op, ret);
+        describe_links(subject, op, ret);
     if (op == FILE_CONNECT || ret->zone == ZONE_SCRATCH || ret->zone == ZONE_FOREIGN || ret->zone == ZONE_ABOVE)
         return 0;
 
-    int result = ret->zone == ZONE_BASELINE ? 0 : subject_open(workspace, caller, target, &subject);
+    int result = knows_standing || ret->zone == ZONE_BASELINE ? 0 : subject_open(workspace, caller, target, subject);
     if (result < 0)
         return result;
     ret->pegg = pegg_scope_of(workspace, target);
-    describe_key(&subject, op, ret);
-    describe_links(&subject, op, ret);
-    describe_hiding(&subject, op, ret);
+    describe_key(subject, op, ret);
+    describe_links(subject, op, ret);
+    describe_hiding(subject, op, ret);
     if (op == FILE_REMOVE || op == FILE_MOVE_AWAY || op == FILE_REPLACE)
-        ret->disposable = subject_is_disposable(&subject);
+        ret->disposable = subject_is_disposable(subject);
     return 0;
+}
+
+int workspace_facts(struct workspace *workspace, const struct caller *caller, enum file_op op,
+                    const struct target *target, struct path_facts *ret)
+{
+    struct subject subject = { .workspace = workspace, .caller = caller, .target = target };
+
+    return subject_facts(&subject, false, op, ret);
 }
 
 void workspace_will_execute(struct workspace *workspace, const char *name, const struct target *program)

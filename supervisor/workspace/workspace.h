@@ -1,6 +1,7 @@
 /* Facts about paths, and the record of what the run did to them. Any thread may call these, and many do at once. */
 #pragma once
 
+#include "common/buf.h"
 #include "config/config.h"
 #include "proc/caller.h"
 #include "workspace/target.h"
@@ -35,6 +36,10 @@ int workspace_list(struct workspace *workspace, const struct caller *caller, con
                    struct listing **ret);
 /* `type` is a dirent's d_type, and may be DT_UNKNOWN. */
 bool listing_shows(struct listing *listing, const char *name, unsigned char type);
+/* workspace_facts() for a file in the folder. */
+int listing_facts(struct listing *listing, enum file_op op, const struct target *target, struct path_facts *ret);
+/* As suspects_vouch(), and only where no rule or place tells one folder from another. */
+bool listing_vouches(struct listing *listing, size_t known, struct buf *ret);
 void listing_free(struct listing *listing);
 
 /*

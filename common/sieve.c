@@ -1,0 +1,55 @@
+#include "common/sieve.h"
+
+#include <string.h>
+
+#include "common/glob.h"
+
+static uint64_t pair_bit(const char *pair)
+{
+    uint32_t both = ((uint32_t)(unsigned char)pair[0] << 8 | (unsigned char)pair[1]) | 0x2020;
+
+    return 1ULL << (both * 0x9e3779b1U >> 26);
+}
+
+static uint64_t needs_of(const char *glob)
+{
+    uint64_t needs = 0;
+
+    /* What follows a set or an escape is left out: that only makes the test less picky. */
+    for (const char *at = glob; *at && *at != '[' && *at != '\\'; at++)
+        if (!strchr("*?", at[0]) && (!at[1] || !strchr("*?[\\", at[1])))
+            needs |= pair_bit(at);
+    return needs;
+}
+
+bool sieve_add(struct sieve *sieve, const char *glob, size_t length)
+{
+    uint32_t index = sieve->count;
+    char *copy = sieve->text + sieve->length;
+
+    if (index == SIEVE_GLOB_LIMIT || length >= SIEVE_TEXT_LIMIT - sieve->length)
+        return false;
+    memcpy(copy, glob, length);
+    copy[length] = '\0';
+    sieve->needs[index] = needs_of(copy);
+    sieve->starts[index] = (uint16_t)sieve->length;
+    sieve->length += (uint32_t)length + 1;
+    sieve->count = index + 1;
+    return true;
+}
+
+bool sieve_catches(const struct sieve *sieve, const char *name)
+{
+    uint64_t lacks = UINT64_MAX;
+
+    for (const char *at = name; *at; at++)
+        lacks &= ~pair_bit(at);
+    for (uint32_t i = 0, count = sieve->count; i < count; i++) {
+        if (sieve->needs[i] & lacks)
+            continue;
+        const char *glob = sieve->text + sieve->starts[i];
+        if (glob_match(glob, name, GLOB_FOLD_CASE) || (strchr(glob, '[') && glob_match(glob, name, GLOB_PLAIN)))
+            return true;
+    }
+    return false;
+}
