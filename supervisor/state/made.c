@@ -26,7 +26,7 @@ struct made {
     atomic_int own;       /* The table that this run has a slot in: the shared one, or else one in memory. */
     unsigned slot;        /* Set before `own`. */
     pthread_mutex_t lock; /* Among our own writers, to whom the file's lock is one and the same. */
-    int64_t alive_until;
+    _Atomic int64_t alive_until;
     bool sealed;
 };
 
@@ -202,12 +202,17 @@ static void apply(const struct made *made, struct made_record *record, const str
     }
 }
 
+static bool seems_alive(const struct made *made, int64_t now)
+{
+    return now + GRACE_NS / 2 < made->alive_until;
+}
+
 /* Leaves an end time for the case that nobody is left to seal the run. */
 static void note_alive(struct made *made)
 {
     int64_t now = clock_ns(CLOCK_REALTIME);
 
-    if (now + GRACE_NS / 2 < made->alive_until)
+    if (seems_alive(made, now))
         return;
     made->alive_until = now + GRACE_NS;
     made_table_write_slot(made->own, made->slot, (struct made_slot){ made->alive_until, made->runner });
@@ -233,24 +238,26 @@ void made_amend(struct made *made, const struct identity *file, struct made_chan
     pthread_mutex_unlock(&made->lock);
 }
 
-static bool has_record(struct made *made, uint64_t inode)
-{
-    struct made_record record;
-
-    return find_record(current_table(made), inode, &record);
-}
-
 void made_renew(struct made *made, int fd, uint64_t inode)
 {
+    int table = current_table(made);
+    struct made_record record;
     struct identity file;
 
-    if (has_record(made, inode) && identity_at(fd, "", &file) == 0)
+    if (!find_record(table, inode, &record))
+        return;
+    /* Unpacking sets the times and the mode of each file that it has just made. */
+    if ((record.runs & own_bit(made, table)) && seems_alive(made, clock_ns(CLOCK_REALTIME)))
+        return;
+    if (identity_at(fd, "", &file) == 0)
         made_amend(made, &file, (struct made_change){ 0 });
 }
 
 void made_forget(struct made *made, uint64_t inode)
 {
-    if (has_record(made, inode))
+    struct made_record record;
+
+    if (find_record(current_table(made), inode, &record))
         made_amend(made, &(struct identity){ .inode = inode }, (struct made_change){ .is_new = true });
 }
 

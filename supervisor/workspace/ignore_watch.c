@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 #include <sys/vfs.h>
 
+#include "common/map.h"
 #include "common/path.h"
 #include "workspace/ignore.h"
 
@@ -37,13 +38,18 @@ void ignore_watch_count_look(struct ignore_watch *watch)
         watch->fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
 }
 
+static atomic_bool *name_mark(struct ignore_watch *watch, const char *name)
+{
+    return &watch->names[hash_bytes(name, strlen(name)) % ARRAY_LEN(watch->names)];
+}
+
 /* An event with no name is about a watched file or folder itself, or says that others were lost. */
-static bool matters(const struct inotify_event *event)
+static bool matters(struct ignore_watch *watch, const struct inotify_event *event)
 {
     if (event->wd > MAX_WATCHES)
         return false;
     return !event->len || STR_IN(event->name, ignore_file_names) ||
-           ((event->mask & IN_ISDIR) && !(event->mask & IN_CREATE));
+           ((event->mask & IN_ISDIR) && !(event->mask & IN_CREATE) && *name_mark(watch, event->name));
 }
 
 static void drain(struct ignore_watch *watch)
@@ -57,7 +63,7 @@ static void drain(struct ignore_watch *watch)
         for (ssize_t at = 0; at < got;) {
             const struct inotify_event *event = (const void *)(events + at);
 
-            changed |= matters(event);
+            changed |= matters(watch, event);
             at += (ssize_t)(sizeof(*event) + event->len);
         }
     } while (got > (ssize_t)sizeof(events) / 2);
@@ -108,6 +114,9 @@ static int add(struct ignore_watch *watch, const char *path, uint32_t events)
 
 bool ignore_watch_add(struct ignore_watch *watch, const char *folder)
 {
+    AUTO_FREE char *bare = path_parent(folder);
+
+    *name_mark(watch, path_base(bare)) = true;
     if (!is_local(folder) || add(watch, folder, FOLDER_EVENTS) < 0)
         return false;
     for (size_t i = 0; i < ARRAY_LEN(ignore_file_names); i++) {

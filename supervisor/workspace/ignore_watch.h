@@ -18,6 +18,7 @@ struct ignore_watch {
     atomic_bool draining;
     _Atomic uint64_t epoch;
     pthread_mutex_t lock;
+    atomic_bool names[4096]; /* By hash, the last components of the watched folders. */
 };
 
 void ignore_watch_init(struct ignore_watch *watch);
@@ -29,5 +30,5 @@ void ignore_watch_count_look(struct ignore_watch *watch);
 /* A number that changes whenever a watched folder's ignore files or subfolders may have; 0 while nothing is watched. */
 uint64_t ignore_watch_epoch(struct ignore_watch *watch);
 
-/* False if changes to `folder` cannot be relied on to show. */
+/* False if changes to `folder`, which ends in a slash, cannot be relied on to show. */
 bool ignore_watch_add(struct ignore_watch *watch, const char *folder);

@@ -182,6 +182,7 @@ static const char *const outside_changes[] = {
     "rm a/.gitignore",
     "echo b >.peggignore",
     "echo >.peggignore",
+    "rm -r a/b; mkdir a/b; echo x >a/b/.gitignore; touch a/b/x",
 };
 
 /* The larger count is enough for watches to take the place of looking. */
