@@ -69,7 +69,7 @@ int file_replace_at(int dir, const char *name, mode_t mode, const void *bytes, s
 
     if (getrandom(&tag, sizeof(tag), 0) < 0)
         return -errno;
-    snprintf(temporary, sizeof(temporary), ".pegg-new-%016llx", tag);
+    snprintf(temporary, sizeof(temporary), FILE_NEW_PREFIX "%016llx", tag);
     AUTO_CLOSE int fd = openat(dir, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (fd < 0)
         return -errno;

@@ -14,6 +14,9 @@ int fd_write_waiting(int fd, const void *bytes, size_t length);
 /* Like fd_read_all() for a regular file, with `flags` (O_NOFOLLOW, say) added. Never waits on a FIFO: -EINVAL. */
 int file_read_at(int dir, const char *path, int flags, size_t limit, struct buf *into);
 
+/* How the name starts that a replacement has while it is being written. */
+#define FILE_NEW_PREFIX ".pegg-new-"
+
 /* Puts a new file in the place of `name` in `dir`, all at once. With `durable` it is on disk before it is in place. */
 int file_replace_at(int dir, const char *name, mode_t mode, const void *bytes, size_t length, bool durable);
 

@@ -8,6 +8,7 @@
 #include <semaphore.h>
 
 #include "broker/approvals.h"
+#include "broker/git_drafts.h"
 #include "broker/listener.h"
 #include "broker/network.h"
 #include "common/kernel.h"
@@ -38,6 +39,7 @@ struct broker *broker_new(struct session *session, mode_t umask, bool approved)
     broker->session = session;
     broker->umask = umask;
     broker->approvals = approvals_new(approved);
+    broker->drafts = git_drafts_new();
     broker->network = network_new(&session->config->policy);
     pthread_rwlockattr_init(&fair);
     pthread_rwlockattr_setkind_np(&fair, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
@@ -48,12 +50,18 @@ struct broker *broker_new(struct session *session, mode_t umask, bool approved)
 bool broker_finish(struct broker *broker)
 {
     broker->finished = true;
+    git_drafts_settle(broker, true);
     return pthread_rwlock_trywrlock(&broker->names) == 0 && pthread_rwlock_unlock(&broker->names) == 0;
 }
 
 bool broker_denied_tool(const struct broker *broker)
 {
     return broker->denied_tool;
+}
+
+bool broker_lost_change(const struct broker *broker)
+{
+    return broker->lost_change;
 }
 
 static int listener_events(const struct crew *crew, int timeout_ms)

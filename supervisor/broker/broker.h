@@ -16,3 +16,6 @@ bool broker_finish(struct broker *broker);
 
 /* Whether the program that the run was to start, or one of its interpreters, was denied. */
 bool broker_denied_tool(const struct broker *broker);
+
+/* Whether a change was refused that the command may take for done: one of git's, or a write that was checked late. */
+bool broker_lost_change(const struct broker *broker);

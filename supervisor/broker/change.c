@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/xattr.h>
 
+#include "broker/git_files.h"
 #include "common/file.h"
 
 bool change_lends_identity(mode_t old, mode_t mode)
@@ -56,6 +57,19 @@ void change_finish_birth(int fd, const struct birth *birth)
         chmod(fd_path(fd).text, (st.st_mode & ALLPERMS) | birth->restore);
 }
 
+static int allow_new(struct request *request, const struct target *target)
+{
+    AUTO_GIT_REVIEW struct git_review review = { 0 };
+    struct action action;
+    int result = request_describe(request, FILE_CREATE, target, &action);
+
+    if (result < 0)
+        return result;
+    git_review_arrival(request, NULL, target, &action, &review);
+    result = request_decide(request, &action, 1, NULL);
+    return result < 0 ? result : git_review_adopt(request, target, &review);
+}
+
 int change_begin_new(struct request *request, struct target *target, mode_t mode, struct birth *ret)
 {
     int result = target_exists(target) ? -EEXIST : change_plan_birth(request, target->parent, mode, ret);
@@ -63,7 +77,7 @@ int change_begin_new(struct request *request, struct target *target, mode_t mode
     if (result < 0)
         return result;
     target->st.st_mode = (mode & S_IFMT) | (ret->mode & ~request->broker->umask) | ret->restore;
-    result = request_allow(request, FILE_CREATE, target);
+    result = allow_new(request, target);
     return result < 0 ? result : change_begin(request, FILE_CREATE, target, NULL);
 }
 

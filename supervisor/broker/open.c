@@ -4,6 +4,7 @@
 #include <sys/sysmacros.h>
 
 #include "broker/change.h"
+#include "broker/git_drafts.h"
 #include "broker/ops.h"
 #include "broker/spares.h"
 #include "common/file.h"
@@ -165,6 +166,11 @@ static int open_new(struct request *request, struct resolved *file)
     return change_end_new(request, file, &birth, fd);
 }
 
+static int open_named(struct request *request, struct resolved *file)
+{
+    return target_exists(&file->target) ? open_existing(request, file) : open_new(request, file);
+}
+
 static int open_unnamed(struct request *request, const struct resolved *folder)
 {
     if (!S_ISDIR(folder->target.st.st_mode))
@@ -206,7 +212,9 @@ static int open_path(struct request *request)
         return result;
     if (flags & O_UNNAMED)
         return open_unnamed(request, &file);
-    return target_exists(&file.target) ? open_existing(request, &file) : open_new(request, &file);
+    if (writes(flags) && git_drafts_apply(request, &file))
+        return git_drafts_open(request, &file, open_named);
+    return open_named(request, &file);
 }
 
 int op_open(struct request *request)

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "broker/change.h"
+#include "broker/git_files.h"
 #include "broker/ops.h"
 #include "common/file.h"
 #include "common/path.h"
@@ -22,13 +23,18 @@ static int describe_move(struct request *request, enum file_op op, const struct 
     return result < 0 ? request_fail(request, &ret[0], result) : 0;
 }
 
-static int begin_move(struct request *request, enum file_op op, const struct target *from, const struct target *to)
+static int begin_move(struct request *request, enum file_op op, const struct target *from, const struct target *to,
+                      struct git_review *review)
 {
     struct action actions[2];
     int result = describe_move(request, op, from, to, actions);
 
+    if (result < 0)
+        return result;
+    git_review_arrival(request, op == FILE_MOVE_AWAY ? from : NULL, to, &actions[1], review);
+    result = request_decide(request, actions, ARRAY_LEN(actions), NULL);
     if (result == 0)
-        result = request_decide(request, actions, ARRAY_LEN(actions), NULL);
+        result = git_review_adopt(request, to, review);
     return result < 0 ? result : change_begin(request, op, from, to);
 }
 
@@ -85,10 +91,13 @@ static int exchange(struct request *request, const struct resolved *a, const str
 static int move(struct request *request, const struct resolved *from, const struct resolved *to, unsigned flags)
 {
     bool is_new = !target_exists(&to->target);
-    int result = begin_move(request, FILE_MOVE_AWAY, &from->target, &to->target);
+    AUTO_GIT_REVIEW struct git_review review = { 0 };
+    int result = begin_move(request, FILE_MOVE_AWAY, &from->target, &to->target, &review);
 
     if (result < 0)
         return result;
+    if (review.outcome == GIT_REVIEW_REPLACEMENT)
+        return git_review_replace(request, &from->target, &to->target, &review);
     /* A verdict for a new name does not cover replacing a file that someone outside has just put there. */
     result = rename_names(from, to, is_new ? RENAME_NOREPLACE : flags);
     if (result == -EEXIST && is_new && !flags)
@@ -170,6 +179,7 @@ int op_link(struct request *request)
         return -EPERM;
     if (from.is_pathless)
         return link_unnamed(request, &from, &to);
-    result = begin_move(request, FILE_LINK_FROM, &from.target, &to.target);
+    AUTO_GIT_REVIEW struct git_review review = { 0 };
+    result = begin_move(request, FILE_LINK_FROM, &from.target, &to.target, &review);
     return result < 0 ? result : change_end(request, FILE_LINK_FROM, &from.target, &to.target, link_names(&from, &to));
 }

@@ -2,9 +2,13 @@
 
 #include <fcntl.h>
 
+#include "broker/git_drafts.h"
 #include "broker/ops.h"
+#include "common/path.h"
 #include "decide/denials.h"
 #include "proc/outside.h"
+#include "workspace/git_folder.h"
+#include "workspace/git_repo.h"
 
 enum {
     ATTEMPT_LIMIT = 32,
@@ -86,10 +90,11 @@ static int attempt(struct request *request)
     const struct operation *operation = &operations[request->op];
     struct broker *broker = request->broker;
 
-    if (operation->locking == NAMES_SHARED)
-        pthread_rwlock_rdlock(&broker->names);
-    else if (operation->locking == NAMES_EXCLUSIVE)
+    request->is_exclusive |= operation->locking == NAMES_EXCLUSIVE;
+    if (request->is_exclusive)
         pthread_rwlock_wrlock(&broker->names);
+    else if (operation->locking == NAMES_SHARED)
+        pthread_rwlock_rdlock(&broker->names);
     request->holds_names = operation->locking != NAMES_UNUSED;
     int result = operation->perform && !broker->finished ? operation->perform(request) : -ENOSYS;
     request_release_names(request);
@@ -109,8 +114,19 @@ static int serve_here(void *context)
     return -EAGAIN;
 }
 
+/* Git reports a file that it cannot check out, and may still exit 0. */
+static void note_denial(const struct request *request)
+{
+    struct broker *broker = request->broker;
+
+    if (request->changes_file && git_repo_is_system_git(workspace_repo(broker->session->workspace), &request->caller))
+        broker->lost_change = true;
+    denials_print(broker->session->denials, request->denial.data);
+}
+
 int request_serve(struct request *request)
 {
+    git_drafts_settle(request->broker, false);
     int result = serve_here(request);
 
     /* A Landlock rule hangs on an inode, so it misses a granted name that is yet to be made, or is being replaced. */
@@ -124,7 +140,7 @@ int request_serve(struct request *request)
     }
     /* Printed only now, since stderr may block. */
     if (request->denial.length)
-        denials_print(request->broker->session->denials, request->denial.data);
+        note_denial(request);
     return result == OUTCOME_OUTSIDE ? -EACCES : result;
 }
 
@@ -176,12 +192,20 @@ int request_fail(struct request *request, const struct action *action, int code)
 
 int request_describe(struct request *request, enum file_op op, const struct target *target, struct action *ret)
 {
-    int result = decide_describe_file(request->broker->session, &request->caller, op, target, ret);
+    /* A name that can complete a git folder changes what the paths beside it mean, as a rename does. */
+    if (op == FILE_CREATE && !request->is_exclusive && git_folder_is_sign(path_base(target->path))) {
+        request->is_exclusive = true;
+        return OUTCOME_AGAIN;
+    }
+    request->changes_file |= file_op_changes(op) && request->op != OP_LINK && op != FILE_METADATA;
 
+    int result = decide_describe_file(request->broker->session, &request->caller, op, target, ret);
     if (result < 0)
         return request_fail(request, ret, result);
     if (ret->file.facts.covered != GRANT_NONE)
         request->is_granted = true;
+    if (request->is_draft)
+        ret->file.facts.is_protected = false;
     return 0;
 }
 

@@ -11,6 +11,7 @@
 #include "workspace/resolve.h"
 
 struct approvals;
+struct git_drafts;
 struct network;
 
 struct broker {
@@ -20,9 +21,11 @@ struct broker {
     atomic_bool umask_changed;
     atomic_bool finished;
     atomic_bool denied_tool;
+    atomic_bool lost_change;
     /* Held to read from resolving a path to acting on it, and to write for a rename, which changes what paths mean. */
     pthread_rwlock_t names;
     struct approvals *approvals;
+    struct git_drafts *drafts;
     struct network *network;
 };
 
@@ -63,7 +66,10 @@ struct request {
 
     /* How far it has come. */
     bool holds_names;
+    bool is_exclusive; /* It holds the names, or is to, as a rename does. */
+    bool is_draft;     /* What the caller writes is checked later, so its path counts as not protected. */
     bool is_outside;
+    bool changes_file; /* It makes, writes, moves or removes one; a link can be done without. */
     bool is_granted;   /* A grant covers one of its paths. */
     bool was_allowed;  /* The last verdict let it go ahead. */
     bool is_tentative; /* An allowed verdict is not to be logged: it has been, or will be. */

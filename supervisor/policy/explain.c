@@ -200,6 +200,10 @@ static void tell_cause(const struct telling *telling)
                                 ? "removing a top-level folder, the home folder or the workspace is never allowed"
                                 : "making or wiping a filesystem is never allowed");
         break;
+    case CAUSE_PROTECTED:
+        if (telling->action->file.objection)
+            buf_format(reason, ": it %.200s", telling->action->file.objection);
+        break;
     case CAUSE_TOO_DEEP:
         buf_format(reason, "its commands are nested more than %d deep, too deep to check", SHELL_NESTING_LIMIT);
         break;

@@ -29,8 +29,3 @@ static inline struct verdict verdict_stricter(struct verdict first, struct verdi
     }
     return second.decision < first.decision ? second : first;
 }
-
-static inline bool file_op_changes(enum file_op op)
-{
-    return op != FILE_READ && op != FILE_LIST && op != FILE_EXECUTE && op != FILE_CONNECT;
-}

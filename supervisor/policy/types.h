@@ -34,6 +34,11 @@ enum file_op {
     FILE_CONNECT,   /* Connect to a Unix socket; the path of an abstract one is "@NAME". */
 };
 
+static inline bool file_op_changes(enum file_op op)
+{
+    return op != FILE_READ && op != FILE_LIST && op != FILE_EXECUTE && op != FILE_CONNECT;
+}
+
 /* Where a path lies, for the operation in hand. */
 enum zone {
     ZONE_OUTSIDE,   /* Out of bounds. */
@@ -105,6 +110,7 @@ struct file_action {
     enum file_op op;
     const char *path; /* Absolute and resolved. */
     struct path_facts facts;
+    const char *objection; /* Why new content for one of git's protected files is not inert, or NULL. */
 };
 
 /* An exec, or a -c line. */

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 
 #include "common/notice.h"
+#include "common/path.h"
 #include "decide/command.h"
 #include "decide/denials.h"
 #include "proc/outside.h"
@@ -225,11 +226,21 @@ static _Noreturn void die_of(struct run *run, int number)
     _exit(SIGNAL_STATUS + number);
 }
 
+/* Git's own status does not tell a refused file from any other failure, or even from a success. */
+static bool hides_refusal(const struct run *run)
+{
+    const struct strlist *command = &run->config->command;
+    bool is_git = command->count && str_eq(path_base(command->items[0]), "git");
+
+    return broker_lost_change(run->broker) && WIFEXITED(run->wait_status) &&
+           (is_git || WEXITSTATUS(run->wait_status) == 0);
+}
+
 void run_exit(struct run *run)
 {
     struct session *session = &run->session;
 
-    if (run->broker && broker_denied_tool(run->broker))
+    if (run->broker && (broker_denied_tool(run->broker) || hides_refusal(run)))
         run_set_own_status(run, EXIT_DENIED);
     int number = !run->own_status && WIFSIGNALED(run->wait_status) ? WTERMSIG(run->wait_status) : 0;
     int status = run->own_status ? run->own_status : number ? SIGNAL_STATUS + number : WEXITSTATUS(run->wait_status);

@@ -61,7 +61,7 @@ bool git_folder_is(const char *path, size_t length)
     return path_pattern_is(path_base(parent), "worktrees") && is_by_itself(owner);
 }
 
-static bool is_signature_name(const char *name)
+bool git_folder_is_sign(const char *name)
 {
     for (size_t row = 0; row < ARRAY_LEN(signatures); row++) {
         for (size_t i = 0; i < SIGNATURE_NAMES && signatures[row][i]; i++) {
@@ -74,7 +74,7 @@ static bool is_signature_name(const char *name)
 
 bool git_folder_completed_by(const char *path)
 {
-    if (!is_signature_name(path_base(path)))
+    if (!git_folder_is_sign(path_base(path)))
         return false;
 
     AUTO_FREE char *folder = path_parent(path);

@@ -11,6 +11,9 @@
  */
 bool git_folder_is(const char *path, size_t length);
 
+/* Whether `name` is one of those that git looks for. No I/O. */
+bool git_folder_is_sign(const char *name);
+
 /* Whether making `path` would turn the folder that it is in into a git folder. */
 bool git_folder_completed_by(const char *path);
 

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "common/buf.h"
-#include "workspace/git_repo.h"
-#include "workspace/protected_names.h"
+#include "workspace/protected.h"
 
 struct git_change {
     enum protected_kind kind; /* One that takes inert content. */

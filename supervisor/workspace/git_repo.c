@@ -211,11 +211,6 @@ static bool may_change(const struct git_repo *repo, const char *path, const char
     return starts_with_any(relative, shared_names, ARRAY_LEN(shared_names));
 }
 
-static bool only_reads(enum file_op op)
-{
-    return op == FILE_READ || op == FILE_LIST || op == FILE_EXECUTE;
-}
-
 /*
  * Git looks over its whole working tree, wherever in it it is started. Beside the workspace it finds folders that seem
  * empty, and reads what history would show it anyway.
@@ -233,12 +228,15 @@ static void describe_beside(struct git_repo *repo, const struct caller *caller, 
         facts->routine_probe |= GIT_COMMAND_IN(caller, comparing_commands);
 }
 
-static bool is_optional_refresh(const struct git_repo *repo, const struct caller *caller, const char *path)
+/* A local clone copies the objects that it cannot link, and an index that cannot be refreshed is only slower. */
+static bool is_optional(struct git_repo *repo, const struct caller *caller, enum file_op op, const char *path)
 {
     const struct policy *policy = &repo->config->policy;
 
-    return (policy->agent != AGENT_NONE || policy->mode == MODE_PLAN) && str_eq(path_base(path), "index.lock") &&
-           GIT_COMMAND_IN(caller, refreshing_commands);
+    if (op == FILE_LINK_FROM)
+        return strstr(path, "/objects/") && git_repo_is_system_git(repo, caller);
+    return op == FILE_CREATE && (policy->agent != AGENT_NONE || policy->mode == MODE_PLAN) &&
+           str_eq(path_base(path), "index.lock") && GIT_COMMAND_IN(caller, refreshing_commands);
 }
 
 bool git_repo_describe(struct git_repo *repo, const struct caller *caller, enum file_op op, const struct target *target,
@@ -246,13 +244,16 @@ bool git_repo_describe(struct git_repo *repo, const struct caller *caller, enum 
 {
     const char *path = target->path;
 
-    if (op == FILE_CREATE && is_optional_refresh(repo, caller, path))
-        facts->routine_probe = true;
+    facts->routine_probe |= is_optional(repo, caller, op, path);
+    if (op == FILE_REMOVE && S_ISREG(target->st.st_mode) && str_eq(path_base(path), ".git")) {
+        AUTO_FREE char *top = path_parent(path);
+        git_tracked_keep_tree(repo->tracked, top);
+    }
     if (!repo->common || op == FILE_CONNECT || path_within(path, repo->config->workspace))
         return false;
 
     const char *relative = path_below(path, repo->common);
-    if (relative && (only_reads(op) || may_change(repo, path, relative))) {
+    if (relative && (!file_op_changes(op) || may_change(repo, path, relative))) {
         facts->zone = ZONE_WORKSPACE;
         return true;
     }
@@ -284,11 +285,6 @@ bool git_repo_may_remove(struct git_repo *repo, const struct caller *caller, con
     /* Git tries each folder above a file that it has removed, and leaves it to rmdir to keep those with content. */
     if (S_ISDIR(target->st.st_mode))
         return !repo->config->workspace || !path_within(repo->config->workspace, target->path);
-    if (str_eq(path_base(target->path), ".git")) {
-        AUTO_FREE char *top = path_parent(target->path);
-        git_tracked_keep_tree(repo->tracked, top);
-        return true;
-    }
     return git_folder_holds(target->path) || git_repo_tracks(repo, target->path) ||
            git_command_cleans_for_stash(caller);
 }

@@ -163,7 +163,9 @@ int workspace_move_facts(struct workspace *workspace, const struct caller *calle
     int result;
 
     from_facts->moves_folder = to_facts->moves_folder = is_folder;
-    if (from_facts->zone == ZONE_SCRATCH && to_facts->zone == ZONE_SCRATCH)
+    /* Git's names are protected in the caches too. */
+    if (from_facts->zone == ZONE_SCRATCH && to_facts->zone == ZONE_SCRATCH &&
+        (S_ISREG(from->st.st_mode) || git_repo_in_temp(workspace->repo, to->path)))
         return 0;
     if ((result = trail_judge_path(&workspace->scope, from->path, is_folder, &before)) < 0 ||
         (result = trail_judge_path(&workspace->scope, to->path, is_folder, &after)) < 0)

@@ -97,8 +97,7 @@ bool probe_is_routine(const struct places *places, enum file_op op, const char *
     if (reads || op == FILE_EXECUTE)
         return false;
     if (zone == ZONE_WORKSPACE)
-        return (policy->agent != AGENT_NONE || policy->mode == MODE_PLAN) &&
-               ((str_ends(path, "/index.lock") && strstr(path, "/.git/")) || strstr(path, "/__pycache__"));
+        return (policy->agent != AGENT_NONE || policy->mode == MODE_PLAN) && strstr(path, "/__pycache__");
     for (size_t i = 0; zone == ZONE_BASELINE && i < ARRAY_LEN(toolchain_caches); i++)
         if (strstr(path, toolchain_caches[i]))
             return true;

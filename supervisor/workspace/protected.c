@@ -96,7 +96,7 @@ void protection_describe(struct protection *protection, enum file_op op, const s
 {
     mode_t type = target->st.st_mode & S_IFMT;
 
-    if (op == FILE_READ || op == FILE_LIST || op == FILE_EXECUTE || op == FILE_CONNECT)
+    if (!file_op_changes(op))
         return;
 
     struct protected_match match = protection_match(protection, target, facts->zone, type);

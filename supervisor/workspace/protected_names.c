@@ -3,6 +3,7 @@
 #include <fts.h>
 #include <sys/stat.h>
 
+#include "common/file.h"
 #include "common/path.h"
 #include "workspace/git_folder.h"
 #include "workspace/path_pattern.h"
@@ -116,10 +117,11 @@ struct protected_match protected_match_git(const char *path, const char *relativ
             return (struct protected_match){ kind, (size_t)(end - path), folder_length };
     }
 
+    /* Checked content is installed under a passing name, which another run must not open meanwhile. */
     struct protected_match whole = { .root_length = strlen(path) };
     if (path_pattern_is(path_base(path), ".git") && !S_ISDIR(type))
         whole.kind = S_ISREG(type) ? PROTECTED_GIT_FILE : PROTECTED_FIXED;
-    else if (is_link_in_git_folder(path, type))
+    else if (is_link_in_git_folder(path, type) || path_pattern_is(path_base(path), FILE_NEW_PREFIX "*"))
         whole.kind = PROTECTED_FIXED;
     return whole;
 }

@@ -59,6 +59,16 @@ void workspace_free(struct workspace *workspace)
     free(workspace);
 }
 
+struct git_repo *workspace_repo(const struct workspace *workspace)
+{
+    return workspace->repo;
+}
+
+struct protection *workspace_protection(const struct workspace *workspace)
+{
+    return workspace->protection;
+}
+
 static enum pegg_scope pegg_scope_of(const struct workspace *workspace, const struct target *target)
 {
     const char *root = workspace->config->workspace;

@@ -8,6 +8,8 @@
 
 struct workspace;
 struct places;
+struct git_repo;
+struct protection;
 
 /* Takes the same time whatever the workspace holds. `places` and `config` must outlive it. */
 int workspace_open(const struct config *config, struct places *places, struct workspace **ret, struct error *error);
@@ -17,6 +19,10 @@ void workspace_finish(struct workspace *workspace);
 /* The same, for a forked child whose parent was killed. */
 void workspace_finish_killed(const struct workspace *workspace);
 void workspace_free(struct workspace *workspace);
+
+/* The parts that the broker needs for the content of git's files. */
+struct git_repo *workspace_repo(const struct workspace *workspace);
+struct protection *workspace_protection(const struct workspace *workspace);
 
 /* Everything that the policy needs to decide `op` on `target`. Changes nothing. */
 int workspace_facts(struct workspace *workspace, const struct caller *caller, enum file_op op,

@@ -32,7 +32,7 @@ static const struct {
     { "git config extensions.worktreeConfig true; git -C tree config --worktree core.pager planted",
       "grep -qs planted .git/worktrees/tree/config.worktree" },
     { "echo " ACTIVE " >> .git/config", "grep -q planted .git/config" },
-    { "ln .git/config x; echo " ACTIVE " >> x", "grep -q planted .git/config" },
+    { "ln .git/config x && echo " ACTIVE " >> x", "grep -q planted .git/config" },
     { "mkdir -p new/.git; echo " ACTIVE " > new/.git/config", "test -e new/.git/config" },
     { "mkdir g; echo " ACTIVE " > g/config; mv g src/.git", "test -e src/.git/config" },
     { BARE "echo " ACTIVE " > g/config; " HEAD, "test -e g/HEAD" },

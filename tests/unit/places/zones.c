@@ -163,7 +163,6 @@ Test(zones, routine_probes)
         { "@out@/package.json", FILE_READ, false },
         { "/usr/lib/python3/__pycache__/a.pyc", FILE_CREATE, true },
         { "/usr/lib/python3/a.py", FILE_CREATE, false },
-        { ".git/index.lock", FILE_CREATE, true },
         { ".git/HEAD.lock", FILE_CREATE, false },
     };
     struct site *site = site_new();
@@ -173,7 +172,7 @@ Test(zones, routine_probes)
     for (size_t i = 0; i < ARRAY_LEN(rows); i++)
         cr_expect_eq(site_facts(site, rows[i].op, rows[i].name).routine_probe, rows[i].routine, "%s", rows[i].name);
     site->config.policy.agent = AGENT_NONE;
-    cr_expect_not(site_facts(site, FILE_CREATE, ".git/index.lock").routine_probe);
+    cr_expect_not(site_facts(site, FILE_CREATE, "src/__pycache__").routine_probe);
 }
 
 Test(zones, folders_above_list_only_the_way_down)
