@@ -68,6 +68,7 @@ static int start_policy(struct loader *loader, const struct command_line *line)
     if (!config->tool || config->server)
         replace_string(&config->tool, xstrdup(config->line ? "bash" : "run"));
     config->policy.workspace = config->workspace;
+    config->policy.cwd = config->cwd;
     config->policy.home = config->home;
     config->policy.tool = config->tool;
     config->policy.mcp_server = config->server;

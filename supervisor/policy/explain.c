@@ -297,6 +297,9 @@ void policy_explain(const struct policy *policy, const struct action *action, co
         offer_host(&telling);
     else if (way_on == WAY_RULE)
         offer_rule(&telling);
+    if (action_is_file(action) && policy->cwd && policy->workspace && !str_eq(policy->cwd, policy->workspace) &&
+        path_within(action->file.path, policy->workspace))
+        ret->remedy_base = policy->workspace;
 }
 
 void explanation_add_remedy(struct buf *out, const struct explanation *explanation)
@@ -305,8 +308,11 @@ void explanation_add_remedy(struct buf *out, const struct explanation *explanati
         buf_add_str(out, " (allow with a rule under policy.rules.allow)");
     if (!remedy_flags[explanation->remedy])
         return;
+    const char *value = buf_str(&explanation->remedy_value);
+    AUTO_FREE char *absolute = explanation->remedy_base ? path_clean(explanation->remedy_base, value) : NULL;
+
     buf_format(out, " (allow with %s ", remedy_flags[explanation->remedy]);
-    text_add_shell_word(out, buf_str(&explanation->remedy_value));
+    text_add_shell_word(out, absolute ? absolute : value);
     buf_add_char(out, ')');
 }
 

@@ -24,6 +24,7 @@ struct explanation {
     struct buf reason; /* ignored by .gitignore:7 */
     enum remedy remedy;
     struct buf remedy_value; /* The flag's argument, not quoted for a shell. */
+    const char *remedy_base; /* What that is relative to, if a flag would take it from another folder; or NULL. */
     bool guards_secret;      /* The remedy would open a secret, so it is shown but never suggested. */
 };
 

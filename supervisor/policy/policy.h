@@ -69,6 +69,7 @@ struct policy {
     enum agent agent;
     const char *workspace; /* NULL for an MCP server that has none. */
     const char *home;
+    const char *cwd;        /* Where pegg-run was started, which the paths in flags are relative to. May be NULL. */
     const char *tool;       /* The run's own tool name. */
     const char *mcp_server; /* The server's name, when the run is an MCP server. */
     struct strlist registered_servers;

@@ -14,7 +14,7 @@ struct core_case {
     enum case_kind kind;
     const char *steps; /* Operations of the probe, joined by ";". All but the last must succeed. */
     const char *expected;
-    const char *options[5];
+    const char *options[6];
     const char *setup; /* A shell line to run first, natively. */
 };
 

@@ -100,12 +100,14 @@ ParameterizedTest(const struct way *way, denials, cover_what_appears_during_the_
     expect_answer(run, "list .", "ok notes");
 
     /* An editor saves by rename, here over a name that was the run's own. */
-    expect_answer(run, "write .env.local mine", "ok");
-    run_setup(world, "echo secret >saved; mv saved .env.local");
-    expect_answer(run, "read .env.local", "EACCES");
+    run_setup(world, "echo local >.gitignore");
+    expect_answer(run, "write local mine", "ok");
+    expect_answer(run, "read local", "ok mine");
+    run_setup(world, "echo secret >saved; mv saved local");
+    expect_answer(run, "read local", "EACCES");
 
     expect_answer(run, "read notes", "ok notes");
-    run_setup(world, "echo notes >.gitignore");
+    run_setup(world, "echo notes >>.gitignore");
     expect_answer(run, "read notes", "EACCES");
     expect_answer(run, "list .", "ok .gitignore");
     expect_out_lacks(run_wait(run), "secret");

@@ -123,7 +123,7 @@ Test(life, a_nested_run_explains_itself)
                               .argv = ARGS("env", cleared ? "-uPEGG_SANDBOX" : "A=b", "@pegg-run@", "touch", "ran"));
 
         expect_status(run, 125);
-        expect_err_has(run, cleared ? "pegg-run: " : "inside");
+        expect_err_has(run, "already inside a pegg-run sandbox");
         expect_file(run, "ran", NULL);
     }
 }

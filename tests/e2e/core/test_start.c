@@ -149,7 +149,6 @@ Test(start, a_missing_kernel_feature_stops_the_run_and_doctor_names_it)
     static struct lack rows[] = {
         { SYS_landlock_create_ruleset, ENOSYS, "Landlock" },
         { SYS_landlock_create_ruleset, EOPNOTSUPP, "Landlock" },
-        { SYS_landlock_restrict_self, EPERM, "Landlock" },
         { SYS_seccomp, ENOSYS, "seccomp" },
         { SYS_seccomp, EINVAL, "seccomp" },
     };
@@ -164,6 +163,14 @@ Test(start, a_missing_kernel_feature_stops_the_run_and_doctor_names_it)
             expect_out_has(doctor, rows[i].cause);
         }
     }
+}
+
+Test(start, a_domain_that_cannot_be_entered_stops_the_run)
+{
+    static struct lack lack = { SYS_landlock_restrict_self, E2BIG, "Landlock" };
+
+    FOR_EACH_WORLD(world)
+        expect_refusal(RUN(world, .argv = ARGS("echo", "ran"), .prepare = take_away, .context = &lack), lack.cause);
 }
 
 Test(start, doctor_passes_this_kernel)
