@@ -96,6 +96,7 @@ void gate_cancel(struct gate *gate)
     gate->cancelled = true;
     pthread_cond_broadcast(&gate->changed);
     pthread_mutex_unlock(&gate->lock);
+    prompt_cancel(gate->terminal);
     children_cancel(&gate->children);
 }
 

@@ -200,6 +200,7 @@ static void end_the_rest(struct keeper *keeper)
         wait_for_the_rest(keeper, LINGER_MS);
     if (keeper->has_children && !keeper->orphaned) {
         tree_walk(getpid(), ask_to_end, keeper);
+        send_report(keeper->launch, &(struct report){ .kind = REPORT_SIGNALLED });
         wait_for_the_rest(keeper, GRACE_MS);
     }
     tree_kill_all();

@@ -40,6 +40,7 @@ struct order {
 struct report {
     enum {
         REPORT_STOPPED,        /* `value` is the signal. */
+        REPORT_SIGNALLED,      /* Every process has been asked to end. */
         REPORT_CANNOT_CONFINE, /* `value` is an errno. */
         REPORT_CANNOT_EXECUTE, /* The same. */
         REPORT_ENDED,          /* `value` is the wait status. No process is left. */

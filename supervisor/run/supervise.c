@@ -49,7 +49,9 @@ static void end_run(struct watch *watch, int own_status)
     if (own_status)
         run_set_own_status(watch->run, own_status);
     give_order(watch->run, (struct order){ .kind = ORDER_END });
-    gate_cancel(watch->run->session.gate);
+    /* A denial would let the command that asked go on, so that waits until the keeper has signalled it. */
+    if (!watch->run->keeper)
+        gate_cancel(watch->run->session.gate);
 }
 
 /* The shell that started us learns of a stop only if we stop too. */
@@ -87,6 +89,8 @@ static void read_report(struct watch *watch)
     } else if (report.kind == REPORT_ENDED) {
         watch->last = report;
         watch->is_over = watch->has_last_report = true;
+    } else if (report.kind == REPORT_SIGNALLED) {
+        gate_cancel(run->session.gate);
     } else if (report.kind == REPORT_STOPPED) {
         if (!watch->is_ending && should_stop_too(watch, report.value))
             stop_with_command(run, report.value == SIGSTOP ? SIGTSTP : report.value);

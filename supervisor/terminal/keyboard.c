@@ -186,6 +186,9 @@ int64_t keyboard_review(struct terminal *terminal, int64_t now)
     int64_t due = may && !terminal->claimed ? consider_claim(terminal, now) : INT64_MAX;
     bool wanted = may && (terminal->claimed || terminal->asking || keyboard_is_wanted(terminal));
 
+    /* A shell edits lines only between its jobs, but Ctrl-C for those must go through the pty too. */
+    if (wanted && !terminal->claimed)
+        terminal->claimed = terminal->alone || (terminal->usual_modes & ~local_modes(terminal) & ICANON);
     if (wanted && !terminal->device->taken && take(terminal, now) < 0)
         due = now + LOOK_LATER_MS;
     else if (!wanted && terminal->device->taken)

@@ -29,8 +29,8 @@ static bool can_ask(const struct terminal *terminal)
 {
     const struct device *device = terminal->device;
 
-    return terminal->started && !terminal->finished && device->standard[STDERR_FILENO] && device->controlling &&
-           device_in_foreground(device);
+    return terminal->started && !terminal->finished && !terminal->closed_to_prompts &&
+           device->standard[STDERR_FILENO] && device->controlling && device_in_foreground(device);
 }
 
 bool prompt_available(struct terminal *terminal)
@@ -71,6 +71,18 @@ enum prompt_answer prompt_ask(struct terminal *terminal, const struct prompt *pr
     pthread_mutex_unlock(&terminal->lock);
     *ret_widened = asking.dialog.view.widened;
     return asking.dialog.answer;
+}
+
+void prompt_cancel(struct terminal *terminal)
+{
+    if (!terminal)
+        return;
+    pthread_mutex_lock(&terminal->lock);
+    terminal->closed_to_prompts = true;
+    if (terminal->asking)
+        relay_wake(terminal);
+    prompt_end(terminal, PROMPT_DISMISSED);
+    pthread_mutex_unlock(&terminal->lock);
 }
 
 bool prompt_is_shown(const struct terminal *terminal)
@@ -155,7 +167,7 @@ int64_t prompt_review(struct terminal *terminal, int64_t now)
 {
     AUTO_BUF struct buf out = { 0 };
 
-    if (!terminal->asking || terminal->suspended)
+    if (!terminal->asking || terminal->suspended || terminal->cancelled)
         return INT64_MAX;
     if (!can_ask(terminal))
         prompt_end(terminal, PROMPT_UNAVAILABLE);

@@ -29,3 +29,6 @@ bool prompt_available(struct terminal *terminal);
 
 /* Blocks until it is answered. The caller puts one question at a time. */
 enum prompt_answer prompt_ask(struct terminal *terminal, const struct prompt *prompt, bool *ret_widened);
+
+/* Dismisses the pending prompt, and makes later ones unavailable. */
+void prompt_cancel(struct terminal *terminal);

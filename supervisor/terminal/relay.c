@@ -72,11 +72,11 @@ static void cancel_run(struct terminal *terminal)
 {
     terminal->cancelling = false;
     terminal->cancelled = true;
-    /* First, so that the run is known to be cancelled before the prompt's denial can end the command. */
+    /* It stays pending: its denial would let the command go on before the run has ended it. */
+    prompt_withdraw(terminal);
     pthread_mutex_unlock(&terminal->lock);
     terminal->cancel(terminal->context);
     pthread_mutex_lock(&terminal->lock);
-    prompt_end(terminal, PROMPT_DISMISSED);
 }
 
 static void wait_for_work(struct terminal *terminal, const struct hints *hints, int64_t due, struct pollfd *slots)

@@ -35,6 +35,7 @@ struct terminal {
     pthread_mutex_t lock;
     pthread_cond_t changed; /* A prompt or the relay of stdout is over, or the focus has changed. */
     bool started, suspended, finished;
+    bool closed_to_prompts;
 
     struct buf to_user;
     struct screen screen;

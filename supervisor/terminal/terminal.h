@@ -27,7 +27,7 @@ int terminal_attach(const struct terminal *terminal);
 /* In the keeper, when the supervisor has died: puts the user's terminal back as it was. Makes only system calls. */
 void terminal_rescue(const struct terminal *terminal);
 
-/* Starts relaying. `cancel` is called on the relay's thread for Esc Esc. */
+/* Starts relaying. `cancel` is called on the relay's thread for Esc Esc, and must lead to prompt_cancel(). */
 int terminal_start(struct terminal *terminal, void (*cancel)(void *context), void *context);
 
 /* For the supervisor's main thread: before it stops itself, on SIGCONT, and on SIGWINCH. */

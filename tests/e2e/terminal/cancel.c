@@ -40,6 +40,15 @@ Test(cancel, during_a_prompt_even_over_a_full_screen_program)
     }
 }
 
+Test(cancel, a_timeout_takes_the_prompt_down)
+{
+    struct desk *desk = desk_open();
+
+    desk_enter(desk, "pegg-run --timeout 1 sh -c 'cat @out@/a; echo >made'");
+    expect_in(desk_finish(desk, EXIT_TIMED_OUT), "timed out");
+    cr_expect_not(world_exists(desk->world, "made"));
+}
+
 Test(cancel, during_a_judge_call)
 {
     struct sockaddr_in address = { .sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
