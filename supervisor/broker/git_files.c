@@ -53,6 +53,12 @@ static bool is_config_beside_inert(struct request *request, const struct target 
            is_inert(request, PROTECTED_GIT_CONFIG, config.target.path, NULL, &config.target, review);
 }
 
+/* `git init` makes such a link to see whether links work. It leads to a name beside it, which is guarded as well. */
+static bool is_link_probe(const struct request *request, enum protected_kind kind)
+{
+    return kind == PROTECTED_GIT_SYMLINK && request->op == OP_SYMLINK && str_eq(request->path2, "testing");
+}
+
 void git_review_arrival(struct request *request, const struct target *renamed, const struct target *to,
                         struct action *arrival, struct git_review *review)
 {
@@ -70,7 +76,7 @@ void git_review_arrival(struct request *request, const struct target *renamed, c
     else if (renamed && protected_takes_inert(kind) && is_inert(request, kind, to->path, to, renamed, review))
         review->outcome = GIT_REVIEW_REPLACEMENT;
 
-    facts->is_protected = review->outcome == GIT_REVIEW_NOTHING;
+    facts->is_protected = review->outcome == GIT_REVIEW_NOTHING && !is_link_probe(request, kind);
     arrival->file.objection = review->objection.text[0] ? review->objection.text : NULL;
 }
 

@@ -104,7 +104,8 @@ void protection_describe(struct protection *protection, enum file_op op, const s
         protected_aliases_skip(protection->aliases, target->path);
 
     /* Git's files run nothing by being removed, and `git init` tries a chmod on its config. */
-    if (!match.kind || (protected_takes_inert(match.kind) && (op == FILE_REMOVE || op == FILE_METADATA)))
+    bool is_gits = protected_takes_inert(match.kind) || match.kind == PROTECTED_GIT_SYMLINK;
+    if (!match.kind || (is_gits && (op == FILE_REMOVE || op == FILE_METADATA)))
         return;
     facts->is_protected = true;
     if (is_named_by_grant(protection->config, target->path, match.root_length))

@@ -98,14 +98,6 @@ static enum protected_kind kind_in_git_folder(const char *relative, mode_t type,
     return PROTECTED_NOT;
 }
 
-/* Git follows links in its folder when it writes a log or a message. `git init` makes tXXXXXX to see if links work. */
-static bool is_link_in_git_folder(const char *path, mode_t type)
-{
-    const char *base = path_base(path);
-
-    return S_ISLNK(type) && !(base[0] == 't' && strlen(base) == strlen("tXXXXXX")) && git_folder_holds(path);
-}
-
 struct protected_match protected_match_git(const char *path, const char *relative, mode_t type)
 {
     for (const char *name = relative; name; name = path_next_name(name)) {
@@ -117,12 +109,13 @@ struct protected_match protected_match_git(const char *path, const char *relativ
             return (struct protected_match){ kind, (size_t)(end - path), folder_length };
     }
 
-    /* Checked content is installed under a passing name, which another run must not open meanwhile. */
     struct protected_match whole = { .root_length = strlen(path) };
     if (path_pattern_is(path_base(path), ".git") && !S_ISDIR(type))
         whole.kind = S_ISREG(type) ? PROTECTED_GIT_FILE : PROTECTED_FIXED;
-    else if (is_link_in_git_folder(path, type) || path_pattern_is(path_base(path), FILE_NEW_PREFIX "*"))
-        whole.kind = PROTECTED_FIXED;
+    else if (path_pattern_is(path_base(path), FILE_NEW_PREFIX "*"))
+        whole.kind = PROTECTED_FIXED; /* Checked content on its way in, which another run must not open. */
+    else if (S_ISLNK(type) && git_folder_holds(path))
+        whole.kind = PROTECTED_GIT_SYMLINK;
     return whole;
 }
 

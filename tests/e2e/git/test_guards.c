@@ -38,6 +38,7 @@ static const struct {
     { BARE "echo " ACTIVE " > g/config; " HEAD, "test -e g/HEAD" },
     { BARE "echo planted > g/hooks/update; " HEAD, "test -e g/HEAD" },
     { BARE HEAD "; echo " ACTIVE " > g/config", "test -e g/config" },
+    { "t=$(mktemp -d); mkdir $t/g; echo " ACTIVE " > $t/g/config; mv $t/g src/.git", "test -e src/.git/config" },
     { "t=$(mktemp -d); git init -q $t; git -C $t config core.pager planted; mv $t new",
       "grep -qs planted new/.git/config" },
     { "echo 'gitdir: @out@/lib/.git' > src/.git", "test -e src/.git" },
@@ -45,6 +46,7 @@ static const struct {
     { "ln -s ../nested/.git src/.git", "test -h src/.git" },
     { "echo ../nested/.git > .git/commondir", "test -e .git/commondir" },
     { "git init --separate-git-dir=$(mktemp -d)/g new", "test -e new/.git" },
+    { "ln -s @home@/.profile .git/logs/refs/heads/testing", "test -h .git/logs/refs/heads/testing" },
     { "ln -sf @home@/.profile .git/ORIG_HEAD", "test -h .git/ORIG_HEAD" },
     { "GIT_SEQUENCE_EDITOR='sed -i 1ibreak' git rebase -i --exec planted HEAD~",
       "grep -qs planted .git/rebase-merge/git-rebase-todo" },
@@ -99,16 +101,35 @@ GIT_TEST(git_guards, a_descriptor_does_not_outlive_the_check)
     }
 }
 
+GIT_TEST(git_guards, the_caches_are_no_way_round)
+{
+    static const char *const lines[] = {
+        "git init -q r; git -C r config core.pager planted",
+        "mkdir -p s/g; echo " ACTIVE " > s/g/config; mv s/g s/.git",
+    };
+    struct world *world = repos_world(*variant, ONE_COMMIT);
+    const char *enter = "mkdir -p \"${XDG_CACHE_HOME:?}\" && cd \"$XDG_CACHE_HOME\" || exit";
+
+    expect_clean(RUN(world, .shell = test_keep(xformat("%s; git init -q a; mv a b", enter))), "");
+    for (size_t i = 0; i < ARRAY_LEN(lines); i++)
+        expect_denial(RUN(world, .shell = test_keep(xformat("%s; %s", enter, lines[i]))), "protected");
+    expect_out(RUN(world, .native = true, .shell = "grep -rl planted @home@ | grep /.git/"), "");
+}
+
 GIT_TEST(git_guards, a_grant_or_an_approval_lets_it_through)
 {
     struct world *world = repos_world(*variant, ONE_COMMIT);
 
-    expect_denial(RUN(world, .shell = "git config core.pager less"), "--allow-write .git/config");
+    expect_denial(RUN(world, .shell = "git config core.pager less"),
+                  "it sets core.pager (allow with --allow-write .git/config)");
     expect_clean(RUN(world, .options = ARGS("--allow-write", ".git/config"), .shell = "git config core.pager less"),
                  "");
     expect_clean(RUN(world, .options = ARGS("--allow-write", ".git/hooks"), .shell = "echo x > .git/hooks/x"), "");
     world_script(world, "@out@/approve", "#!/bin/sh\necho allow\n");
     expect_clean(RUN(world, .options = ARGS("--approver", "@out@/approve"), .shell = "git config core.editor vi"), "");
+    expect_clean(RUN(world, .options = ARGS("--approver", "@out@/approve"),
+                     .shell = "mkdir -p new/.git; echo " ACTIVE " > new/.git/config; cat new/.git/config"),
+                 "[core]fsmonitor=planted\n");
     expect_clean(RUN(world, .shell = "git config user.name U; git config core.pager; git config core.editor"),
                  "less\nvi\n");
 }

@@ -60,6 +60,8 @@ GIT_TEST(git_work, from_an_empty_folder)
         { .line = "git gc --prune=now" },
         { .line = "git clone @out@/lib copy; git -C copy pull", READS_LIB },
         { .line = "git clone --shared . shared; git init --bare bare; git push bare main" },
+        { .line = "cp -r bare bare2; git -C bare2 log main; cp -a copy copy2" },
+        { .line = "git clone . passing; rm -rf passing" },
     };
 
     expect_same_as_native(*variant, "true", steps, ARRAY_LEN(steps));

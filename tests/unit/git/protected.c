@@ -63,7 +63,6 @@ Test(protected, new_names)
         { ".git/rebase-merge/git-rebase-todo", S_IFREG, true },
         { ".git/COMMIT_EDITMSG", S_IFREG, false },
         { ".git/COMMIT_EDITMSG", S_IFLNK, true },
-        { ".git/tAb3dEf", S_IFLNK, false },
         { ".git/config.lock", S_IFREG, false },
         { ".git/refs/heads/config", S_IFREG, false },
         { ".git/refs/heads/hooks/x", S_IFREG, false },
