@@ -2,6 +2,7 @@
  */
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -65,10 +66,25 @@ HOOK int rename(const char *from, const char *to)
     return renameat(AT_FDCWD, from, AT_FDCWD, to);
 }
 
+/*
+ * Yarn stops at a settings file that exists and does not open, as the user's does not if it holds a token. Told that
+ * there is none, it goes on with the copy that pegg-run names in the environment.
+ */
+static bool is_read_if_present(const char *path)
+{
+    const char *name = strrchr(path, '/');
+
+    return name && (!strcmp(name, "/.npmrc") || !strcmp(name, "/.yarnrc") || !strcmp(name, "/.yarnrc.yml"));
+}
+
 HOOK int access(const char *path, int mode)
 {
-    if (mode != F_OK && !(mode & ~(R_OK | W_OK | X_OK)) && RAW(faccessat, AT_FDCWD, path, F_OK) == -ENOENT)
-        return as_libc(-ENOENT);
+    long exists = mode & ~(R_OK | W_OK | X_OK) ? -EINVAL : RAW(faccessat, AT_FDCWD, path, F_OK);
+
+    if (exists == 0 && mode == F_OK && is_read_if_present(path))
+        mode = R_OK;
+    if (exists == -ENOENT || mode == F_OK)
+        return as_libc(exists);
     return as_libc(RAW_RETRY(faccessat, AT_FDCWD, path, mode));
 }
 

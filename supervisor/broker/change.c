@@ -77,6 +77,7 @@ int change_begin_new(struct request *request, struct target *target, mode_t mode
     if (result < 0)
         return result;
     target->st.st_mode = (mode & S_IFMT) | (ret->mode & ~request->broker->umask) | ret->restore;
+    target->masked = mode & ~target->st.st_mode;
     result = allow_new(request, target);
     return result < 0 ? result : change_begin(request, FILE_CREATE, target, NULL);
 }

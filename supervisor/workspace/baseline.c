@@ -33,6 +33,8 @@ static const struct {
 } fixed[] = {
     { "/usr/local/etc", REGION_PUBLIC },
     { "/var/lib/dpkg", REGION_PUBLIC },
+    { "/var/lib/apt", REGION_PUBLIC },
+    { "/var/cache/apt", REGION_PUBLIC },
     { "/var/lib/ca-certificates", REGION_PUBLIC },
     { "/var/lib/gems", REGION_PUBLIC },
     { "/var/lib/ghc", REGION_PUBLIC },

@@ -17,15 +17,26 @@ static const struct {
     const char *variable;
     const char *folder;
 } redirects[] = {
-    { "XDG_CACHE_HOME", "xdg" },        { "XDG_STATE_HOME", "state" },
-    { "npm_config_cache", "npm" },      { "PNPM_HOME", "pnpm" },
-    { "YARN_GLOBAL_FOLDER", "yarn" },   { "COREPACK_HOME", "corepack" },
-    { "BUN_INSTALL_CACHE_DIR", "bun" }, { "DENO_DIR", "deno" },
-    { "PIP_CACHE_DIR", "pip" },         { "UV_CACHE_DIR", "uv" },
-    { "CARGO_HOME", "cargo" },          { "GOCACHE", "go-build" },
-    { "GOMODCACHE", "go/pkg/mod" },     { "MAVEN_USER_HOME", "maven/.m2" },
-    { "GRADLE_USER_HOME", "gradle" },   { "CCACHE_DIR", "ccache" },
+    { "XDG_CACHE_HOME", "xdg" },
+    { "XDG_STATE_HOME", "state" },
+    { "npm_config_cache", "npm" },
+    { "PNPM_HOME", "pnpm" },
+    { "YARN_GLOBAL_FOLDER", "yarn" },
+    { "COREPACK_HOME", "corepack" },
+    { "BUN_INSTALL_CACHE_DIR", "bun" },
+    { "DENO_DIR", "deno" },
+    { "PIP_CACHE_DIR", "pip" },
+    { "UV_CACHE_DIR", "uv" },
+    { "CARGO_HOME", "cargo" },
+    { "GOCACHE", "go-build" },
+    { "GOMODCACHE", "go/pkg/mod" },
+    { "MAVEN_USER_HOME", "maven/.m2" },
+    { "GRADLE_USER_HOME", "gradle" },
+    { "CCACHE_DIR", "ccache" },
     { "SCCACHE_DIR", "sccache" },
+    { "BABEL_CACHE_PATH", "babel.json" },
+    { "SPAWN_WRAP_SHIM_ROOT", "spawn-wrap" },
+    { "MPLCONFIGDIR", "matplotlib" },
 };
 
 /* A name that a person can recognise, and that no tool has to quote. */

@@ -10,29 +10,25 @@ static const char *const system_probes[] = {
 
 /* The same, in the home folder. */
 static const char *const home_probes[] = {
-    ".npmrc",
-    ".netrc",
-    ".pypirc",
-    ".pip",
-    ".config/pip",
-    ".config/go",
-    ".config/ccache",
-    ".config/configstore",
-    ".curlrc",
-    ".config/curlrc",
-    ".wgetrc",
-    ".inputrc",
-    ".terminfo",
-    ".node_repl_history",
-    ".wget-hsts",
-    ".cmake/packages",
-    ".node_modules",
-    ".node_libraries",
-    ".pydistutils.cfg",
-    ".mavenrc",
-    ".config/fontconfig",
-    ".fonts",
-    ".local/share/fonts",
+    ".config/go", ".config/configstore", ".node_repl_history", ".wget-hsts", ".cmake/packages",
+};
+
+/* Settings there that are read at every start. */
+static const char *const settings_probes[] = {
+    ".npmrc",          ".netrc",
+    ".pypirc",         ".pip",
+    ".config/pip",     ".config/ccache",
+    ".curlrc",         ".config/curlrc",
+    ".wgetrc",         ".inputrc",
+    ".terminfo",       ".node_modules",
+    ".node_libraries", ".pydistutils.cfg",
+    ".mavenrc",        ".config/fontconfig",
+    ".fonts",          ".local/share/fonts",
+    ".profile",        ".bash_profile",
+    ".bash_login",     ".bash_logout",
+    ".bashrc",         ".zshenv",
+    ".zprofile",       ".yarnrc",
+    ".yarnrc.yml",     ".config/pnpm",
 };
 
 /* Histories there, by how the name starts: they are saved through a temp file, such as .lesshsQ or .viminfz.tmp. */
@@ -76,12 +72,13 @@ static bool is_history_probe(const char *name)
 
 static bool probes_outside(const struct config *config, bool reads, const char *path)
 {
-    if (str_starts(path, "/tmp/hsperfdata_") || (reads && path_within(path, "/sys")))
+    const char *in_home = path_below(path, config->home);
+
+    if (str_starts(path, "/tmp/hsperfdata_") || within_table(path, system_probes, ARRAY_LEN(system_probes)) ||
+        within_table(in_home, home_probes, ARRAY_LEN(home_probes)) || is_history_probe(in_home))
         return true;
-    return within_table(path, system_probes, ARRAY_LEN(system_probes)) ||
-           within_table(path_below(path, config->home), home_probes, ARRAY_LEN(home_probes)) ||
-           is_history_probe(path_below(path, config->home)) ||
-           (reads && config->workspace && is_upward_probe(path, config->workspace));
+    return reads && (path_within(path, "/sys") || within_table(in_home, settings_probes, ARRAY_LEN(settings_probes)) ||
+                     (config->workspace && is_upward_probe(path, config->workspace)));
 }
 
 bool probe_is_routine(const struct places *places, enum file_op op, const char *path, enum zone zone)

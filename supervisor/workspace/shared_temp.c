@@ -5,11 +5,15 @@
 
 #include "common/map.h"
 #include "common/path.h"
+#include "proc/tree.h"
 #include "workspace/temp.h"
 
-/* Java leaves its temp files to the umask, and puts a long random number in their names. */
+#define DIGITS "0123456789"
+
+/* Java leaves its temp files to the umask, and puts a random number, longer than a date, in their names. */
 enum {
-    RANDOM_DIGITS = 10
+    RANDOM_DIGITS = 15,
+    PID_DIGITS = 7
 };
 
 /* What tools outside the sandbox look for in every folder above their own, or expect a service to have made. */
@@ -44,14 +48,18 @@ void shared_temp_free(struct shared_temp *shared)
     free(shared);
 }
 
-static bool has_random_number(const char *name)
+/* Whether the name was made to be unique: with a random number, or as in /tmp/name.$$. */
+static bool has_unique_number(const char *name)
 {
-    for (; *name; name++)
-        if (strspn(name, "0123456789") >= RANDOM_DIGITS)
+    for (size_t length; *(name += strcspn(name, DIGITS)); name += length) {
+        length = strspn(name, DIGITS);
+        if (length >= RANDOM_DIGITS || (length <= PID_DIGITS && tree_contains((pid_t)strtol(name, NULL, 10))))
             return true;
+    }
     return false;
 }
 
+/* What is made here goes with the run, so a name that someone may come back for must not pass. */
 static bool is_fresh_private_name(const char *folder, const char *name, mode_t mode)
 {
     for (size_t i = 0; i < ARRAY_LEN(reserved_prefixes); i++)
@@ -62,7 +70,7 @@ static bool is_fresh_private_name(const char *folder, const char *name, mode_t m
     /* shm_open() and sem_open() take the name and the mode from their caller. */
     if (S_ISREG(mode) && str_eq(path_base(folder), "shm"))
         return true;
-    return !(mode & (S_IRWXG | S_IRWXO)) || has_random_number(name);
+    return !(mode & (S_IRWXG | S_IRWXO)) || has_unique_number(name);
 }
 
 static bool is_still(const char *path, const struct identity *identity)
@@ -105,7 +113,7 @@ bool shared_temp_allows(struct shared_temp *shared, const char *folder, enum fil
         return shared_temp_holds(shared, top);
     }
     if (!target_exists(target))
-        return op == FILE_CREATE && is_fresh_private_name(folder, name, target->st.st_mode);
+        return op == FILE_CREATE && is_fresh_private_name(folder, name, target->st.st_mode | target->masked);
     return recorded(shared, target->path, &identity) && identity.device == target->st.st_dev &&
            identity.inode == target->st.st_ino;
 }

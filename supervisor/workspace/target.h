@@ -15,6 +15,7 @@ struct target {
     int fd;         /* O_PATH descriptor of the object; -1 if the name does not exist. */
     int parent;     /* O_PATH descriptor of its folder. Set if it does not exist or its name is to change; else -1. */
     struct stat st; /* Of `fd`. For a name about to be made, st_mode holds its type and its permissions. */
+    mode_t masked;  /* For such a name: the permissions that were asked for and that the umask takes away. */
     enum target_owner owner;
     char path[PATH_MAX]; /* Absolute, with no symbolic link, "." or ".." on the way. */
 };

@@ -78,6 +78,9 @@ static void add_path_entry(struct places *places, const char *entry)
         else
             offer_folders(places, prefix, prefix_folders, ARRAY_LEN(prefix_folders));
     }
+    /* Each program there is a link into the packages around it. */
+    if (str_ends(folder, "/node_modules/.bin"))
+        regions_offer(places, prefix, PLACE_READ);
     /* A project's own folder on PATH has its secrets in it. */
     AUTO_FREE char *repository = path_join(folder, ".git");
     if (access(repository, F_OK) < 0)

@@ -7,6 +7,7 @@ static const struct {
 } everyday[] = {
     { "f=$(mktemp) && echo a >$f && cat $f && rm $f", "a\n" },
     { "d=$(mktemp -d -p /tmp) && echo a >$d/f && cat $d/f && rm -r $d", "a\n" },
+    { "echo a >/tmp/pegg-test.$$ && cat /tmp/pegg-test.$$", "a\n" },
     { "bash -c 'cat <<<a; cat <(echo b)' 2>/dev/null", "a\nb\n" },
     { "python3 -c 'import os; print(os.write(os.open(\"/tmp\", os.O_TMPFILE | os.O_RDWR, 0o600), b\"a\"))'", "1\n" },
     { "python3 -c 'import multiprocessing as m; print(m.Pool(2).map(abs, [-1, -2]))'", "[1, 2]\n" },
@@ -59,7 +60,7 @@ Test(baseline, a_shared_name_in_tmp_is_out_of_bounds)
     struct world *world = world_new(VARIANT_PLAIN);
 
     world_mark(world, "@name@", "/tmp/%s.txt", path_base(world->root));
-    struct run *run = RUN(world, .shell = "echo a >@name@");
+    struct run *run = RUN(world, .shell = "umask 077; echo a >@name@");
     expect_denial(run, "@name@: out of bounds");
     expect_file(run, "@name@", NULL);
 }
@@ -110,6 +111,17 @@ Test(baseline, a_credential_store_takes_a_grant_that_names_it)
     expect_denial(run, ".aws/credentials");
     expect_clean(RUN(world, .options = ARGS("--allow-read", "@home@", "--allow-read", "@home@/.aws"), .shell = line),
                  "notes hush");
+}
+
+/* Yarn reads its settings this way, and stops at any error. */
+Test(baseline, settings_with_a_token_look_absent_to_whoever_asks_first)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+    const char *line = "node -p 'f = os.homedir() + \"/.npmrc\"; fs.existsSync(f) && fs.readFileSync(f, \"utf8\")'";
+
+    world_write(world, "@home@/.npmrc", "_auth=hush");
+    expect_clean(RUN(world, .shell = line), "false\n");
+    expect_clean(RUN(world, .options = ARGS("--allow-read", "@home@/.npmrc"), .shell = line), "_auth=hush\n");
 }
 
 Test(baseline, a_private_authority_is_readable)

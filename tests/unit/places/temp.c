@@ -22,6 +22,7 @@ Test(temp, only_private_names_are_made_in_shared_folders)
         { "/tmp/pegg-absent", S_IFSOCK | 0755, ZONE_OUTSIDE },
         { "/tmp/pegg-absent", S_IFLNK, ZONE_OUTSIDE },
         { "/tmp/java8216734982716349.tmp", S_IFREG | 0644, ZONE_SCRATCH },
+        { "/tmp/backup-20270101120000.tar", S_IFREG | 0644, ZONE_OUTSIDE },
         { "/tmp/node_modules", S_IFDIR | 0700, ZONE_OUTSIDE },
         { "/dev/shm/sem.pegg-absent", S_IFREG | 0644, ZONE_SCRATCH },
         { "@out@/private", S_IFREG | 0600, ZONE_OUTSIDE },

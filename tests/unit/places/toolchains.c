@@ -24,6 +24,8 @@ Test(toolchains, usual_homes_and_the_path)
         { "@home@/sdk/go/src/fmt.go", FILE_READ, ZONE_BASELINE },
         { "@home@/other/bin/run", FILE_EXECUTE, ZONE_BASELINE },
         { "@home@/other/lib/run.rb", FILE_READ, ZONE_BASELINE },
+        { "@home@/js/node_modules/.bin/tool", FILE_READ, ZONE_BASELINE },
+        { "@home@/js/node_modules/tool/cli.js", FILE_READ, ZONE_BASELINE },
         { "@home@/other/notes", FILE_READ, ZONE_OUTSIDE },
         { "@home@/scripts/.git/config", FILE_READ, ZONE_OUTSIDE },
         { "@home@/.ssh/config", FILE_READ, ZONE_OUTSIDE },
@@ -37,7 +39,8 @@ Test(toolchains, usual_homes_and_the_path)
     site_setenv(site, "JAVA_HOME", "@home@");
     site_setenv(site, "PATH",
                 "/:.::bin:@root@:@home@:@home@/.local:@home@/.local/share:@home@/.ssh:@home@/.cargo/bin/:@home@/bin:"
-                "@home@/.local/bin:@home@/sdk/go/bin:@home@/other/bin:@home@/scripts:@ws@/bin:@home@/bin/..");
+                "@home@/.local/bin:@home@/sdk/go/bin:@home@/other/bin:@home@/scripts:@ws@/bin:@home@/bin/..:"
+                "@home@/js/node_modules/.bin");
     site_start(site);
     EXPECT_ZONES(site, rows);
 }
