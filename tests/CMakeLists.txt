@@ -31,3 +31,6 @@ endforeach()
 
 add_executable(ledger-gen bench/ledger_gen.c)
 target_link_libraries(ledger-gen PRIVATE pegg-supervisor)
+
+add_test(NAME self-build COMMAND ${PROJECT_SOURCE_DIR}/scripts/self-build $<TARGET_FILE:pegg-run>)
+set_tests_properties(self-build PROPERTIES LABELS self)

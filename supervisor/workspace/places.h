@@ -47,7 +47,7 @@ const struct place *places_list(const struct places *places, size_t *ret_count);
 
 /*
  * Fills zone, covered, named (the path itself or its credential store), own_state, credential_store, block_device and
- * routine_probe. O_TMPFILE is a FILE_CREATE of the folder, which exists.
+ * routine_probe.
  */
 void places_describe(struct places *places, enum file_op op, const struct target *target, struct path_facts *facts);
 

@@ -10,7 +10,8 @@ static const char *const system_probes[] = {
 
 /* The same, in the home folder. */
 static const char *const home_probes[] = {
-    ".config/go", ".config/configstore", ".node_repl_history", ".wget-hsts", ".cmake/packages",
+    ".config/go", ".config/configstore", ".node_repl_history", ".wget-hsts", ".cmake/packages", ".yarn",
+    ".yarnrc",    ".config/yarn",
 };
 
 /* Settings there that are read at every start. */
@@ -27,8 +28,8 @@ static const char *const settings_probes[] = {
     ".profile",        ".bash_profile",
     ".bash_login",     ".bash_logout",
     ".bashrc",         ".zshenv",
-    ".zprofile",       ".yarnrc",
-    ".yarnrc.yml",     ".config/pnpm",
+    ".zprofile",       ".yarnrc.yml",
+    ".config/pnpm",
 };
 
 /* Histories there, by how the name starts: they are saved through a temp file, such as .lesshsQ or .viminfz.tmp. */
@@ -41,8 +42,9 @@ static const char *const upward_probes[] = {
     ".python-version", ".tool-versions", "pyproject.toml", "rust-toolchain", "rust-toolchain.toml",
 };
 
-/* Caches that a runtime keeps beside its own files, where it can. */
-static const char *const toolchain_caches[] = { "/__pycache__", "/shims", "/.rustup/", "/var/cache/" };
+/* Caches that a runtime keeps beside its own files, where it can. Yarn takes /usr/local/share for root's home. */
+static const char *const toolchain_caches[] = { "/__pycache__", "/shims", "/.rustup/", "/var/cache/",
+                                                "/usr/local/share/." };
 
 static bool within_table(const char *path, const char *const table[], size_t count)
 {

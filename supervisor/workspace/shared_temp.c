@@ -105,7 +105,7 @@ bool shared_temp_allows(struct shared_temp *shared, const char *folder, enum fil
     struct identity identity;
 
     if (!name[0])
-        return op == FILE_CREATE || op == FILE_WRITE;
+        return false;
     if (slash) {
         char top[PATH_MAX];
 

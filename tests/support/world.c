@@ -182,6 +182,8 @@ struct world *world_new(unsigned variant)
 {
     if ((variant & VARIANT_ROOT) && geteuid() != 0)
         cr_skip_test("needs root");
+    if ((variant & (VARIANT_USER | VARIANT_OUTER_FILTER)) && geteuid() == 0 && getenv("PEGG_SANDBOX"))
+        cr_skip_test("inside pegg-run, root cannot change its user or its capabilities");
 
     struct world *world = (struct world *)test_keep(xcalloc(1, sizeof(*world)));
     const char *build = test_keep(realpath(PEGG_BUILD_DIR, NULL));

@@ -26,7 +26,7 @@ Test(temp, only_private_names_are_made_in_shared_folders)
         { "/tmp/node_modules", S_IFDIR | 0700, ZONE_OUTSIDE },
         { "/dev/shm/sem.pegg-absent", S_IFREG | 0644, ZONE_SCRATCH },
         { "@out@/private", S_IFREG | 0600, ZONE_OUTSIDE },
-        { "/tmp", S_IFDIR, ZONE_SCRATCH },
+        { "/tmp", S_IFDIR, ZONE_OUTSIDE },
     };
     struct site *site = site_new();
 
