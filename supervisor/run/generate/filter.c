@@ -1,10 +1,12 @@
 /*
  * Compiles the call table to BPF at build time, and prints it as C for run/filter.h.
  *
- * In libseccomp a rule with no condition swallows the same call's other rules, so each filter is two programs, one
- * after the other: the rows with conditions, and then, for whatever those did not settle, the rows without.
+ * Each filter has two stages. libseccomp compiles the first, which checks the ABI and the rows with conditions. What
+ * that leaves unsettled goes to a search over ranges of numbers for the rows without: in libseccomp such a row would
+ * swallow the same call's others, and its one test a number would triple what the kernel compiles at each start.
  */
 #include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <seccomp.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -14,6 +16,24 @@
 
 #define UNSETTLED SCMP_ACT_TRACE(1)
 #define UNREVIEWED SCMP_ACT_ERRNO(ENOSYS)
+
+enum {
+    NUMBER_LIMIT = 1024,
+};
+
+struct program {
+    struct sock_filter steps[BPF_MAXINSNS];
+    size_t count;
+};
+
+/* Runs of numbers with one action. The last has no end. */
+struct ranges {
+    uint32_t starts[NUMBER_LIMIT];
+    size_t endings[NUMBER_LIMIT]; /* Each an index into `actions`. */
+    size_t count;
+    uint32_t actions[NUMBER_LIMIT];
+    size_t action_count;
+};
 
 static void check(int result, const char *what, int number)
 {
@@ -42,51 +62,97 @@ static void add_row(scmp_filter_ctx context, const struct call *call)
                                  ? SCMP_CMP(when->arg - 1U, SCMP_CMP_NE, when->value, 0)
                                  : SCMP_CMP(when->arg - 1U, SCMP_CMP_MASKED_EQ, when->mask, when->value);
     }
-    check(seccomp_rule_add_array(context, action_of(call), call->number, count, comparisons), "add a call",
-          call->number);
+    check(seccomp_rule_add_array(context, action_of(call), call->number, count, comparisons), "add a call", call->number);
 }
 
-static void add_stage(unsigned variant, bool with_conditions, struct buf *program)
+static void add_conditions(unsigned variant, struct program *program)
 {
-    uint32_t fallback = with_conditions ? UNSETTLED : UNREVIEWED;
-    scmp_filter_ctx context = seccomp_init(fallback);
+    scmp_filter_ctx context = seccomp_init(UNSETTLED);
     AUTO_CLOSE int output = memfd_create("filter", 0);
-    int settled = -1;
 
     check(context && output >= 0 ? 0 : -ENOMEM, "start", 0);
     check(seccomp_attr_set(context, SCMP_FLTATR_ACT_BADARCH, UNREVIEWED), "refuse other ABIs", 0);
     check(seccomp_attr_set(context, SCMP_FLTATR_CTL_OPTIMIZE, 2), "ask for a binary tree", 0);
-    for (const struct call *call = call_table; call < call_table + call_count; call++) {
-        if ((call->when[0].arg != 0) != with_conditions || (call->variant & ~variant) || call->number == settled)
-            continue;
-        if (!with_conditions)
-            settled = call->number;
-        if (action_of(call) != fallback)
+    for (const struct call *call = call_table; call < call_table + call_count; call++)
+        if (call->when[0].arg && !(call->variant & ~variant))
             add_row(context, call);
-    }
     check(seccomp_export_bpf(context, output), "compile", 0);
-    check(or_errno(lseek(output, 0, SEEK_SET)), "rewind", 0);
-    check(fd_read_all(output, BPF_MAXINSNS * sizeof(struct sock_filter), program), "read back", 0);
     seccomp_release(context);
+
+    int length = or_errno(pread(output, program->steps, sizeof(program->steps) / 2, 0));
+    check(length == sizeof(program->steps) / 2 ? -E2BIG : length, "read back", 0);
+    program->count = (size_t)length / sizeof(struct sock_filter);
+    for (size_t i = 0; i < program->count; i++)
+        if (program->steps[i].code == (BPF_RET | BPF_K) && program->steps[i].k == UNSETTLED)
+            program->steps[i] = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JA, (uint32_t)(program->count - i - 1), 0, 0);
+}
+
+static uint32_t plain_action(unsigned variant, int number)
+{
+    for (const struct call *call = call_table; call < call_table + call_count; call++)
+        if (call->number == number && !call->when[0].arg && !(call->variant & ~variant))
+            return action_of(call);
+    return UNREVIEWED;
+}
+
+static void find_ranges(unsigned variant, struct ranges *ret)
+{
+    for (int number = 0; number < NUMBER_LIMIT; number++) {
+        uint32_t action = plain_action(variant, number);
+        size_t ending = 0;
+
+        while (ending < ret->action_count && ret->actions[ending] != action)
+            ending++;
+        if (ending == ret->action_count)
+            ret->actions[ret->action_count++] = action;
+        if (ret->count == 0 || ret->endings[ret->count - 1] != ending) {
+            ret->starts[ret->count] = (uint32_t)number;
+            ret->endings[ret->count++] = ending;
+        }
+    }
+    check(ret->actions[ret->endings[ret->count - 1]] == UNREVIEWED ? 0 : -ERANGE, "end the table", NUMBER_LIMIT);
+}
+
+static uint8_t distance(size_t from, size_t to)
+{
+    check(to - from - 1 <= UINT8_MAX ? 0 : -ERANGE, "jump so far", (int)(to - from));
+    return (uint8_t)(to - from - 1);
+}
+
+/* Adds the tests that tell `count` ranges apart, and returns where they start; for one range, where its return is. */
+static size_t add_search(struct program *program, const struct ranges *ranges, size_t first, size_t count, size_t returns)
+{
+    if (count == 1)
+        return returns + ranges->endings[first];
+    size_t at = program->count++, half = count / 2;
+    size_t below = add_search(program, ranges, first, half, returns);
+    size_t above = add_search(program, ranges, first + half, count - half, returns);
+
+    program->steps[at] = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, ranges->starts[first + half],
+                                                      distance(at, above), distance(at, below));
+    return at;
+}
+
+static void add_ranges(unsigned variant, struct program *program)
+{
+    struct ranges ranges = { 0 };
+
+    find_ranges(variant, &ranges);
+    program->steps[program->count++] = (struct sock_filter)BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr));
+    add_search(program, &ranges, 0, ranges.count, program->count + ranges.count - 1);
+    for (size_t i = 0; i < ranges.action_count; i++)
+        program->steps[program->count++] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, ranges.actions[i]);
 }
 
 static void print_variant(unsigned variant)
 {
-    AUTO_BUF struct buf program = { 0 };
+    struct program program;
 
-    add_stage(variant, true, &program);
-    size_t second_stage = program.length / sizeof(struct sock_filter);
-    add_stage(variant, false, &program);
-
+    add_conditions(variant, &program);
+    add_ranges(variant, &program);
     printf("static const struct sock_filter variant_%u[] = {\n", variant);
-    for (size_t i = 0; i < program.length / sizeof(struct sock_filter); i++) {
-        struct sock_filter step;
-
-        memcpy(&step, program.data + i * sizeof(step), sizeof(step));
-        if (step.code == (BPF_RET | BPF_K) && step.k == UNSETTLED)
-            step = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JA, (uint32_t)(second_stage - i - 1), 0, 0);
-        printf("    { %#x, %u, %u, %#x },\n", step.code, step.jt, step.jf, step.k);
-    }
+    for (const struct sock_filter *step = program.steps; step < program.steps + program.count; step++)
+        printf("    { %#x, %u, %u, %#x },\n", step->code, step->jt, step->jf, step->k);
     printf("};\n");
 }
 
