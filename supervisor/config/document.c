@@ -3,7 +3,10 @@
 #include <fcntl.h>
 
 #include "common/file.h"
+#include "common/library.h"
 #include "common/text.h"
+
+static struct library cjson = { .file = "libcjson.so.1" };
 
 static int parse(struct document *document, struct error *error)
 {
@@ -20,8 +23,11 @@ static int parse(struct document *document, struct error *error)
                          fault.problem, fault.key.text ? " " : "", (int)fault.key.length,
                          fault.key.text ? fault.key.text : "");
 
+    if (library_load(&cjson, error) < 0)
+        return -ELIBACC;
     const char *stop = text;
-    document->root = cJSON_ParseWithLengthOpts(document->text.text, document->text.length, &stop, false);
+    document->root =
+        LIBRARY_FUNCTION(cjson, cJSON_ParseWithLengthOpts)(document->text.text, document->text.length, &stop, false);
     if (!document->root)
         return error_set(error, -EINVAL, "%s:%zu: a number is too long to read, or memory ran out", document->name,
                          json_line_at(text, (size_t)(stop - text)));
@@ -61,15 +67,16 @@ void document_free(struct document *document)
     free(document->path);
     free(document->name);
     buf_free(&document->bytes);
-    cJSON_Delete(document->root);
+    if (document->root)
+        LIBRARY_FUNCTION(cjson, cJSON_Delete)(document->root);
     *document = (struct document){ 0 };
 }
 
 static bool holds(const cJSON *parent, const cJSON *node)
 {
     NODE_FOR_EACH(child, parent)
-        if (holds(child, node))
-            return true;
+    if (holds(child, node))
+        return true;
     return parent == node;
 }
 
@@ -119,14 +126,17 @@ int document_fail(const struct document *document, const cJSON *node, struct err
 
 const cJSON *node_get(const cJSON *object, const char *key)
 {
-    const cJSON *node = cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
+    const cJSON *node =
+        node_is(object, cJSON_Object) ? LIBRARY_FUNCTION(cjson, cJSON_GetObjectItemCaseSensitive)(object, key) : NULL;
 
-    return cJSON_IsNull(node) ? NULL : node;
+    return node_is(node, cJSON_NULL) ? NULL : node;
 }
 
 const char *node_text(const cJSON *object, const char *key)
 {
-    return cJSON_GetStringValue(node_get(object, key));
+    const cJSON *node = node_get(object, key);
+
+    return node_is(node, cJSON_String) ? node->valuestring : NULL;
 }
 
 const char *node_word(const cJSON *object, const char *key)

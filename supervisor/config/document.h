@@ -43,6 +43,12 @@ const char *node_word(const cJSON *object, const char *key);
 
 #define NODE_FOR_EACH(child, parent) for (const cJSON *(child) = node_first(parent); (child); (child) = (child)->next)
 
+/* `type` is one of cJSON's, such as cJSON_Array. Like all of these, it takes NULL. */
+static inline bool node_is(const cJSON *node, int type)
+{
+    return node && (node->type & UINT8_MAX) == type;
+}
+
 static inline const cJSON *node_first(const cJSON *parent)
 {
     return parent ? parent->child : NULL;

@@ -70,7 +70,8 @@ static int read_provider(struct loader *loader, const struct document *document,
     if (!ret->name)
         return document_fail(document, node, loader->error, "expected a \"provider\" key with the provider's name");
     ret->timeout_seconds = timeout ? timeout->valuedouble : 0;
-    NODE_FOR_EACH(header, node_get(node, "headers")) {
+    NODE_FOR_EACH(header, node_get(node, "headers"))
+    {
         AUTO_FREE char *value = NULL;
 
         if (!is_header_name(header->string))
@@ -86,8 +87,10 @@ static int read_provider(struct loader *loader, const struct document *document,
 static int add_providers(struct loader *loader, const struct document *document, const cJSON *list)
 {
     struct judge_config *judge = &loader->config->judge;
-    size_t count = (size_t)cJSON_GetArraySize(list);
+    size_t count = 0;
 
+    for (const cJSON *item = node_first(list); item; item = item->next)
+        count++;
     judge->providers = xresize(judge->providers, judge->provider_count + count, sizeof(struct provider));
     memmove(judge->providers + count, judge->providers, judge->provider_count * sizeof(struct provider));
     memset(judge->providers, 0, count * sizeof(struct provider));
@@ -95,8 +98,8 @@ static int add_providers(struct loader *loader, const struct document *document,
 
     struct provider *next = judge->providers;
     NODE_FOR_EACH(node, list)
-        if (read_provider(loader, document, node, next++) < 0)
-            return -EINVAL;
+    if (read_provider(loader, document, node, next++) < 0)
+        return -EINVAL;
     return 0;
 }
 
@@ -121,7 +124,7 @@ int providers_apply(struct loader *loader, const struct document *document, cons
 bool providers_present(const struct document *document)
 {
     NODE_FOR_EACH(setting, node_get(document->root, "permission"))
-        if (str_starts(setting->string, "judge_"))
-            return true;
+    if (str_starts(setting->string, "judge_"))
+        return true;
     return node_first(node_get(document->root, "providers")) != NULL;
 }

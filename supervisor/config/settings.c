@@ -79,8 +79,8 @@ static int add_rules(struct loader *loader, const struct rule_list *list)
     static const char *const keys[] = { [DECISION_DENY] = "deny", [DECISION_ASK] = "ask", [DECISION_ALLOW] = "allow" };
 
     NODE_FOR_EACH(node, node_get(list->rules, keys[list->decision]))
-        if (add_rule(loader, list, node) < 0)
-            return -EINVAL;
+    if (add_rule(loader, list, node) < 0)
+        return -EINVAL;
     return 0;
 }
 
@@ -111,8 +111,9 @@ static void set_mode(struct loader *loader, const struct document *document, con
 static enum permission_mode read_permission(struct loader *loader, const struct document *document, const cJSON *node)
 {
     struct error error = { "expected a string" };
-    int mode = cJSON_IsString(node) ? shape_choose(node->valuestring, permission_mode_names, PERMISSION_COUNT, &error)
-                                    : -EINVAL;
+    int mode = node_is(node, cJSON_String)
+                   ? shape_choose(node->valuestring, permission_mode_names, PERMISSION_COUNT, &error)
+                   : -EINVAL;
 
     if (mode >= 0)
         return (enum permission_mode)mode;
@@ -127,11 +128,12 @@ static void apply_permission(struct loader *loader, const struct document *docum
 {
     const cJSON *fallback = node_get(permission, "default");
 
-    if (fallback && !(cJSON_IsString(fallback) && !fallback->valuestring[0])) {
+    if (fallback && !(node_is(fallback, cJSON_String) && !fallback->valuestring[0])) {
         loader->config->policy.default_permission = read_permission(loader, document, fallback);
         replace_string(&loader->default_permission_setting, xformat("permission.default in %s", document->name));
     }
-    NODE_FOR_EACH(rule, node_get(permission, "rules")) {
+    NODE_FOR_EACH(rule, node_get(permission, "rules"))
+    {
         enum permission_mode *mode = map_put(&loader->permissions, rule->string, strlen(rule->string), sizeof(*mode));
 
         *mode = read_permission(loader, document, rule);
@@ -165,7 +167,8 @@ int settings_apply_sandbox(struct loader *loader, const struct document *documen
         strlist_free(&loader->hosts);
     }
     for (size_t i = 0; i < ARRAY_LEN(lists); i++)
-        NODE_FOR_EACH(item, node_get(sandbox, lists[i].key)) {
+        NODE_FOR_EACH(item, node_get(sandbox, lists[i].key))
+        {
             AUTO_FREE char *text = NULL;
 
             if (lists[i].expand(item->valuestring, &text, loader->error) < 0 ||
@@ -184,7 +187,7 @@ int settings_apply(struct loader *loader, const struct document *document, const
     if (mode)
         set_mode(loader, document, mode);
     if (notify)
-        loader->config->notify = cJSON_IsTrue(notify);
+        loader->config->notify = node_is(notify, cJSON_True);
     apply_permission(loader, document, node_get(object, "permission"));
     if (add_all_rules(loader, document, node_get(policy, "rules"), &loader->config->policy) < 0)
         return -EINVAL;
@@ -194,7 +197,8 @@ int settings_apply(struct loader *loader, const struct document *document, const
 /* Whether skipping `node` changes anything: an empty list does not, bar `hosts`. */
 static bool says_something(const cJSON *node)
 {
-    return node && (node->child || !(cJSON_IsArray(node) || cJSON_IsObject(node)) || str_eq(node->string, "hosts"));
+    return node && (node->child || !(node_is(node, cJSON_Array) || node_is(node, cJSON_Object)) ||
+                    str_eq(node->string, "hosts"));
 }
 
 int settings_tighten(struct loader *loader, const struct document *document, struct strlist *skipped)
@@ -215,8 +219,8 @@ int settings_tighten(struct loader *loader, const struct document *document, str
         if (says_something(node_get(node_get(document->root, "permission"), permission_keys[i])))
             strlist_take(skipped, xformat("permission.%s", permission_keys[i]));
     NODE_FOR_EACH(setting, node_get(document->root, "sandbox"))
-        if (says_something(setting))
-            strlist_take(skipped, xformat("sandbox.%s", setting->string));
+    if (says_something(setting))
+        strlist_take(skipped, xformat("sandbox.%s", setting->string));
     if (says_something(node_get(document->root, "notification")))
         strlist_add(skipped, "notification");
     return add_all_rules(loader, document, rules, &discarded);
@@ -233,7 +237,8 @@ void settings_warn_of_typos(struct loader *loader, const struct document *docume
 {
     static const char *const sections[] = { "permission", "policy", "sandbox" };
 
-    NODE_FOR_EACH(node, document->root) {
+    NODE_FOR_EACH(node, document->root)
+    {
         const char *meant = nearest_name(node->string, sections, ARRAY_LEN(sections));
         struct error error;
 

@@ -210,7 +210,7 @@ static int check_member(const struct document *document, const cJSON *member, co
         if (!str_eq(member->string, keys[count]))
             continue;
         /* In a rule, taking null for absent would widen what the rule matches. */
-        if (cJSON_IsNull(member) && shape->strangers != STRANGERS_REFUSED)
+        if (node_is(member, cJSON_NULL) && shape->strangers != STRANGERS_REFUSED)
             return 0;
         return shape_check(document, member, shape->fields[count].shape, error);
     }
@@ -231,7 +231,8 @@ int shape_check(const struct document *document, const cJSON *node, const struct
         return document_fail(document, node, error, "expected %s", shape->expected);
     if (shape->names && shape_choose(node->valuestring, shape->names, shape->name_count, error) < 0)
         return document_blame(document, node, error);
-    NODE_FOR_EACH(child, node) {
+    NODE_FOR_EACH(child, node)
+    {
         int result = shape->each ? shape_check(document, child, shape->each, error)
                                  : check_member(document, child, shape, error);
         if (result < 0)

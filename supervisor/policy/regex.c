@@ -4,6 +4,9 @@
 #include <pcre2.h>
 
 #include "common/buf.h"
+#include "common/library.h"
+
+#define PCRE2(function) LIBRARY_FUNCTION(pcre2, pcre2_##function)
 
 enum {
     STEP_LIMIT = 1000 * 1000,
@@ -21,16 +24,20 @@ struct budget {
     size_t position;
 };
 
+static struct library pcre2 = { .file = "libpcre2-8.so.0" };
+
 int regex_compile(const char *pattern, struct regex **ret, struct error *error)
 {
     uint32_t options = PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_DOLLAR_ENDONLY | PCRE2_AUTO_CALLOUT;
     PCRE2_UCHAR message[256];
     PCRE2_SIZE offset;
     int failure;
-    pcre2_code *code = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, options, &failure, &offset, NULL);
 
+    if (library_load(&pcre2, error) < 0)
+        return -EINVAL;
+    pcre2_code *code = PCRE2(compile)((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, options, &failure, &offset, NULL);
     if (!code) {
-        pcre2_get_error_message(failure, message, sizeof(message));
+        PCRE2(get_error_message)(failure, message, sizeof(message));
         return error_set(error, -EINVAL, "not a valid regular expression: %s at offset %zu", (char *)message, offset);
     }
     *ret = xcalloc(1, sizeof(**ret));
@@ -41,7 +48,7 @@ int regex_compile(const char *pattern, struct regex **ret, struct error *error)
 void regex_free(struct regex *regex)
 {
     if (regex)
-        pcre2_code_free(regex->code);
+        PCRE2(code_free)(regex->code);
     free(regex);
 }
 
@@ -60,17 +67,17 @@ enum match regex_search(const struct regex *regex, const char *text, size_t from
 {
     size_t length = strlen(text);
     struct budget budget = { .steps = STEP_LIMIT + STEPS_PER_BYTE * (int64_t)length };
-    pcre2_match_context *context = pcre2_match_context_create(NULL);
-    pcre2_match_data *data = pcre2_match_data_create(1, NULL);
+    pcre2_match_context *context = PCRE2(match_context_create)(NULL);
+    pcre2_match_data *data = PCRE2(match_data_create)(1, NULL);
 
     if (!context || !data)
         out_of_memory();
-    pcre2_set_callout(context, spend_step, &budget);
-    pcre2_set_heap_limit(context, HEAP_LIMIT_KIB);
-    int result = pcre2_match(regex->code, (PCRE2_SPTR)text, length, from, 0, data, context);
+    PCRE2(set_callout)(context, spend_step, &budget);
+    PCRE2(set_heap_limit)(context, HEAP_LIMIT_KIB);
+    int result = PCRE2(match)(regex->code, (PCRE2_SPTR)text, length, from, 0, data, context);
 
-    pcre2_match_data_free(data);
-    pcre2_match_context_free(context);
+    PCRE2(match_data_free)(data);
+    PCRE2(match_context_free)(context);
     return result >= 0 ? MATCH_YES : result == PCRE2_ERROR_NOMATCH ? MATCH_NO : MATCH_LIMIT;
 }
 

@@ -252,6 +252,9 @@ void run_exit(struct run *run)
         ledger_tool_finished(session->ledger, run->config->policy.tool, status != 0, monotonic_ms() - run->started_ms);
     if (result == 0)
         result = ledger_finish(session->ledger, status, number);
+    /* Left to the last, so that the keeper's exit overlaps with ours. */
+    if (run->keeper)
+        waitpid(run->keeper, NULL, 0);
     if (result < 0) {
         notice("cannot write the ledger %s: %s", ledger_path(session->ledger), strerror(-result));
         _exit(EXIT_CANNOT_START);

@@ -2,7 +2,6 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/signalfd.h>
-#include <sys/wait.h>
 
 #include "common/fdpass.h"
 #include "common/notice.h"
@@ -199,9 +198,7 @@ static void wind_up(struct watch *watch)
     struct run *run = watch->run;
 
     gate_cancel(run->session.gate);
-    if (watch->has_last_report)
-        waitpid(run->keeper, NULL, 0);
-    else
+    if (!watch->has_last_report)
         tree_kill_all();
     if (run->broker)
         finish_broker(run);
