@@ -199,15 +199,11 @@ static int open_path(struct request *request)
     if ((creates && (flags & O_DIRECTORY)) ||
         ((flags & O_UNNAMED) && (!(flags & O_DIRECTORY) || (flags & O_ACCMODE) == O_RDONLY)))
         return -EINVAL;
-    /* The kernel refuses to create with a final slash before it looks at the name. */
-    if (creates && str_ends(request->path, "/"))
-        lookup = LOOKUP_NAME;
+    if (creates)
+        lookup |= LOOKUP_MAY_BE_NEW | LOOKUP_FILE;
 
     AUTO_RESOLVED struct resolved file;
-    int result =
-        resolve_path(&request->caller, request->dir, request->path, lookup | (creates ? LOOKUP_MAY_BE_NEW : 0), &file);
-    if (creates && file.wants_folder && !file.is_dots && result == 0)
-        return -EISDIR;
+    int result = resolve_path(&request->caller, request->dir, request->path, lookup, &file);
     if (result < 0)
         return result;
     if (flags & O_UNNAMED)

@@ -25,12 +25,12 @@ static bool has_entries(const struct target *folder)
 static int check_type(const struct resolved *name, bool wants_rmdir)
 {
     if (!S_ISDIR(name->target.st.st_mode))
-        return wants_rmdir || name->wants_folder ? -ENOTDIR : 0;
+        return wants_rmdir ? resolved_refuse(name, -ENOTDIR) : name->wants_folder ? -ENOTDIR : 0;
     if (!wants_rmdir)
-        return -EISDIR;
+        return name->is_dots || name->wants_folder ? -EISDIR : resolved_refuse(name, -EISDIR);
     if (name->is_dots)
         return name->name[0] == '/' ? -EBUSY : name->name[1] == '.' ? -ENOTEMPTY : -EINVAL;
-    return has_entries(&name->target) ? -ENOTEMPTY : 0;
+    return has_entries(&name->target) ? resolved_refuse(name, -ENOTEMPTY) : 0;
 }
 
 int op_remove(struct request *request)

@@ -59,7 +59,7 @@ static int check_rename(const struct resolved *from, const struct resolved *to, 
     if (path_within(from->target.path, to->target.path))
         return exchanges ? -EINVAL : -ENOTEMPTY;
     if (exists && !exchanges && from_folder != to_folder)
-        return from_folder ? -ENOTDIR : -EISDIR;
+        return resolved_refuse(from, resolved_refuse(to, from_folder ? -ENOTDIR : -EISDIR));
     return 0;
 }
 
@@ -176,7 +176,7 @@ int op_link(struct request *request)
     if (to.wants_folder)
         return -ENOENT;
     if (S_ISDIR(from.target.st.st_mode))
-        return -EPERM;
+        return resolved_refuse(&to, -EPERM);
     if (from.is_pathless)
         return link_unnamed(request, &from, &to);
     AUTO_GIT_REVIEW struct git_review review = { 0 };

@@ -51,8 +51,8 @@ int confine_landlock_abi(void)
 
 bool confine_is_nested(void)
 {
-    /* Outside a sandbox an empty path is ENOENT, whatever the descriptor. */
-    AUTO_CLOSE int pipe = openat(WIRE_PIPE_DIR, "", O_RDONLY | O_CLOEXEC);
+    /* Outside a sandbox an empty path is ENOENT, whatever the descriptor. The shim's openat would say so too. */
+    AUTO_CLOSE int pipe = (int)syscall(SYS_openat, WIRE_PIPE_DIR, "", O_RDONLY | O_CLOEXEC);
 
     return pipe >= 0 || errno == EPERM || errno == EAGAIN;
 }

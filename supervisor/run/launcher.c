@@ -31,9 +31,7 @@ static int start_keeper(struct run *run)
         return -errno;
     AUTO_CLOSE int ours = handoff[0];
     run->launch.handoff = handoff[1];
-    int result = confine_enter(run->domains.broker);
-    outside_leave();
-    pid_t keeper = result < 0 ? result : or_errno(fork());
+    pid_t keeper = or_errno(fork());
     if (keeper == 0) {
         close(run->control);
         close(ours);
@@ -65,6 +63,13 @@ static int launch(struct run *run)
         return EXIT_DENIED;
 
     run->broker = broker_new(&run->session, run->umask, verdict.passes_on);
+    int result = confine_enter(run->domains.broker);
+    if (result < 0) {
+        notice("cannot enter a Landlock domain: %s", strerror(-result));
+        return EXIT_CANNOT_START;
+    }
+    outside_leave();
+
     int listener = start_keeper(run);
     if (listener >= 0)
         broker_serve(run->broker, listener);

@@ -126,6 +126,13 @@ int resolved_held_flags(const struct resolved *resolved)
     return theirs.inode == ours.inode && theirs.mount == ours.mount ? theirs.flags : -EBADF;
 }
 
+int resolved_refuse(const struct resolved *name, int code)
+{
+    int access = or_errno(syscall(SYS_faccessat2, name->target.parent, "", W_OK, AT_EMPTY_PATH | AT_EACCESS));
+
+    return access == -EACCES ? access : code;
+}
+
 int resolve_new_in(const struct resolved *folder, mode_t mode, struct resolved *ret)
 {
     const char *path = folder->target.path;
@@ -191,8 +198,15 @@ static void walk_from_root(struct walk *walk)
     walk->out->is_dots = true;
 }
 
+static bool has_misplaced_slash(const struct walk *walk)
+{
+    return (walk->lookup & LOOKUP_FILE) && walk->out->wants_folder && !walk->out->is_dots;
+}
+
 static bool follows_last(const struct walk *walk)
 {
+    if (has_misplaced_slash(walk))
+        return false;
     return (walk->lookup & LOOKUP_FOLLOW) || (walk->out->wants_folder && !(walk->lookup & LOOKUP_NAME));
 }
 
@@ -217,6 +231,10 @@ static int walk_open(struct walk *walk, bool follow)
 
     if (walk->length == 0)
         strcpy(target->path, "/");
+    if (has_misplaced_slash(walk)) {
+        result = open_parent(walk);
+        return result < 0 ? result : -EISDIR;
+    }
     if (walk->lookup & LOOKUP_NAME) {
         result = open_parent(walk);
         if (result < 0)

@@ -12,6 +12,7 @@ enum lookup {
     LOOKUP_FOLLOW = 1,     /* Follow it. */
     LOOKUP_MAY_BE_NEW = 2, /* The last name need not exist. */
     LOOKUP_NAME = 4,       /* The name itself is to change: a trailing slash follows nothing, and `parent` is set. */
+    LOOKUP_FILE = 8, /* For O_CREAT: a trailing slash, in a link's text too, is -EISDIR before the name is looked at. */
 };
 
 struct resolved {
@@ -44,6 +45,9 @@ int resolve_own_fd(const struct caller *caller, int fd, struct resolved *ret);
 
 /* A name that does not exist in `folder`, to ask whether files may be made there. */
 int resolve_new_in(const struct resolved *folder, mode_t mode, struct resolved *ret);
+
+/* The kernel checks the right to change a folder before what a name in it is: -EACCES without that right, or `code`. */
+int resolved_refuse(const struct resolved *name, int code);
 
 /* The open flags of the descriptor that `resolved` was reached through, or a negative errno. */
 int resolved_held_flags(const struct resolved *resolved);

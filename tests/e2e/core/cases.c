@@ -94,6 +94,7 @@ const struct core_case core_cases[] = {
     SAME("read " NAME_64 NAME_64 NAME_64 NAME_64, "ENAMETOOLONG"),
     SAME("write src text", "EISDIR"),
     SAME("write new/ text", "EISDIR"),
+    SAME("symlink README.md/ new; write new text", "EISDIR"),
     SAME("write missing/new text", "ENOENT"),
     SAME("open README.md wronly,creat,excl", "EEXIST"),
     SAME("open dangling wronly,creat,excl", "EEXIST"),
@@ -130,6 +131,9 @@ const struct core_case core_cases[] = {
     SAME("rename README.md src/main.c exchange; read README.md", "ok main"),
     SAME("rename src src/inner", "EINVAL"),
     SAME("rename README.md new/", "ENOTDIR"),
+    SAME("mkdir new; chdir new; rmdir ../new; creat file", "ENOENT"),
+    SAME("base src; rename ../src ../lib; read main.c", "ok main"),
+    SAME("read README.md/..", "ENOTDIR"),
     SAME("truncate src 0", "EISDIR"),
     SAME("access README.md x", "EACCES"),
     SAME("exec ./README.md", "EACCES"),
@@ -336,7 +340,8 @@ const struct core_case core_cases[] = {
     SAME("listen 127.0.0.1:0; connect own; fwrite text; accept; fread", "ok text", OFFLINE),
     SAME("listen unix:new; connect own", "ok", OFFLINE),
     DENIED("sendto 127.0.0.1:@udp@ text", "network", OFFLINE),
-    DENIED("sendmsg 127.0.0.1:@udp@ text", "network", OFFLINE),
+    /* The filter cannot see this call's address, so the socket is shut for sending from the start. */
+    DIFFERS("sendmsg 127.0.0.1:@udp@ text", "EPIPE", OFFLINE),
 
     /* Other processes. */
     SAME("kill self 18", "ok"),

@@ -6,7 +6,7 @@
 #include "tests/support/ways.h"
 
 enum {
-    DEFAULT_SEEDS = 12,
+    DEFAULT_SEEDS = 30,
     STEPS = 400
 };
 
@@ -125,6 +125,15 @@ static struct run *start(const struct way *way, uint64_t seed, bool native)
     return way_start(way, world, (struct command){ .native = native, .options = options, .folder = START_FOLDER });
 }
 
+/* Kernels differ in whether rename reports a misplaced final slash before or after its other refusals. */
+static bool answers_agree(const char *step, const char *a, const char *b)
+{
+    bool has_slash = strstr(step, "/ ") || str_ends(step, "/");
+
+    return str_eq(a, b) || (str_starts(step, "rename") && has_slash && a[0] == 'E' && b[0] == 'E' &&
+                            (str_eq(a, "ENOTDIR") || str_eq(b, "ENOTDIR")));
+}
+
 /* Returns how many steps succeeded. */
 static size_t compare_sequence(const struct way *way, uint64_t first_seed)
 {
@@ -138,7 +147,7 @@ static size_t compare_sequence(const struct way *way, uint64_t first_seed)
         const char *expected = run_ask(native, step);
         const char *actual = run_ask(sandboxed, step);
 
-        if (!str_eq(actual, expected)) {
+        if (!answers_agree(step, actual, expected)) {
             cr_expect_fail("seed %ju, step %d: `%s` gave %s, natively %s\n  %s\n%s\n%s", (uintmax_t)first_seed, i, step,
                            actual, expected, sandboxed->line, sandboxed->err,
                            world_tree(native->world, START_FOLDER "/..", TREE_CONTENT));
