@@ -9,7 +9,7 @@
 TestSuite(jobs, .timeout = 120);
 
 /* Alone, as a script's step, in a pipeline, and on the clock. The command reads, so keys are relayed. */
-static const char *const settings[] = { ECHOER, "sh script", ECHOER " | cat", "pegg-run --timeout 99 " LOOP };
+static const char *const settings[] = { ECHOER, "sh script", (ECHOER " | cat"), ("pegg-run --timeout 99 " LOOP) };
 
 static struct desk *start_echoer(const char *line)
 {
