@@ -40,7 +40,7 @@ ParameterizedTest(struct mess *row, emulated, the_prompt_is_legible_and_unanswer
     world_mark(world, "@columns@", "%d", row->columns);
     world_write(world, "job", test_keep(xformat("stty -echo; printf '%s'; cat @out@/a >got", row->printed)));
     /* In the foreground, the server ends with the test. */
-    struct run *server = START(world, .native = true, .shell = "exec " TMUX "-D");
+    struct run *server = START(world, .native = true, .shell = "exec " TMUX "-D", .env = ARGS("SHELL=/bin/sh"));
     EVENTUALLY(world_exists(world, "@root@/tmux"));
     run_setup(world, TMUX "new-session -d -x @columns@ -y 24 '@pegg-run@ sh job; echo ended $?; sleep 100'");
 
