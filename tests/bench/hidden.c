@@ -72,7 +72,7 @@ int main(void)
     char home[] = "/tmp/pegg-bench-XXXXXX";
     struct config config = { .home = mkdtemp(home) };
     struct target target = { .parent = -1 };
-    struct workspace *workspace;
+    struct workspace *workspace = NULL;
     struct places *places;
     struct error error;
 

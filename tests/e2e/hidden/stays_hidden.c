@@ -34,7 +34,7 @@ static const char *const attempts[] = {
     "mv conf build/conf; mv lib node_modules/lib",
     "mv conf lib keys $TMPDIR; cat $TMPDIR/*/*",
     "mv conf src/.git; mv lib .pegg",
-    BUILD "mv build $TMPDIR; cat $TMPDIR/build/.env",
+    (BUILD "mv build $TMPDIR; cat $TMPDIR/build/.env"),
 };
 
 static void try_each(unsigned variant)
