@@ -67,14 +67,14 @@ HOOK int rename(const char *from, const char *to)
 }
 
 /*
- * Yarn stops at a settings file that exists and does not open, as the user's does not if it holds a token. Told that
- * there is none, it goes on with the copy that pegg-run names in the environment.
+ * Yarn and Vite look for these in every folder above the workspace, and stop at one that exists and does not open.
+ * Told that there is none, they go on.
  */
 static bool is_read_if_present(const char *path)
 {
     const char *name = strrchr(path, '/');
 
-    return name && (!strcmp(name, "/.npmrc") || !strcmp(name, "/.yarnrc") || !strcmp(name, "/.yarnrc.yml"));
+    return name && (!strcmp(name, "/.npmrc") || !strcmp(name, "/package.json"));
 }
 
 HOOK int access(const char *path, int mode)

@@ -210,6 +210,8 @@ static int open_path(struct request *request)
         return open_unnamed(request, &file);
     if (writes(flags) && git_drafts_apply(request, &file))
         return git_drafts_open(request, &file, open_named);
+    if (!writes(flags) && !creates && (result = request_take_stand_in(request, &file)) < 0)
+        return result;
     return open_named(request, &file);
 }
 

@@ -225,6 +225,16 @@ int request_resolve(const struct request *request, int flags, struct resolved *r
                         flags & AT_SYMLINK_NOFOLLOW ? LOOKUP_LINK : LOOKUP_FOLLOW, ret);
 }
 
+int request_take_stand_in(const struct request *request, struct resolved *file)
+{
+    const char *copy = places_stand_in(request->broker->session->places, file->target.path);
+
+    if (!copy)
+        return 0;
+    resolved_close(file);
+    return resolve_path(&request->caller, AT_FDCWD, copy, LOOKUP_FOLLOW, file);
+}
+
 int request_reply_fd(struct request *request, int fd, bool cloexec)
 {
     if (fd < 0)

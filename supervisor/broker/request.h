@@ -106,6 +106,9 @@ int request_allow(struct request *request, enum file_op op, const struct target 
 /* Resolves `dir` and `path` as the AT_SYMLINK_NOFOLLOW and AT_EMPTY_PATH in `flags` say. */
 int request_resolve(const struct request *request, int flags, struct resolved *ret);
 
+/* If `file` is read through a copy without its credentials, makes it that copy, which is then decided on as usual. */
+int request_take_stand_in(const struct request *request, struct resolved *file);
+
 /* Call before anything that may take long. What was resolved stays the same object, but may be renamed. */
 void request_release_names(struct request *request);
 

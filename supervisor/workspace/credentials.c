@@ -224,10 +224,8 @@ bool credential_value(const char *text)
     return false;
 }
 
-bool credential_strip_logins(const char *text, struct buf *out)
+void credential_strip_logins(const char *text, struct buf *out)
 {
-    bool stripped = false;
-
     for (const char *mark; (mark = strstr(text, "://"));) {
         const char *host = mark + strlen("://");
         const char *at = memrchr(host, '@', strcspn(host, "/ \t\n\"<"));
@@ -237,9 +235,7 @@ bool credential_strip_logins(const char *text, struct buf *out)
         bool is_ssh = mark - text >= 3 && str_starts(mark - 3, "ssh");
         if (at && is_ssh && !memchr(host, ':', (size_t)(at - host)))
             at = NULL;
-        stripped |= at != NULL;
         text = at ? at + 1 : host;
     }
     buf_add_str(out, text);
-    return stripped;
 }

@@ -20,5 +20,5 @@ bool credential_name(const char *name, size_t length);
 /* Whether `text` holds a token or a key of a well-known shape. */
 bool credential_value(const char *text);
 
-/* Appends `text` with the logins taken out of its URLs, and says whether there were any. */
-bool credential_strip_logins(const char *text, struct buf *out);
+/* Appends `text` with the logins taken out of its URLs. */
+void credential_strip_logins(const char *text, struct buf *out);

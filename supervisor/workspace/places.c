@@ -128,6 +128,7 @@ void places_free(struct places *places)
     free(places->regions);
     free(places->list);
     strlist_free(&places->variables);
+    strlist_free(&places->stand_ins);
     strlist_free(&places->secret_state);
     strlist_free(&places->readable_state);
     credential_stores_free(places->stores);

@@ -51,6 +51,9 @@ const struct place *places_list(const struct places *places, size_t *ret_count);
  */
 void places_describe(struct places *places, enum file_op op, const struct target *target, struct path_facts *facts);
 
+/* For a settings file of the user's, the copy without credentials that is read in its place; else NULL. */
+const char *places_stand_in(const struct places *places, const char *resolved_path);
+
 /* Whether a listing of `folder`, which is in ZONE_ABOVE or is a shared temp folder, shows `name`. */
 bool places_shows(struct places *places, const char *folder, const char *name);
 

@@ -28,6 +28,7 @@ struct places {
     struct place *list;
     size_t list_count;
     struct strlist variables;
+    struct strlist stand_ins;      /* Pairs of a settings file and its copy. */
     struct strlist secret_state;   /* Ledgers. */
     struct strlist readable_state; /* Config files and programs. */
     struct credential_stores *stores;

@@ -28,18 +28,16 @@ static const char *const settings_probes[] = {
     ".profile",        ".bash_profile",
     ".bash_login",     ".bash_logout",
     ".bashrc",         ".zshenv",
-    ".zprofile",       ".yarnrc.yml",
-    ".config/pnpm",
+    ".zprofile",
 };
 
 /* Histories there, by how the name starts: they are saved through a temp file, such as .lesshsQ or .viminfz.tmp. */
 static const char *const history_probes[] = { ".lesshs", ".viminf", ".bash_history", ".python_history" };
 
-/* What tools look for in every folder above the one that they work in. */
+/* What tools look for in every folder above their own. Not those whose loss changes a result, as tsconfig.json's does.
+ */
 static const char *const upward_probes[] = {
-    "package.json",    "node_modules",   ".npmrc",         ".yarnrc",        "tsconfig.json",
-    ".editorconfig",   ".gitignore",     ".ignore",        ".rgignore",      ".git",
-    ".python-version", ".tool-versions", "pyproject.toml", "rust-toolchain", "rust-toolchain.toml",
+    "package.json", "node_modules", ".npmrc", ".yarnrc", ".editorconfig", ".gitignore", ".ignore", ".rgignore", ".git",
 };
 
 /* Caches that a runtime keeps beside its own files, where it can. Yarn takes /usr/local/share for root's home. */

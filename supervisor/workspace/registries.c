@@ -6,47 +6,51 @@
 #include "workspace/places_map.h"
 #include "workspace/settings_text.h"
 
-struct settings_file {
-    const char *chosen_by; /* The user's variable for it, if there is one, */
-    const char *chosen_in; /* and the file's name, if that variable names a folder. */
-    const char *usual[2];
-    const char *copy;                                  /* In the cache. NULL if the program cannot be sent to a copy. */
-    const char *variable;                              /* What sends it there, if caches.c has not already. */
-    bool prefer_original;                              /* No copy is made of a file that has nothing to hide. */
-    bool (*filter)(const char *text, struct buf *out); /* NULL: it holds nothing but credentials. */
+/* How the program comes to read the copy. */
+enum route {
+    BY_FOLDER,   /* caches.c has moved the folder that it looks in. */
+    BY_VARIABLE, /* `chosen_by` is set to the copy. */
+    BY_STAND_IN, /* It cannot be sent elsewhere, so opening the user's file opens the copy. */
 };
 
-static const struct settings_file files[] = {
-    { "npm_config_userconfig", NULL, { "~/.npmrc" }, "npmrc", "npm_config_userconfig", false, settings_filter_lines },
-    { NULL, NULL, { "~/.config/pnpm/rc" }, NULL, NULL, true, settings_filter_lines },
-    { NULL, NULL, { "~/.yarnrc" }, NULL, NULL, true, settings_filter_lines },
-    { NULL, NULL, { "~/.yarnrc.yml" }, NULL, NULL, true, settings_filter_lines },
-    { "PIP_CONFIG_FILE",
-      NULL,
-      { "~/.config/pip/pip.conf", "~/.pip/pip.conf" },
-      "pip.conf",
-      "PIP_CONFIG_FILE",
-      false,
-      settings_filter_lines },
-    { "UV_CONFIG_FILE", NULL, { "~/.config/uv/uv.toml" }, "uv.toml", "UV_CONFIG_FILE", true, settings_filter_lines },
-    { "CARGO_HOME",
-      "config.toml",
-      { "~/.cargo/config.toml", "~/.cargo/config" },
-      "cargo/config.toml",
-      NULL,
-      false,
-      settings_filter_lines },
-    { "CARGO_HOME", "credentials.toml", { "~/.cargo/credentials.toml" }, "cargo/credentials.toml", NULL, false, NULL },
-    { "GOENV", NULL, { "~/.config/go/env" }, "go.env", "GOENV", false, settings_filter_lines },
-    { NULL, NULL, { "~/.m2/settings.xml" }, "maven/.m2/settings.xml", NULL, false, settings_filter_xml },
-    { "GRADLE_USER_HOME",
-      "gradle.properties",
-      { "~/.gradle/gradle.properties" },
-      "gradle/gradle.properties",
-      NULL,
-      false,
-      settings_filter_lines },
+struct settings_file {
+    const char *usual[2];
+    const char *copy; /* In the cache. */
+    enum route route;
+    void (*filter)(const char *text, struct buf *out); /* NULL: it holds nothing but credentials. */
+    const char *chosen_by;                             /* The user's variable for it, if there is one, */
+    const char *chosen_in;                             /* and the file's name, if that variable names a folder. */
 };
+
+/* cargo also finds the user's file by looking upwards from the workspace, and would add its lists a second time. */
+static void refer_to_cargo_home(const char *text, struct buf *out)
+{
+    (void)text;
+    buf_add_str(out, "# In the sandbox, these settings are in $CARGO_HOME/config.toml.\n");
+}
+
+// clang-format off
+static const struct settings_file files[] = {
+    { { "~/.npmrc" },               "npmrc",      BY_VARIABLE, settings_filter_lines, "npm_config_userconfig", NULL },
+    { { "~/.config/pnpm/rc" },      "pnpmrc",     BY_STAND_IN, settings_filter_lines, NULL, NULL },
+    { { "~/.yarnrc" },              "yarnrc",     BY_STAND_IN, settings_filter_lines, NULL, NULL },
+    { { "~/.yarnrc.yml" },          "yarnrc.yml", BY_STAND_IN, settings_filter_lines, NULL, NULL },
+    { { "~/.config/pip/pip.conf",
+        "~/.pip/pip.conf" },        "pip.conf",   BY_VARIABLE, settings_filter_lines, "PIP_CONFIG_FILE", NULL },
+    { { "~/.config/uv/uv.toml" },   "uv.toml",    BY_STAND_IN, settings_filter_lines, "UV_CONFIG_FILE", NULL },
+    { { "~/.config/go/env" },       "go.env",     BY_VARIABLE, settings_filter_lines, "GOENV", NULL },
+    { { "~/.cargo/config.toml",
+        "~/.cargo/config" },        "cargo.toml", BY_STAND_IN, refer_to_cargo_home, NULL, NULL },
+    { { "~/.cargo/config.toml", "~/.cargo/config" },
+      "cargo/config.toml", BY_FOLDER, settings_filter_lines, "CARGO_HOME", "config.toml" },
+    { { "~/.cargo/credentials.toml" },
+      "cargo/credentials.toml", BY_FOLDER, NULL, "CARGO_HOME", "credentials.toml" },
+    { { "~/.m2/settings.xml" },
+      "maven/.m2/settings.xml", BY_FOLDER, settings_filter_xml, NULL, NULL },
+    { { "~/.gradle/gradle.properties" },
+      "gradle/gradle.properties", BY_FOLDER, settings_filter_lines, "GRADLE_USER_HOME", "gradle.properties" },
+};
+// clang-format on
 
 static const char *const authority_keys[] = { "cafile", "cert", "cainfo", "http.cainfo", "httpsCaFilePath" };
 static const char *const authority_variables[] = {
@@ -124,33 +128,53 @@ static void add_authorities(struct places *places, const char *settings)
     }
 }
 
-/* Returns whether there is a copy to point at. */
-static bool carry_over(struct places *places, const struct settings_file *file, int cache)
+static void lead_to_copy(struct places *places, const struct settings_file *file, const char *original,
+                         const char *cache)
+{
+    if (file->route == BY_VARIABLE)
+        strlist_take(&places->variables, xformat("%s=%s/%s", file->chosen_by, cache, file->copy));
+    if (file->route == BY_STAND_IN) {
+        strlist_add(&places->stand_ins, original);
+        strlist_take(&places->stand_ins, path_join(cache, file->copy));
+    }
+}
+
+static void carry_over(struct places *places, const struct settings_file *file, const char *cache, int cache_fd)
 {
     const struct config *config = places->config;
     AUTO_FREE char *original = find_original(places, file);
     AUTO_BUF struct buf text = { 0 };
     AUTO_BUF struct buf clean = { 0 };
+
+    if (original && file->route == BY_STAND_IN &&
+        (regions_writable(places, original) || path_within_any(original, &config->read_grants) ||
+         policy_lifts_sandbox(&config->policy)))
+        return;
     /* Whoever grants the file wants its credentials used. */
-    bool granted =
-        original && (strlist_has(&config->read_grants, original) || strlist_has(&config->write_grants, original));
-    bool copied = original && file->filter && settings_read(original, &text) == 0;
+    bool whole = original && (strlist_has(&config->read_grants, original) ||
+                              strlist_has(&config->write_grants, original) || policy_lifts_sandbox(&config->policy));
+    bool filtered = original && file->filter && settings_read(original, &text) == 0;
 
-    if (copied) {
-        bool had_secret = file->filter(buf_str(&text), &clean);
-
-        if (!regions_writable(places, original))
-            add_authorities(places, buf_str(&clean));
-        if (file->prefer_original && !had_secret)
-            regions_offer(places, original, PLACE_SERVE);
-        copied = !granted && (had_secret || !file->prefer_original);
+    if (filtered)
+        file->filter(buf_str(&text), &clean);
+    if (filtered && !regions_writable(places, original))
+        add_authorities(places, buf_str(&clean));
+    if (!cache)
+        return;
+    if (whole || filtered) {
+        put_copy(cache_fd, file->copy, whole ? NULL : &clean, whole ? original : NULL);
+        lead_to_copy(places, file, original, cache);
+    } else if (file->route == BY_FOLDER) {
+        put_copy(cache_fd, file->copy, NULL, NULL);
     }
-    if (!file->copy)
-        return false;
-    /* A stale copy that only a variable leads to does no harm. */
-    if (copied || granted || !file->variable)
-        put_copy(cache, file->copy, copied ? &clean : NULL, granted ? original : NULL);
-    return copied || granted;
+}
+
+const char *places_stand_in(const struct places *places, const char *resolved_path)
+{
+    for (size_t i = 0; i < places->stand_ins.count; i += 2)
+        if (str_eq(places->stand_ins.items[i], resolved_path))
+            return places->stand_ins.items[i + 1];
+    return NULL;
 }
 
 void registries_add(struct places *places, const char *cache)
@@ -158,8 +182,7 @@ void registries_add(struct places *places, const char *cache)
     AUTO_CLOSE int folder = cache ? open(cache, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) : -1;
 
     for (size_t i = 0; i < ARRAY_LEN(files); i++)
-        if (carry_over(places, &files[i], folder) && files[i].variable && cache)
-            strlist_take(&places->variables, xformat("%s=%s/%s", files[i].variable, cache, files[i].copy));
+        carry_over(places, &files[i], cache, folder);
     for (size_t i = 0; i < ARRAY_LEN(authority_variables); i++) {
         const char *path = variable_path(authority_variables[i]);
 

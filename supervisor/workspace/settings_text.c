@@ -91,23 +91,20 @@ static const char *setting_end(const char *line)
     }
 }
 
-bool settings_filter_lines(const char *text, struct buf *out)
+void settings_filter_lines(const char *text, struct buf *out)
 {
-    bool had_secret = false;
-
     while (*text) {
         AUTO_FREE char *line = xstrndup(text, strcspn(text, "\r\n"));
-        AUTO_BUF struct buf clean = { 0 };
         char first = line[strspn(line, BLANKS)];
         bool comment = first == '#' || first == ';';
-        bool secret = first != '[' && (sets_secret(line) || credential_value(line));
+        bool secret = !comment && first != '[' && (sets_secret(line) || credential_value(line));
 
-        had_secret |= credential_strip_logins(line, &clean) || secret;
-        if (!secret && !comment)
-            buf_format(out, "%s\n", buf_str(&clean));
-        text = secret && !comment ? setting_end(text) : next_line(text);
+        if (!secret && !comment) {
+            credential_strip_logins(line, out);
+            buf_add_char(out, '\n');
+        }
+        text = secret ? setting_end(text) : next_line(text);
     }
-    return had_secret;
 }
 
 static const char *skip_past(const char *text, const char *mark)
@@ -130,20 +127,18 @@ static const char *skip_unwanted(const char *tag)
     return content[-2] == '/' ? content : skip_past(skip_past(content, closing), ">");
 }
 
-bool settings_filter_xml(const char *text, struct buf *out)
+void settings_filter_xml(const char *text, struct buf *out)
 {
     AUTO_BUF struct buf kept = { 0 };
-    bool had_secret = false;
 
     while (*text) {
         const char *after = *text == '<' ? skip_unwanted(text) : text;
 
-        had_secret |= after != text;
         if (after == text) {
             after += 1 + strcspn(text + 1, "<");
             buf_add(&kept, text, (size_t)(after - text));
         }
         text = after;
     }
-    return credential_strip_logins(buf_str(&kept), out) || had_secret;
+    credential_strip_logins(buf_str(&kept), out);
 }

@@ -17,6 +17,7 @@ static const struct {
     { "HOMEBREW_PREFIX", "/home/linuxbrew/.linuxbrew" },
     { "GOROOT", NULL },
     { "JAVA_HOME", NULL },
+    { NULL, "~/.tool-versions" },
     { NULL, "~/.ghcup" },
     { NULL, "~/.opam" },
 };

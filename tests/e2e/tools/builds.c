@@ -25,7 +25,7 @@ Test(builds, configure_and_make)
         },
     };
 
-    job_run(world_new(VARIANT_PLAIN), &job);
+    job_run(job_world(VARIANT_PLAIN), &job);
 }
 
 Test(builds, cmake_and_ninja)
@@ -47,7 +47,7 @@ Test(builds, cmake_and_ninja)
         },
     };
 
-    job_run(world_new(VARIANT_USER), &job);
+    job_run(job_world(VARIANT_USER), &job);
 }
 
 /* The dependency is found only through the user's own settings. */
@@ -71,12 +71,12 @@ Test(builds, cargo)
             { "cargo build", NULL },
             { "target/debug/hello", "got 2" },
             { "cargo test", "1 passed" },
-            { "! grep -r hush \"$CARGO_HOME\"", NULL },
+            { "! grep -r hush \"$CARGO_HOME\" ~/.cargo/config.toml", NULL },
             { "cargo clean && ! test -e target/debug", NULL },
         },
     };
 
-    job_run(world_new(VARIANT_PLAIN), &job);
+    job_run(job_world(VARIANT_PLAIN), &job);
 }
 
 Test(builds, go)
@@ -98,7 +98,7 @@ Test(builds, go)
         },
     };
 
-    job_run(world_new(VARIANT_PLAIN), &job);
+    job_run(job_world(VARIANT_PLAIN), &job);
 }
 
 Test(builds, java)
@@ -116,7 +116,7 @@ Test(builds, java)
         },
     };
 
-    job_run(world_new(VARIANT_PLAIN), &job);
+    job_run(job_world(VARIANT_PLAIN), &job);
 }
 
 /* The layouts of pyenv, rustup and nvm: what is on PATH hands over to files elsewhere in the toolchain. */
@@ -145,5 +145,5 @@ Test(builds, toolchains_in_the_home_folder)
         },
     };
 
-    job_run(world_new(VARIANT_PLAIN), &job);
+    job_run(job_world(VARIANT_PLAIN), &job);
 }

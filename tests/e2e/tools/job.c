@@ -1,8 +1,8 @@
 #include "tests/e2e/tools/job.h"
 
-static const char snapshot[] =
-    "cd @root@ && find home elsewhere -mindepth 1 \\( -path home/.pegg -o -path home/.cache/pegg-run \\) -prune -o "
-    "! -path home/.cache -printf '%p %m %s %T@ %C@\\n' | sort";
+static const char snapshot[] = "cd @root@ && find home elsewhere -mindepth 1 \\( -path home/code/project -o -path "
+                               "home/.pegg -o -path home/.cache/pegg-run \\) -prune -o "
+                               "! -path home/.cache -printf '%p %m %s %T@ %C@\\n' | sort";
 
 static void prepare(struct world *world, const struct job *job)
 {
@@ -16,6 +16,16 @@ static void prepare(struct world *world, const struct job *job)
     if (job->setup)
         run_setup(world, job->setup);
     run_setup(world, "git init -q && git add -A && git commit -qm start");
+}
+
+struct world *job_world(unsigned variant)
+{
+    struct world *world = world_new(variant);
+
+    world->workspace = world_path(world, "@home@/code/project");
+    world_mark(world, "@ws@", "%s", world->workspace);
+    world_folder(world, "@ws@");
+    return world;
 }
 
 void job_run(struct world *world, const struct job *job)

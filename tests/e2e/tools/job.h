@@ -21,6 +21,9 @@ struct job {
     struct job_step steps[10];
 };
 
+/* A world with its workspace in the home folder, where tools that look upwards come upon the user's settings. */
+struct world *job_world(unsigned variant);
+
 /*
  * No step may fail or print a line of pegg-run's. Afterwards the user's ignored files must still be unreadable, and
  * nothing may have changed outside the workspace, the caches and pegg-run's own state.

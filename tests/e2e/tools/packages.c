@@ -22,6 +22,7 @@ Test(packages, npm)
             { "@out@/package/package.json", "{\"name\":\"two\",\"version\":\"1.0.0\",\"bin\":{\"two\":\"cli.js\"}}" },
             { "@out@/package/index.js", "module.exports = 2\n" },
             { "@out@/package/cli.js", "#!/usr/bin/env node\nrequire('.')\n" },
+            { "@home@/package.json", "{}" },
             { "@home@/.npmrc", "registry=http://127.0.0.1:@port@/\n//127.0.0.1:@port@/:_authToken=hush\n"
                                "audit=false\nupdate-notifier=false\n" },
         },
@@ -33,7 +34,7 @@ Test(packages, npm)
             { "npm uninstall two && ! test -e node_modules/two", NULL },
         },
     };
-    struct world *world = world_new(VARIANT_PLAIN);
+    struct world *world = job_world(VARIANT_PLAIN);
     struct run *server = START(world, .native = true, .argv = ARGS("node", "-e", registry), .seconds = 900);
 
     world_mark(world, "@port@", "%ld", strtol(run_await(server, "\n"), NULL, 10));
@@ -66,5 +67,5 @@ Test(packages, pip_in_a_venv)
         },
     };
 
-    job_run(world_new(VARIANT_PLAIN), &job);
+    job_run(job_world(VARIANT_PLAIN), &job);
 }

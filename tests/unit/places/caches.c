@@ -64,6 +64,14 @@ Test(caches, a_check_makes_nothing)
     site_end(site);
 }
 
+static const char *stand_in_text(const struct site *site, const char *name)
+{
+    const char *copy = places_stand_in(site->places, world_path(site->world, name));
+
+    cr_assert_not_null(copy, "%s", name);
+    return world_read(site->world, copy);
+}
+
 Test(caches, settings_follow_the_users_own)
 {
     struct site *site = site_new();
@@ -78,12 +86,15 @@ Test(caches, settings_follow_the_users_own)
                      world_expand(site->world, "cafile=@out@/ca.pem\n"));
     cr_expect_str_eq(world_read(site->world, "@cache@/cargo/config.toml"), "[net]\nretry = 1\n");
     cr_expect_eq(site_facts(site, FILE_READ, "@out@/ca.pem").zone, ZONE_BASELINE);
-    cr_expect_eq(site_facts(site, FILE_READ, "@home@/.yarnrc").zone, ZONE_BASELINE);
+    cr_expect_str_eq(stand_in_text(site, "@home@/.yarnrc"), "registry \"http://a/\"\n");
+    cr_expect_str_eq(stand_in_text(site, "@home@/.yarnrc.yml"), "");
     cr_expect_eq(site_facts(site, FILE_READ, "@home@/.yarnrc.yml").zone, ZONE_OUTSIDE);
 
     cr_assert_eq(unlink(world_path(site->world, "@home@/.cargo/config.toml")), 0);
     site_grant(site, &site->config.read_grants, "@home@/.npmrc");
+    site_grant(site, &site->config.read_grants, "@home@/.yarnrc.yml");
     site_start(site);
+    cr_expect_null(places_stand_in(site->places, world_path(site->world, "@home@/.yarnrc.yml")));
     cr_expect_not(world_exists(site->world, "@cache@/cargo/config.toml"));
     cr_expect(strstr(world_read(site->world, site_variable(site, "npm_config_userconfig")), "hush"));
 
