@@ -29,6 +29,12 @@ foreach(level unit e2e)
     endforeach()
 endforeach()
 
+# Again as on an older and narrower host.
+foreach(program e2e-core e2e-property)
+    add_test(NAME narrow-${program} COMMAND ${program})
+    set_tests_properties(narrow-${program} PROPERTIES LABELS narrow ENVIRONMENT "PEGG_TEST_ABI=2;PEGG_TEST_OUTER_FILTER=1")
+endforeach()
+
 add_executable(ledger-gen bench/ledger_gen.c)
 target_link_libraries(ledger-gen PRIVATE pegg-supervisor)
 
