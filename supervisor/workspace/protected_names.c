@@ -39,6 +39,12 @@ const struct protected_setting protected_settings[] = {
 };
 const size_t protected_setting_count = ARRAY_LEN(protected_settings);
 
+/* Published packages carry their authors' editor settings, and nobody opens an installed one as a project. */
+static const char *const package_folders[] = {
+    "node_modules/*",
+    "site-packages/*",
+};
+
 /* By their place in a git folder. */
 static const struct {
     const char *pattern;
@@ -69,13 +75,17 @@ static const char *match_setting_at(const char *name, const struct protected_set
 
 struct protected_match protected_match_setting(const char *path, const char *relative, mode_t type)
 {
+    bool in_package = false;
+
     for (const char *name = relative; name; name = path_next_name(name)) {
         for (size_t i = 0; i < ARRAY_LEN(protected_settings); i++) {
             const char *end = match_setting_at(name, &protected_settings[i], type);
 
-            if (end)
+            if (end && (!in_package || str_eq(protected_settings[i].name, ".peggignore")))
                 return (struct protected_match){ .kind = PROTECTED_FIXED, .root_length = (size_t)(end - path) };
         }
+        for (size_t i = 0; i < ARRAY_LEN(package_folders); i++)
+            in_package |= path_pattern_match(name, package_folders[i]) != NULL;
     }
     return (struct protected_match){ 0 };
 }

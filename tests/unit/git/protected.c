@@ -43,6 +43,12 @@ Test(protected, new_names)
         { ".vscode/tasks.json", S_IFREG, true },
         { ".vscode/extensions.json", S_IFREG, false },
         { "tasks.json", S_IFREG, false },
+        { "node_modules/resolve/.claude/settings.json", S_IFREG, false },
+        { "lib/site-packages/tool/.vscode/tasks.json", S_IFREG, false },
+        { "node_modules/.claude/settings.json", S_IFREG, true },
+        { "node_modules/tool/.peggignore", S_IFREG, true },
+        { "node_modules/tool/.git/hooks/pre-commit", S_IFREG, true },
+        { ".claude/node_modules/tool/index.js", S_IFREG, true },
 
         { ".git/hooks/pre-commit", S_IFREG, true },
         { ".git/hooks/new.sample", S_IFREG, false },
