@@ -118,7 +118,7 @@ int resolved_held_flags(const struct resolved *resolved)
     if (resolved->held_fd < 0)
         return -EBADF;
     int result = caller_fd_info(&resolved->holder, resolved->held_fd, &theirs);
-    if (result == 0)
+    if (result >= 0)
         result = caller_fd_info(&(struct caller){ 0 }, resolved->target.fd, &ours);
     if (result < 0)
         return result;

@@ -172,7 +172,7 @@ Test(gate, a_folder_covers_no_rejected_protected_or_ruled_path)
     cr_expect(ask(FILE_WRITE, "/a/second").allowed);
     cr_expect_not(ask(FILE_WRITE, "/a/rejected").allowed);
     cr_expect_not(ask_about(&action, CAUSE_ASK_RULE, "cat").allowed);
-    action.file = (struct file_action){ FILE_WRITE, "/a/.envrc", { .is_protected = true } };
+    action.file = (struct file_action){ .op = FILE_WRITE, .path = "/a/.envrc", .facts = { .is_protected = true } };
     cr_expect_not(ask_about(&action, CAUSE_OUT_OF_BOUNDS, "cat").allowed);
 }
 

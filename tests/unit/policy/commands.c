@@ -1,5 +1,5 @@
 /* Critical denies and the read-only list. The lines are only ever text here. */
-#include "setup.h"
+#include "tests/unit/policy/setup.h"
 
 static const char *const destructive[] = {
     "rm -rf /",

@@ -1,5 +1,5 @@
 /* Verdicts in words. */
-#include "setup.h"
+#include "tests/unit/policy/setup.h"
 
 static void expect_words(const struct policy *policy, struct action action, const char *expected)
 {

@@ -1,5 +1,5 @@
 /* From the facts about a path to a verdict. */
-#include "setup.h"
+#include "tests/unit/policy/setup.h"
 
 #define INSIDE .zone = ZONE_WORKSPACE
 #define HIDDEN INSIDE, .hiding.by = HIDDEN_BY_GITIGNORE

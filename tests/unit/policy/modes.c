@@ -1,5 +1,5 @@
 /* The mode table, and the permission modes on top of it. */
-#include "setup.h"
+#include "tests/unit/policy/setup.h"
 
 static char letter(struct verdict verdict)
 {

@@ -1,5 +1,5 @@
 /* The host list, host rules and link-local addresses. These are verdicts only: no socket is made. */
-#include "setup.h"
+#include "tests/unit/policy/setup.h"
 
 static const struct {
     const char *entry, *host, *address;

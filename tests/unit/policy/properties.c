@@ -1,5 +1,5 @@
 /* What holds for any config, on seeded random policies and actions. */
-#include "setup.h"
+#include "tests/unit/policy/setup.h"
 
 #include "common/text.h"
 #include "policy/path_pattern.h"

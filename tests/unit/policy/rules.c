@@ -1,5 +1,5 @@
 /* Each field of a rule, and their order. */
-#include "setup.h"
+#include "tests/unit/policy/setup.h"
 
 static bool matches(enum decision list, struct rule_text text, struct action action)
 {

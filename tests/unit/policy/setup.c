@@ -1,4 +1,4 @@
-#include "setup.h"
+#include "tests/unit/policy/setup.h"
 
 #include <arpa/inet.h>
 
