@@ -41,8 +41,8 @@ const size_t protected_setting_count = ARRAY_LEN(protected_settings);
 
 /* Published packages carry their authors' editor settings, and nobody opens an installed one as a project. */
 static const char *const package_folders[] = {
-    "node_modules/*",
-    "site-packages/*",
+    "node_modules",
+    "site-packages",
 };
 
 /* By their place in a git folder. */

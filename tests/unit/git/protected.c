@@ -45,7 +45,7 @@ Test(protected, new_names)
         { "tasks.json", S_IFREG, false },
         { "node_modules/resolve/.claude/settings.json", S_IFREG, false },
         { "lib/site-packages/tool/.vscode/tasks.json", S_IFREG, false },
-        { "node_modules/.claude/settings.json", S_IFREG, true },
+        { "node_modules.d/.claude/settings.json", S_IFREG, true },
         { "node_modules/tool/.peggignore", S_IFREG, true },
         { "node_modules/tool/.git/hooks/pre-commit", S_IFREG, true },
         { ".claude/node_modules/tool/index.js", S_IFREG, true },
