@@ -43,6 +43,11 @@ enum prompt_answer prompt_ask(struct terminal *terminal, const struct prompt *pr
     return person.answer;
 }
 
+void prompt_cancel(struct terminal *terminal)
+{
+    (void)terminal;
+}
+
 static void next_run(enum prompt_answer answer, bool widens)
 {
     gate_free(gate);
