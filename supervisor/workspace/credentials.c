@@ -83,12 +83,22 @@ static const struct {
     { "GOOGLE_APPLICATION_CREDENTIALS", "" },
 };
 
-/* A word of a name that is one of the first, or ends in one of the second, makes it a secret's. */
-static const char *const secret_words[] = { "key", "keys", "auth",   "pass",  "pat",    "dsn",
-                                            "otp", "jwt",  "cookie", "creds", "webhook" };
-static const char *const secret_endings[] = {
-    "token",       "secret", "secrets",   "password",  "passwd",     "passphrase",    "credential",
-    "credentials", "apikey", "accesskey", "secretkey", "privatekey", "authorization",
+/* A word of a name that is one of these makes it a secret's; with `as_ending`, so does a word that ends in it. */
+#define WORD(text, as_ending)             \
+    {                                     \
+        text, sizeof(text) - 1, as_ending \
+    }
+static const struct {
+    const char *text;
+    size_t length;
+    bool as_ending;
+} secret_words[] = {
+    WORD("key", false),       WORD("keys", false),      WORD("auth", false),       WORD("pass", false),
+    WORD("pat", false),       WORD("dsn", false),       WORD("otp", false),        WORD("jwt", false),
+    WORD("cookie", false),    WORD("creds", false),     WORD("webhook", false),    WORD("token", true),
+    WORD("secret", true),     WORD("secrets", true),    WORD("password", true),    WORD("passwd", true),
+    WORD("passphrase", true), WORD("credential", true), WORD("credentials", true), WORD("apikey", true),
+    WORD("accesskey", true),  WORD("secretkey", true),  WORD("privatekey", true),  WORD("authorization", true),
 };
 
 /* What holds a secret wherever it stands: a key, a JSON web token's header, an HTTP login. */
@@ -180,13 +190,12 @@ size_t credential_store_length(struct credential_stores *stores, const char *pat
 
 static bool is_secret_word(const char *word, size_t length)
 {
-    for (size_t i = 0; i < ARRAY_LEN(secret_words); i++)
-        if (strlen(secret_words[i]) == length && strncasecmp(word, secret_words[i], length) == 0)
-            return true;
-    for (size_t i = 0; i < ARRAY_LEN(secret_endings); i++) {
-        size_t size = strlen(secret_endings[i]);
+    for (size_t i = 0; i < ARRAY_LEN(secret_words); i++) {
+        size_t size = secret_words[i].length;
 
-        if (length >= size && strncasecmp(word + length - size, secret_endings[i], size) == 0)
+        if ((length == size || (length > size && secret_words[i].as_ending)) &&
+            (word[length - size] | ' ') == secret_words[i].text[0] &&
+            strncasecmp(word + length - size, secret_words[i].text, size) == 0)
             return true;
     }
     return false;

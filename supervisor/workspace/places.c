@@ -85,6 +85,7 @@ int places_open(const struct config *config, bool for_run, struct places **ret, 
     const char *config_home = variable_path("XDG_CONFIG_HOME");
 
     places->config = config;
+    places->not_links = xcalloc(1, sizeof(*places->not_links));
     places->config_home = config_home ? path_clean("/", config_home) : path_join(config->home, ".config");
     places->stores = credential_stores_open(config->home, places->config_home);
     places->shared_temp = shared_temp_open();
@@ -125,6 +126,8 @@ void places_free(struct places *places)
         free(places->regions[i].path);
     for (size_t i = 0; i < places->list_count; i++)
         free(places->list[i].path);
+    map_free(places->not_links);
+    free(places->not_links);
     free(places->regions);
     free(places->list);
     strlist_free(&places->variables);

@@ -1,6 +1,7 @@
 /* What the files behind places.h share. The map is filled before the sandbox starts, and only read afterwards. */
 #pragma once
 
+#include "common/map.h"
 #include "workspace/places.h"
 #include "workspace/shared_temp.h"
 
@@ -31,6 +32,7 @@ struct places {
     struct strlist stand_ins;      /* Pairs of a settings file and its copy. */
     struct strlist secret_state;   /* Ledgers. */
     struct strlist readable_state; /* Config files and programs. */
+    struct map *not_links;         /* Paths seen to exist as they are spelled, since most are walked many times. */
     struct credential_stores *stores;
     struct shared_temp *shared_temp;
     char *config_home; /* XDG_CONFIG_HOME or its default. */

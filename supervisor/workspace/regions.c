@@ -99,11 +99,14 @@ static bool walk(const struct places *places, struct buf *done, const char *rest
         }
         buf_add_char(done, '/');
         buf_add(done, rest, length);
-        if (path_within(places->config->home, done->data) && rest[length])
+        if ((path_within(places->config->home, done->data) && rest[length]) ||
+            map_get(places->not_links, done->data, done->length))
             continue;
         ssize_t size = readlink(done->data, link, sizeof(link) - 1);
-        if (size < 0 && errno == EINVAL)
+        if (size < 0 && errno == EINVAL) {
+            map_put(places->not_links, done->data, done->length, 0);
             continue;
+        }
         if (size < 0 || ++*links > MAX_LINKS || regions_writable(places, done->data) || in_project(places, done->data))
             return false;
         link[size] = '\0';
