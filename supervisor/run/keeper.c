@@ -224,9 +224,9 @@ void keeper_run(const struct launch *launch)
     while (!keeper.command_ended && !keeper.told_to_end && !keeper.orphaned)
         wait_for_news(&keeper, -1);
     end_the_rest(&keeper);
+    workspace_note_end(launch->workspace);
     if (keeper.orphaned) {
         terminal_rescue(launch->terminal);
-        workspace_finish_killed(launch->workspace);
         places_remove_temp(launch->places);
     }
     send_report(launch, &keeper.last);

@@ -168,6 +168,11 @@ static int current_table(struct made *made)
     return made->own >= 0 ? made->own : shared_table(made, false);
 }
 
+static bool is_by_this_run(const struct made *made, int table, const struct made_record *record)
+{
+    return own_bit(made, table) && record->creator == made->slot + 1;
+}
+
 struct made_facts made_get(struct made *made, int fd, uint64_t inode)
 {
     struct made_record record;
@@ -178,7 +183,7 @@ struct made_facts made_get(struct made *made, int fd, uint64_t inode)
         return (struct made_facts){ 0 };
     return (struct made_facts){
         .marks = still_holds(made, table, &record, &file) ? record.marks : 0,
-        .by_this_run = own_bit(made, table) && record.creator == made->slot + 1,
+        .by_this_run = is_by_this_run(made, table, &record),
         .links = record.links,
     };
 }
@@ -261,6 +266,33 @@ void made_forget(struct made *made, uint64_t inode)
         made_amend(made, &(struct identity){ .inode = inode }, (struct made_change){ .is_new = true });
 }
 
+void made_link_add(struct made *made, const struct made_link *link)
+{
+    struct identity file;
+
+    if (identity_at(link->file, "", &file) < 0)
+        return;
+    file.inode = made_table_name_key(link->folder, link->name);
+    made_amend(made, &file, (struct made_change){ .is_new = true, .add_marks = MADE_NAME });
+}
+
+void made_link_remove(struct made *made, const struct made_link *link)
+{
+    made_forget(made, made_table_name_key(link->folder, link->name));
+}
+
+struct made_facts made_link_get(struct made *made, const struct made_link *link)
+{
+    int table = current_table(made);
+    struct made_record record;
+    struct identity file;
+
+    if (!find_record(table, made_table_name_key(link->folder, link->name), &record) ||
+        identity_at(link->file, "", &file) < 0 || file.birth != record.birth)
+        return (struct made_facts){ 0 };
+    return (struct made_facts){ .marks = record.marks, .by_this_run = is_by_this_run(made, table, &record) };
+}
+
 /*
  * Files are stamped by a clock that moves in ticks, so an edit just after the run could look older than its end. Wait
  * until stamps have passed the end. Since Linux 6.13, changing a file whose time was just read does that at once.
@@ -291,8 +323,11 @@ static void end_slot(int table, unsigned slot)
 
 void made_seal(struct made *made)
 {
+    struct made_slot slots[MADE_MAX_RUNS];
+
     pthread_mutex_lock(&made->lock);
-    if (made->own >= 0 && made->own == made->shared && !made->sealed && store_lock(made->own) == 0)
+    if (made->own >= 0 && made->own == made->shared && made_table_read_slots(made->own, slots) == 0 &&
+        slots[made->slot].runner && store_lock(made->own) == 0)
         end_slot(made->own, made->slot);
     made->sealed = true;
     pthread_mutex_unlock(&made->lock);
@@ -300,7 +335,7 @@ void made_seal(struct made *made)
 
 /* It takes no lock, since it may have inherited the one that the run died holding. Losing a race only ends a run early.
  */
-void made_seal_killed(const struct made *made)
+void made_seal_from_child(const struct made *made)
 {
     AUTO_CLOSE int table = open(made->path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
     struct made_slot slots[MADE_MAX_RUNS];

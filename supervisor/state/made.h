@@ -32,8 +32,8 @@ struct made;
 struct made *made_open(const struct config *config);
 /* Marks the end of the run: from now on, a change to one of its files makes that the user's. */
 void made_seal(struct made *made);
-/* The same, from a process that was forked off a run that has since been killed. */
-void made_seal_killed(const struct made *made);
+/* The same, from a process that was forked off the run and may outlive it. */
+void made_seal_from_child(const struct made *made);
 void made_free(struct made *made);
 
 /* About the object behind `fd`, whose inode number is `inode`. */
@@ -44,3 +44,17 @@ void made_renew(struct made *made, int fd, uint64_t inode);
 
 void made_amend(struct made *made, const struct identity *file, struct made_change change);
 void made_forget(struct made *made, uint64_t inode);
+
+/*
+ * A name that a run gave to the user's file by linking. It is known by its folder's inode and its last component, which
+ * stay the same when a folder above is renamed.
+ */
+struct made_link {
+    uint64_t folder;
+    const char *name;
+    int file; /* A descriptor of what it names. */
+};
+
+void made_link_add(struct made *made, const struct made_link *link);
+void made_link_remove(struct made *made, const struct made_link *link);
+struct made_facts made_link_get(struct made *made, const struct made_link *link);

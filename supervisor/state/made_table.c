@@ -16,6 +16,13 @@ _Static_assert(sizeof(struct made_header) <= RECORDS_START, "the header must fit
 /* Unlike a place that was never used, it does not end a search. */
 static const struct made_record tombstone = { .until = 1 };
 
+uint64_t made_table_name_key(uint64_t folder, const char *name)
+{
+    uint64_t parts[] = { folder, hash_bytes(name, strlen(name)) };
+
+    return hash_bytes(parts, sizeof(parts)) | MADE_NAME_KEY_BIT;
+}
+
 static int write_at(int fd, const void *bytes, size_t length, off_t place)
 {
     ssize_t put = pwrite(fd, bytes, length, place);

@@ -35,6 +35,10 @@ struct made_header {
     char workspace[PATH_MAX];
 };
 
+/* A record may be about one name of a file. Its `inode` is then this key, which has a bit that inode numbers lack. */
+#define MADE_NAME_KEY_BIT (UINT64_C(1) << 63)
+uint64_t made_table_name_key(uint64_t folder, const char *name);
+
 /* -EBADMSG if the file is not a table in this format. */
 int made_table_read_header(int fd, struct made_header *ret);
 int made_table_write_header(int fd, const struct made_header *header);

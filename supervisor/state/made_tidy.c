@@ -13,13 +13,15 @@
 struct retirement {
     const struct made_slot *slots;
     uint64_t runs;
+    bool saw_names;
 };
 
 /* Writes the end times of retiring runs into their records, so that their slots can be used again. */
 static void retire_runs(void *context, struct made_record *record)
 {
-    const struct retirement *retirement = context;
+    struct retirement *retirement = context;
 
+    retirement->saw_names |= record->inode >= MADE_NAME_KEY_BIT;
     for (uint64_t runs = record->runs & retirement->runs; runs; runs &= runs - 1) {
         int index = __builtin_ctzll(runs);
 
@@ -34,14 +36,23 @@ static void retire_runs(void *context, struct made_record *record)
 struct inodes {
     uint64_t *numbers;
     size_t count;
+    bool with_names;
 };
+
+static void add_number(struct inodes *inodes, uint64_t number)
+{
+    inodes->numbers = array_grow(inodes->numbers, inodes->count, sizeof(number));
+    inodes->numbers[inodes->count++] = number;
+}
 
 static int collect_inode(void *context, int folder, const struct dirent *entry)
 {
     struct inodes *inodes = context;
+    struct stat st;
 
-    inodes->numbers = array_grow(inodes->numbers, inodes->count, sizeof(uint64_t));
-    inodes->numbers[inodes->count++] = entry->d_ino;
+    add_number(inodes, entry->d_ino);
+    if (inodes->with_names && fstat(folder, &st) == 0)
+        add_number(inodes, made_table_name_key(st.st_ino, entry->d_name));
     /* What a folder that cannot be read holds is forgotten, which only takes rights away. */
     if (entry->d_type == DT_DIR)
         folder_visit(folder, entry->d_name, collect_inode, inodes);
@@ -64,9 +75,9 @@ static void drop_if_gone(void *context, struct made_record *record)
 }
 
 /* Forgets the files that were removed outside any run. Returns how many records are left. */
-static int64_t sweep(int fd, const char *workspace)
+static int64_t sweep(int fd, const char *workspace, bool with_names)
 {
-    struct inodes inodes = { .numbers = array_grow(NULL, 0, sizeof(uint64_t)) };
+    struct inodes inodes = { .numbers = array_grow(NULL, 0, sizeof(uint64_t)), .with_names = with_names };
     int64_t result = folder_visit(AT_FDCWD, workspace, collect_inode, &inodes);
 
     if (result == 0) {
@@ -88,7 +99,8 @@ static int tidy(int fd, struct made_header *header, uint64_t size)
     int64_t left = made_table_edit_all(fd, retire_runs, &retirement);
     if (left < 0)
         return (int)left;
-    if ((uint64_t)left > 2 * header->swept_records + SMALL_TABLE_RECORDS && (left = sweep(fd, header->workspace)) >= 0)
+    if ((uint64_t)left > 2 * header->swept_records + SMALL_TABLE_RECORDS &&
+        (left = sweep(fd, header->workspace, retirement.saw_names)) >= 0)
         header->swept_records = (uint64_t)left;
     header->tidied_size = size;
     for (unsigned i = 0; i < MADE_MAX_RUNS; i++)

@@ -34,39 +34,43 @@ struct made_facts subject_made(struct subject *subject)
     return subject->made;
 }
 
-/* A name is its folder's inode and its last component, which stay the same when a folder above is renamed. */
-static char *link_key(const struct target *target)
+/* A file's last name is the user's, whoever made it. */
+static bool link_of(const struct target *name, const struct target *file, struct made_link *ret)
 {
     struct stat folder;
 
-    if (target->parent < 0 || fstat(target->parent, &folder) < 0)
-        return NULL;
-    return xformat("%jx/%jx/%s", (uintmax_t)folder.st_dev, (uintmax_t)folder.st_ino, path_base(target->path));
-}
-
-void own_link_set(struct workspace *workspace, const struct target *target, bool is_own)
-{
-    pthread_mutex_lock(&workspace->lock);
-    AUTO_FREE char *key = is_own || workspace->own_links.count ? link_key(target) : NULL;
-    if (key && is_own)
-        map_put(&workspace->own_links, key, strlen(key), 0);
-    else if (key)
-        map_remove(&workspace->own_links, key, strlen(key));
-    pthread_mutex_unlock(&workspace->lock);
-}
-
-/* Only while another name is left: the last one is the user's file. */
-static bool is_own_link(const struct subject *subject)
-{
-    struct workspace *workspace = subject->workspace;
-
-    if (subject->target->st.st_nlink < 2 || S_ISDIR(subject->target->st.st_mode))
+    if (S_ISDIR(file->st.st_mode) || (name == file && file->st.st_nlink < 2))
         return false;
-    AUTO_FREE char *key = link_key(subject->target);
-    pthread_mutex_lock(&workspace->lock);
-    bool found = key && map_get(&workspace->own_links, key, strlen(key));
-    pthread_mutex_unlock(&workspace->lock);
-    return found;
+    AUTO_FREE char *parent = path_parent(name->path);
+    if ((name->parent >= 0 ? fstat(name->parent, &folder) : lstat(parent, &folder)) < 0)
+        return false;
+    *ret = (struct made_link){ folder.st_ino, path_base(name->path), file->fd };
+    return true;
+}
+
+void own_link_add(struct workspace *workspace, const struct target *file, const struct target *name)
+{
+    struct made_link link;
+
+    if (link_of(name, file, &link))
+        made_link_add(workspace->made, &link);
+}
+
+void own_link_remove(struct workspace *workspace, const struct target *target)
+{
+    struct made_link link;
+
+    if (link_of(target, target, &link))
+        made_link_remove(workspace->made, &link);
+}
+
+static struct made_facts own_link(const struct subject *subject)
+{
+    struct made_link link;
+
+    if (!link_of(subject->target, subject->target, &link))
+        return (struct made_facts){ 0 };
+    return made_link_get(subject->workspace->made, &link);
 }
 
 static bool by_system_git(const struct subject *subject)
@@ -101,7 +105,7 @@ static bool escapes_gitignore(struct subject *subject, enum file_op op)
     if (op == FILE_CREATE && !target_exists(subject->target))
         return true;
     return (subject->workspace->outputs_show && subject_is_output(subject)) ||
-           (subject_made(subject).marks & MADE_CONTENT) || is_own_link(subject);
+           (subject_made(subject).marks & MADE_CONTENT) || own_link(subject).by_this_run;
 }
 
 /* Git checks a tracked secret out, and may read it again, before the index says that it is tracked. */
@@ -240,6 +244,6 @@ bool subject_is_disposable(struct subject *subject)
 
     if ((marks & MADE_NAME) && !((marks & MADE_BY_GIT) && stands_for_users_work(subject)))
         return true;
-    return is_disposable_output(subject) || is_own_link(subject) ||
+    return is_disposable_output(subject) || own_link(subject).marks ||
            git_repo_may_remove(subject->workspace->repo, subject->caller, subject->target);
 }

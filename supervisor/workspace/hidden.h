@@ -23,8 +23,7 @@ struct workspace {
     atomic_bool git_has_run;
     atomic_bool told_of_pins;
 
-    pthread_mutex_t lock;   /* For the two sets below. */
-    struct map own_links;   /* The names that this run gave to the user's files by linking. */
+    pthread_mutex_t lock;   /* For the next. */
     struct map users_moved; /* The user's files that this run has moved or linked. */
 };
 
@@ -69,5 +68,6 @@ bool subject_is_key(struct subject *subject);
 /* Whether removing it is not a delete. */
 bool subject_is_disposable(struct subject *subject);
 
-/* Remembers, or forgets, that this run made the name `target` by linking to a file of the user's. */
-void own_link_set(struct workspace *workspace, const struct target *target, bool is_own);
+/* Remembers that a run gave the user's `file` a further name, and forgets it when that name goes. */
+void own_link_add(struct workspace *workspace, const struct target *file, const struct target *name);
+void own_link_remove(struct workspace *workspace, const struct target *target);

@@ -220,7 +220,7 @@ static void count_names(struct workspace *workspace, const struct target *target
 
 static void did_unlink(struct workspace *workspace, enum file_op op, const struct target *target)
 {
-    own_link_set(workspace, target, false);
+    own_link_remove(workspace, target);
     if (target->st.st_nlink > 1 && !S_ISDIR(target->st.st_mode))
         count_names(workspace, target, -1);
     else if (!is_scratch(workspace, op, target))
@@ -231,7 +231,7 @@ static void did_link(struct workspace *workspace, const struct target *from, con
 {
     count_names(workspace, from, 1);
     if (!(made_get(workspace->made, from->fd, from->st.st_ino).marks & MADE_NAME))
-        own_link_set(workspace, to, true);
+        own_link_add(workspace, from, to);
     show_folders_above(workspace, to);
 }
 
@@ -254,7 +254,7 @@ static void arrive(struct workspace *workspace, const struct target *from, const
 {
     struct identity file;
 
-    own_link_set(workspace, from, false);
+    own_link_remove(workspace, from);
     if (is_scratch(workspace, arrival_op(to), to))
         return;
     if (change.drop_marks && identity_at(from->fd, "", &file) == 0)

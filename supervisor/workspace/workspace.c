@@ -38,9 +38,9 @@ void workspace_finish(struct workspace *workspace)
     pins_seal(workspace->pins);
 }
 
-void workspace_finish_killed(const struct workspace *workspace)
+void workspace_note_end(const struct workspace *workspace)
 {
-    made_seal_killed(workspace->made);
+    made_seal_from_child(workspace->made);
 }
 
 void workspace_free(struct workspace *workspace)
@@ -53,7 +53,6 @@ void workspace_free(struct workspace *workspace)
     made_free(workspace->made);
     protection_free(workspace->protection);
     git_repo_free(workspace->repo);
-    map_free(&workspace->own_links);
     map_free(&workspace->users_moved);
     pthread_mutex_destroy(&workspace->lock);
     free(workspace);

@@ -16,8 +16,8 @@ int workspace_open(const struct config *config, struct places *places, struct wo
 
 /* Call when no sandboxed process is left: what the run made is sealed as of now. Other threads may still be inside. */
 void workspace_finish(struct workspace *workspace);
-/* The same, for a forked child whose parent was killed. */
-void workspace_finish_killed(const struct workspace *workspace);
+/* Its most urgent part, for a forked child to do in case the parent has been killed, or is about to be. */
+void workspace_note_end(const struct workspace *workspace);
 void workspace_free(struct workspace *workspace);
 
 /* The parts that the broker needs for the content of git's files. */
