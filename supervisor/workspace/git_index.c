@@ -59,7 +59,7 @@ static void append(struct git_index *list, struct git_index_entry entry)
 static void take(struct reader *reader, void *into, size_t size)
 {
     reader->left -= (long)size;
-    if (reader->left < 0 || fread_unlocked(into, 1, size, reader->file) != size) {
+    if (reader->left < 0 || (fread_unlocked)(into, 1, size, reader->file) != size) {
         reader->failed = true;
         memset(into, 0, size);
     }

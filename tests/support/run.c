@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 
 #include "common/text.h"
+#include "tests/sanitize/sanitize.h"
 #include "tests/support/outer.h"
 
 enum {
@@ -270,6 +271,8 @@ struct run *run_wait(struct run *run)
     while (run->streams[STDOUT_FILENO].fd >= 0 || run->streams[STDERR_FILENO].fd >= 0)
         pump(run, "a process that outlived the command to close its output");
     fd_close(&run->streams[STDIN_FILENO].fd);
+    cr_assert(run->status != SANITIZER_STATUS && !is_sanitizer_report(run->out) && !is_sanitizer_report(run->err),
+              "a sanitizer has a report\n%s", run_describe(run));
     return run;
 }
 
