@@ -6,12 +6,8 @@ static const struct subcommand {
     const char *name;
     int (*run)(char *const argv[]);
 } subcommands[] = {
-    { "mcp", command_mcp },
-    { "check", command_check },
-    { "trace", command_trace },
-    { "trust", command_trust },
-    { "decisions", command_decisions },
-    { "doctor", command_doctor },
+    { "mcp", command_mcp },     { "check", command_check },         { "trace", command_trace },
+    { "trust", command_trust }, { "decisions", command_decisions }, { "doctor", command_doctor },
 };
 
 int main(int argc, char *argv[])

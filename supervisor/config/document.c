@@ -75,8 +75,8 @@ void document_free(struct document *document)
 static bool holds(const cJSON *parent, const cJSON *node)
 {
     NODE_FOR_EACH(child, parent)
-    if (holds(child, node))
-        return true;
+        if (holds(child, node))
+            return true;
     return parent == node;
 }
 

@@ -17,8 +17,8 @@ static int explain_missing(const struct document *user, const char *name, struct
     AUTO_BUF struct buf hint = { 0 };
 
     NODE_FOR_EACH(profile, node_get(user->root, "profiles"))
-    if (!node_is(profile, cJSON_NULL))
-        strlist_add(&names, profile->string);
+        if (!node_is(profile, cJSON_NULL))
+            strlist_add(&names, profile->string);
     if (!names.count)
         return error_set(error, -ENOENT, "--profile %s: there are no \"profiles\" in %s", name, user->name);
     nearest_explain(&hint, name, (const char *const *)names.items, names.count);
@@ -37,8 +37,7 @@ static int expand_profile(struct loader *loader, const struct document *user, co
         return -EINVAL;
 
     const cJSON *options = node_is(profile, cJSON_Array) ? profile : node_get(profile, "options");
-    NODE_FOR_EACH(option, options)
-    {
+    NODE_FOR_EACH(option, options) {
         char *word;
 
         if (expand_path_variables(option->valuestring, &word, loader->error) < 0)

@@ -70,8 +70,7 @@ static int read_provider(struct loader *loader, const struct document *document,
     if (!ret->name)
         return document_fail(document, node, loader->error, "expected a \"provider\" key with the provider's name");
     ret->timeout_seconds = timeout ? timeout->valuedouble : 0;
-    NODE_FOR_EACH(header, node_get(node, "headers"))
-    {
+    NODE_FOR_EACH(header, node_get(node, "headers")) {
         AUTO_FREE char *value = NULL;
 
         if (!is_header_name(header->string))
@@ -98,8 +97,8 @@ static int add_providers(struct loader *loader, const struct document *document,
 
     struct provider *next = judge->providers;
     NODE_FOR_EACH(node, list)
-    if (read_provider(loader, document, node, next++) < 0)
-        return -EINVAL;
+        if (read_provider(loader, document, node, next++) < 0)
+            return -EINVAL;
     return 0;
 }
 
@@ -124,7 +123,7 @@ int providers_apply(struct loader *loader, const struct document *document, cons
 bool providers_present(const struct document *document)
 {
     NODE_FOR_EACH(setting, node_get(document->root, "permission"))
-    if (str_starts(setting->string, "judge_"))
-        return true;
+        if (str_starts(setting->string, "judge_"))
+            return true;
     return node_first(node_get(document->root, "providers")) != NULL;
 }

@@ -11,8 +11,8 @@ void servers_register(struct loader *loader, const struct document *document)
 {
     for (size_t i = 0; i < ARRAY_LEN(list_keys); i++)
         NODE_FOR_EACH(entry, node_get(document->root, list_keys[i]))
-    if (!node_is(entry, cJSON_NULL))
-        strlist_add(&loader->config->policy.registered_servers, entry->string);
+            if (!node_is(entry, cJSON_NULL))
+                strlist_add(&loader->config->policy.registered_servers, entry->string);
 }
 
 const cJSON *servers_find(const struct document *document, const char *name)
@@ -75,8 +75,8 @@ static int read_command(struct loader *loader, const struct document *document, 
     if (add_word(loader, document, node_get(entry, "command"), &words) < 0)
         return -EINVAL;
     NODE_FOR_EACH(argument, node_get(entry, "args"))
-    if (add_word(loader, document, argument, &words) < 0)
-        return -EINVAL;
+        if (add_word(loader, document, argument, &words) < 0)
+            return -EINVAL;
     if (unwrap(&words, wrapper_options, loader->error) < 0)
         return document_blame(document, entry, loader->error);
     for (size_t i = 0; i < words.count; i++)
@@ -89,8 +89,7 @@ static int read_command(struct loader *loader, const struct document *document, 
 
 static int apply_entry(struct loader *loader, const struct document *document, const cJSON *entry)
 {
-    NODE_FOR_EACH(variable, node_get(entry, "env"))
-    {
+    NODE_FOR_EACH(variable, node_get(entry, "env")) {
         AUTO_FREE char *value = NULL;
 
         if (!variable->string[0] || strchr(variable->string, '='))

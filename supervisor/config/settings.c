@@ -79,8 +79,8 @@ static int add_rules(struct loader *loader, const struct rule_list *list)
     static const char *const keys[] = { [DECISION_DENY] = "deny", [DECISION_ASK] = "ask", [DECISION_ALLOW] = "allow" };
 
     NODE_FOR_EACH(node, node_get(list->rules, keys[list->decision]))
-    if (add_rule(loader, list, node) < 0)
-        return -EINVAL;
+        if (add_rule(loader, list, node) < 0)
+            return -EINVAL;
     return 0;
 }
 
@@ -132,8 +132,7 @@ static void apply_permission(struct loader *loader, const struct document *docum
         loader->config->policy.default_permission = read_permission(loader, document, fallback);
         replace_string(&loader->default_permission_setting, xformat("permission.default in %s", document->name));
     }
-    NODE_FOR_EACH(rule, node_get(permission, "rules"))
-    {
+    NODE_FOR_EACH(rule, node_get(permission, "rules")) {
         enum permission_mode *mode = map_put(&loader->permissions, rule->string, strlen(rule->string), sizeof(*mode));
 
         *mode = read_permission(loader, document, rule);
@@ -167,8 +166,7 @@ int settings_apply_sandbox(struct loader *loader, const struct document *documen
         strlist_free(&loader->hosts);
     }
     for (size_t i = 0; i < ARRAY_LEN(lists); i++)
-        NODE_FOR_EACH(item, node_get(sandbox, lists[i].key))
-        {
+        NODE_FOR_EACH(item, node_get(sandbox, lists[i].key)) {
             AUTO_FREE char *text = NULL;
 
             if (lists[i].expand(item->valuestring, &text, loader->error) < 0 ||
@@ -219,8 +217,8 @@ int settings_tighten(struct loader *loader, const struct document *document, str
         if (says_something(node_get(node_get(document->root, "permission"), permission_keys[i])))
             strlist_take(skipped, xformat("permission.%s", permission_keys[i]));
     NODE_FOR_EACH(setting, node_get(document->root, "sandbox"))
-    if (says_something(setting))
-        strlist_take(skipped, xformat("sandbox.%s", setting->string));
+        if (says_something(setting))
+            strlist_take(skipped, xformat("sandbox.%s", setting->string));
     if (says_something(node_get(document->root, "notification")))
         strlist_add(skipped, "notification");
     return add_all_rules(loader, document, rules, &discarded);
@@ -237,8 +235,7 @@ void settings_warn_of_typos(struct loader *loader, const struct document *docume
 {
     static const char *const sections[] = { "permission", "policy", "sandbox" };
 
-    NODE_FOR_EACH(node, document->root)
-    {
+    NODE_FOR_EACH(node, document->root) {
         const char *meant = nearest_name(node->string, sections, ARRAY_LEN(sections));
         struct error error;
 

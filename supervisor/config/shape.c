@@ -231,8 +231,7 @@ int shape_check(const struct document *document, const cJSON *node, const struct
         return document_fail(document, node, error, "expected %s", shape->expected);
     if (shape->names && shape_choose(node->valuestring, shape->names, shape->name_count, error) < 0)
         return document_blame(document, node, error);
-    NODE_FOR_EACH(child, node)
-    {
+    NODE_FOR_EACH(child, node) {
         int result = shape->each ? shape_check(document, child, shape->each, error)
                                  : check_member(document, child, shape, error);
         if (result < 0)

@@ -311,8 +311,7 @@ const char *rules_server_of(const struct policy *policy, const char *tool)
     for (size_t i = 0; i < policy->registered_servers.count; i++) {
         const char *name = policy->registered_servers.items[i];
 
-        if (str_starts(tool, name) && str_starts(tool + strlen(name), "__") &&
-            (!found || strlen(name) > strlen(found)))
+        if (str_starts(tool, name) && str_starts(tool + strlen(name), "__") && (!found || strlen(name) > strlen(found)))
             found = name;
     }
     return found;

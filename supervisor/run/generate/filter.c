@@ -62,7 +62,8 @@ static void add_row(scmp_filter_ctx context, const struct call *call)
                                  ? SCMP_CMP(when->arg - 1U, SCMP_CMP_NE, when->value, 0)
                                  : SCMP_CMP(when->arg - 1U, SCMP_CMP_MASKED_EQ, when->mask, when->value);
     }
-    check(seccomp_rule_add_array(context, action_of(call), call->number, count, comparisons), "add a call", call->number);
+    check(seccomp_rule_add_array(context, action_of(call), call->number, count, comparisons), "add a call",
+          call->number);
 }
 
 static void add_conditions(unsigned variant, struct program *program)
@@ -84,7 +85,8 @@ static void add_conditions(unsigned variant, struct program *program)
     program->count = (size_t)length / sizeof(struct sock_filter);
     for (size_t i = 0; i < program->count; i++)
         if (program->steps[i].code == (BPF_RET | BPF_K) && program->steps[i].k == UNSETTLED)
-            program->steps[i] = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JA, (uint32_t)(program->count - i - 1), 0, 0);
+            program->steps[i] =
+                (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JA, (uint32_t)(program->count - i - 1), 0, 0);
 }
 
 static uint32_t plain_action(unsigned variant, int number)
@@ -120,7 +122,8 @@ static uint8_t distance(size_t from, size_t to)
 }
 
 /* Adds the tests that tell `count` ranges apart, and returns where they start; for one range, where its return is. */
-static size_t add_search(struct program *program, const struct ranges *ranges, size_t first, size_t count, size_t returns)
+static size_t add_search(struct program *program, const struct ranges *ranges, size_t first, size_t count,
+                         size_t returns)
 {
     if (count == 1)
         return returns + ranges->endings[first];
@@ -138,7 +141,8 @@ static void add_ranges(unsigned variant, struct program *program)
     struct ranges ranges = { 0 };
 
     find_ranges(variant, &ranges);
-    program->steps[program->count++] = (struct sock_filter)BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr));
+    program->steps[program->count++] =
+        (struct sock_filter)BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr));
     add_search(program, &ranges, 0, ranges.count, program->count + ranges.count - 1);
     for (size_t i = 0; i < ranges.action_count; i++)
         program->steps[program->count++] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, ranges.actions[i]);

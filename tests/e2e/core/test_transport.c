@@ -35,7 +35,7 @@ ParameterizedTest(const struct way *way, transport, is_the_pipe_with_the_shim_an
     };
     struct world *world = world_new(way->variant);
     bool shim = str_eq(way->program, "probe") && !(way->variant & VARIANT_NO_SHIM);
-    AUTO_CLOSE int listener = listen_loopback(world, SOCK_STREAM, "@port@").fd;
+    int listener = listen_loopback(world, SOCK_STREAM, "@port@").fd;
 
     world_write(world, ".env", "secret");
     world_write(world, "README.md", "readme");
@@ -46,6 +46,7 @@ ParameterizedTest(const struct way *way, transport, is_the_pipe_with_the_shim_an
     for (size_t i = 0; i < ARRAY_LEN(rows); i++)
         cr_expect_str_eq(run_ask(run, rows[i].step), "EACCES", "%s\n%s", rows[i].step, run_describe(run));
     run_wait(run);
+    close(listener);
 
     const char *ledger = world_read(world, "@home@/ledger");
     cr_assert_not_null(ledger, "no ledger\n%s", run_describe(run));
