@@ -9,3 +9,9 @@ foreach(source ${sources})
     target_compile_definitions(bench-${name} PRIVATE PEGG_BUILD_DIR="${PROJECT_BINARY_DIR}")
     target_link_libraries(bench-${name} PRIVATE pegg-supervisor)
 endforeach()
+
+target_link_libraries(bench-tree PRIVATE m)
+
+# The shim cannot enter a static program, so all its calls take the backstop. Sanitizers cannot be linked statically.
+set_target_properties(bench-load PROPERTIES LINK_LIBRARIES "" POSITION_INDEPENDENT_CODE OFF)
+target_link_options(bench-load PRIVATE -static)
