@@ -43,10 +43,28 @@ bool address_endpoint(const struct address *address, struct endpoint *ret)
     return true;
 }
 
+struct address address_from(const struct endpoint *endpoint)
+{
+    in_port_t port = htons(endpoint->port);
+    struct sockaddr_in v4 = { .sin_family = AF_INET, .sin_port = port, .sin_addr.s_addr = endpoint->ip.s6_addr32[3] };
+    struct sockaddr_in6 v6 = { .sin6_family = AF_INET6, .sin6_port = port, .sin6_addr = endpoint->ip };
+
+    if (IN6_IS_ADDR_V4MAPPED(&endpoint->ip))
+        return (struct address){ .v4 = v4, .length = sizeof(v4) };
+    return (struct address){ .v6 = v6, .length = sizeof(v6) };
+}
+
 int address_of_socket(int fd, struct address *ret)
 {
     *ret = (struct address){ .length = sizeof(ret->storage) };
     return or_errno(getsockname(fd, &ret->any, &ret->length));
+}
+
+bool endpoint_of_socket(int fd, struct endpoint *ret)
+{
+    struct address address;
+
+    return address_of_socket(fd, &address) == 0 && address_endpoint(&address, ret);
 }
 
 int socket_option(int fd, int name)

@@ -30,8 +30,12 @@ bool ip_is_unspecified(const struct in6_addr *ip);
 /* False unless `address` is a whole IPv4 or IPv6 one. */
 bool address_endpoint(const struct address *address, struct endpoint *ret);
 
+/* The other way round; a mapped address comes out as IPv4. */
+struct address address_from(const struct endpoint *endpoint);
+
 /* The address that a socket is bound to. */
 int address_of_socket(int fd, struct address *ret);
+bool endpoint_of_socket(int fd, struct endpoint *ret);
 
 /* A socket-level option that is an int, such as SO_TYPE, or a negative errno. */
 int socket_option(int fd, int name);

@@ -71,6 +71,14 @@ void dns_write_failure(const struct dns_query *query, enum dns_code code, uint8_
     ret[AT_CODE] = (uint8_t)(CODE_RECURSION_AVAILABLE | code);
 }
 
+void dns_write_stray(const struct dns_query *query, uint8_t ret[DNS_QUERY_LIMIT])
+{
+    dns_write_failure(query, DNS_SERVER_FAILURE, ret);
+    /* The high byte, since a client's other query often has the next id. */
+    ret[0] ^= 0x80;
+    memset(ret + query->length - NS_QFIXEDSZ, 0, NS_INT16SZ);
+}
+
 /* Where the name at `at` ends; past `length` if it does not. */
 static size_t skip_name(const uint8_t *message, size_t length, size_t at)
 {

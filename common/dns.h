@@ -28,6 +28,8 @@ int dns_parse_query(const uint8_t *message, size_t length, struct dns_query *ret
 /* These write `query->length` bytes. The new query carries nothing of the client's but the name and the type. */
 void dns_write_query(const struct dns_query *query, uint16_t id, uint8_t ret[DNS_QUERY_LIMIT]);
 void dns_write_failure(const struct dns_query *query, enum dns_code code, uint8_t ret[DNS_QUERY_LIMIT]);
+/* A reply that the client will read and ignore, since its id and its type are not the query's. */
+void dns_write_stray(const struct dns_query *query, uint8_t ret[DNS_QUERY_LIMIT]);
 
 /*
  * If `reply` answers the query written with `id`, makes it a reply to the client's own, calls `found` for each address

@@ -41,6 +41,7 @@ RETRIED(truncate, (const char *path, off_t length), truncate, path, length)
 ALIAS(truncate, truncate64);
 RETRIED(socket, (int domain, int type, int protocol), socket, domain, type, protocol)
 RETRIED(bind, (int fd, __CONST_SOCKADDR_ARG address, socklen_t length), bind, fd, address.__sockaddr__, length)
+RETRIED(getsockname, (int fd, __SOCKADDR_ARG address, socklen_t *length), getsockname, fd, address.__sockaddr__, length)
 RETRIED(listen, (int fd, int backlog), listen, fd, backlog)
 RETRIED_IN_LIBC(faccessat, (int dir, const char *path, int mode, int flags), dir, path, mode, flags)
 RETRIED_IN_LIBC(fchmodat, (int dir, const char *path, mode_t mode, int flags), dir, path, mode, flags)

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <linux/sockios.h>
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -150,7 +151,7 @@ const struct call call_table[] = {
     BROKER(sendto,     OP_SEND_TO,    .dir = ARG(0), .data = ARG(1), .flags = ARG(3)),
     REFUSE_IF(sendmsg, EOPNOTSUPP, BITS(2, MSG_FASTOPEN, MSG_FASTOPEN)), ALLOW(sendmsg),
     REFUSE_IF(sendmmsg, EOPNOTSUPP, BITS(3, MSG_FASTOPEN, MSG_FASTOPEN)), ALLOW(sendmmsg),
-    BROKER(recvfrom, OP_RECEIVE_FROM, .dir = ARG(0), .data = ARG(4), .when = { NOT_NULL(4) },
+    BROKER(recvfrom, OP_RECEIVE_FROM, .dir = ARG(0), .data = ARG(4), .when = { NOT_NULL(4), IS(3, 0) },
            .variant = FILTER_LIMITED_LOOKUPS),
     ALLOW(recvfrom),
     BROKER(recvmsg, OP_RECEIVE_MESSAGE, .dir = ARG(0), .data = ARG(1), .when = { IS(2, 0) },
@@ -159,7 +160,10 @@ const struct call call_table[] = {
     /* A routing header sends packets to an address that connect never saw. */
     REFUSE_IF(setsockopt, EPERM, IS(1, IPPROTO_IPV6), IS(2, IPV6_RTHDR)),
     REFUSE_IF(setsockopt, EPERM, IS(1, IPPROTO_IPV6), IS(2, IPV6_2292PKTOPTIONS)),
+    /* It puts off the connection until a send, whose address we do not see. */
+    REFUSE_IF(setsockopt, EOPNOTSUPP, IS(1, IPPROTO_TCP), IS(2, TCP_FASTOPEN_CONNECT)),
     ALLOW(setsockopt), ALLOW(getsockopt), ALLOW(accept), ALLOW(accept4), ALLOW(recvmmsg), ALLOW(shutdown),
+    BROKER(getsockname, OP_SOCKET_NAME, .dir = ARG(0), .data = ARG(1), .variant = FILTER_LIMITED_LOOKUPS),
     ALLOW(getsockname), ALLOW(getpeername),
 
     /* Processes. Landlock keeps ptrace, and the calls that check for it, inside the run. */

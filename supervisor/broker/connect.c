@@ -1,7 +1,8 @@
-/* connect, and sendto with an address. */
+/* connect. */
 #include <fcntl.h>
 #include <stdio.h>
 
+#include "broker/datagrams.h"
 #include "broker/host_names.h"
 #include "broker/ops.h"
 #include "broker/own_sockets.h"
@@ -85,42 +86,6 @@ static int connect_unix(struct request *request)
     return connect_to(request, &exact);
 }
 
-static int connect_stream(struct request *request, const struct endpoint *endpoint)
-{
-    AUTO_STRLIST struct strlist names = { 0 };
-    struct action action;
-    enum listeners listeners = LISTENERS_FOREIGN;
-
-    network_describe(request, NETWORK_CONNECT, endpoint, &names, &action);
-    if ((ip_is_loopback(&endpoint->ip) || ip_is_unspecified(&endpoint->ip)) &&
-        request_peek(request, &action).decision != DECISION_ALLOW)
-        listeners = own_sockets_at(request->broker->network, endpoint);
-    /* A client that waits for the run's own server to come up, or tries ::1 before 127.0.0.1, has asked for nothing. */
-    if (listeners == LISTENERS_NONE)
-        return -ECONNREFUSED;
-    int result = listeners == LISTENERS_OWN ? 0 : request_decide(request, &action, 1, NULL);
-    return result < 0 ? result : connect_to(request, &request->address);
-}
-
-/* The socket cannot send, so nothing is at stake but what the user is told. */
-static int refuse_datagram(struct request *request, const struct endpoint *endpoint, bool is_routine)
-{
-    AUTO_STRLIST struct strlist names = { 0 };
-    struct action action;
-
-    network_describe(request, NETWORK_CONNECT, endpoint, &names, &action);
-    /* Resolvers connect to each address that they found, and send nothing, only to rank them. */
-    action.network.routine_probe = is_routine && (names.count || ip_is_loopback(&endpoint->ip));
-    if (request_peek(request, &action).decision == DECISION_DENY)
-        return request_decide(request, &action, 1, NULL);
-    if (!action.network.routine_probe && !request->denial.length)
-        buf_format(&request->denial,
-                   "permission denied for tool \"%s\": UDP carries only name look-ups while the "
-                   "network is restricted",
-                   action.tool);
-    return -EACCES;
-}
-
 static int connect_ip(struct request *request)
 {
     const struct network *network = request->broker->network;
@@ -133,11 +98,9 @@ static int connect_ip(struct request *request)
     /* Cloud machines have their resolver at a link-local address. */
     if (host_names_is_resolver(network->names, &endpoint))
         return network->is_restricted ? responder_start(request) : connect_to(request, &request->address);
-    if (socket_option(request->socket, SO_TYPE) == SOCK_STREAM)
-        return connect_stream(request, &endpoint);
-    if (network->is_restricted)
-        return refuse_datagram(request, &endpoint, true);
-    int result = network_allow(request, NETWORK_CONNECT, &endpoint);
+    if (socket_option(request->socket, SO_TYPE) == SOCK_DGRAM)
+        return datagrams_connect(request, &endpoint);
+    int result = network_allow_reaching(request, IPPROTO_TCP, &endpoint);
     return result < 0 ? result : connect_to(request, &request->address);
 }
 
@@ -147,46 +110,10 @@ int op_connect(struct request *request)
     int domain = result < 0 ? result : socket_option(request->socket, SO_DOMAIN);
 
     if (domain < 0)
-        return domain;
+        return domain == -EISCONN ? sockets_connect_again(request) : domain;
     if (request->transport == TRANSPORT_PIPE && would_block(request))
         request->is_tentative = true;
     if (domain == AF_UNIX)
         return connect_unix(request);
     return domain == AF_INET || domain == AF_INET6 ? connect_ip(request) : connect_to(request, &request->address);
-}
-
-static int try_send(void *context)
-{
-    const struct request *request = context;
-
-    return or_errno(sendto(request->socket, request->bytes.data, request->bytes.length, request->flags | MSG_NOSIGNAL,
-                           &request->address.any, request->address.length));
-}
-
-int op_send_to(struct request *request)
-{
-    const struct network *network = request->broker->network;
-    struct address given = request->address;
-    struct endpoint endpoint;
-    int result = sockets_fetch(request);
-
-    /* Whatever is swapped in now, this gives no more than sendmsg does. */
-    if (result == -EISCONN || (result == 0 && socket_option(request->socket, SO_PROTOCOL) != IPPROTO_UDP))
-        return OUTCOME_PROCEED;
-    if (result < 0)
-        return result;
-    /* IPv4 reads an address of no family as one of its own. */
-    if (given.any.sa_family == AF_UNSPEC && socket_option(request->socket, SO_DOMAIN) == AF_INET)
-        given.any.sa_family = AF_INET;
-    if (!address_endpoint(&given, &endpoint))
-        return given.length < sizeof(given.v4) ? -EINVAL : -EAFNOSUPPORT;
-
-    if (!host_names_is_resolver(network->names, &endpoint)) {
-        result = network->is_restricted ? refuse_datagram(request, &endpoint, false)
-                                        : network_allow(request, NETWORK_CONNECT, &endpoint);
-    } else if (network->is_restricted) {
-        result = responder_start(request);
-        return result < 0 ? result : OUTCOME_PROCEED;
-    }
-    return result < 0 ? result : request_wait(request, try_send, request);
 }

@@ -14,15 +14,18 @@ enum {
     FILE_LIMIT = 16 * 1024 * 1024,
     ADDRESS_LIMIT = 65536,
     NAMES_PER_ADDRESS = 64,
+    RESOLVER_LIMIT = 16,
 };
 
 struct host_names {
     pthread_mutex_t lock;
-    bool has_resolvers;
     bool has_hosts;
-    struct map resolvers;
+    struct in6_addr resolvers[RESOLVER_LIMIT];
+    size_t resolver_count;
     struct strlist searched; /* Each with a leading dot. */
-    struct map listed;       /* From an address to a struct strlist; so is the next. */
+    long dots_to_go_first;   /* A name with fewer is tried with the search domains before it is tried as it is. */
+    struct map asked;
+    struct map listed; /* From an address to a struct strlist; so is the next. */
     struct map learned;
 };
 
@@ -70,10 +73,12 @@ static void visit_resolver_word(struct host_names *names, const char *first, cha
     struct in6_addr ip;
 
     word[strcspn(word, "%")] = '\0';
-    if (str_eq(first, "nameserver") && ip_parse(word, &ip))
-        map_put(&names->resolvers, &ip, sizeof(ip), 0);
+    if (str_eq(first, "nameserver") && ip_parse(word, &ip) && names->resolver_count < RESOLVER_LIMIT)
+        names->resolvers[names->resolver_count++] = ip;
     else if (str_eq(first, "search") || str_eq(first, "domain"))
         strlist_take(&names->searched, xformat(".%s", word));
+    else if (str_eq(first, "options") && str_starts(word, "ndots:"))
+        names->dots_to_go_first = strtol(word + strlen("ndots:"), NULL, 10);
 }
 
 static void visit_host_word(struct host_names *names, const char *first, char *word)
@@ -84,36 +89,77 @@ static void visit_host_word(struct host_names *names, const char *first, char *w
         add_name(&names->listed, &ip, word);
 }
 
-static void lock_with_resolvers(struct host_names *names)
+/* Read for each look-up, as resolvers do: a long run outlives a change of network. */
+static void read_resolvers(struct host_names *names)
 {
-    pthread_mutex_lock(&names->lock);
-    if (names->has_resolvers)
-        return;
-    names->has_resolvers = true;
+    names->resolver_count = 0;
+    strlist_free(&names->searched);
+    names->dots_to_go_first = 1;
     read_words(names, "/etc/resolv.conf", visit_resolver_word);
-    if (names->resolvers.count == 0) {
+    if (names->resolver_count == 0) {
         visit_resolver_word(names, "nameserver", (char[]){ "127.0.0.1" });
         visit_resolver_word(names, "nameserver", (char[]){ "::1" });
     }
+}
+
+/* The count if it is not listed. */
+static size_t place_of(const struct host_names *names, const struct in6_addr *ip)
+{
+    size_t place = 0;
+
+    while (place < names->resolver_count && !IN6_ARE_ADDR_EQUAL(&names->resolvers[place], ip))
+        place++;
+    return place;
 }
 
 bool host_names_is_resolver(struct host_names *names, const struct endpoint *endpoint)
 {
     if (endpoint->port != NS_DEFAULTPORT)
         return false;
-    lock_with_resolvers(names);
-    bool found = map_get(&names->resolvers, &endpoint->ip, sizeof(endpoint->ip));
+    pthread_mutex_lock(&names->lock);
+    read_resolvers(names);
+    bool found = place_of(names, &endpoint->ip) < names->resolver_count;
     pthread_mutex_unlock(&names->lock);
     return found;
 }
 
-bool host_names_is_searched(struct host_names *names, const char *name)
+bool host_names_next_resolver(struct host_names *names, struct address *resolver)
+{
+    struct endpoint endpoint;
+
+    pthread_mutex_lock(&names->lock);
+    bool has_other = names->resolver_count > 1 && address_endpoint(resolver, &endpoint);
+    if (has_other) {
+        endpoint.ip = names->resolvers[(place_of(names, &endpoint.ip) + 1) % names->resolver_count];
+        *resolver = address_from(&endpoint);
+    }
+    pthread_mutex_unlock(&names->lock);
+    return has_other;
+}
+
+/* A single label is what search domains are for, so the name that it gives is one that the user meant. */
+static bool is_made_up(const struct host_names *names, const char *name, const char *domain)
+{
+    if (!str_ends(name, domain))
+        return false;
+    size_t stem = strlen(name) - strlen(domain);
+    long dots = 0;
+
+    for (size_t i = 0; i < stem; i++)
+        dots += name[i] == '.';
+    return dots && (dots < names->dots_to_go_first || map_get(&names->asked, name, stem));
+}
+
+bool host_names_note_query(struct host_names *names, const char *name)
 {
     bool found = false;
 
-    lock_with_resolvers(names);
+    pthread_mutex_lock(&names->lock);
     for (size_t i = 0; i < names->searched.count; i++)
-        found |= str_ends(name, names->searched.items[i]);
+        found |= is_made_up(names, name, names->searched.items[i]);
+    if (names->asked.count >= ADDRESS_LIMIT)
+        map_free(&names->asked);
+    map_put(&names->asked, name, strlen(name), 0);
     pthread_mutex_unlock(&names->lock);
     return found;
 }

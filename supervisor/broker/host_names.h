@@ -11,8 +11,11 @@ struct host_names *host_names_new(void);
 
 bool host_names_is_resolver(struct host_names *names, const struct endpoint *endpoint);
 
-/* Whether `name` ends in a search domain, so that it may be one that a resolver made up. */
-bool host_names_is_searched(struct host_names *names, const char *name);
+/* Steps `resolver` to the one that is listed after it, going round. False if there is no other. */
+bool host_names_next_resolver(struct host_names *names, struct address *resolver);
+
+/* Notes a query, and returns whether a resolver seems to have made `name` up, by adding a search domain to another. */
+bool host_names_note_query(struct host_names *names, const char *name);
 
 void host_names_learn(struct host_names *names, const struct in6_addr *ip, const char *name);
 

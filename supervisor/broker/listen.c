@@ -30,8 +30,8 @@ static int bind_path(struct request *request, const char *path)
 {
     AUTO_RESOLVED struct resolved name;
     struct address exact;
-    struct birth birth;
-    struct stat st;
+    struct birth birth = { 0 };
+    struct stat st = { 0 };
     int result = resolve_path(&request->caller, AT_FDCWD, path, LOOKUP_NAME | LOOKUP_MAY_BE_NEW, &name);
 
     if (result < 0 || target_exists(&name.target))
@@ -64,10 +64,24 @@ static int bind_unix(struct request *request)
     return result;
 }
 
-int op_bind(struct request *request)
+/* A datagram socket listens as soon as it has a port that others know. */
+static int bind_datagram(struct request *request, int domain)
 {
+    struct network *network = request->broker->network;
     struct address given = request->address;
     struct endpoint endpoint;
+
+    given.any.sa_family = (sa_family_t)domain;
+    bool is_public = address_endpoint(&given, &endpoint) && endpoint.port && !ip_is_loopback(&endpoint.ip);
+    int result = is_public ? network_allow(request, NETWORK_LISTEN, &endpoint) : 0;
+
+    if (result == 0 && network->is_restricted)
+        own_sockets_add_ip(network, request->socket);
+    return result < 0 ? result : bind_to(request, &request->address);
+}
+
+int op_bind(struct request *request)
+{
     int result = sockets_fetch(request);
     int domain = result < 0 ? result : socket_option(request->socket, SO_DOMAIN);
 
@@ -77,19 +91,8 @@ int op_bind(struct request *request)
     if (domain == AF_UNIX)
         return bind_unix(request);
     request_release_names(request);
-    /* A datagram socket listens as soon as it has a port that others know. */
-    given.any.sa_family = (sa_family_t)domain;
-    if (socket_option(request->socket, SO_TYPE) == SOCK_DGRAM && address_endpoint(&given, &endpoint) && endpoint.port &&
-        !ip_is_loopback(&endpoint.ip))
-        result = network_allow(request, NETWORK_LISTEN, &endpoint);
-    return result < 0 ? result : bind_to(request, &request->address);
-}
-
-static bool bound_endpoint(int socket, struct endpoint *ret)
-{
-    struct address address;
-
-    return address_of_socket(socket, &address) == 0 && address_endpoint(&address, ret);
+    return socket_option(request->socket, SO_TYPE) == SOCK_DGRAM ? bind_datagram(request, domain)
+                                                                 : bind_to(request, &request->address);
 }
 
 static int listen_tcp(struct request *request, const struct endpoint *before)
@@ -100,11 +103,11 @@ static int listen_tcp(struct request *request, const struct endpoint *before)
 
     if (result < 0)
         return result;
-    own_sockets_add_tcp(request->broker->network, request->socket);
+    own_sockets_add_ip(request->broker->network, request->socket);
     if (listen(request->socket, (int)request->data[0]) < 0)
         return -errno;
     /* An address that came from a connect is lost if another thread disconnects, and listen then takes them all. */
-    if (is_loopback && !(bound_endpoint(request->socket, &after) && ip_is_loopback(&after.ip))) {
+    if (is_loopback && !(endpoint_of_socket(request->socket, &after) && ip_is_loopback(&after.ip))) {
         shutdown(request->socket, SHUT_RDWR);
         return -EINVAL;
     }
@@ -119,7 +122,7 @@ int op_listen(struct request *request)
     /* A second listen only changes the backlog. */
     if (result < 0)
         return result == -EISCONN ? 0 : result;
-    if (bound_endpoint(request->socket, &endpoint) && socket_option(request->socket, SO_TYPE) == SOCK_STREAM)
+    if (endpoint_of_socket(request->socket, &endpoint) && socket_option(request->socket, SO_TYPE) == SOCK_STREAM)
         result = listen_tcp(request, &endpoint);
     else
         result = or_errno(listen(request->socket, (int)request->data[0]));

@@ -1,6 +1,7 @@
 #include "broker/network.h"
 
 #include "broker/host_names.h"
+#include "broker/own_sockets.h"
 
 struct network *network_new(const struct policy *policy)
 {
@@ -12,12 +13,20 @@ struct network *network_new(const struct policy *policy)
     return network;
 }
 
+/* Hosts that share an address cannot be told apart: a rule against any holds, and otherwise the best verdict. */
+static int weight_of(struct verdict verdict)
+{
+    if (verdict.cause == CAUSE_DENY_RULE)
+        return DECISION_ALLOW + 2;
+    return verdict.cause == CAUSE_ASK_RULE ? DECISION_ALLOW + 1 : (int)verdict.decision;
+}
+
 void network_describe(struct request *request, enum network_op op, const struct endpoint *endpoint,
                       struct strlist *names, struct action *ret)
 {
     struct network *network = request->broker->network;
     const char *best = NULL;
-    enum decision best_decision = DECISION_DENY;
+    int best_weight = -1;
 
     *ret = (struct action){
         .kind = ACTION_NETWORK,
@@ -26,16 +35,13 @@ void network_describe(struct request *request, enum network_op op, const struct 
     };
     if (network->is_restricted && op == NETWORK_CONNECT)
         host_names_of(network->names, &endpoint->ip, names);
-    /* Hosts that share an address cannot be told apart: a rule against any holds, and otherwise the best verdict. */
     for (size_t i = 0; i < names->count; i++) {
         ret->network.host = names->items[i];
-        struct verdict verdict = request_peek(request, ret);
+        int weight = weight_of(request_peek(request, ret));
 
-        if (verdict.cause == CAUSE_DENY_RULE || verdict.cause == CAUSE_ASK_RULE)
-            return;
-        if (!best || verdict.decision > best_decision) {
+        if (weight > best_weight) {
             best = names->items[i];
-            best_decision = verdict.decision;
+            best_weight = weight;
         }
     }
     ret->network.host = best;
@@ -48,6 +54,21 @@ int network_allow(struct request *request, enum network_op op, const struct endp
 
     network_describe(request, op, endpoint, &names, &action);
     return request_decide(request, &action, 1, NULL);
+}
+
+int network_allow_reaching(struct request *request, uint8_t protocol, const struct endpoint *endpoint)
+{
+    AUTO_STRLIST struct strlist names = { 0 };
+    struct action action;
+    enum listeners listeners = LISTENERS_FOREIGN;
+
+    network_describe(request, NETWORK_CONNECT, endpoint, &names, &action);
+    if (request_peek(request, &action).decision != DECISION_ALLOW)
+        listeners = own_sockets_at(request->broker->network, protocol, endpoint);
+    /* A client that waits for the run's own server to come up, or tries ::1 before 127.0.0.1, has asked for nothing. */
+    if (listeners == LISTENERS_NONE)
+        return -ECONNREFUSED;
+    return listeners == LISTENERS_OWN ? 0 : request_decide(request, &action, 1, NULL);
 }
 
 bool network_unix_name(const struct address *address, char ret[sizeof(address->local) + 1])

@@ -7,7 +7,7 @@
 struct host_names;
 
 struct network {
-    /* Then no process gets a datagram socket that can send, and the supervisor answers DNS queries. */
+    /* Then no process gets a datagram socket that can send: the supervisor sends for it, and answers DNS queries. */
     bool is_restricted;
     struct host_names *names;
 
@@ -25,6 +25,9 @@ void network_describe(struct request *request, enum network_op op, const struct 
 
 /* Describes and decides one action. */
 int network_allow(struct request *request, enum network_op op, const struct endpoint *endpoint);
+
+/* Decides a connection or a datagram, which may always go to the run's own. -ECONNREFUSED if nobody would get it. */
+int network_allow_reaching(struct request *request, uint8_t protocol, const struct endpoint *endpoint);
 
 /* A Unix address as a path, or as "@NAME" with NULs shown as '@'. False if it is not one, or has no name. */
 bool network_unix_name(const struct address *address, char ret[sizeof(address->local) + 1]);

@@ -47,6 +47,7 @@ int op_listen(struct request *request);
 
 /* responder.c */
 int op_receive(struct request *request);
+int op_socket_name(struct request *request);
 
 /* process.c */
 int op_watch_children(struct request *request);

@@ -1,11 +1,9 @@
 #include "broker/own_sockets.h"
 
 #include <fcntl.h>
-#include <linux/inet_diag.h>
-#include <linux/netlink.h>
-#include <linux/sock_diag.h>
 #include <netinet/tcp.h>
 
+#include "broker/socket_table.h"
 #include "broker/sockets.h"
 
 /* The key in network.own. Its value is the socket's inode. */
@@ -45,7 +43,7 @@ static uint64_t find(struct network *network, const struct identity *identity)
 }
 
 /* The kernel never gives two sockets the same cookie. */
-void own_sockets_add_tcp(struct network *network, int socket)
+void own_sockets_add_ip(struct network *network, int socket)
 {
     struct identity identity = { .kind = BY_COOKIE };
 
@@ -112,57 +110,32 @@ bool own_sockets_has_abstract(struct network *network, int type, const struct ad
     return inode && sockets_is_held(inode);
 }
 
-static void count_listener(struct census *census, const struct inet_diag_msg *listener)
+static void count_listener(const struct listed_socket *listener, void *context)
 {
-    const struct in6_addr *wanted = &census->endpoint->ip;
-    const struct inet_diag_sockid *id = &listener->id;
-    struct in6_addr bound = ip_from_v4(id->idiag_src);
+    struct census *census = context;
+    const struct in6_addr *wanted = &census->endpoint->ip, *bound = &listener->bound.ip;
 
-    if (listener->idiag_family == AF_INET6)
-        memcpy(&bound, id->idiag_src, sizeof(bound));
-    if (ntohs(id->idiag_sport) != census->endpoint->port ||
-        (!ip_is_unspecified(&bound) && !ip_is_unspecified(wanted) && !IN6_ARE_ADDR_EQUAL(&bound, wanted)))
+    if (listener->bound.port != census->endpoint->port ||
+        (!ip_is_unspecified(bound) && !ip_is_unspecified(wanted) && !IN6_ARE_ADDR_EQUAL(bound, wanted)))
         return;
-    struct identity identity = { .kind = BY_COOKIE,
-                                 .large = { (uint64_t)id->idiag_cookie[1] << 32 | id->idiag_cookie[0] } };
-    if (find(census->network, &identity))
+    if (find(census->network, &(struct identity){ .kind = BY_COOKIE, .large = { listener->cookie } }))
         census->has_own = true;
     else
         census->has_foreign = true;
 }
 
-static int count_family(int diag, uint8_t family, struct census *census)
+enum listeners own_sockets_at(struct network *network, uint8_t protocol, const struct endpoint *endpoint)
 {
-    struct {
-        struct nlmsghdr header;
-        struct inet_diag_req_v2 body;
-    } query = {
-        { .nlmsg_len = sizeof(query), .nlmsg_type = SOCK_DIAG_BY_FAMILY, .nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP },
-        { .sdiag_family = family, .sdiag_protocol = IPPROTO_TCP, .idiag_states = 1U << TCP_LISTEN },
-    };
-    _Alignas(struct nlmsghdr) char reply[16384];
-
-    if (send(diag, &query, sizeof(query), 0) < 0)
-        return -errno;
-    for (ssize_t length; (length = recv(diag, reply, sizeof(reply), 0)) > 0;)
-        for (const struct nlmsghdr *part = (void *)reply; NLMSG_OK(part, length); part = NLMSG_NEXT(part, length)) {
-            if (part->nlmsg_type == NLMSG_DONE)
-                return *(const int *)NLMSG_DATA(part);
-            if (part->nlmsg_type != SOCK_DIAG_BY_FAMILY)
-                return -EIO;
-            count_listener(census, NLMSG_DATA(part));
-        }
-    return -EIO;
-}
-
-enum listeners own_sockets_at(struct network *network, const struct endpoint *endpoint)
-{
-    AUTO_CLOSE int diag = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
     struct census census = { .network = network, .endpoint = endpoint };
+    uint32_t states = protocol == IPPROTO_TCP ? 1U << TCP_LISTEN : UINT32_MAX;
 
+    if (!ip_is_loopback(&endpoint->ip) && !ip_is_unspecified(&endpoint->ip))
+        return LISTENERS_FOREIGN;
     /* An IPv6 listener can take IPv4 connections, but not the other way round. */
-    if (diag < 0 || count_family(diag, AF_INET6, &census) < 0 ||
-        (IN6_IS_ADDR_V4MAPPED(&endpoint->ip) && count_family(diag, AF_INET, &census) < 0) || census.has_foreign)
+    int result = socket_table_walk(AF_INET6, protocol, states, count_listener, &census);
+    if (result == 0 && IN6_IS_ADDR_V4MAPPED(&endpoint->ip))
+        result = socket_table_walk(AF_INET, protocol, states, count_listener, &census);
+    if (result < 0 || census.has_foreign)
         return LISTENERS_FOREIGN;
     return census.has_own ? LISTENERS_OWN : LISTENERS_NONE;
 }

@@ -9,13 +9,13 @@ enum listeners {
     LISTENERS_OWN,
 };
 
-/* Each is called once the kernel has done it: listen, bind to a path (the file is open as `file`), bind to "@NAME". */
-void own_sockets_add_tcp(struct network *network, int socket);
+/* A TCP socket that listens or a UDP one with a port; a bind to a path, which is open as `file`; a bind to "@NAME". */
+void own_sockets_add_ip(struct network *network, int socket);
 void own_sockets_add_file(struct network *network, int file);
 void own_sockets_add_abstract(struct network *network, int socket);
 
-/* Who would get a connection to this local address. */
-enum listeners own_sockets_at(struct network *network, const struct endpoint *endpoint);
+/* Who would get what is sent to `endpoint`. Anything but loopback is foreign. */
+enum listeners own_sockets_at(struct network *network, uint8_t protocol, const struct endpoint *endpoint);
 
 bool own_sockets_has_file(struct network *network, int file);
 bool own_sockets_has_abstract(struct network *network, int type, const struct address *address);

@@ -51,6 +51,7 @@ static const struct operation {
     [OP_SEND_TO]         = { op_send_to,         NAMES_UNUSED },
     [OP_RECEIVE_FROM]    = { op_receive,         NAMES_UNUSED },
     [OP_RECEIVE_MESSAGE] = { op_receive,         NAMES_UNUSED },
+    [OP_SOCKET_NAME]     = { op_socket_name,     NAMES_UNUSED },
     [OP_WATCH_CHILDREN]  = { op_watch_children,  NAMES_UNUSED },
     [OP_AIM_AT_PROCESS]  = { op_aim_at_process,  NAMES_UNUSED },
     [OP_KILL]            = { op_kill,            NAMES_UNUSED },

@@ -4,10 +4,13 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <linux/netlink.h>
+#include <netinet/tcp.h>
 #include <stdio.h>
+#include <sys/xattr.h>
 
 #include "broker/listener.h"
 #include "broker/ops.h"
+#include "broker/socket_table.h"
 #include "proc/tree.h"
 
 #define SOCKET_FLAGS (SOCK_NONBLOCK | SOCK_CLOEXEC)
@@ -145,6 +148,32 @@ int sockets_fetch(struct request *request)
         return fd;
     request->socket = fd;
     return listener_is_live(request) ? 0 : -ESRCH;
+}
+
+static void find_state(const struct listed_socket *socket, void *context)
+{
+    struct listed_socket *wanted = context;
+
+    if (socket->inode == wanted->inode)
+        wanted->state = socket->state;
+}
+
+int sockets_connect_again(const struct request *request)
+{
+    struct listed_socket wanted = { .state = TCP_CLOSE };
+    char path[64], protocol[16] = "";
+
+    snprintf(path, sizeof(path), "/proc/%d/fd/%d", request->caller.tid, request->dir);
+    if (getxattr(path, "system.sockprotoname", protocol, sizeof(protocol) - 1) < 0 || !str_starts(protocol, "TCP"))
+        return -EISCONN;
+    int result = sockets_inode(&request->caller, request->dir, &wanted.inode);
+    if (result == 0)
+        result = socket_table_walk(str_eq(protocol, "TCP") ? AF_INET : AF_INET6, IPPROTO_TCP, ~(1U << TCP_TIME_WAIT),
+                                   find_state, &wanted);
+    if (result < 0)
+        return result;
+    /* Why it failed is out of our reach; this is the usual cause. */
+    return wanted.state == TCP_CLOSE ? -ECONNREFUSED : wanted.state == TCP_SYN_SENT ? -EALREADY : -EISCONN;
 }
 
 static int give_and_keep(struct request *request, int fd, bool cloexec)

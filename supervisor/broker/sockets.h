@@ -9,6 +9,9 @@
  */
 int sockets_fetch(struct request *request);
 
+/* What a second connect gives on a socket that we have let go of. Programs make one to learn how the first went. */
+int sockets_connect_again(const struct request *request);
+
 /* Lets go of the request's socket, if we kept it, so that the caller's close is the last. */
 void sockets_let_go(const struct request *request);
 

@@ -91,6 +91,9 @@ static void tell_action(const struct telling *telling)
     if (action_is_file(action)) {
         out->verb = file_verbs[action->file.op];
         tell_path(telling->policy, action->file.path, &out->target);
+    } else if (action->kind == ACTION_NETWORK && network_asks_by_name(telling->policy, action, telling->verdict)) {
+        out->verb = network_verbs[NETWORK_CONNECT];
+        buf_add_str(&out->target, action->network.host);
     } else if (action->kind == ACTION_NETWORK) {
         out->verb = network_verbs[action->network.op];
         network_add_endpoint(&out->target, action->network.host, &action->network);

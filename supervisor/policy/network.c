@@ -65,6 +65,18 @@ struct verdict network_decide(const struct policy *policy, const struct action *
     return link_local ? verdict_of(DECISION_DENY, CAUSE_LINK_LOCAL) : mode_decide(policy, ACTION_NETWORK);
 }
 
+bool network_asks_by_name(const struct policy *policy, const struct action *action, const struct verdict *verdict)
+{
+    const struct network_action *network = &action->network;
+    struct action lookup = { .tool = action->tool, .network = { .op = NETWORK_LOOKUP, .host = network->host } };
+
+    /* This machine's services have nothing in common, and a name from outside may have been pointed at them. */
+    if (verdict->decision != DECISION_ASK || !network->host || network_is_local(network))
+        return false;
+    struct verdict for_lookup = network_decide(policy, &lookup);
+    return for_lookup.decision == DECISION_ASK && for_lookup.rule_index == verdict->rule_index;
+}
+
 bool policy_restricts_network(const struct policy *policy)
 {
     return policy->no_network || policy->hosts || policy->agent == AGENT_EXPLORER ||

@@ -7,6 +7,9 @@ struct verdict file_decide(const struct policy *policy, const struct action *act
 struct verdict command_decide(const struct policy *policy, const struct action *action);
 struct verdict network_decide(const struct policy *policy, const struct action *action);
 
+/* Whether the question that `verdict` puts is about the name as a whole: its look-up, and then every port. */
+bool network_asks_by_name(const struct policy *policy, const struct action *action, const struct verdict *verdict);
+
 /* The mode table's cell. For `shell` in plan mode it is a denial, which a read-only command escapes. */
 struct verdict mode_decide(const struct policy *policy, enum action_kind kind);
 

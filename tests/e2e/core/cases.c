@@ -340,8 +340,6 @@ const struct core_case core_cases[] = {
     SAME("listen 127.0.0.1:0; connect own; fwrite text; accept; fread", "ok text", OFFLINE),
     SAME("listen unix:new; connect own", "ok", OFFLINE),
     DENIED("sendto 127.0.0.1:@udp@ text", "network", OFFLINE),
-    /* The filter cannot see this call's address, so the socket is shut for sending from the start. */
-    DIFFERS("sendmsg 127.0.0.1:@udp@ text", "EPIPE", OFFLINE),
 
     /* Other processes. */
     SAME("kill self 18", "ok"),
