@@ -27,6 +27,9 @@ struct kernel_ruleset {
 #define SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP (1UL << 0)
 #endif
 
+#define KERNEL_PIDFD_THREAD O_EXCL /* Linux 6.9. */
+#define KERNEL_F_SETDELEG 1040     /* Linux 6.19. */
+
 /* What an interrupted call returns inside the kernel, which then restarts it or fails it with EINTR. */
 #define KERNEL_ERESTARTSYS 512
 
@@ -72,6 +75,19 @@ struct kernel_ruleset {
 #endif
 #ifndef SYS_rseq_slice_yield
 #define SYS_rseq_slice_yield 471
+#endif
+#ifndef SYS_fchroot
+#define SYS_fchroot 472
+#endif
+/* From a patch series that some kernels carry. Should the numbers go to other calls, those are refused in their place.
+ */
+#ifndef SYS_cell_create
+#define SYS_cell_create 473
+#define SYS_cell_configure 474
+#define SYS_cell_info 475
+#define SYS_cell_open 476
+#define SYS_cell_kill 477
+#define SYS_pidfd_configure 478
 #endif
 #if defined(__x86_64__) && !defined(SYS_uretprobe)
 #define SYS_uretprobe 335

@@ -101,7 +101,8 @@ const struct call call_table[] = {
     BROKER(utime,        OP_SET_TIMES, .path = ARG(0), .data = ARG(1), .form = FORM_UTIMBUF),
     BROKER(utimes,       OP_SET_TIMES, .path = ARG(0), .data = ARG(1), .form = FORM_TIMEVALS),
     BROKER(futimesat,    OP_SET_TIMES, AT, .data = ARG(2), .form = FORM_TIMEVALS),
-    REFUSE(getdents, ENOSYS), REFUSE(uselib, ENOSYS),
+    BROKER(getdents,     OP_LIST,      .dir = ARG(0), .data = ARG(1), .form = FORM_OLD_DIRENT),
+    REFUSE(uselib, ENOSYS),
 #endif
     REFUSE(setxattrat, ENOSYS), REFUSE(removexattrat, ENOSYS), REFUSE(getxattrat, ENOSYS), REFUSE(listxattrat, ENOSYS),
     REFUSE(file_getattr, ENOSYS), REFUSE(file_setattr, ENOSYS),
@@ -124,6 +125,11 @@ const struct call call_table[] = {
     REFUSE(io_uring_setup, ENOSYS), REFUSE(io_uring_enter, ENOSYS), REFUSE(io_uring_register, ENOSYS),
     BROKER(fcntl, OP_AIM_AT_PROCESS, .data = ARG(2), .when = { IS(1, F_SETOWN) }, .variant = FILTER_NO_SIGNAL_SCOPE),
     { SYS_fcntl, .error = EPERM, .when = { IS(1, F_SETOWN_EX) }, .variant = FILTER_NO_SIGNAL_SCOPE },
+    /* A terminal sends its foreground group the signal of one's choice, and the keeper can block all but these. */
+    { SYS_fcntl, .error = EPERM, .when = { IS(1, F_SETSIG), IS(2, SIGKILL) }, .variant = FILTER_NO_SIGNAL_SCOPE },
+    { SYS_fcntl, .error = EPERM, .when = { IS(1, F_SETSIG), IS(2, SIGSTOP) }, .variant = FILTER_NO_SIGNAL_SCOPE },
+    /* A lease makes everyone else's open wait, the supervisor's too. This is the answer of a filesystem without them. */
+    REFUSE_IF(fcntl, EINVAL, IS(1, F_SETLEASE)), REFUSE_IF(fcntl, EINVAL, IS(1, KERNEL_F_SETDELEG)),
     ALLOW(fcntl),
 
     /* Other ioctls change a file through a read-only descriptor, or type into the terminal. */
@@ -157,7 +163,8 @@ const struct call call_table[] = {
     BROKER(recvmsg, OP_RECEIVE_MESSAGE, .dir = ARG(0), .data = ARG(1), .when = { IS(2, 0) },
            .variant = FILTER_LIMITED_LOOKUPS),
     ALLOW(recvmsg),
-    /* A routing header sends packets to an address that connect never saw. */
+    /* A source route or a routing header sends packets to an address that connect never saw. */
+    REFUSE_IF(setsockopt, EPERM, IS(1, IPPROTO_IP), IS(2, IP_OPTIONS)),
     REFUSE_IF(setsockopt, EPERM, IS(1, IPPROTO_IPV6), IS(2, IPV6_RTHDR)),
     REFUSE_IF(setsockopt, EPERM, IS(1, IPPROTO_IPV6), IS(2, IPV6_2292PKTOPTIONS)),
     /* It puts off the connection until a send, whose address we do not see. */
@@ -181,11 +188,15 @@ const struct call call_table[] = {
     REFUSE(landlock_restrict_self, EOPNOTSUPP),
     ALLOW(exit), ALLOW(exit_group), ALLOW(wait4), ALLOW(waitid), ALLOW(set_tid_address), ALLOW(set_robust_list),
     ALLOW(get_robust_list), ALLOW(rseq), ALLOW(personality), ALLOW(getpid), ALLOW(getppid), ALLOW(gettid),
-    ALLOW(getpgid), ALLOW(setpgid), ALLOW(getsid), ALLOW(setsid), ALLOW(ptrace), ALLOW(process_vm_readv),
-    ALLOW(process_vm_writev), ALLOW(kcmp), ALLOW(pidfd_open), ALLOW(pidfd_getfd), ALLOW(getrusage), ALLOW(times),
+    ALLOW(getpgid), ALLOW(getsid), ALLOW(setsid), ALLOW(ptrace), ALLOW(process_vm_readv),
+    ALLOW(process_vm_writev), ALLOW(kcmp), ALLOW(pidfd_getfd), ALLOW(getrusage), ALLOW(times),
     ALLOW(getrlimit), ALLOW(setrlimit), ALLOW(getpriority), ALLOW(ioprio_get), ALLOW(sched_yield),
     ALLOW(sched_getaffinity), ALLOW(sched_getparam), ALLOW(sched_getscheduler), ALLOW(sched_getattr),
     ALLOW(sched_get_priority_max), ALLOW(sched_get_priority_min), ALLOW(sched_rr_get_interval), ALLOW(getcpu),
+    /* Some kernels have a flag that prepares a process with no fork. */
+    ALLOW_IF(pidfd_open, BITS(1, ~(O_NONBLOCK | KERNEL_PIDFD_THREAD), 0)), REFUSE(pidfd_open, EINVAL),
+    ALLOW_IF(setpgid, IS(1, 0)),
+    BROKER(setpgid, OP_JOIN_GROUP, .data = ARG(1), .variant = FILTER_NO_SIGNAL_SCOPE), ALLOW(setpgid),
     ON_ITSELF(prlimit64), ON_ITSELF(sched_setaffinity), ON_ITSELF(sched_setparam), ON_ITSELF(sched_setscheduler),
     ON_ITSELF(sched_setattr),
     BROKER(setpriority, OP_AIM_AT_PROCESS, .data = ARG(1), .when = { IS(0, PRIO_PROCESS) }),
@@ -211,15 +222,15 @@ const struct call call_table[] = {
     /* System V objects are shared by the whole machine, and so are message queues' names. */
     BROKER(shmget,     OP_IPC_GET, .data = ARG(0), .flags = ARG(2), .form = FORM_SHARED_MEMORY),
     BROKER(shmat,      OP_IPC_USE, .data = ARG(0), .form = FORM_SHARED_MEMORY),
-    BROKER(shmctl,     OP_IPC_USE, .data = ARG(0), .flags = ARG(1), .form = FORM_SHARED_MEMORY),
+    BROKER(shmctl, OP_IPC_CONTROL, .data = ARG(0), .flags = ARG(1), .form = FORM_SHARED_MEMORY),
     BROKER(semget,     OP_IPC_GET, .data = ARG(0), .flags = ARG(2), .form = FORM_SEMAPHORES),
     BROKER(semop,      OP_IPC_USE, .data = ARG(0), .form = FORM_SEMAPHORES),
     BROKER(semtimedop, OP_IPC_USE, .data = ARG(0), .form = FORM_SEMAPHORES),
-    BROKER(semctl,     OP_IPC_USE, .data = ARG(0), .flags = ARG(2), .form = FORM_SEMAPHORES),
+    BROKER(semctl, OP_IPC_CONTROL, .data = ARG(0), .flags = ARG(2), .form = FORM_SEMAPHORES),
     BROKER(msgget,     OP_IPC_GET, .data = ARG(0), .flags = ARG(1), .form = FORM_MESSAGES),
     BROKER(msgsnd,     OP_IPC_USE, .data = ARG(0), .form = FORM_MESSAGES),
     BROKER(msgrcv,     OP_IPC_USE, .data = ARG(0), .form = FORM_MESSAGES),
-    BROKER(msgctl,     OP_IPC_USE, .data = ARG(0), .flags = ARG(1), .form = FORM_MESSAGES),
+    BROKER(msgctl, OP_IPC_CONTROL, .data = ARG(0), .flags = ARG(1), .form = FORM_MESSAGES),
     ALLOW(shmdt),
     REFUSE(mq_open, ENOSYS), REFUSE(mq_unlink, ENOSYS), REFUSE(mq_timedsend, ENOSYS), REFUSE(mq_timedreceive, ENOSYS),
     REFUSE(mq_notify, ENOSYS), REFUSE(mq_getsetattr, ENOSYS),
@@ -249,7 +260,9 @@ const struct call call_table[] = {
     REFUSE(setdomainname, ENOSYS), REFUSE(settimeofday, ENOSYS), REFUSE(clock_settime, ENOSYS),
     REFUSE(adjtimex, ENOSYS), REFUSE(clock_adjtime, ENOSYS), REFUSE(init_module, ENOSYS), REFUSE(finit_module, ENOSYS),
     REFUSE(delete_module, ENOSYS), REFUSE(kexec_load, ENOSYS), REFUSE(kexec_file_load, ENOSYS),
-    REFUSE(lookup_dcookie, ENOSYS), REFUSE(nfsservctl, ENOSYS),
+    REFUSE(lookup_dcookie, ENOSYS), REFUSE(nfsservctl, ENOSYS), REFUSE(fchroot, ENOSYS), REFUSE(cell_create, ENOSYS),
+    REFUSE(cell_configure, ENOSYS), REFUSE(cell_info, ENOSYS), REFUSE(cell_open, ENOSYS), REFUSE(cell_kill, ENOSYS),
+    REFUSE(pidfd_configure, ENOSYS),
 
 #ifdef __x86_64__
     /* Older forms of allowed calls, and x86's own. */

@@ -37,8 +37,10 @@ enum op {
     OP_WATCH_CHILDREN,
     OP_AIM_AT_PROCESS,
     OP_KILL,
+    OP_JOIN_GROUP,
     OP_IPC_GET,
     OP_IPC_USE,
+    OP_IPC_CONTROL,
     OP_COUNT,
 };
 
@@ -52,6 +54,7 @@ enum filter_variant {
 /* What a call's `data` argument points at, or stands for, where one operation has several forms. */
 enum form {
     FORM_PLAIN,
+    FORM_OLD_DIRENT,
     FORM_UTIMBUF,
     FORM_TIMEVALS,
     FORM_TIMESPECS,

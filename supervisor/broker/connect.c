@@ -37,7 +37,9 @@ static int connect_to(struct request *request, const struct address *address)
     struct timeval limit = { 0 };
     int result;
 
-    if (would_block(request)) {
+    /* The caller shares the flag, and a verdict that was left out of the ledger is one for the plain call to get anew.
+     */
+    if (would_block(request) || (request->transport == TRANSPORT_PIPE && request->is_tentative)) {
         getsockopt(request->socket, SOL_SOCKET, SO_SNDTIMEO, &limit, &(socklen_t){ sizeof(limit) });
         if (limit.tv_sec || limit.tv_usec)
             attempt.deadline_ms = monotonic_ms() + limit.tv_sec * 1000 + limit.tv_usec / 1000;

@@ -67,8 +67,14 @@ static bool is_by_index(enum form form, int command)
 
 int op_ipc_use(struct request *request)
 {
+    struct object object = { request->form, (int)request->data[0] };
+    int command = request->flags & ~IPC_VERSION_BIT;
+
     pthread_mutex_lock(&lock);
-    bool allowed = is_ours(request->form, (int)request->data[0]);
+    bool allowed = is_ours(object.form, object.id);
+    /* Ids come round again, and the next object to have this one may be anybody's. */
+    if (request->op == OP_IPC_CONTROL && command == IPC_RMID)
+        map_remove(&made, &object, sizeof(object));
     pthread_mutex_unlock(&lock);
-    return allowed && !is_by_index(request->form, request->flags & ~IPC_VERSION_BIT) ? OUTCOME_PROCEED : -EINVAL;
+    return allowed && !is_by_index(request->form, command) ? OUTCOME_PROCEED : -EINVAL;
 }

@@ -44,8 +44,18 @@ static bool view_shows(const struct view *view, const char *name, unsigned char 
     return !view->listing || listing_shows(view->listing, name, type);
 }
 
+/* LeakSanitizer still uses getdents, whose records are as long but have the type last. */
+static void make_old_record(char *record, size_t length)
+{
+    size_t type_at = offsetof(struct dirent64, d_type);
+    char type = record[type_at];
+
+    memmove(record + type_at, record + type_at + 1, length - type_at - 1);
+    record[length - 1] = type;
+}
+
 /* Reads until there is something to show, or the folder ends. */
-static int read_shown(int fd, const struct view *view, char *batch, size_t size)
+static int read_shown(int fd, const struct view *view, enum form form, char *batch, size_t size)
 {
     for (;;) {
         int length = or_errno(getdents64(fd, batch, size)), kept = 0;
@@ -56,6 +66,8 @@ static int read_shown(int fd, const struct view *view, char *batch, size_t size)
 
             if (view_shows(view, entry->d_name, entry->d_type)) {
                 memmove(batch + kept, entry, record);
+                if (form == FORM_OLD_DIRENT)
+                    make_old_record(batch + kept, record);
                 kept += record;
             }
             at += record;
@@ -69,7 +81,7 @@ static int read_shown(int fd, const struct view *view, char *batch, size_t size)
 static int open_at_same_place(const struct request *request, const struct target *folder, bool *ret_cloexec)
 {
     struct descriptor_info info;
-    int result = caller_fd_info(&request->caller, request->dir, &info);
+    int result = target_held_as(folder, &request->caller, request->dir, &info);
 
     if (result < 0 || (info.flags & O_PATH))
         return result < 0 ? result : -EBADF;
@@ -89,7 +101,7 @@ static int list(struct request *request, const struct target *folder, const stru
 
     if (!shares && own < 0)
         return own;
-    int length = read_shown(shares ? folder->fd : own, view, batch, size);
+    int length = read_shown(shares ? folder->fd : own, view, request->form, batch, size);
     if (length <= 0)
         return length;
     int result = shares ? 0 : listener_replace_fd(request, own, request->dir, cloexec);

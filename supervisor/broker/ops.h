@@ -53,6 +53,7 @@ int op_socket_name(struct request *request);
 int op_watch_children(struct request *request);
 int op_aim_at_process(struct request *request);
 int op_kill(struct request *request);
+int op_join_group(struct request *request);
 
 /* ipc.c */
 int op_ipc_get(struct request *request);

@@ -125,6 +125,14 @@ static bool needs_plain_call(const struct request *request)
     return request->path && strstr(request->path, "thread-self");
 }
 
+static int serve(struct request *request)
+{
+    int result = needs_plain_call(request) ? OUTCOME_PROCEED : request_serve(request);
+
+    /* Once its first thread has ended, a process seems to have no folder and no descriptors. Nothing was done. */
+    return result == -ENOENT || result == -EBADF ? OUTCOME_PROCEED : result;
+}
+
 static int serve_one(struct channel *channel)
 {
     char message[sizeof(struct wire_request) + WIRE_PAYLOAD_LIMIT];
@@ -142,7 +150,7 @@ static int serve_one(struct channel *channel)
         return -EPIPE;
     }
     follow_caller(channel, cpu);
-    return answer(channel, &request, needs_plain_call(&request) ? OUTCOME_PROCEED : request_serve(&request));
+    return answer(channel, &request, serve(&request));
 }
 
 static void channel_free(struct channel *channel)

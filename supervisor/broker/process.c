@@ -38,7 +38,7 @@ static void visit_group(const struct process *process, void *context)
     }
 }
 
-/* The run has sessions of its own, and a group lies within one session: one member speaks for all. */
+/* The run has sessions of its own, and nothing of it can join the keeper's group: one member speaks for all. */
 static bool is_group_of_run(pid_t group)
 {
     struct group_signal probe = { .group = group };
@@ -70,4 +70,10 @@ int op_kill(struct request *request)
         return -EINVAL;
     tree_walk(0, visit_group, &signal);
     return signal.reached ? 0 : -ESRCH;
+}
+
+/* The keeper leads the run's first session, so the kernel would let anyone there into its group, to signal it. */
+int op_join_group(struct request *request)
+{
+    return tree_is_keeper((pid_t)request->data[0]) ? -EPERM : OUTCOME_PROCEED;
 }

@@ -55,8 +55,10 @@ static const struct operation {
     [OP_WATCH_CHILDREN]  = { op_watch_children,  NAMES_UNUSED },
     [OP_AIM_AT_PROCESS]  = { op_aim_at_process,  NAMES_UNUSED },
     [OP_KILL]            = { op_kill,            NAMES_UNUSED },
+    [OP_JOIN_GROUP]      = { op_join_group,      NAMES_UNUSED },
     [OP_IPC_GET]         = { op_ipc_get,         NAMES_UNUSED },
     [OP_IPC_USE]         = { op_ipc_use,         NAMES_UNUSED },
+    [OP_IPC_CONTROL]     = { op_ipc_use,         NAMES_UNUSED },
 };
 // clang-format on
 

@@ -19,13 +19,14 @@ static bool is_allowed(struct request *request, struct listing *listing, const s
            (!session->ledger || request_decide(request, &action, 1, NULL) == 0);
 }
 
-/* It is opened before it is judged, which is quicker: in the workspace, and with these flags, that has no effect. */
+/* It is opened before it is judged, which is quicker. That does nothing to a file, but would wake a FIFO's writer. */
 static int open_one(struct request *request, struct listing *listing, const struct target *folder, const char *name,
                     struct target *spare)
 {
     size_t length = strlen(folder->path);
 
-    if (strchr(name, '/') || length + 1 + strlen(name) >= PATH_MAX)
+    if (strchr(name, '/') || length + 1 + strlen(name) >= PATH_MAX ||
+        fstatat(folder->fd, name, &spare->st, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISREG(spare->st.st_mode))
         return -EINVAL;
     AUTO_CLOSE int fd = openat(folder->fd, name, O_RDONLY | PLAIN_FLAGS);
     if (fd < 0 || fstat(fd, &spare->st) < 0 || !S_ISREG(spare->st.st_mode) || spare->st.st_dev != folder->st.st_dev)

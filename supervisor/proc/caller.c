@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 
 #include "common/file.h"
+#include "common/kernel.h"
 
 /* A name under the caller's /proc entry, as the two first arguments of an *at call. */
 struct entry {
@@ -130,14 +131,22 @@ int caller_fd_object(const struct caller *caller, int fd)
     return missing_is_bad_fd(fd, or_errno(openat(entry.dir, entry.path, O_PATH | O_CLOEXEC)));
 }
 
+/* The thread itself where the kernel can name one: its process's first thread may have ended. */
+static int open_pidfd(const struct caller *caller)
+{
+    int thread = or_errno(syscall(SYS_pidfd_open, caller->tid, KERNEL_PIDFD_THREAD));
+
+    if (thread != -EINVAL)
+        return thread;
+    pid_t pid = caller_pid(caller);
+    return pid < 0 ? pid : or_errno(syscall(SYS_pidfd_open, pid, 0));
+}
+
 int caller_fd_copy(const struct caller *caller, int fd)
 {
-    pid_t pid = caller_pid(caller);
+    AUTO_CLOSE int holder = open_pidfd(caller);
 
-    if (pid < 0)
-        return pid;
-    AUTO_CLOSE int process = (int)syscall(SYS_pidfd_open, pid, 0);
-    return process < 0 ? -errno : or_errno(syscall(SYS_pidfd_getfd, process, fd, 0));
+    return holder < 0 ? holder : or_errno(syscall(SYS_pidfd_getfd, holder, fd, 0));
 }
 
 bool caller_can_copy_fds(void)

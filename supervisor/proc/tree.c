@@ -2,12 +2,13 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/wait.h>
 
-#include "common/file.h"
+#include "common/util.h"
 
 enum {
     DEPTH_LIMIT = 65536,
@@ -31,6 +32,11 @@ static _Atomic pid_t the_keeper;
 void tree_set_keeper(pid_t keeper)
 {
     the_keeper = keeper;
+}
+
+bool tree_is_keeper(pid_t pid)
+{
+    return pid == the_keeper;
 }
 
 int process_describe(pid_t pid, struct process *ret)
@@ -97,63 +103,82 @@ bool tree_contains(pid_t pid)
     return the_keeper && tree_any_ancestor(pid, is_keepers_child, NULL);
 }
 
-static void add_children(pid_t parent, struct pids *pids)
+static void each_listed(int folder, const char *path, void (*visit)(pid_t child, void *context), void *context)
 {
+    AUTO_CLOSE int fd = openat(folder, path, O_RDONLY | O_CLOEXEC);
+    char text[4096];
+    pid_t child = 0;
+
+    /* Each number ends in a space. */
+    for (ssize_t length; fd >= 0 && (length = read(fd, text, sizeof(text))) > 0;)
+        for (const char *at = text; at < text + length; at++) {
+            if (*at == ' ' && child > 0)
+                visit(child, context);
+            child = *at == ' ' ? 0 : child * 10 + (*at - '0');
+        }
+}
+
+/* Allocates nothing: a run has to be ended even when memory has run out. */
+static void each_child(pid_t parent, void (*visit)(pid_t child, void *context), void *context)
+{
+    _Alignas(struct dirent64) char batch[2048];
     char path[NAME_MAX + 16];
 
     snprintf(path, sizeof(path), "/proc/%d/task", parent);
-    DIR *threads = opendir(path);
-    if (!threads)
-        return;
-    for (const struct dirent *thread; (thread = readdir(threads));) {
-        AUTO_BUF struct buf text = { 0 };
+    AUTO_CLOSE int threads = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    for (ssize_t length; threads >= 0 && (length = getdents64(threads, batch, sizeof(batch))) > 0;)
+        for (const char *at = batch; at < batch + length;) {
+            const struct dirent64 *thread = (const void *)at;
 
-        snprintf(path, sizeof(path), "%s/children", thread->d_name);
-        if (thread->d_name[0] == '.' || file_read_at(dirfd(threads), path, 0, SIZE_MAX, &text) < 0)
-            continue;
-        char *at = text.data;
-        for (pid_t child; (child = (pid_t)strtol(at, &at, 10)) > 0;) {
-            pids->items = array_grow(pids->items, pids->count, sizeof(child));
-            pids->items[pids->count++] = child;
+            at += thread->d_reclen;
+            snprintf(path, sizeof(path), "%s/children", thread->d_name);
+            if (thread->d_name[0] != '.')
+                each_listed(threads, path, visit, context);
         }
-    }
-    closedir(threads);
+}
+
+static void add_pid(pid_t pid, void *context)
+{
+    struct pids *pids = context;
+
+    pids->items = array_grow(pids->items, pids->count, sizeof(pid));
+    pids->items[pids->count++] = pid;
 }
 
 void tree_walk(pid_t root, void (*visit)(const struct process *process, void *context), void *context)
 {
     struct pids pids = { 0 };
 
-    add_children(root ? root : the_keeper, &pids);
+    each_child(root ? root : the_keeper, add_pid, &pids);
     for (size_t i = 0; i < pids.count; i++) {
         struct process process;
 
         if (process_describe(pids.items[i], &process) < 0)
             continue;
-        add_children(process.pid, &pids);
+        each_child(process.pid, add_pid, &pids);
         visit(&process, context);
     }
     free(pids.items);
+}
+
+static void kill_with_group(pid_t child, void *context)
+{
+    pid_t group = getpgid(child);
+
+    (void)context;
+    /* A chain that forks and exits faster than we can list it does not outrun a signal to its group. */
+    if (group > 1 && group != getpgrp())
+        kill(-group, SIGKILL);
+    kill(child, SIGKILL);
 }
 
 void tree_kill_all(void)
 {
     /* Only our own children are signalled: their ids cannot be reused before we reap them. Theirs then become ours. */
     for (pid_t reaped; (reaped = waitpid(-1, NULL, WNOHANG | __WALL)) >= 0 || errno != ECHILD;) {
-        struct pids pids = { 0 };
-
         if (reaped > 0)
             continue;
-        add_children(getpid(), &pids);
-        for (size_t i = 0; i < pids.count; i++) {
-            pid_t group = getpgid(pids.items[i]);
-
-            /* A chain that forks and exits faster than we can list it does not outrun a signal to its group. */
-            if (group > 1 && group != getpgrp())
-                kill(-group, SIGKILL);
-            kill(pids.items[i], SIGKILL);
-        }
-        free(pids.items);
+        each_child(getpid(), kill_with_group, NULL);
         usleep(200);
     }
 }

@@ -19,6 +19,7 @@ struct process {
 int process_describe(pid_t pid, struct process *ret);
 
 void tree_set_keeper(pid_t keeper);
+bool tree_is_keeper(pid_t pid);
 
 /* Calls `visit` for `pid` and each process above it in the run, until it returns true. Returns whether it did. */
 bool tree_any_ancestor(pid_t pid, bool (*visit)(const struct process *process, void *context), void *context);

@@ -106,8 +106,10 @@ static void close_all_but(const int kept[3])
 static int set_up(struct keeper *keeper)
 {
     const struct launch *launch = keeper->launch;
-    sigset_t children;
+    sigset_t all, children;
 
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
     sigemptyset(&children);
     sigaddset(&children, SIGCHLD);
     keeper->children = signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK);

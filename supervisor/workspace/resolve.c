@@ -111,19 +111,25 @@ int resolve_fd(const struct caller *caller, int fd, struct resolved *ret)
     return result;
 }
 
-int resolved_held_flags(const struct resolved *resolved)
+int target_held_as(const struct target *target, const struct caller *holder, int fd, struct descriptor_info *ret)
 {
-    struct descriptor_info theirs, ours;
+    struct descriptor_info ours;
+    int result = caller_fd_info(holder, fd, ret);
 
-    if (resolved->held_fd < 0)
-        return -EBADF;
-    int result = caller_fd_info(&resolved->holder, resolved->held_fd, &theirs);
     if (result >= 0)
-        result = caller_fd_info(&(struct caller){ 0 }, resolved->target.fd, &ours);
+        result = caller_fd_info(&(struct caller){ 0 }, target->fd, &ours);
     if (result < 0)
         return result;
     /* The holder may have put another file under that number since we followed it. */
-    return theirs.inode == ours.inode && theirs.mount == ours.mount ? theirs.flags : -EBADF;
+    return ret->inode == ours.inode && ret->mount == ours.mount ? 0 : -EBADF;
+}
+
+int resolved_held_flags(const struct resolved *resolved)
+{
+    struct descriptor_info info;
+    int result = target_held_as(&resolved->target, &resolved->holder, resolved->held_fd, &info);
+
+    return result < 0 ? result : info.flags;
 }
 
 int resolved_refuse(const struct resolved *name, int code)

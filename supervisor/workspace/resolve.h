@@ -49,5 +49,8 @@ int resolve_new_in(const struct resolved *folder, mode_t mode, struct resolved *
 /* The kernel checks the right to change a folder before what a name in it is: -EACCES without that right, or `code`. */
 int resolved_refuse(const struct resolved *name, int code);
 
+/* Describes the holder's descriptor `fd`, if it still leads to `target`; else -EBADF. */
+int target_held_as(const struct target *target, const struct caller *holder, int fd, struct descriptor_info *ret);
+
 /* The open flags of the descriptor that `resolved` was reached through, or a negative errno. */
 int resolved_held_flags(const struct resolved *resolved);
