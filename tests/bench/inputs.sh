@@ -152,7 +152,7 @@ EOF
     commit_all
 }
 
-make_go() {
+make_golang() {
     local package file
 
     mkdir -p internal/version

@@ -26,15 +26,15 @@ xml.dom.minidom, zipfile"'
 for size in 8k 80k; do
     workload "git-$size" "$size" '1.25 native' 'git status'
     workload "find-$size" "$size" '1.5 native' 'find . -name "*.c"'
-    # The peers list .env and refuse to open it, which would change grep's exit status.
-    workload "grep-$size" "$size" '1.5 native' 'grep -rn --exclude-dir=.git --exclude=.env FIXME .'
+    # Not dot files: the peers list some that they refuse to open, which would change grep's exit status.
+    workload "grep-$size" "$size" '1.5 native' 'grep -rn FIXME *'
     workload "rg-$size" "$size" '1.5 native' 'rg -n FIXME .'
 done
 workload execs 8k '1.5 native' "sh -c 'i=0; while [ \$i -lt 1000 ]; do /bin/true; i=\$((i + 1)); done; echo \$i'"
 workload unpack archive '2 native' 'tar --no-same-owner -xf release.tar' 'rm -rf release-1.0' \
     'find release-1.0 -type f -printf "%p %s %m\n"'
 workload open 8k '20 us' '"$load" open "$(git ls-files "src/*/*/*/*.c" | sed -n 1p)"'
-workload go go '1.25 native' 'env GOCACHE="$PWD/build/cache" go build -buildvcs=false -o build/app .' \
+workload go golang '1.25 native' 'env GOCACHE="$PWD/build/cache" go build -buildvcs=false -o build/app .' \
     'stamp_go; rm -f build/app; mkdir -p tmp' build/app
 workload tcp empty '1.1 native' '"$load" tcp 512'
 
