@@ -22,6 +22,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_subdirectory(common)
 add_subdirectory(preload)
 add_subdirectory(supervisor)
+include(cmake/Install.cmake)
 
 if(PEGG_SANITIZE MATCHES "fuzzer")
     add_subdirectory(tests/fuzz)

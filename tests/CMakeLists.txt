@@ -10,6 +10,7 @@ target_link_options(pegg-test-support INTERFACE LINKER:--no-gc-sections)
 
 add_subdirectory(fixtures)
 add_subdirectory(bench)
+add_subdirectory(release)
 
 if(PEGG_SANITIZE)
     foreach(program pegg-run pegg-judge)
