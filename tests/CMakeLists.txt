@@ -17,8 +17,6 @@ if(PEGG_SANITIZE)
         target_sources(${program} PRIVATE sanitize/runtime.c)
         target_link_options(${program} PRIVATE LINKER:--wrap=_exit)
     endforeach()
-elseif(CMAKE_BUILD_TYPE STREQUAL "Release")
-    add_test(NAME hardening COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-hardening ${PROJECT_BINARY_DIR})
 endif()
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
@@ -36,18 +34,22 @@ foreach(level unit e2e)
             add_test(NAME ${level}-${folder} COMMAND ${level}-${folder})
             set_tests_properties(${level}-${folder} PROPERTIES
                 LABELS ${level} FAIL_REGULAR_EXPRESSION "Sanitizer:;: runtime error: ")
+            # Again as on an older and narrower host.
+            if(level STREQUAL "e2e" AND NOT PEGG_SANITIZE)
+                add_test(NAME narrow-${folder} COMMAND ${level}-${folder})
+                set_tests_properties(narrow-${folder} PROPERTIES
+                    LABELS narrow ENVIRONMENT "PEGG_TEST_ABI=2;PEGG_TEST_OUTER_FILTER=1")
+            endif()
         endif()
     endforeach()
-endforeach()
-
-# Again as on an older and narrower host.
-foreach(program e2e-core e2e-property)
-    add_test(NAME narrow-${program} COMMAND ${program})
-    set_tests_properties(narrow-${program} PROPERTIES LABELS narrow ENVIRONMENT "PEGG_TEST_ABI=2;PEGG_TEST_OUTER_FILTER=1")
 endforeach()
 
 add_executable(ledger-gen bench/ledger_gen.c)
 target_link_libraries(ledger-gen PRIVATE pegg-supervisor)
 
-add_test(NAME self-build COMMAND ${PROJECT_SOURCE_DIR}/scripts/self-build $<TARGET_FILE:pegg-run>)
-set_tests_properties(self-build PROPERTIES LABELS self)
+if(CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT PEGG_SANITIZE)
+    add_test(NAME hardening COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-hardening ${PROJECT_BINARY_DIR})
+    add_test(NAME fuzz COMMAND ${PROJECT_SOURCE_DIR}/scripts/fuzz --seeded)
+    add_test(NAME self-build COMMAND ${PROJECT_SOURCE_DIR}/scripts/self-build $<TARGET_FILE:pegg-run>)
+    set_tests_properties(self-build PROPERTIES LABELS self)
+endif()

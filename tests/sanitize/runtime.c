@@ -8,11 +8,18 @@
 const char *__asan_default_options(void);
 const char *__ubsan_default_options(void);
 const char *__tsan_default_options(void);
+int __lsan_is_turned_off(void);
 int __lsan_do_recoverable_leak_check(void) __attribute__((weak));
 _Noreturn void __real__exit(int status);
 _Noreturn void __wrap__exit(int status);
 
 static pid_t supervisor;
+
+/* The search for leaks stops the threads by ptrace, which a nested run may not use. */
+int __lsan_is_turned_off(void)
+{
+    return getenv("PEGG_SANDBOX") != NULL;
+}
 
 /* In a nested run the shim is loaded ahead of the sanitizer's library. */
 const char *__asan_default_options(void)
