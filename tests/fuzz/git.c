@@ -101,7 +101,7 @@ static void add_quoted(struct buf *out, const char *text, const char *end)
     for (; text < end; text++) {
         if (strchr("\"\\\n", *text))
             buf_add_char(out, '\\');
-        buf_add_char(out, *text == '\n' ? 'n' : *text);
+        buf_add(out, *text == '\n' ? "n" : text, 1);
     }
     buf_add_char(out, '"');
 }
