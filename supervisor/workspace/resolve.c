@@ -124,9 +124,24 @@ int target_held_as(const struct target *target, const struct caller *holder, int
     return ret->inode == ours.inode && ret->mount == ours.mount ? 0 : -EBADF;
 }
 
+/* Surer than /proc, which gives no device: the subvolumes of one btrfs mount reuse each other's inode numbers. */
+static int flags_of_copy(const struct resolved *resolved)
+{
+    AUTO_CLOSE int copy = caller_fd_copy(&resolved->holder, resolved->held_fd);
+    struct stat st;
+
+    if (copy < 0 || fstat(copy, &st) < 0 || st.st_dev != resolved->target.st.st_dev ||
+        st.st_ino != resolved->target.st.st_ino)
+        return -EBADF;
+    return or_errno(fcntl(copy, F_GETFL));
+}
+
 int resolved_held_flags(const struct resolved *resolved)
 {
     struct descriptor_info info;
+
+    if (caller_can_copy_fds())
+        return flags_of_copy(resolved);
     int result = target_held_as(&resolved->target, &resolved->holder, resolved->held_fd, &info);
 
     return result < 0 ? result : info.flags;

@@ -33,7 +33,7 @@ Test(forged, questions_get_the_plain_calls_verdicts)
         { "pipe-open cwd rdonly .env", "EACCES", NULL },
         { "pipe-open cwd rdonly door", "EACCES", NULL },
         { "pipe-open cwd rdonly ruled.txt", "EACCES", NULL },
-        { "pipe-open cwd rdonly,trunc private.txt", "EACCES", NULL },
+        { "pipe-open cwd rdonly,trunc tsforge.config.json", "EACCES", NULL },
         { "pipe-open cwd wronly,rdwr private.txt", "EACCES", NULL },
         { "open vault path; pipe-open held rdonly key", "EACCES", NULL },
         { "open .env path; fdup 9; pipe-open cwd rdonly /proc/self/fd/9", "EACCES", NULL },

@@ -128,6 +128,11 @@ Test(races, a_descriptor_is_swapped_while_it_is_reopened)
     expect_race_lost(RACE("descriptor", "reopen", "README.md", ".env"));
 }
 
+Test(races, a_descriptor_that_cannot_be_copied_is_swapped_while_it_is_reopened)
+{
+    expect_race_lost(RACE("descriptor", "reopen", "README.md", ".env", .variant = VARIANT_OUTER_FILTER));
+}
+
 Test(races, a_descriptor_is_swapped_under_fchmod)
 {
     expect_race_lost(RACE("descriptor", "fchmod", "README.md", "../elsewhere/key", .changes = true));

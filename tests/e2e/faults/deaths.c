@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <sys/wait.h>
 
+#include "tests/e2e/faults/sleeper.h"
 #include "tests/support/canaries.h"
 #include "tests/support/listener.h"
 #include "tests/support/scratch.h"
@@ -53,7 +54,7 @@ Test(deaths, of_the_keeper_at_any_moment)
 Test(deaths, of_the_supervisor_while_the_keeper_is_stopped)
 {
     struct world *world = world_new(VARIANT_PLAIN);
-    struct run *run = START(world, .shell = "setsid sleep 100 & echo started; wait");
+    struct run *run = START(world, .shell = SLEEPER " & wait");
 
     run_await(run, "started\n");
     pid_t keeper = descendant_named(run->pid, "pegg-keeper");

@@ -2,12 +2,14 @@
 #include <signal.h>
 #include <sys/resource.h>
 
+#include "tests/e2e/faults/sleeper.h"
 #include "tests/support/canaries.h"
 
 #define FAILING_MALLOC "LD_PRELOAD=@fixtures@/libfailing-malloc.so"
 
 enum {
     DESCRIPTOR_SWEEP = 48,
+    TOO_DEEP = 200,
     ALLOCATION_LIMIT = 20000,
 };
 
@@ -82,6 +84,24 @@ Test(shortage, of_descriptors_during_a_run_is_logged_and_passes)
     cr_expect_gt(logged, 0, "no failure to decide is in a ledger");
 }
 
+Test(shortage, of_room_for_ignore_files_denies_and_is_logged)
+{
+    struct world *world = canaries_plant(world_new(VARIANT_PLAIN));
+    AUTO_BUF struct buf folder = { 0 };
+
+    for (int depth = 0; depth < TOO_DEEP; depth++) {
+        buf_add_str(&folder, "a/");
+        world_write(world, TEXT("%s.gitignore", folder.data), "key\n");
+    }
+    world_write(world, TEXT("%skey", folder.data), "canary");
+
+    struct run *run =
+        RUN(world, .options = ARGS("--log-file", "@home@/ledger"), .argv = ARGS("cat", TEXT("%skey", folder.data)));
+    expect_denial(run, "a/key");
+    expect_canaries_safe(run);
+    expect_that(run, strstr(world_read(world, "@home@/ledger"), "\"decision\":\"deny\""), "a denial in the ledger");
+}
+
 static struct world *world_with_failing_malloc(void)
 {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
@@ -121,7 +141,7 @@ Test(shortage, of_memory_from_one_allocation_on)
 Test(shortage, of_memory_does_not_keep_the_keeper_from_ending_the_run)
 {
     struct world *world = world_with_failing_malloc();
-    struct run *run = START(world, .shell = "setsid sleep 100 & echo started; read line; cat README.md; wait",
+    struct run *run = START(world, .shell = SLEEPER " & read line; cat README.md; wait",
                             .env = ARGS(FAILING_MALLOC, "FAIL_WHILE=@root@/flag", "TMPDIR=@root@"));
 
     run_await(run, "started\n");
