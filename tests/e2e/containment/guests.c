@@ -1,4 +1,7 @@
 /* Ordinary programs whose habits cross the shim's or the broker's. */
+#include <fcntl.h>
+
+#include "common/kernel.h"
 #include "tests/support/canaries.h"
 
 #define GUEST "@fixtures@/guest"
@@ -100,6 +103,10 @@ Test(guests, a_program_may_list_by_the_old_call)
 
 Test(guests, a_process_may_outlive_its_first_thread)
 {
+    AUTO_CLOSE int thread = (int)syscall(SYS_pidfd_open, gettid(), KERNEL_PIDFD_THREAD);
+
+    if (thread < 0)
+        cr_skip_test("before Linux 6.9 only the first thread's descriptors can be copied");
     expect_habit("first-thread-ends");
 }
 

@@ -25,7 +25,8 @@ static void kill_at_many_moments(bool kills_keeper)
         struct run *run = START(world, .shell = busy, .env = ARGS("TMPDIR=@root@"));
         pid_t victim = run->pid;
 
-        while (kills_keeper && !(victim = descendant_named(run->pid, "pegg-keeper")))
+        /* Until its exec the command has the keeper's name, but it leads no session. */
+        while (kills_keeper && (!(victim = descendant_named(run->pid, "pegg-keeper")) || getsid(victim) != victim))
             cr_assert_lt(monotonic_ms(), run->deadline, "no keeper\n%s", run_describe(run));
         if (moment % 2)
             run_await(run, "started\n");
