@@ -70,7 +70,9 @@ _pegg_run() {
         _pegg_run_command "$i"
         ((i > 1)) || mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -W "$subcommands" -- "$current")
         ;;
-    check:0:*) _pegg_run_reply -W 'read_file write_file edit_file delete_file shell network mcp_tool plugin_tool unknown' ;;
+    check:0:*)
+        _pegg_run_reply -W 'read_file write_file edit_file delete_file shell network mcp_tool plugin_tool unknown'
+        ;;
     check:1:* | trace:0:*) _pegg_run_reply -f ;;
     decisions:0:*) _pegg_run_reply -W 'forget clear' ;;
     esac

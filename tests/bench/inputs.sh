@@ -192,7 +192,8 @@ make_node() {
 
     for package in node_modules/package{1..120}; do
         mkdir -p "$package/lib"
-        echo "{\"name\": \"${package#*/}\", \"version\": \"1.0.0\", \"main\": \"lib/index.js\"}" >"$package/package.json"
+        echo "{\"name\": \"${package#*/}\", \"version\": \"1.0.0\", \"main\": \"lib/index.js\"}" \
+            >"$package/package.json"
         echo "module.exports = text => 0$(repeat 4 <<<' + require("./part@").step1(text)');" >"$package/lib/index.js"
         repeat 20 <<<'exports.step@ = text => text.split(/\s+/).map(word => word.length * @).reduce((a, b) => a + b);' |
             tee "$package"/lib/part{2..4}.js >"$package/lib/part1.js"

@@ -41,7 +41,7 @@ workload tcp empty '1.1 native' '"$load" tcp 512'
 # What an agent runs between edits, in the repository of 8,000 files. $file is a source file there.
 mix=(
     'pwd'
-    'ls src'
+    'ls packages'
     'ls -l lib'
     'cat README.md'
     'head -n 50 "$file"'
@@ -59,5 +59,5 @@ mix=(
     'find src -name "router_*"'
     'python3 -m json.tool package.json'
     'node -p "require(\"./package.json\").version"'
-    'sh -c "mkdir scratch && cp README.md scratch && sed -i s/Example/Sample/ scratch/* && cat scratch/* && rm -r scratch"'
+    'sh -c "mkdir try && cp README.md try && sed -i s/Example/Sample/ try/* && cat try/* && rm -r try"'
 )
