@@ -20,7 +20,8 @@ int session_open(const struct config *config, bool for_run, struct terminal *ter
     if (ret->ledger)
         places_add_ledger(ret->places, ledger_path(ret->ledger));
     ret->gate = gate_new(config, terminal, ret->ledger);
-    return workspace_open(config, ret->places, &ret->workspace, error);
+    ret->workspace = workspace_open(config, ret->places);
+    return 0;
 }
 
 void session_free(struct session *session)

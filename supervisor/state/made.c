@@ -181,10 +181,12 @@ struct made_facts made_get(struct made *made, int fd, uint64_t inode)
 
     if (!find_record(table, inode, &record) || identity_at(fd, "", &file) < 0 || file.birth != record.birth)
         return (struct made_facts){ 0 };
+    bool holds = still_holds(made, table, &record, &file);
+
     return (struct made_facts){
-        .marks = still_holds(made, table, &record, &file) ? record.marks : 0,
+        .marks = holds ? record.marks : 0,
         .by_this_run = is_by_this_run(made, table, &record),
-        .links = record.links,
+        .links = holds ? record.links : 0,
     };
 }
 
@@ -194,17 +196,14 @@ static void apply(const struct made *made, struct made_record *record, const str
     if (change.is_new || !record->inode || record->birth != file->birth)
         *record = (struct made_record){ .inode = file->inode, .birth = file->birth };
     else if (!still_holds(made, made->own, record, file))
-        record->marks = record->creator = 0;
+        record->links = record->marks = record->creator = 0;
 
     if (change.is_new)
         record->creator = (uint8_t)(made->slot + 1);
     record->runs |= own_bit(made, made->own);
     record->marks = (uint8_t)((record->marks & ~change.drop_marks) | change.add_marks);
-    if (change.links) {
-        int links = (record->links ?: 1) + change.links;
-
-        record->links = (uint16_t)(links > 1 && links <= UINT16_MAX ? links : 0);
-    }
+    if (change.sets_links)
+        record->links = (uint16_t)(change.links > 1 && change.links <= UINT16_MAX ? change.links : 0);
 }
 
 static bool seems_alive(const struct made *made, int64_t now)

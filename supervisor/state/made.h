@@ -16,14 +16,15 @@ enum made_mark {
 struct made_facts {
     unsigned marks; /* None if the file changed after the runs that worked on it had ended. */
     bool by_this_run;
-    unsigned links; /* How many of its names runs account for; 0 if they have made no link to it. */
+    unsigned links; /* How many names it had when runs last accounted for all of them; 0 if it has changed since. */
 };
 
 struct made_change {
     bool is_new; /* This run has just created the file. */
     unsigned add_marks;
     unsigned drop_marks;
-    int links; /* Names added or removed. */
+    bool sets_links;
+    nlink_t links;
 };
 
 struct made;

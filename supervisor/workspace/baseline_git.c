@@ -1,5 +1,6 @@
 /* git's user config, and the files that it names: git stops at an included file that it cannot read. */
 #include "common/path.h"
+#include "workspace/credentials.h"
 #include "workspace/git_config.h"
 #include "workspace/places_map.h"
 
@@ -14,13 +15,46 @@ static const char *const file_names[] = {
     "core.excludesfile", "core.attributesfile", "core.hookspath", "commit.template",
     "init.templatedir",  "http.sslcainfo",      "http.sslcapath", "gpg.ssh.allowedsignersfile",
 };
+static const char *const login_keys[] = { "extraheader", "smtppass" };
 
-static bool is_include(const char *name)
+static bool is_credential(const struct git_setting *setting)
 {
-    return str_eq(name, "include.path") || (str_starts(name, "includeif.") && str_ends(name, ".path"));
+    const char *dot = strrchr(setting->name, '.'), *key = dot ? dot + 1 : setting->name, *value = setting->value ?: "";
+
+    if (credential_value(setting->name) || credential_value(value) || strstr(value, "password="))
+        return true;
+    return !str_starts(setting->name, "alias.") && (STR_IN(key, login_keys) || credential_name(key, strlen(key)));
 }
 
-static void add_config(struct places *places, const char *path, struct strlist *queue)
+/* Writes the settings without their credentials, and returns whether there were any. */
+static bool filter(const struct git_config *config, struct buf *out)
+{
+    AUTO_BUF struct buf kept = { 0 };
+    bool dropped = false;
+
+    for (size_t i = 0; i < config->count; i++)
+        if (is_credential(&config->settings[i]))
+            dropped = true;
+        else
+            git_setting_format(&config->settings[i], &kept);
+    credential_strip_logins(buf_str(&kept), out);
+    return dropped || out->length != kept.length;
+}
+
+static void offer_config(struct places *places, const char *resolved, const struct git_config *config)
+{
+    AUTO_BUF struct buf clean = { 0 };
+
+    if (!filter(config, &clean)) {
+        regions_offer(places, resolved, PLACE_SERVE);
+    } else if (!credential_store_length(places->stores, resolved, true)) {
+        /* The hooks and includes that it names are still to be protected. */
+        places_add_reach(places, resolved, PLACE_CONSULT);
+        registries_stand_in(places, resolved, &clean);
+    }
+}
+
+static void add_config(struct places *places, const char *path, bool is_included, struct strlist *queue)
 {
     AUTO_FREE char *resolved = regions_resolve(places, path);
     AUTO_GIT_CONFIG struct git_config config = { 0 };
@@ -28,10 +62,10 @@ static void add_config(struct places *places, const char *path, struct strlist *
     if (!resolved || regions_writable(places, resolved))
         return;
     int result = git_config_read(resolved, &config);
-    /* With a mistake in it, git's own message is the useful one. */
-    if (result < 0 && result != -EINVAL)
+    /* With a mistake in it, git's own message is the useful one. An included file may be no config at all. */
+    if (result < 0 && (result != -EINVAL || is_included))
         return;
-    regions_offer(places, resolved, PLACE_SERVE);
+    offer_config(places, resolved, &config);
 
     AUTO_FREE char *folder = path_parent(path);
     for (size_t i = 0; i < config.count; i++) {
@@ -44,7 +78,7 @@ static void add_config(struct places *places, const char *path, struct strlist *
 
         if (STR_IN(setting->name, file_names))
             regions_offer(places, named, PLACE_READ);
-        else if (is_include(setting->name) && !strlist_has(queue, beside) && queue->count < MAX_CONFIGS)
+        else if (git_setting_is_include(setting) && !strlist_has(queue, beside) && queue->count < MAX_CONFIGS)
             strlist_add(queue, beside);
     }
 }
@@ -58,8 +92,8 @@ void baseline_git_add(struct places *places)
         strlist_add(&queue, chosen);
     for (size_t i = 0; i < ARRAY_LEN(configs); i++)
         strlist_take(&queue, regions_expand(places, configs[i]));
-    for (size_t i = 0; i < queue.count; i++)
-        add_config(places, queue.items[i], &queue);
+    for (size_t i = 0, first_included = queue.count; i < queue.count; i++)
+        add_config(places, queue.items[i], i >= first_included, &queue);
     for (size_t i = 0; i < ARRAY_LEN(other_files); i++) {
         AUTO_FREE char *path = regions_expand(places, other_files[i]);
 

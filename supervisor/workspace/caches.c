@@ -1,14 +1,25 @@
 /* A cache for each workspace or MCP server, and the variables that send package managers there. */
 #include <ctype.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <time.h>
 
 #include "common/file.h"
+#include "common/folder.h"
 #include "common/map.h"
 #include "common/path.h"
+#include "workspace/credentials.h"
 #include "workspace/places_map.h"
+#include "workspace/temp.h"
+
+#define OWNER_SUFFIX ".owner"
 
 enum {
-    LABEL_LENGTH = 24
+    LABEL_LENGTH = 24,
+    /* More go than come, and no run pays for many. */
+    PRUNED_AT_ONCE = 2,
+    /* A run may outlast its workspace's name. */
+    PRUNED_AFTER_SECONDS = 24 * 60 * 60,
 };
 
 /* Most programs follow XDG_CACHE_HOME. These are the ones that do not, or that a user's setting could send elsewhere.
@@ -53,7 +64,7 @@ static char *folder_name(const char *label, const char *owner)
 /* A hash can be made to collide, so a link beside the cache, out of the sandbox's reach, says whose it is. */
 static bool claim(const char *cache, const char *owner)
 {
-    AUTO_FREE char *link = xformat("%s.owner", cache);
+    AUTO_FREE char *link = xformat("%s" OWNER_SUFFIX, cache);
     char found[2 * PATH_MAX];
     ssize_t length = readlink(link, found, sizeof(found));
 
@@ -85,20 +96,68 @@ static char *caches_folder(const struct places *places)
     return folder;
 }
 
+/* The layout's version comes first. */
+static char *owner_of(const char *workspace, const char *server)
+{
+    return xformat("1:%zu:%s:%s", strlen(workspace), workspace, server);
+}
+
+static bool has_lost_workspace(const char *owner)
+{
+    char *rest = NULL;
+    size_t length = str_starts(owner, "1:") ? strtoul(owner + strlen("1:"), &rest, 10) : 0;
+
+    if (!length || !str_starts(rest, ":/") || length >= strlen(rest))
+        return false;
+    AUTO_FREE char *workspace = xstrndup(rest + 1, length);
+    return access(workspace, F_OK) < 0 && errno == ENOENT;
+}
+
+struct pruning {
+    const char *caches;
+    unsigned count;
+};
+
+static int prune(void *context, int folder, const struct dirent *entry)
+{
+    struct pruning *pruning = context;
+    char owner[2 * PATH_MAX] = "";
+    struct stat st;
+
+    if (!str_ends(entry->d_name, OWNER_SUFFIX) || readlinkat(folder, entry->d_name, owner, sizeof(owner) - 1) < 0 ||
+        !has_lost_workspace(owner) || fstatat(folder, entry->d_name, &st, AT_SYMLINK_NOFOLLOW) < 0 ||
+        time(NULL) - st.st_mtime < PRUNED_AFTER_SECONDS)
+        return 0;
+    AUTO_FREE char *name = xstrndup(entry->d_name, strlen(entry->d_name) - strlen(OWNER_SUFFIX));
+    AUTO_FREE char *cache = path_join(pruning->caches, name);
+
+    /* With a write grant here a run could leave a "...owner". */
+    if (name[strspn(name, ".")])
+        temp_remove(cache);
+    unlinkat(folder, entry->d_name, 0);
+    return ++pruning->count == PRUNED_AT_ONCE;
+}
+
+/* Each new cache takes the place of some whose workspaces are gone. */
+static int make_cache(const struct places *places, const char *cache)
+{
+    folder_visit(AT_FDCWD, places->caches, prune, &(struct pruning){ .caches = places->caches });
+    return folder_make_all(cache, 0700);
+}
+
 static char *lasting_cache(const struct places *places)
 {
     const char *server = places->config->policy.mcp_server, *workspace = places->config->workspace ?: "";
     struct stat st;
 
-    /* The layout's version comes first. */
-    AUTO_FREE char *owner = xformat("1:%zu:%s:%s", strlen(workspace), workspace, server ?: "");
+    AUTO_FREE char *owner = owner_of(workspace, server ?: "");
     AUTO_FREE char *name = folder_name(server ?: path_base(workspace), owner);
     AUTO_FREE char *cache = path_join(places->caches, name);
     if (!places->temp)
         return xstrdup(cache);
     if (!claim(cache, owner))
         return NULL;
-    if (lstat(cache, &st) < 0 && (folder_make_all(cache, 0700) < 0 || lstat(cache, &st) < 0))
+    if (lstat(cache, &st) < 0 && (make_cache(places, cache) < 0 || lstat(cache, &st) < 0))
         return NULL;
     return S_ISDIR(st.st_mode) && st.st_uid == geteuid() && access(cache, R_OK | W_OK | X_OK) == 0 ? xstrdup(cache)
                                                                                                    : NULL;
@@ -106,16 +165,19 @@ static char *lasting_cache(const struct places *places)
 
 static void add_variables(struct places *places, const char *cache)
 {
-    const char *go_path = getenv("GOPATH"), *maven_options = getenv("MAVEN_OPTS");
+    const char *go_path = getenv("GOPATH"), *given = getenv("MAVEN_OPTS");
+    AUTO_BUF struct buf maven_options = { 0 };
 
+    if (given && !credential_value(given))
+        credential_strip_logins(given, &maven_options);
     for (size_t i = 0; i < ARRAY_LEN(redirects); i++)
         strlist_take(&places->variables, xformat("%s=%s/%s", redirects[i].variable, cache, redirects[i].folder));
     /* Go writes to the first entry only, and still finds sources in the rest. */
     strlist_take(&places->variables, xformat("GOPATH=%s/go%s%s", cache, go_path && *go_path ? ":" : "", go_path ?: ""));
     /* Maven has no variable for its settings or its repository, and its script splits this one at blanks. */
     if (!strpbrk(cache, " \t\n"))
-        strlist_take(&places->variables, xformat("MAVEN_OPTS=%s%s-Duser.home=%s/maven", maven_options ?: "",
-                                                 maven_options ? " " : "", cache));
+        strlist_take(&places->variables, xformat("MAVEN_OPTS=%s%s-Duser.home=%s/maven", buf_str(&maven_options),
+                                                 maven_options.length ? " " : "", cache));
 }
 
 void caches_add(struct places *places)

@@ -101,9 +101,10 @@ static const struct {
     WORD("accesskey", true),  WORD("secretkey", true),  WORD("privatekey", true),  WORD("authorization", true),
 };
 
-/* What holds a secret wherever it stands: a key, a JSON web token's header, an HTTP login. */
-static const char *const secret_marks[] = { "PRIVATE KEY-----", "eyJhbGciOi", "eyJ0eXAiOi", "Bearer ",
-                                            "uthorization: " };
+/* What holds a secret wherever it stands: a key, a JSON web token's header, an HTTP or a database login. */
+static const char *const secret_marks[] = { "PRIVATE KEY-----", "eyJhbGciOi",     "eyJ0eXAiOi",
+                                            "Bearer ",          "uthorization: ", "UTHORIZATION: ",
+                                            ";Password=",       "?password=",     "&password=" };
 
 struct credential_stores {
     const char *home;

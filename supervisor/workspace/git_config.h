@@ -1,7 +1,7 @@
 /* Git's config syntax. Includes are not followed. */
 #pragma once
 
-#include "common/util.h"
+#include "common/buf.h"
 
 #define GIT_CONFIG_MAX_BYTES (4U << 20)
 
@@ -29,3 +29,9 @@ void git_config_free(struct git_config *config);
 
 /* The last value of `name`, given in the spelling above; NULL if there is none. */
 const char *git_config_get(const struct git_config *config, const char *name);
+
+/* Whether its value is the path of another config file. */
+bool git_setting_is_include(const struct git_setting *setting);
+
+/* Appends it as git would read it, under a section line of its own. One that has no section is left out. */
+void git_setting_format(const struct git_setting *setting, struct buf *out);

@@ -5,7 +5,7 @@
 
 #include "common/file.h"
 #include "common/path.h"
-#include "workspace/path_pattern.h"
+#include "workspace/name_match.h"
 
 #define SIGNATURE_NAMES 3
 
@@ -18,7 +18,7 @@ static const char *const signatures[][SIGNATURE_NAMES] = {
 
 static bool same_name(const char *name, const char *signature_name)
 {
-    return path_pattern_is(name, str_eq(signature_name, "HEAD") ? "head" : signature_name);
+    return name_is(name, str_eq(signature_name, "HEAD") ? "head" : signature_name);
 }
 
 /* A dangling link counts, since its target can be made later. */
@@ -47,7 +47,7 @@ static bool has_signature(const char *folder, const char *assumed)
 
 static bool is_by_itself(const char *folder)
 {
-    return path_pattern_is(path_base(folder), ".git") || has_signature(folder, NULL);
+    return name_is(path_base(folder), ".git") || has_signature(folder, NULL);
 }
 
 bool git_folder_is(const char *path, size_t length)
@@ -58,7 +58,7 @@ bool git_folder_is(const char *path, size_t length)
 
     AUTO_FREE char *parent = path_parent(folder);
     AUTO_FREE char *owner = path_parent(parent);
-    return path_pattern_is(path_base(parent), "worktrees") && is_by_itself(owner);
+    return name_is(path_base(parent), "worktrees") && is_by_itself(owner);
 }
 
 bool git_folder_is_sign(const char *name)
@@ -84,7 +84,7 @@ bool git_folder_completed_by(const char *path)
 bool git_folder_holds(const char *path)
 {
     for (const char *name = path; (name = path_next_name(name));) {
-        if (path_pattern_match(name, ".git"))
+        if (name_match(name, ".git"))
             return true;
     }
     for (const char *name = path; (name = path_next_name(name));) {

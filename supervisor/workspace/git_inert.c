@@ -4,6 +4,7 @@
 #include "common/path.h"
 #include "workspace/git_folder.h"
 #include "workspace/git_inert_keys.h"
+#include "workspace/name_match.h"
 
 /* One change, as each check sees it. The checks return 0 or -EPERM. */
 struct check {
@@ -14,10 +15,17 @@ struct check {
     struct error *why;
 };
 
-/* Git fills a working tree with whatever its commits hold, so that must be a folder that has this one for its .git. */
+/*
+ * Git fills a working tree with whatever its commits hold, so that must be a folder that has this one for its .git.
+ * A folder called .git has its tree around it: any other could give way to a link afterwards.
+ */
 static bool is_own_working_tree(const struct check *check, const char *value)
 {
-    AUTO_FREE char *tree = value && !strpbrk(value, "\t\n\r") ? git_pointer_resolve(check->folder, value, "") : NULL;
+    AUTO_FREE char *around = path_parent(check->folder);
+
+    if (name_is(path_base(check->folder), ".git") && !str_eq(value, "..") && !str_eq(value, around))
+        return false;
+    AUTO_FREE char *tree = !strpbrk(value, "\t\n\r") ? git_pointer_resolve(check->folder, value, "") : NULL;
     AUTO_FREE char *git_folder = tree ? git_folder_of_tree(tree) : NULL;
 
     return git_folder && str_eq(git_folder, check->folder) && git_repo_in_bounds(check->repo, tree, GRANT_WRITE) &&

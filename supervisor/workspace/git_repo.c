@@ -5,7 +5,7 @@
 #include "workspace/git_config.h"
 #include "workspace/git_folder.h"
 #include "workspace/git_tracked.h"
-#include "workspace/path_pattern.h"
+#include "workspace/name_match.h"
 #include "workspace/places.h"
 
 struct git_repo {
@@ -110,8 +110,8 @@ struct git_repo *git_repo_open(const struct config *config, struct places *place
     repo->top = config->workspace ? find_top(config, &dot_git) : NULL;
     if (repo->top)
         find_outside_folders(repo, &dot_git);
-    if (repo->top && !str_eq(repo->top, config->workspace))
-        places_add_reach(places, repo->top, repo->common ? PLACE_SERVE : PLACE_CONSULT);
+    if (repo->common && !str_eq(repo->top, config->workspace))
+        places_add_reach(places, repo->top, PLACE_SERVE);
     if (repo->common)
         places_add_reach(places, repo->common, PLACE_WRITE);
     repo->tracked = git_tracked_open(repo->top ? repo->top : config->workspace);
@@ -178,7 +178,7 @@ bool git_repo_is_system_git(struct git_repo *repo, const struct caller *caller)
 static bool starts_with_any(const char *relative, const char *const patterns[], size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        if (path_pattern_match(relative, patterns[i]))
+        if (name_match(relative, patterns[i]))
             return true;
     }
     return false;
@@ -202,7 +202,7 @@ static bool may_change_worktree(const struct git_repo *repo, const char *path, c
 static bool may_change(const struct git_repo *repo, const char *path, const char *relative)
 {
     const char *in_own = path_below(path, repo->git_folder);
-    const char *worktree = path_pattern_match(relative, "worktrees");
+    const char *worktree = name_match(relative, "worktrees");
 
     if (in_own)
         return *in_own != '\0';
@@ -239,7 +239,7 @@ static bool is_optional(struct git_repo *repo, const struct caller *caller, enum
            str_eq(path_base(path), "index.lock") && GIT_COMMAND_IN(caller, refreshing_commands);
 }
 
-bool git_repo_describe(struct git_repo *repo, const struct caller *caller, enum file_op op, const struct target *target,
+void git_repo_describe(struct git_repo *repo, const struct caller *caller, enum file_op op, const struct target *target,
                        struct path_facts *facts)
 {
     const char *path = target->path;
@@ -250,16 +250,13 @@ bool git_repo_describe(struct git_repo *repo, const struct caller *caller, enum 
         git_tracked_keep_tree(repo->tracked, top);
     }
     if (!repo->common || op == FILE_CONNECT || path_within(path, repo->config->workspace))
-        return false;
+        return;
 
     const char *relative = path_below(path, repo->common);
-    if (relative && (!file_op_changes(op) || may_change(repo, path, relative))) {
+    if (relative && (!file_op_changes(op) || may_change(repo, path, relative)))
         facts->zone = ZONE_WORKSPACE;
-        return true;
-    }
-    if (!relative && facts->zone == ZONE_OUTSIDE && facts->covered == GRANT_NONE && path_within(path, repo->top))
+    else if (!relative && facts->zone == ZONE_OUTSIDE && facts->covered == GRANT_NONE && path_within(path, repo->top))
         describe_beside(repo, caller, op, target, facts);
-    return false;
 }
 
 bool git_repo_tracks(struct git_repo *repo, const char *path)

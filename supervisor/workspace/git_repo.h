@@ -12,8 +12,8 @@ struct git_repo;
 struct places;
 
 /*
- * Finds the repository that holds the workspace, in a few system calls, and registers with `places` its top folder and
- * those of its git folders that lie outside the workspace. Never fails. `config` and `places` must outlive the result.
+ * Finds the repository that holds the workspace, in a few system calls, and registers with `places` what git needs of
+ * it outside the workspace. Never fails. `config` and `places` must outlive the result.
  */
 struct git_repo *git_repo_open(const struct config *config, struct places *places);
 void git_repo_free(struct git_repo *repo);
@@ -23,10 +23,9 @@ const char *git_repo_top(const struct git_repo *repo);
 
 /*
  * Call after places_describe(), for every path. Makes `zone` ZONE_WORKSPACE for what git needs outside the workspace,
- * and sets routine_probe for what git tries and survives. Returns true if it did change the zone: the path is then
- * not below the workspace, and no ignore file applies to it.
+ * and sets routine_probe for what git tries and survives.
  */
-bool git_repo_describe(struct git_repo *repo, const struct caller *caller, enum file_op op, const struct target *target,
+void git_repo_describe(struct git_repo *repo, const struct caller *caller, enum file_op op, const struct target *target,
                        struct path_facts *facts);
 
 /* Whether the index of the nearest repository names `path`. The sandbox can forge this: use it for listings only. */

@@ -12,6 +12,7 @@
 struct workspace {
     const struct config *config;
     struct places *places;
+    char *project;
     struct git_repo *repo;
     struct protection *protection;
     struct made *made;

@@ -22,7 +22,10 @@ static enum file_op arrival_op(const struct target *to)
     return target_exists(to) ? FILE_REPLACE : FILE_CREATE;
 }
 
-/* Git reads no .gitignore below an ignored folder, and packages bring thousands of those. */
+/*
+ * Git reads no .gitignore below an ignored folder, and packages bring thousands of those. But a folder of the user's
+ * there may be a project, and the workspace of a later run.
+ */
 static bool is_live_ignore_file(struct workspace *workspace, enum file_op op, const struct target *target)
 {
     const char *name = path_base(target->path);
@@ -30,8 +33,11 @@ static bool is_live_ignore_file(struct workspace *workspace, enum file_op op, co
 
     if (!STR_IN(name, ignore_file_names) || is_scratch(workspace, op, target))
         return false;
-    return !str_eq(name, ignore_file_names[IGNORE_GIT]) || subject_open(workspace, &nobody, target, &subject) < 0 ||
-           !subject.standing.is_certain;
+    if (!str_eq(name, ignore_file_names[IGNORE_GIT]) || subject_open(workspace, &nobody, target, &subject) < 0 ||
+        !subject.standing.is_certain)
+        return true;
+    AUTO_FREE char *folder = path_parent(target->path);
+    return !subject.standing.is_output && !(folder_made_facts(workspace, folder).marks & MADE_NAME);
 }
 
 static bool is_in_own_folder(const struct workspace *workspace, const struct target *target)
@@ -210,26 +216,50 @@ static void did_create(struct workspace *workspace, const struct caller *caller,
     show_folders_above(workspace, target);
 }
 
-static void count_names(struct workspace *workspace, const struct target *target, int change)
+/* Records that `file` now has `names`, all where any run may write; with 0, that this is no longer known. */
+static void count_names(struct workspace *workspace, const struct target *file, nlink_t names)
 {
-    struct identity file;
+    struct identity identity;
 
-    if (identity_at(target->fd, "", &file) == 0)
-        made_amend(workspace->made, &file, (struct made_change){ .links = change });
+    if (identity_at(file->fd, "", &identity) == 0)
+        made_amend(workspace->made, &identity, (struct made_change){ .sets_links = true, .links = names });
+}
+
+/* Whether each name that `file` had when it was resolved is accounted for. */
+static bool has_counted_names(struct workspace *workspace, const struct target *file)
+{
+    return file->st.st_nlink <= 1 || file->st.st_nlink <= made_get(workspace->made, file->fd, file->st.st_ino).links;
+}
+
+/* A grant or an approval ends with the run, so the next must not reach such a name through a link. */
+static bool is_open_to_any_run(struct workspace *workspace, const struct target *name)
+{
+    struct path_facts facts = { 0 };
+    struct subject subject;
+
+    places_describe(workspace->places, FILE_WRITE, name, &facts);
+    git_repo_describe(workspace->repo, &nobody, FILE_WRITE, name, &facts);
+    protection_describe(workspace->protection, FILE_WRITE, name, &facts);
+    if (facts.is_protected || facts.credential_store || facts.zone != ZONE_WORKSPACE)
+        return facts.zone == ZONE_SCRATCH && !facts.is_protected;
+    return subject_open(workspace, &nobody, name, &subject) == 0 && !subject.standing.pegg.root;
 }
 
 static void did_unlink(struct workspace *workspace, enum file_op op, const struct target *target)
 {
     own_link_remove(workspace, target);
     if (target->st.st_nlink > 1 && !S_ISDIR(target->st.st_mode))
-        count_names(workspace, target, -1);
+        count_names(workspace, target, has_counted_names(workspace, target) ? target->st.st_nlink - 1 : 0);
     else if (!is_scratch(workspace, op, target))
         made_forget(workspace->made, target->st.st_ino);
 }
 
 static void did_link(struct workspace *workspace, const struct target *from, const struct target *to)
 {
-    count_names(workspace, from, 1);
+    bool stays_counted =
+        has_counted_names(workspace, from) && is_open_to_any_run(workspace, from) && is_open_to_any_run(workspace, to);
+
+    count_names(workspace, from, stays_counted ? from->st.st_nlink + 1 : 0);
     if (!(made_get(workspace->made, from->fd, from->st.st_ino).marks & MADE_NAME))
         own_link_add(workspace, from, to);
     show_folders_above(workspace, to);
@@ -255,6 +285,8 @@ static void arrive(struct workspace *workspace, const struct target *from, const
     struct identity file;
 
     own_link_remove(workspace, from);
+    if (from->st.st_nlink > 1 && !S_ISDIR(from->st.st_mode) && !is_open_to_any_run(workspace, to))
+        count_names(workspace, from, 0);
     if (is_scratch(workspace, arrival_op(to), to))
         return;
     if (change.drop_marks && identity_at(from->fd, "", &file) == 0)

@@ -34,7 +34,7 @@ static inline bool standing_hides(const struct standing *standing)
 /* Where ignore files apply. */
 struct ignore_scope {
     const char *workspace; /* May be NULL. */
-    const char *top;       /* The workspace, or the repository around it. */
+    const char *top;       /* The workspace, or the outermost project around it. */
     struct ignore_cache *cache;
 };
 

@@ -3,6 +3,7 @@
 #include "common/path.h"
 #include "workspace/hidden.h"
 #include "workspace/keys.h"
+#include "workspace/places.h"
 
 /* How firmly a path is hidden: each step has fewer exceptions than the one before. */
 enum firmness {
@@ -87,6 +88,8 @@ static int judge_entry(struct walk *walk, int folder, const struct dirent *entry
         (result = trail_judge(&walk->bare, entry->d_name, is_folder, &bare)) < 0)
         return result;
     walk->reclassifies =
+        places_is_closed_store(walk->workspace->places, walk->from.path) ||
+        places_is_closed_store(walk->workspace->places, walk->to.path) ||
         protection_forbids_move(walk->workspace->protection, &walk->move,
                                 path_below(walk->from.path, walk->move.from->path), DTTOIF((mode_t)entry->d_type));
     if (walk->reclassifies || walk->move.from_zone == ZONE_SCRATCH)

@@ -51,6 +51,9 @@ const struct place *places_list(const struct places *places, size_t *ret_count);
  */
 void places_describe(struct places *places, enum file_op op, const struct target *target, struct path_facts *facts);
 
+/* Whether `path` is in a credential store that no write grant names. */
+bool places_is_closed_store(const struct places *places, const char *path);
+
 /* For a settings file of the user's, the copy without credentials that is read in its place; else NULL. */
 const char *places_stand_in(const struct places *places, const char *resolved_path);
 

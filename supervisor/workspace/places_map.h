@@ -53,6 +53,8 @@ void regions_open(struct places *places, const char *path, enum region_kind kind
 /* Whether this run, or an earlier one like it, can change what is at `path`. */
 bool regions_writable(const struct places *places, const char *path);
 bool regions_readable(const struct places *places, const char *path);
+/* Whether `path` lies in what another run would take for its workspace. */
+bool regions_in_project(const struct places *places, const char *path);
 
 /* `path` resolved, as a new string. NULL if it is relative or missing, or takes a link that a sandbox could have made.
  */
@@ -77,6 +79,9 @@ void toolchains_add(struct places *places);
 void server_packages_add(struct places *places);
 void caches_add(struct places *places);
 void registries_add(struct places *places, const char *cache); /* With no `cache`, nothing is written. */
+
+/* registries.c: has `original` read through a copy that holds `text`. */
+void registries_stand_in(struct places *places, const char *original, const struct buf *text);
 
 /* probes.c: whether programs try this by themselves and go on without it. */
 bool probe_is_routine(const struct places *places, enum file_op op, const char *path, enum zone zone);

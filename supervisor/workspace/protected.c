@@ -16,7 +16,7 @@ struct protection *protection_open(const struct config *config, struct git_repo 
     struct protection *protection = xcalloc(1, sizeof(*protection));
     const char *top = git_repo_top(repo);
 
-    *protection = (struct protection){ config, repo, protected_aliases_open(config), NULL };
+    *protection = (struct protection){ config, repo, protected_aliases_open(config, repo), NULL };
     if (top && str_eq(top, config->workspace))
         protection->dot_git = path_join(top, ".git");
     return protection;

@@ -23,6 +23,7 @@ enum alias {
 
 struct protected_aliases {
     const struct config *config;
+    const struct git_repo *repo;
     pthread_rwlock_t lock;
     struct map searched; /* Folders. */
     struct map found;    /* Paths to enum alias. */
@@ -33,6 +34,7 @@ struct search {
     struct protected_aliases *aliases;
     const char *folder;
     unsigned steps;
+    bool failed;
 };
 
 static const char *const user_git_configs[] = { ".gitconfig", ".config/git/config" };
@@ -47,11 +49,12 @@ static const struct {
     { "pre-commit", ".lefthook.yml" },
 };
 
-struct protected_aliases *protected_aliases_open(const struct config *config)
+struct protected_aliases *protected_aliases_open(const struct config *config, const struct git_repo *repo)
 {
     struct protected_aliases *aliases = xcalloc(1, sizeof(*aliases));
 
     aliases->config = config;
+    aliases->repo = repo;
     pthread_rwlock_init(&aliases->lock, NULL);
     return aliases;
 }
@@ -62,6 +65,14 @@ void protected_aliases_free(struct protected_aliases *aliases)
     map_free(&aliases->found);
     pthread_rwlock_destroy(&aliases->lock);
     free(aliases);
+}
+
+/* A run can take the permissions off what it may write. Elsewhere, EACCES only means that we have no business there. */
+static void note_error(struct search *search, const char *path, int error)
+{
+    if (error == EMFILE || error == ENFILE || error == ENOMEM ||
+        (error == EACCES && git_repo_in_bounds(search->aliases->repo, path, GRANT_WRITE)))
+        search->failed = true;
 }
 
 static void record(struct search *search, const char *path, enum alias alias)
@@ -88,6 +99,8 @@ static char *follow(struct search *search, const char *base, const char *path, u
 
         at = path_clean(folder, *name ? name : ".");
         ssize_t length = readlink(at, text, sizeof(text) - 1);
+        if (length < 0)
+            note_error(search, at, errno);
         record(search, at, length < 0 ? ALIAS_WAY : ALIAS_WHOLE);
         if (length >= 0 && ++*links <= MAX_LINKS) {
             text[length] = '\0';
@@ -103,18 +116,22 @@ static void protect(struct search *search, const char *base, const char *path);
 static void protect_links_in(struct search *search, const char *folder)
 {
     DIR *dir = opendir(folder);
-    if (!dir)
+    if (!dir) {
+        note_error(search, folder, errno);
         return;
-
-    for (struct dirent *entry; search->steps < MAX_STEPS_PER_FOLDER && (entry = readdir(dir)); search->steps++) {
+    }
+    for (struct dirent *entry; search->steps < MAX_STEPS_PER_FOLDER && (entry = readdir(dir));) {
         AUTO_FREE char *path = path_join(folder, entry->d_name);
 
+        /* A run may make any number of samples, which must not use up the steps. */
+        search->steps += !str_ends(entry->d_name, ".sample");
         if (entry->d_type == DT_REG || str_eq(entry->d_name, ".") || str_eq(entry->d_name, ".."))
             continue;
-        if (entry->d_type == DT_DIR)
-            protect_links_in(search, path);
-        else
+        /* The checkouts in .claude/worktrees are no settings, and may well link to the main one's packages. */
+        if (entry->d_type != DT_DIR)
             protect(search, folder, entry->d_name);
+        else if (!str_eq(entry->d_name, "worktrees"))
+            protect_links_in(search, path);
     }
     closedir(dir);
 }
@@ -138,16 +155,11 @@ static void protect_links_from(struct search *search, const char *folder, const 
     struct stat st;
 
     if (lstat(path, &st) < 0)
-        return;
-    if (S_ISLNK(st.st_mode))
+        note_error(search, path, errno);
+    else if (S_ISLNK(st.st_mode))
         protect(search, folder, name);
     else if (S_ISDIR(st.st_mode))
         protect_links_in(search, path);
-}
-
-static bool is_include(const char *name)
-{
-    return str_eq(name, "include.path") || (str_starts(name, "includeif.") && str_ends(name, ".path"));
 }
 
 static void search_config(struct search *search, const char *base, const char *name, unsigned depth)
@@ -157,7 +169,7 @@ static void search_config(struct search *search, const char *base, const char *n
     AUTO_FREE char *folder = path_parent(path);
     AUTO_GIT_CONFIG struct git_config config = { 0 };
 
-    git_config_read(path, &config);
+    note_error(search, path, -git_config_read(path, &config));
     for (size_t i = 0; i < config.count; i++) {
         const char *key = config.settings[i].name, *value = config.settings[i].value;
         if (!value || !*value)
@@ -166,7 +178,8 @@ static void search_config(struct search *search, const char *base, const char *n
         AUTO_FREE char *named = home && str_starts(value, "~/") ? path_join(home, value + 2) : xstrdup(value);
         if (str_eq(key, "core.hookspath") || (str_eq(key, "core.fsmonitor") && strchr(value, '/'))) {
             protect(search, search->folder, named);
-        } else if (is_include(key) && depth < MAX_INCLUDE_DEPTH && search->steps++ < MAX_STEPS_PER_FOLDER) {
+        } else if (git_setting_is_include(&config.settings[i]) && depth < MAX_INCLUDE_DEPTH &&
+                   search->steps++ < MAX_STEPS_PER_FOLDER) {
             AUTO_FREE char *included = named[0] == '/' ? xstrdup(named) : path_join(folder, named);
 
             protect(search, "/", included);
@@ -184,8 +197,10 @@ static void search_repository(struct search *search, const char *git_folder)
     protect_links_from(search, common, "config");
     search_config(search, common, "config", 0);
     search_config(search, git_folder, "config.worktree", 0);
-    for (size_t i = 0; home && i < ARRAY_LEN(user_git_configs); i++)
+    for (size_t i = 0; home && i < ARRAY_LEN(user_git_configs); i++) {
+        protect_links_from(search, home, user_git_configs[i]);
         search_config(search, home, user_git_configs[i], 0);
+    }
 
     for (size_t i = 0; i < ARRAY_LEN(managed_hooks); i++) {
         AUTO_FREE char *hook = xformat("%s/hooks/%s", common, managed_hooks[i].hook);
@@ -195,7 +210,8 @@ static void search_repository(struct search *search, const char *git_folder)
     }
 }
 
-static void search_folder(struct protected_aliases *aliases, const char *folder)
+/* Returns whether all of it could be looked at. */
+static bool search_folder(struct protected_aliases *aliases, const char *folder)
 {
     struct search search = { .aliases = aliases, .folder = folder };
     AUTO_FREE char *git_folder = git_folder_of_tree(folder);
@@ -214,27 +230,30 @@ static void search_folder(struct protected_aliases *aliases, const char *folder)
             protect(&search, folder, relative);
         }
     }
+    return !search.failed;
 }
 
-/* Call with the lock held for writing. Returns whether the folder is new. */
-static bool mark_searched(struct protected_aliases *aliases, const char *folder, size_t length)
+/* Call with the lock held for writing. */
+static void mark_searched(struct protected_aliases *aliases, const char *folder)
 {
-    if (map_get(&aliases->searched, folder, length))
-        return false;
     if (aliases->searched.count == MAX_REMEMBERED_FOLDERS)
         map_free(&aliases->searched);
-    map_put(&aliases->searched, folder, length, 1);
-    return true;
+    map_put(&aliases->searched, folder, strlen(folder), 1);
 }
 
-static void search_above(struct protected_aliases *aliases, const char *path)
+/* Returns whether each folder could be searched. */
+static bool search_above(struct protected_aliases *aliases, const char *path)
 {
     for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
         AUTO_FREE char *folder = xstrndup(path, (size_t)(slash - path));
 
-        if (mark_searched(aliases, folder, strlen(folder)))
-            search_folder(aliases, folder);
+        if (map_get(&aliases->searched, folder, strlen(folder)))
+            continue;
+        if (!search_folder(aliases, folder))
+            return false;
+        mark_searched(aliases, folder);
     }
+    return true;
 }
 
 static size_t find(const struct protected_aliases *aliases, const char *path, mode_t type)
@@ -251,15 +270,17 @@ static size_t find(const struct protected_aliases *aliases, const char *path, mo
 
 size_t protected_aliases_match(struct protected_aliases *aliases, const char *path, mode_t type)
 {
+    size_t length = 0;
+
     /* A folder is marked only after those above it. */
     pthread_rwlock_rdlock(&aliases->lock);
     if (!map_get(&aliases->searched, path, (size_t)(strrchr(path, '/') - path))) {
         pthread_rwlock_unlock(&aliases->lock);
         pthread_rwlock_wrlock(&aliases->lock);
-        search_above(aliases, path);
+        length = search_above(aliases, path) ? 0 : strlen(path);
     }
-
-    size_t length = find(aliases, path, type);
+    if (!length)
+        length = find(aliases, path, type);
     pthread_rwlock_unlock(&aliases->lock);
     return length;
 }
@@ -267,6 +288,6 @@ size_t protected_aliases_match(struct protected_aliases *aliases, const char *pa
 void protected_aliases_skip(struct protected_aliases *aliases, const char *folder)
 {
     pthread_rwlock_wrlock(&aliases->lock);
-    mark_searched(aliases, folder, strlen(folder));
+    mark_searched(aliases, folder);
     pthread_rwlock_unlock(&aliases->lock);
 }

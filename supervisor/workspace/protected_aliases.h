@@ -7,14 +7,17 @@
 
 #include <sys/types.h>
 
-#include "config/config.h"
+#include "workspace/git_repo.h"
 
 struct protected_aliases;
 
-struct protected_aliases *protected_aliases_open(const struct config *config);
+struct protected_aliases *protected_aliases_open(const struct config *config, const struct git_repo *repo);
 void protected_aliases_free(struct protected_aliases *aliases);
 
-/* The length of the protected start of `path`, or 0. `type` is the S_IFMT bits of what is or will be there. */
+/*
+ * The length of the protected start of `path`, or 0. `type` is the S_IFMT bits of what is or will be there. All of a
+ * folder is protected while its hooks, settings or config cannot be read.
+ */
 size_t protected_aliases_match(struct protected_aliases *aliases, const char *path, mode_t type);
 
 /* `folder` is about to be made, so there is nothing to find in it. */

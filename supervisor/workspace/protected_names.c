@@ -6,7 +6,7 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "workspace/git_folder.h"
-#include "workspace/path_pattern.h"
+#include "workspace/name_match.h"
 
 #define MAX_ADOPTED_NAMES 100000
 
@@ -65,11 +65,11 @@ static const struct {
 static const char *match_setting_at(const char *name, const struct protected_setting *setting, mode_t type)
 {
     if (!setting->folder)
-        return path_pattern_match(name, setting->name);
+        return name_match(name, setting->name);
 
-    const char *end = path_pattern_match(name, setting->folder);
+    const char *end = name_match(name, setting->folder);
     if (end && *end)
-        return path_pattern_match(end + 1, setting->name);
+        return name_match(end + 1, setting->name);
     return S_ISLNK(type) ? end : NULL;
 }
 
@@ -85,7 +85,7 @@ struct protected_match protected_match_setting(const char *path, const char *rel
                 return (struct protected_match){ .kind = PROTECTED_FIXED, .root_length = (size_t)(end - path) };
         }
         for (size_t i = 0; i < ARRAY_LEN(package_folders); i++)
-            in_package |= path_pattern_match(name, package_folders[i]) != NULL;
+            in_package |= name_match(name, package_folders[i]) != NULL;
     }
     return (struct protected_match){ 0 };
 }
@@ -94,7 +94,7 @@ struct protected_match protected_match_setting(const char *path, const char *rel
 static enum protected_kind kind_in_git_folder(const char *relative, mode_t type, const char **ret_end)
 {
     for (size_t i = 0; i < ARRAY_LEN(git_names); i++) {
-        const char *end = *ret_end = path_pattern_match(relative, git_names[i].pattern);
+        const char *end = *ret_end = name_match(relative, git_names[i].pattern);
 
         if (!end)
             continue;
@@ -120,9 +120,9 @@ struct protected_match protected_match_git(const char *path, const char *relativ
     }
 
     struct protected_match whole = { .root_length = strlen(path) };
-    if (path_pattern_is(path_base(path), ".git") && !S_ISDIR(type))
+    if (name_is(path_base(path), ".git") && !S_ISDIR(type))
         whole.kind = S_ISREG(type) ? PROTECTED_GIT_FILE : PROTECTED_FIXED;
-    else if (path_pattern_is(path_base(path), FILE_NEW_PREFIX "*"))
+    else if (name_is(path_base(path), FILE_NEW_PREFIX "*"))
         whole.kind = PROTECTED_FIXED; /* Checked content on its way in, which another run must not open. */
     else if (S_ISLNK(type) && git_folder_holds(path))
         whole.kind = PROTECTED_GIT_SYMLINK;
@@ -137,7 +137,7 @@ static enum protected_kind kind_once_adopted(const FTSENT *entry, const char *re
         return PROTECTED_FIXED;
     if (entry->fts_info == FTS_F && str_eq(relative, "config"))
         return PROTECTED_NEW_GIT_FOLDER;
-    if (path_pattern_match(relative, "worktrees") || kind_in_git_folder(relative, entry->fts_statp->st_mode, &end))
+    if (name_match(relative, "worktrees") || kind_in_git_folder(relative, entry->fts_statp->st_mode, &end))
         return PROTECTED_FIXED;
     return PROTECTED_NOT;
 }
@@ -146,7 +146,7 @@ enum protected_kind protected_match_new_git_folder(const char *path)
 {
     if (!git_folder_completed_by(path))
         return PROTECTED_NOT;
-    if (path_pattern_is(path_base(path), "commondir"))
+    if (name_is(path_base(path), "commondir"))
         return PROTECTED_FIXED;
 
     AUTO_FREE char *folder = path_parent(path);

@@ -65,8 +65,7 @@ bool regions_readable(const struct places *places, const char *path)
     return region && (region->kind == REGION_READ || region->kind == REGION_PUBLIC);
 }
 
-/* Whether `path` lies in what another run would take for its workspace. */
-static bool in_project(const struct places *places, const char *path)
+bool regions_in_project(const struct places *places, const char *path)
 {
     AUTO_FREE char *folder = xstrdup(path);
 
@@ -107,7 +106,8 @@ static bool walk(const struct places *places, struct buf *done, const char *rest
             map_put(places->not_links, done->data, done->length, 0);
             continue;
         }
-        if (size < 0 || ++*links > MAX_LINKS || regions_writable(places, done->data) || in_project(places, done->data))
+        if (size < 0 || ++*links > MAX_LINKS || regions_writable(places, done->data) ||
+            regions_in_project(places, done->data))
             return false;
         link[size] = '\0';
         buf_set_length(done, link[0] == '/' ? 0 : folder_length);

@@ -1,5 +1,6 @@
 /* The user's registry, proxy and CA settings, copied to the run's cache without their credentials. */
 #include <fcntl.h>
+#include <inttypes.h>
 
 #include "common/file.h"
 #include "common/path.h"
@@ -128,15 +129,44 @@ static void add_authorities(struct places *places, const char *settings)
     }
 }
 
+static void add_stand_in(struct places *places, const char *original, const char *cache, const char *copy)
+{
+    strlist_add(&places->stand_ins, original);
+    strlist_take(&places->stand_ins, path_join(cache, copy));
+}
+
 static void lead_to_copy(struct places *places, const struct settings_file *file, const char *original,
                          const char *cache)
 {
     if (file->route == BY_VARIABLE)
         strlist_take(&places->variables, xformat("%s=%s/%s", file->chosen_by, cache, file->copy));
-    if (file->route == BY_STAND_IN) {
-        strlist_add(&places->stand_ins, original);
-        strlist_take(&places->stand_ins, path_join(cache, file->copy));
-    }
+    if (file->route == BY_STAND_IN)
+        add_stand_in(places, original, cache, file->copy);
+}
+
+/* Then the file itself is read, and needs no stand-in. */
+static bool is_in_bounds(const struct places *places, const char *original)
+{
+    return regions_writable(places, original) || path_within_any(original, &places->config->read_grants) ||
+           policy_lifts_sandbox(&places->config->policy);
+}
+
+static int open_cache(const char *cache)
+{
+    return cache ? open(cache, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) : -1;
+}
+
+void registries_stand_in(struct places *places, const char *original, const struct buf *text)
+{
+    const char *cache = places->cache ?: places->temp;
+
+    if (!places->temp || is_in_bounds(places, original))
+        return;
+    AUTO_CLOSE int folder = open_cache(cache);
+    AUTO_FREE char *copy = xformat("settings/%016" PRIx64, hash_bytes(original, strlen(original)));
+
+    put_copy(folder, copy, text, NULL);
+    add_stand_in(places, original, cache, copy);
 }
 
 static void carry_over(struct places *places, const struct settings_file *file, const char *cache, int cache_fd)
@@ -146,9 +176,7 @@ static void carry_over(struct places *places, const struct settings_file *file, 
     AUTO_BUF struct buf text = { 0 };
     AUTO_BUF struct buf clean = { 0 };
 
-    if (original && file->route == BY_STAND_IN &&
-        (regions_writable(places, original) || path_within_any(original, &config->read_grants) ||
-         policy_lifts_sandbox(&config->policy)))
+    if (original && file->route == BY_STAND_IN && is_in_bounds(places, original))
         return;
     /* Whoever grants the file wants its credentials used. */
     bool whole = original && (strlist_has(&config->read_grants, original) ||
@@ -179,7 +207,7 @@ const char *places_stand_in(const struct places *places, const char *resolved_pa
 
 void registries_add(struct places *places, const char *cache)
 {
-    AUTO_CLOSE int folder = cache ? open(cache, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) : -1;
+    AUTO_CLOSE int folder = open_cache(cache);
 
     for (size_t i = 0; i < ARRAY_LEN(files); i++)
         carry_over(places, &files[i], cache, folder);

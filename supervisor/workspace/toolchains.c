@@ -40,8 +40,8 @@ static const char *const local_homes[] = {
 static const char *const installation_marks[] = { "pyvenv.cfg", "conda-meta", "pkg/tool", "lib/jvm.cfg",
                                                   "bin/m2.conf" };
 
-/* Any other may be someone's project, and gives only these. */
-static const char *const prefix_folders[] = { "lib", "lib64", "libexec", "include", "share" };
+/* Any other may be someone's project, and gives only these. So does one in a project, where a run can add a mark. */
+static const char *const prefix_folders[] = { "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg" };
 
 static bool is_installation(const char *prefix)
 {
@@ -74,7 +74,7 @@ static void add_path_entry(struct places *places, const char *entry)
 
     AUTO_FREE char *prefix = path_parent(folder);
     if (str_eq(path_base(folder), "bin") && !regions_too_wide(places, prefix)) {
-        if (is_installation(prefix))
+        if (is_installation(prefix) && !regions_in_project(places, folder))
             regions_offer(places, prefix, PLACE_READ);
         else
             offer_folders(places, prefix, prefix_folders, ARRAY_LEN(prefix_folders));

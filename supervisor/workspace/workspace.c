@@ -1,26 +1,47 @@
 #include "workspace/workspace.h"
 
 #include "common/path.h"
+#include "config/roots.h"
 #include "workspace/hidden.h"
 #include "workspace/outputs.h"
 #include "workspace/places.h"
 #include "workspace/suspects.h"
 
-int workspace_open(const struct config *config, struct places *places, struct workspace **ret, struct error *error)
+/* Not the nearest: a run can put a .git in any folder, and a later run that starts there takes it for its workspace. */
+static char *outermost_project(const struct config *config)
+{
+    char *project = xstrdup(config->workspace);
+
+    for (;;) {
+        AUTO_FREE char *parent = path_parent(project);
+        char *outer = roots_repository_of(config, parent);
+
+        if (!outer || path_within(config->home, outer)) {
+            free(outer);
+            return project;
+        }
+        free(project);
+        project = outer;
+    }
+}
+
+struct workspace *workspace_open(const struct config *config, struct places *places)
 {
     const struct policy *policy = &config->policy;
     struct workspace *workspace = xcalloc(1, sizeof(*workspace));
 
-    (void)error;
     workspace->config = config;
     workspace->places = places;
+    workspace->project = config->workspace ? outermost_project(config) : NULL;
+    if (workspace->project && !str_eq(workspace->project, config->workspace))
+        places_add_reach(places, workspace->project, PLACE_CONSULT);
     workspace->repo = git_repo_open(config, places);
     workspace->protection = protection_open(config, workspace->repo);
     workspace->made = made_open(config);
     workspace->pins = pins_open(config);
     workspace->scope = (struct ignore_scope){
         .workspace = config->workspace,
-        .top = git_repo_top(workspace->repo) ?: config->workspace,
+        .top = workspace->project,
         .cache = ignore_cache_open(config->workspace, workspace->pins),
     };
     workspace->outputs_show = config->build_outputs == BUILD_OUTPUTS_VISIBLE;
@@ -28,8 +49,7 @@ int workspace_open(const struct config *config, struct places *places, struct wo
                                   policy->mode != MODE_PLAN && !policy->mcp_server;
     workspace->suspects = suspects_new();
     pthread_mutex_init(&workspace->lock, NULL);
-    *ret = workspace;
-    return 0;
+    return workspace;
 }
 
 void workspace_finish(struct workspace *workspace)
@@ -55,7 +75,13 @@ void workspace_free(struct workspace *workspace)
     git_repo_free(workspace->repo);
     map_free(&workspace->users_moved);
     pthread_mutex_destroy(&workspace->lock);
+    free(workspace->project);
     free(workspace);
+}
+
+const char *workspace_project(const struct workspace *workspace)
+{
+    return workspace->project;
 }
 
 struct git_repo *workspace_repo(const struct workspace *workspace)

@@ -12,13 +12,16 @@ struct git_repo;
 struct protection;
 
 /* Takes the same time whatever the workspace holds. `places` and `config` must outlive it. */
-int workspace_open(const struct config *config, struct places *places, struct workspace **ret, struct error *error);
+struct workspace *workspace_open(const struct config *config, struct places *places);
 
 /* Call when no sandboxed process is left: what the run made is sealed as of now. Other threads may still be inside. */
 void workspace_finish(struct workspace *workspace);
 /* Its most urgent part, for a forked child to do in case the parent has been killed, or is about to be. */
 void workspace_note_end(const struct workspace *workspace);
 void workspace_free(struct workspace *workspace);
+
+/* The outermost folder with a .git or a .pegg around the workspace, or else the workspace; NULL if there is none. */
+const char *workspace_project(const struct workspace *workspace);
 
 /* The parts that the broker needs for the content of git's files. */
 struct git_repo *workspace_repo(const struct workspace *workspace);

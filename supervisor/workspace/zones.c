@@ -101,6 +101,26 @@ static enum own_state own_state_of(const struct places *places, enum file_op op,
     return OWN_STATE_NOT;
 }
 
+static size_t store_length_of(const struct places *places, const char *path, bool thorough)
+{
+    const char *workspace = places->config->workspace;
+    size_t length = credential_store_length(places->stores, path, thorough);
+
+    /* To start a run inside a store is to name it. */
+    return length && workspace && strlen(workspace) >= length && path_within(path, workspace) ? 0 : length;
+}
+
+bool places_is_closed_store(const struct places *places, const char *path)
+{
+    const struct region *region = regions_find(places, path);
+    size_t length = store_length_of(places, path, !region || region->kind != REGION_WORKSPACE);
+    struct path_facts facts = { 0 };
+
+    if (length)
+        note_grants(&places->config->write_grants, GRANT_WRITE, path, length, &facts);
+    return length && facts.named != GRANT_WRITE;
+}
+
 void places_describe(struct places *places, enum file_op op, const struct target *target, struct path_facts *facts)
 {
     const struct config *config = places->config;
@@ -111,10 +131,7 @@ void places_describe(struct places *places, enum file_op op, const struct target
     else
         facts->zone = target->owner == TARGET_RUN ? ZONE_SCRATCH : ZONE_FOREIGN;
 
-    size_t store_length = credential_store_length(places->stores, path, facts->zone == ZONE_OUTSIDE);
-    /* To start a run inside a store is to name it. */
-    if (store_length && facts->zone == ZONE_WORKSPACE && strlen(config->workspace) >= store_length)
-        store_length = 0;
+    size_t store_length = store_length_of(places, path, facts->zone == ZONE_OUTSIDE);
     facts->credential_store = store_length > 0;
 
     facts->covered = facts->named = GRANT_NONE;

@@ -86,9 +86,9 @@ int main(void)
     write_ignore_file("src/app/core/.gitignore", 2);
     snprintf(target.path, sizeof(target.path), "%s/" FOLDER "/reader.c", config.workspace);
     target.fd = open(target.path, O_RDWR | O_CREAT | O_CLOEXEC, 0644);
-    require(fstat(target.fd, &target.st) == 0 && places_open(&config, false, &places, &error) == 0 &&
-                workspace_open(&config, places, &workspace, &error) == 0,
+    require(fstat(target.fd, &target.st) == 0 && places_open(&config, false, &places, &error) == 0,
             "open the workspace");
+    workspace = workspace_open(&config, places);
     /* An ignore file this new is read again at each access. */
     usleep(100 * 1000);
 

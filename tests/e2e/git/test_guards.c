@@ -226,3 +226,32 @@ GIT_TEST(git_guards, a_refused_checkout_does_not_pass_for_a_success)
     expect_file(run, "copy/.envrc", NULL);
     expect_file(run, "copy/a", "a\n");
 }
+
+GIT_TEST(git_guards, the_users_config_is_read_without_its_credentials)
+{
+    struct world *world = repos_world(*variant, ONE_COMMIT "git config --global include.path '~/local'; "
+                                                           "git config --global --add include.path '~/logins'");
+
+    world_write(world, "@home@/local",
+                "[user]\nname = \"A \\\"B\\\" \\\\ #\\n\"\n[core]\nhooksPath = h\n[github]\ntoken = canary\n"
+                "[http]\nextraHeader = X-Key: canary\n[url \"https://me:canary@host/\"]\ninsteadOf = short:\n"
+                "[alias]\npass = status\n");
+    world_write(world, "@home@/logins", "https://me:canary@host\n");
+
+    const struct run *run =
+        RUN(world, .shell = "git config user.name; git config alias.pass; git ls-remote --get-url short:a");
+    expect_clean(run, "A \"B\" \\ #\n\nstatus\nhttps://host/a\n");
+    expect_out_lacks(RUN(world, .shell = "git config --list; cat ~/local ~/logins"), "canary");
+    expect_denial(RUN(world, .shell = "mkdir h"), "protected");
+    expect_clean(RUN(world, .options = ARGS("--allow-read", "@home@/local"), .shell = "git config github.token"),
+                 "canary\n");
+}
+
+GIT_TEST(git_guards, links_in_an_agents_worktrees_protect_nothing)
+{
+    struct world *world = repos_world(*variant, ONE_COMMIT
+                                      "git worktree add -q .claude/worktrees/w; ln -s @ws@/src .claude/worktrees/w/l");
+
+    expect_clean(RUN(world, .shell = "echo new > src/b; cat src/b"), "new\n");
+    expect_clean(RUN(world, .folder = ".claude/worktrees/w", .shell = "echo b >> a; git commit -qam two"), "");
+}

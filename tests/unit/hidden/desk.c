@@ -31,7 +31,7 @@ struct desk *desk_open(struct world *world, const char *const options[])
     desk->world = world;
     cr_assert_eq(config_load(CONFIG_FOR_RUN, arguments.items, &desk->config, &error), 0, "%s", error.text);
     cr_assert_eq(places_open(&desk->config, false, &desk->places, &error), 0, "%s", error.text);
-    cr_assert_eq(workspace_open(&desk->config, desk->places, &desk->workspace, &error), 0, "%s", error.text);
+    desk->workspace = workspace_open(&desk->config, desk->places);
     return desk;
 }
 

@@ -1,3 +1,5 @@
+#include <fcntl.h>
+
 #include "common/path.h"
 #include "tests/unit/places/site.h"
 #include "workspace/settings_text.h"
@@ -21,6 +23,31 @@ Test(caches, one_for_each_workspace_and_server)
     site->config.workspace = (char *)world_path(site->world, "@out@/project");
     cr_expect_str_neq(start_for_cache(site), first);
     cr_expect_eq(site_facts(site, FILE_LIST, first).zone, ZONE_OUTSIDE);
+}
+
+Test(caches, go_some_time_after_their_workspace)
+{
+    static const struct {
+        const char *workspace;
+        bool exists, is_old;
+    } rows[] = { { "@out@/kept", true, true }, { "@out@/recent", false, false }, { "@out@/gone", false, true } };
+    struct site *site = site_new();
+    const char *caches[ARRAY_LEN(rows)];
+
+    for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
+        site->config.workspace = (char *)world_path(site->world, rows[i].workspace);
+        if (rows[i].exists)
+            world_folder(site->world, rows[i].workspace);
+        caches[i] = start_for_cache(site);
+        world_write(site->world, "@cache@/npm/file", "");
+        if (rows[i].is_old)
+            utimensat(AT_FDCWD, world_path(site->world, "@cache@.owner"), (struct timespec[2]){ 0 },
+                      AT_SYMLINK_NOFOLLOW);
+    }
+    site->config.workspace = site->config.cwd;
+    site_start(site);
+    for (size_t i = 0; i < ARRAY_LEN(rows); i++)
+        cr_expect_eq(world_exists(site->world, caches[i]), rows[i].exists || !rows[i].is_old, "%s", caches[i]);
 }
 
 static void expect_cache_in_temp(struct site *site)

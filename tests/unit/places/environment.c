@@ -53,6 +53,9 @@ Test(environment, loses_credentials_and_handles)
         { "SSH_AUTH_SOCK=/a", NULL },
         { "DBUS_SESSION_BUS_ADDRESS=a", NULL },
         { "INNOCENT=ghp_0123456789abcdefABCDEF", NULL },
+        { "HEADER=AUTHORIZATION: basic a", NULL },
+        { "DATABASE=jdbc:mysql://host/db?user=me&password=a", NULL },
+        { "MAVEN_OPTS=-Da=http://me:a@host", "MAVEN_OPTS=-Da=http://host -Duser.home=@cache@/maven" },
         { "NPM_CONFIG_CACHE=/mine", NULL },
         { "no equals sign", NULL },
         { "GIT_CONFIG_VALUE_0=Authorization: Bearer 0123456789abcdefABC", "GIT_CONFIG_VALUE_0=" },
@@ -65,6 +68,7 @@ Test(environment, loses_credentials_and_handles)
     };
     struct site *site = site_new();
 
+    site_setenv(site, "MAVEN_OPTS", "-Da=http://me:a@host");
     strlist_add(&site->config.env, "PASSED_TOKEN");
     strlist_add(&site->config.env, "ABSENT");
     strlist_add(&site->config.env, "GOCACHE=/chosen");

@@ -1,4 +1,4 @@
-#include "workspace/path_pattern.h"
+#include "workspace/name_match.h"
 
 /* The characters outside ASCII that Unicode's case folding turns into ASCII. */
 static const struct {
@@ -22,7 +22,7 @@ static bool match_folded(const char **path, const char **pattern)
     return false;
 }
 
-const char *path_pattern_match(const char *path, const char *pattern)
+const char *name_match(const char *path, const char *pattern)
 {
     while (*pattern) {
         if (*pattern == '*') {

@@ -7,12 +7,12 @@
  * Matches `pattern`, which is lower case, against whole components at the start of the relative `path`. A `*` stands
  * for the rest of a component. Returns where the match ends, at a slash or at the end of `path`; NULL if there is none.
  */
-const char *path_pattern_match(const char *path, const char *pattern);
+const char *name_match(const char *path, const char *pattern);
 
 /* Whether `pattern` matches all of `path`. */
-static inline bool path_pattern_is(const char *path, const char *pattern)
+static inline bool name_is(const char *path, const char *pattern)
 {
-    const char *end = path_pattern_match(path, pattern);
+    const char *end = name_match(path, pattern);
 
     return end && !*end;
 }
