@@ -14,9 +14,12 @@
 #include "common/kernel.h"
 #include "proc/outside.h"
 #include "proc/thread.h"
+#include "state/names_lock.h"
 
 enum {
     WORKER_LIMIT = 2048,
+    NAMES_PATIENCE_MS = 20 * 1000,
+    PAUSE_PATIENCE_SECONDS = 1,
     ROUND_US = 1000,
     QUIET_ROUNDS = 8,
     SPARE_TURNS = 32, /* A worker leaves once it has found another waiting this many times in a row. */
@@ -40,6 +43,7 @@ struct broker *broker_new(struct session *session, mode_t umask, bool approved)
     broker->umask = umask;
     broker->approvals = approvals_new(approved);
     broker->drafts = git_drafts_new();
+    broker->project_names = names_lock_open(session->config, workspace_project(session->workspace), NAMES_PATIENCE_MS);
     broker->network = network_new(&session->config->policy);
     pthread_rwlockattr_init(&fair);
     pthread_rwlockattr_setkind_np(&fair, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
@@ -52,6 +56,20 @@ bool broker_finish(struct broker *broker)
     broker->finished = true;
     git_drafts_settle(broker, true);
     return pthread_rwlock_trywrlock(&broker->names) == 0 && pthread_rwlock_unlock(&broker->names) == 0;
+}
+
+bool broker_pause(struct broker *broker)
+{
+    struct timespec end;
+
+    clock_gettime(CLOCK_MONOTONIC, &end);
+    end.tv_sec += PAUSE_PATIENCE_SECONDS;
+    return broker->changes_project && pthread_rwlock_clockwrlock(&broker->names, CLOCK_MONOTONIC, &end) == 0;
+}
+
+void broker_resume(struct broker *broker)
+{
+    pthread_rwlock_unlock(&broker->names);
 }
 
 bool broker_denied_tool(const struct broker *broker)

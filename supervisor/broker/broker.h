@@ -14,6 +14,10 @@ void broker_serve(struct broker *broker, int listener);
 /* Refuses all later requests, and returns whether none is still under way. Call when no sandboxed process is left. */
 bool broker_finish(struct broker *broker);
 
+/* Lets changes end and holds back new ones, so that no other run waits while we are stopped. If true, resume later. */
+bool broker_pause(struct broker *broker);
+void broker_resume(struct broker *broker);
+
 /* Whether the program that the run was to start, or one of its interpreters, was denied. */
 bool broker_denied_tool(const struct broker *broker);
 

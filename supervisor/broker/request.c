@@ -4,9 +4,11 @@
 
 #include "broker/git_drafts.h"
 #include "broker/ops.h"
+#include "common/notice.h"
 #include "common/path.h"
 #include "decide/denials.h"
 #include "proc/outside.h"
+#include "state/names_lock.h"
 #include "workspace/git_folder.h"
 #include "workspace/git_repo.h"
 
@@ -83,9 +85,32 @@ void request_free(struct request *request)
 
 void request_release_names(struct request *request)
 {
+    if (request->holds_project_names)
+        names_lock_release(request->broker->project_names);
+    request->holds_project_names = false;
     if (request->holds_names)
         pthread_rwlock_unlock(&request->broker->names);
     request->holds_names = false;
+}
+
+/* A guess, which saves starting over: request_describe() has the last word. */
+static bool is_likely_to_change_project(const struct request *request)
+{
+    if (!request->broker->changes_project)
+        return false;
+    if (request->op == OP_OPEN)
+        return (request->flags & (O_ACCMODE | O_CREAT)) && request->path && !str_starts(request->path, "/dev/");
+    return request->op == OP_REMOVE || request->op == OP_RENAME || request->op == OP_MKDIR;
+}
+
+static int take_project_names(struct request *request)
+{
+    if (!request->holds_names || !(request->needs_project_names || is_likely_to_change_project(request)))
+        return 0;
+    int result = names_lock_take(request->broker->project_names, request->is_exclusive);
+
+    request->holds_project_names = result == 0;
+    return result;
 }
 
 static int attempt(struct request *request)
@@ -99,8 +124,12 @@ static int attempt(struct request *request)
     else if (operation->locking == NAMES_SHARED)
         pthread_rwlock_rdlock(&broker->names);
     request->holds_names = operation->locking != NAMES_UNUSED;
-    int result = operation->perform && !broker->finished ? operation->perform(request) : -ENOSYS;
+    int locked = take_project_names(request), result = locked;
+    if (locked == 0)
+        result = operation->perform && !broker->finished ? operation->perform(request) : -ENOSYS;
     request_release_names(request);
+    if (locked == -EBUSY)
+        notice("a change failed: another run in this project is stopped in the middle of one; continue it or end it");
     return result;
 }
 
@@ -193,6 +222,17 @@ int request_fail(struct request *request, const struct action *action, int code)
     return -EACCES;
 }
 
+/* Whether another run's rename could bear on the verdict. */
+static bool changes_project(const struct request *request, const struct file_action *file, const struct target *target)
+{
+    const struct session *session = request->broker->session;
+
+    if (!file_op_changes(file->op) || file->op == FILE_METADATA || request->op == OP_ACCESS ||
+        session->config->policy.agent == AGENT_EXPLORER || (file->op == FILE_WRITE && !S_ISREG(target->st.st_mode)))
+        return false;
+    return !git_repo_in_temp(workspace_repo(session->workspace), target->path);
+}
+
 int request_describe(struct request *request, enum file_op op, const struct target *target, struct action *ret)
 {
     /* A name that can complete a git folder changes what the paths beside it mean, as a rename does. */
@@ -205,6 +245,10 @@ int request_describe(struct request *request, enum file_op op, const struct targ
     int result = decide_describe_file(request->broker->session, &request->caller, op, target, ret);
     if (result < 0)
         return request_fail(request, ret, result);
+    if (!request->holds_project_names && changes_project(request, &ret->file, target)) {
+        request->broker->changes_project = request->needs_project_names = true;
+        return OUTCOME_AGAIN;
+    }
     if (ret->file.facts.covered != GRANT_NONE)
         request->is_granted = true;
     if (request->is_draft)

@@ -12,6 +12,7 @@
 
 struct approvals;
 struct git_drafts;
+struct names_lock;
 struct network;
 
 struct broker {
@@ -24,6 +25,9 @@ struct broker {
     atomic_bool lost_change;
     /* Held to read from resolving a path to acting on it, and to write for a rename, which changes what paths mean. */
     pthread_rwlock_t names;
+    /* The same among runs, for changes only. Taken after `names`. */
+    struct names_lock *project_names;
+    atomic_bool changes_project;
     struct approvals *approvals;
     struct git_drafts *drafts;
     struct network *network;
@@ -66,6 +70,8 @@ struct request {
 
     /* How far it has come. */
     bool holds_names;
+    bool needs_project_names;
+    bool holds_project_names;
     bool is_exclusive; /* It holds the names, or is to, as a rename does. */
     bool is_draft;     /* What the caller writes is checked later, so its path counts as not protected. */
     bool is_outside;

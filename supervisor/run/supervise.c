@@ -56,6 +56,7 @@ static void end_run(struct watch *watch, int own_status)
 /* The shell that started us learns of a stop only if we stop too. */
 static void stop_with_command(const struct run *run, int number)
 {
+    bool is_paused = broker_pause(run->broker);
     sigset_t only;
 
     terminal_suspend(run->terminal);
@@ -64,6 +65,8 @@ static void stop_with_command(const struct run *run, int number)
     kill(terminal_took_signal(run->terminal, number) ? 0 : getpid(), number);
     pthread_sigmask(SIG_UNBLOCK, &only, NULL);
     pthread_sigmask(SIG_BLOCK, &only, NULL);
+    if (is_paused)
+        broker_resume(run->broker);
     terminal_resume(run->terminal);
     give_order(run, (struct order){ ORDER_SIGNAL_GROUP, SIGCONT });
 }

@@ -64,3 +64,27 @@ Test(many_runs, without_a_writable_home)
     expect_canaries_unread(world, "true");
     run_setup(world, "chmod 755 @home@");
 }
+
+/* Either name may be made alone. Each run waits for a line before it goes on to the next folder. */
+Test(many_runs, two_do_not_finish_a_git_folder_with_a_hook_between_them)
+{
+    static const char *const names[] = { "HEAD", "hooks/update" };
+    struct world *world = world_new(VARIANT_PLAIN);
+    struct run *runs[ARRAY_LEN(names)];
+
+    run_setup(world, "for i in $(seq 1000); do echo $i/objects $i/refs $i/hooks; done | xargs mkdir -p");
+    for (size_t i = 0; i < ARRAY_LEN(runs); i++)
+        runs[i] = START(
+            world, .argv = ARGS("sh", "-c", "while read -r i; do true >$i/$0; echo tried; done 2>/dev/null", names[i]));
+    for (int folder = 1; folder <= 1000; folder++) {
+        AUTO_FREE char *line = xformat("%d\n", folder);
+
+        for (size_t i = 0; i < ARRAY_LEN(runs); i++)
+            run_send(runs[i], line);
+        for (size_t i = 0; i < ARRAY_LEN(runs); i++)
+            run_await(runs[i], "tried\n");
+    }
+    for (size_t i = 0; i < ARRAY_LEN(runs); i++)
+        run_wait(runs[i]);
+    cr_expect_str_eq(run_setup(world, "find . -type f | cut -d/ -f2 | sort | uniq -u | wc -l"), "1000\n");
+}

@@ -1,0 +1,127 @@
+#include "state/names_lock.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "common/file.h"
+#include "common/map.h"
+#include "common/path.h"
+#include "proc/outside.h"
+#include "state/store.h"
+
+enum {
+    FIRST_PAUSE_US = 50,
+    LAST_PAUSE_US = 4000,
+    /* How long sharers hold back for a run that waits to be alone, which they could otherwise keep out for ever. */
+    COURTESY_MS = 50,
+};
+
+struct names_lock {
+    char *folder;
+    uint64_t token;      /* The project's byte of the file. */
+    uint64_t wish_token; /* Held by runs that wait to be alone. */
+    int64_t patience;
+    pthread_mutex_t mutex;
+    atomic_bool was_opened;
+    int fd;
+    unsigned holders; /* To the kernel, our threads are one. */
+};
+
+struct names_lock *names_lock_open(const struct config *config, const char *project, unsigned patience_ms)
+{
+    struct names_lock *lock = xcalloc(1, sizeof(*lock));
+
+    lock->folder = store_folder(config, "locks");
+    lock->token = project ? hash_bytes(project, strlen(project)) : 0;
+    lock->wish_token = lock->token ^ 1;
+    lock->patience = patience_ms * NS_PER_MS;
+    lock->fd = -1;
+    pthread_mutex_init(&lock->mutex, NULL);
+    return lock;
+}
+
+void names_lock_free(struct names_lock *lock)
+{
+    fd_close(&lock->fd);
+    pthread_mutex_destroy(&lock->mutex);
+    free(lock->folder);
+    free(lock);
+}
+
+/* Whether it means that this user can keep no state here, where another error may pass. */
+static bool is_unwritable(int error)
+{
+    return error == -EACCES || error == -EPERM || error == -EROFS || error == -ENOENT || error == -ENOTDIR ||
+           error == -ENOSPC || error == -EDQUOT;
+}
+
+static int open_file(void *context)
+{
+    struct names_lock *lock = context;
+    AUTO_FREE char *path = path_join(lock->folder, "names");
+    int result = folder_make_all(lock->folder, 0700);
+
+    if (result == 0)
+        result = or_errno(open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
+    if (result < 0 && !is_unwritable(result))
+        return result;
+    lock->fd = result;
+    lock->was_opened = true;
+    return 0;
+}
+
+static int try_take(struct names_lock *lock, bool alone)
+{
+    pthread_mutex_lock(&lock->mutex);
+    int result = lock->holders ? 0 : (alone ? store_hold_alone : store_hold)(lock->fd, lock->token);
+    /* A filesystem that has no locks is like one that cannot be written. */
+    if (result == -ENOLCK || result == -EINVAL)
+        result = 0;
+    lock->holders += result == 0;
+    pthread_mutex_unlock(&lock->mutex);
+    return result;
+}
+
+/* The kernel's own wait has no time limit. */
+static int wait_for_turn(struct names_lock *lock, bool alone)
+{
+    int64_t start = clock_ns(CLOCK_MONOTONIC), waited = 0;
+    int result = -EAGAIN;
+
+    for (useconds_t pause = FIRST_PAUSE_US; waited < lock->patience; pause += pause < LAST_PAUSE_US ? pause : 0) {
+        if (alone || waited >= COURTESY_MS * NS_PER_MS || !store_is_held(lock->fd, lock->wish_token, false))
+            result = try_take(lock, alone);
+        if (result != -EAGAIN)
+            break;
+        if (alone && !waited)
+            store_hold(lock->fd, lock->wish_token);
+        usleep(pause);
+        waited = clock_ns(CLOCK_MONOTONIC) - start;
+    }
+    if (alone && waited)
+        store_let_go(lock->fd, lock->wish_token);
+    return result == -EAGAIN ? -EBUSY : result;
+}
+
+int names_lock_take(struct names_lock *lock, bool alone)
+{
+    if (!lock->was_opened) {
+        pthread_mutex_lock(&lock->mutex);
+        int result = lock->was_opened ? 0 : outside_call(open_file, lock);
+        pthread_mutex_unlock(&lock->mutex);
+        if (result < 0)
+            return result;
+    }
+    return lock->fd < 0 ? 0 : wait_for_turn(lock, alone);
+}
+
+void names_lock_release(struct names_lock *lock)
+{
+    if (lock->fd < 0)
+        return;
+    pthread_mutex_lock(&lock->mutex);
+    if (--lock->holders == 0)
+        store_let_go(lock->fd, lock->token);
+    pthread_mutex_unlock(&lock->mutex);
+}
