@@ -8,3 +8,9 @@ int command_trace(char *const argv[]);
 int command_trust(char *const argv[]);
 int command_decisions(char *const argv[]);
 int command_doctor(char *const argv[]);
+
+typedef int subcommand(char *const argv[]);
+
+/* The subcommand of that name, and the name that is a typo away from `word`; NULL if there is none. */
+subcommand *subcommand_named(const char *name);
+const char *subcommand_nearest(const char *word);

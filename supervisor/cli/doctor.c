@@ -56,7 +56,7 @@ int command_doctor(char *const argv[])
     struct utsname system;
 
     if (argv[0]) {
-        if (str_eq(argv[0], "--help"))
+        if (str_eq(argv[0], "--help") || str_eq(argv[0], "-h"))
             return puts("Say what this kernel offers, what is missing, and what to do.\n\nUsage: pegg-run doctor") < 0;
         notice("doctor takes no arguments, and got \"%s\"", argv[0]);
         return EXIT_CANNOT_START;

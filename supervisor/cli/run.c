@@ -3,6 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/start.h"
+#include "common/notice.h"
 
 static const char usage[] =
     "Run a command, and all that it starts, in a sandbox around the workspace.\n"
@@ -17,6 +18,21 @@ static const char usage[] =
     "  pegg-run decisions [forget KEY | clear]        list or drop remembered decisions\n"
     "  pegg-run doctor                                say what this kernel offers\n";
 
+/* A first word that is no subcommand is taken for a program, so a slip in the usage ends as "command not found". */
+static void suggest_usage(const char *word)
+{
+    const char *nearest = subcommand_nearest(word);
+
+    if (subcommand_named(word))
+        notice("a subcommand comes before its options: pegg-run %s [OPTIONS]", word);
+    else if (nearest)
+        notice("did you mean `pegg-run %s`?", nearest);
+    else if (str_eq(word, "help") || str_eq(word, "version"))
+        notice("did you mean `pegg-run --%s`?", word);
+    else if (strchr(word, ' '))
+        notice("give each argument as a word of its own, or a shell line with -c");
+}
+
 int command_run(char *const argv[])
 {
     static struct config config;
@@ -26,6 +42,8 @@ int command_run(char *const argv[])
     if (!start_load(CONFIG_FOR_RUN, argv, usage, &config, &status))
         return status;
     status = run_open(&config, &run);
+    if (status == EXIT_NOT_FOUND && config.command.count)
+        suggest_usage(config.command.items[0]);
     if (status != 0)
         return status;
     run_wait(run);

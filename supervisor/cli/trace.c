@@ -98,8 +98,9 @@ static int print_summary(const struct config *config, const struct summary *summ
     int status = output_print(&out);
     if (left_denied)
         notice("this leaves %" PRIu64 " of %" PRIu64 " denials: %s", left_denied, summary->denials.events,
-               summary->denials.unlisted ? "there are too many to list; grant their folder instead"
-                                         : "critical denies, secrets and deny rules get no suggestion");
+               summary->denials.unlisted
+                   ? "there are too many to list; grant their folder instead"
+                   : "critical denies, secrets, deny rules, --no-network and --agent get no suggestion");
     if (incomplete && (config->suggest || config->json))
         notice("the ledger is incomplete: lines are missing or damaged");
     return status ? status : incomplete;

@@ -3,6 +3,7 @@
 #include <sys/eventfd.h>
 
 #include "common/path.h"
+#include "common/text.h"
 #include "decide/denials.h"
 
 enum {
@@ -52,9 +53,11 @@ static int log_matter(struct session *session, const struct asker *asker, const 
 static void add_way_on(struct buf *line, const struct matter *matter, const struct explanation *explanation)
 {
     if (matter->verdict.cause == CAUSE_PERMISSION_MODE && matter->was_gated && matter->answer.nobody) {
-        buf_add_str(line, " (answer in a terminal or through --approver, or set up a judge");
-        if (explanation->remedy == REMEDY_ALLOW_COMMAND)
-            buf_add_str(line, "; or allow it with --allow-command");
+        buf_add_str(line, " (the call needs approval: answer in a terminal or through --approver, or set up a judge");
+        if (explanation->remedy == REMEDY_ALLOW_COMMAND && explanation->remedy_value.length) {
+            buf_add_str(line, "; or allow it with --allow-command ");
+            text_add_shell_word(line, buf_str(&explanation->remedy_value));
+        }
         if (matter->action->shell.line && !str_eq(matter->action->tool, "run"))
             buf_add_str(line, "; or rely on the sandbox with --tool run -c LINE");
         buf_add_char(line, ')');

@@ -116,7 +116,9 @@ static int find_program(struct run *run)
     if (result == 0)
         return 0;
     bool is_missing = result == -ENOENT || result == -ENOTDIR;
-    notice("%s: %s", run->launch.argv[0], is_missing ? "command not found" : strerror(-result));
+    /* A bare "Permission denied" from pegg-run would be taken for a denial of its own. */
+    notice("%s: %s%s", run->launch.argv[0], is_missing ? "command not found" : strerror(-result),
+           result == -EACCES ? " (it is not an executable file)" : "");
     return is_missing ? EXIT_NOT_FOUND : EXIT_DENIED;
 }
 

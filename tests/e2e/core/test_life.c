@@ -37,7 +37,30 @@ Test(life, a_command_that_cannot_run_is_named)
     world_write(world, "text", "not a program");
     run = RUN(world, .argv = ARGS("./text"));
     expect_status(run, 126);
-    expect_err_has(run, "text");
+    expect_err_has(run, "./text: Permission denied (it is not an executable file)");
+}
+
+Test(life, a_slip_in_the_usage_gets_a_hint)
+{
+    static const struct {
+        const char *words[3];
+        const char *hint;
+    } rows[] = {
+        { { "docter" }, "did you mean `pegg-run doctor`?" },
+        { { "--plan", "decisions" }, "a subcommand comes before its options: pegg-run decisions" },
+        { { "help" }, "did you mean `pegg-run --help`?" },
+        { { "ls -la" }, "a shell line with -c" },
+    };
+    struct world *world = world_new(VARIANT_PLAIN);
+
+    for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
+        struct run *run = RUN(world, .options = rows[i].words);
+
+        expect_status(run, 127);
+        expect_err_has(run, rows[i].hint);
+    }
+    expect_err(RUN(world, .argv = ARGS("no-such-program")), "pegg-run: no-such-program: command not found\n");
+    expect_status(RUN(world, .options = ARGS("doctor", "-h")), 0);
 }
 
 Test(life, a_signal_to_pegg_run_reaches_the_command)

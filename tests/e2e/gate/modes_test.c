@@ -79,6 +79,7 @@ Test(modes, the_ways_past_the_gate_on_a_line)
 
     expect_denial(run, "no interactive prompt available");
     expect_err_has(run, "--tool run -c");
+    expect_err_has(run, "--allow-command 'echo hi'");
     expect_clean(RUN(world, .options = ARGS("--tool", "run", "-c", "echo hi")), "hi\n");
     expect_clean(RUN(world, .options = ARGS("--allow-command", "echo", "-c", "echo hi")), "hi\n");
     expect_clean(RUN(world, .options = ARGS("--agent", "explorer", "-c", "ls | cat")), "");
