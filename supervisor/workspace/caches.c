@@ -50,6 +50,10 @@ static const struct {
     { "MPLCONFIGDIR", "matplotlib" },
 };
 
+/* Each new cache would set off these checks, whose advice cannot be followed here, and a denial with the network off.
+ */
+static const char *const no_update_checks[] = { "npm_config_update_notifier=false", "PIP_DISABLE_PIP_VERSION_CHECK=1" };
+
 /* A name that a person can recognise, and that no tool has to quote. */
 static char *folder_name(const char *label, const char *owner)
 {
@@ -172,6 +176,8 @@ static void add_variables(struct places *places, const char *cache)
         credential_strip_logins(given, &maven_options);
     for (size_t i = 0; i < ARRAY_LEN(redirects); i++)
         strlist_take(&places->variables, xformat("%s=%s/%s", redirects[i].variable, cache, redirects[i].folder));
+    for (size_t i = 0; i < ARRAY_LEN(no_update_checks); i++)
+        strlist_add(&places->variables, no_update_checks[i]);
     /* Go writes to the first entry only, and still finds sources in the rest. */
     strlist_take(&places->variables, xformat("GOPATH=%s/go%s%s", cache, go_path && *go_path ? ":" : "", go_path ?: ""));
     /* Maven has no variable for its settings or its repository, and its script splits this one at blanks. */

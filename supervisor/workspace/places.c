@@ -73,6 +73,8 @@ static int add_temp(struct places *places, struct error *error)
                          strerror(-result));
     regions_open(places, places->temp, REGION_SCRATCH, PLACE_WRITE);
     strlist_take(&places->variables, xformat("TMPDIR=%s", places->temp));
+    /* tmux ignores TMPDIR, and would go for the socket of the user's own server. */
+    strlist_take(&places->variables, xformat("TMUX_TMPDIR=%s", places->temp));
     strlist_take(&places->variables, xformat("TMP=%s", places->temp));
     strlist_take(&places->variables, xformat("TEMP=%s", places->temp));
     strlist_take(&places->variables, xformat("XDG_RUNTIME_DIR=%s", places->temp));

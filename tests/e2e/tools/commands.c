@@ -1,0 +1,48 @@
+/* The small commands that an agent runs all day, in a home with the usual dotfiles. */
+#include "tests/e2e/tools/job.h"
+
+Test(commands, edit_copy_and_unpack)
+{
+    static const struct job job = {
+        .files = { { "src/list", "b\na\n" } },
+        .steps = {
+            { "sed -i s/b/c/ src/list && sort -o src/list src/list && cat src/list", "a\nc\n" },
+            { "git diff >$TMPDIR/patch; patch -R -p1 <$TMPDIR/patch && cat src/list", "b\na\n" },
+            { "cp -a src copy && diff -r src copy && tar -czf copy.tgz copy && tar -xzf copy.tgz", NULL },
+            { "rm -r copy copy.tgz && tar -c . | tar -t | sort | grep -v .git", "./\n./src/\n./src/list\n" },
+            { "tar -cf $TMPDIR/src.tar src && tar -xf $TMPDIR/src.tar --overwrite && gzip -k src/list", NULL },
+            { "find . -name list -print0 | xargs -0 wc -l && du -s . >/dev/null", "2 ./src/list\n" },
+        },
+    };
+
+    job_run(job_world(VARIANT_PLAIN), &job);
+}
+
+Test(commands, go_on_without_the_users_settings)
+{
+    static const struct job job = {
+        .files = { { "text", "a\n" } },
+        .setup = "cd; mkdir .config .vim; touch .lesskey .tmux.conf .toprc .vimrc",
+        .env = { "SHELL=/bin/sh" },
+        .steps = {
+            { "ps -e -o comm && top -bn1", "ps\n" },
+            { "less text", "a\n" },
+            { "vim --not-a-term -c s/a/b/ -c wq text >/dev/null && cat text", "b\n" },
+            { "tmux new -d -s inner cat && tmux ls && p=$(tmux display -p '#{pid}') && tmux kill-server &&"
+              " tail --pid=$p -s 0.05 -f /dev/null",
+              "inner:" },
+        },
+    };
+
+    job_run(job_world(VARIANT_PLAIN), &job);
+}
+
+Test(commands, npm_does_not_look_for_its_own_update)
+{
+    struct world *world = job_world(VARIANT_PLAIN);
+
+    world_write(world, "package.json", "{\"scripts\": {\"test\": \"sleep 1; echo passed\"}}");
+    struct run *run = RUN(world, .options = ARGS("--no-network"), .argv = ARGS("npm", "test"));
+    expect_clean(run, NULL);
+    expect_out_has(run, "passed");
+}
