@@ -1,0 +1,105 @@
+/* The commands of docs/recipes.md, as written. */
+#include <signal.h>
+
+#include "tests/e2e/manual/reader.h"
+
+#define RECIPES "docs/recipes.md"
+
+Test(recipes, have_no_block_without_a_test)
+{
+    expect_blocks(RECIPES, "an-agent-harness:python an-agent-harness:sh ci:sh a-whole-agent-cli:sh ssh-agent:sh");
+}
+
+Test(recipes, an_agent_harness)
+{
+    const struct world *world = reader_world();
+
+    world_script(world, "@home@/harness/approve", reader_block(RECIPES, "an-agent-harness", 0, "python"));
+    world_write(world, "@home@/harness/history.json", "[{\"role\": \"user\", \"content\": \"Parse the data.\"}]");
+    world_write(world, "@home@/datasets/train.csv", "a\nb\n");
+
+    struct run *run = FOLLOW(world, reader_block(RECIPES, "an-agent-harness", 1, "sh"));
+    expect_clean(run, NULL);
+    expect_file(run, "rows.txt", "2 @home@/datasets/train.csv\n");
+    expect_out_has(run, "Count the rows before choosing a parser");
+    expect_out_has(run, "created   rows.txt");
+
+    run = FOLLOW(world, "pegg-run --approver ~/harness/approve -c 'cat ~/datasets/../taxes.csv; echo >~/datasets/new'");
+    expect_out(run, "");
+    expect_denial(run, "read @home@/taxes.csv");
+    expect_file(run, "@home@/datasets/new", NULL);
+    expect_file(run, "@home@/.pegg/permissions.json", NULL);
+}
+
+Test(recipes, ci)
+{
+    const struct world *world = reader_world();
+    const char *recipe = reader_block(RECIPES, "ci", 0, "sh");
+
+    world_write(world, "@out@/package/package.json", "{\"name\": \"tiny\", \"version\": \"1.0.0\"}");
+    world_write(world, "@out@/package/index.js", "module.exports = 'tiny';\n");
+    world_write(world, "package.json", "{\"scripts\": {\"test\": \"node test.js\"}}");
+    world_write(world, "test.js", "console.log(require('tiny'), process.env.GITHUB_TOKEN);\n");
+    expect_status(FOLLOW(world, "tar -C @out@ -czf tiny.tgz package; npm install --package-lock-only ./tiny.tgz"), 0);
+
+    struct run *run = run_wait(reader_start(world, recipe, "GITHUB_TOKEN=hush"));
+    expect_clean(run, NULL);
+    expect_out_has(run, "tiny undefined\n");
+
+    world_write(world, "test.js", "require('fs').unlinkSync('README.md');\n");
+    run = FOLLOW(world, recipe);
+    expect_status(run, 1);
+    expect_out_has(run, "delete_file is denied in ci mode");
+    expect_file(run, "README.md", "A small project.\n");
+}
+
+Test(recipes, a_whole_agent_cli)
+{
+    const struct world *world = reader_world();
+
+    world_write(world, "@home@/.local/share/sandboxed-codex/old", "");
+    world_write(world, "@home@/.codex/config.toml", "");
+    world_script(world, "@home@/bin/codex",
+                 "#!/bin/sh\necho \"$OPENAI_API_KEY $*\" >\"$CODEX_HOME/session\"; rm \"$CODEX_HOME/old\"\n"
+                 "echo edited >README.md; cat .env; echo planted >~/.codex/config.toml\n");
+
+    struct run *run =
+        run_wait(reader_start(world, reader_block(RECIPES, "a-whole-agent-cli", 0, "sh"), "OPENAI_API_KEY=key"));
+    expect_file(run, "@home@/.local/share/sandboxed-codex/session", "key --sandbox danger-full-access\n");
+    expect_file(run, "@home@/.local/share/sandboxed-codex/old", NULL);
+    expect_file(run, "README.md", "edited\n");
+    expect_denial(run, "read .env");
+    expect_file(run, "@home@/.codex/config.toml", "");
+}
+
+/* The agent is real. In place of ssh, a script signs with it and then serves a repository in the workspace. */
+Test(recipes, ssh_agent)
+{
+    const struct world *world = reader_world();
+    const char *socket = "SSH_AUTH_SOCK=@out@/agent";
+    struct run *agent = START(world, .native = true, .argv = ARGS("ssh-agent", "-D", "-a", "@out@/agent"));
+
+    run_await(agent, "Agent pid");
+    world_write(world, "@home@/.ssh/known_hosts", "known\n");
+    world_script(world, "@home@/bin/ssh",
+                 "#!/bin/sh\ncat ~/.ssh/known_hosts ~/.ssh/id_ed25519 >&2\n"
+                 "ssh-add -T ~/.ssh/id_ed25519.pub && for last; do :; done && exec sh -c \"$last\"\n");
+    expect_status(
+        run_wait(reader_start(world,
+                              "ssh-keygen -q -t ed25519 -N '' -f ~/.ssh/id_ed25519; ssh-add ~/.ssh/id_ed25519\n"
+                              "git init -q --bare remote.git; git remote add origin git@github.com:remote.git",
+                              socket)),
+        0);
+
+    struct run *run = run_wait(reader_start(world, "pegg-run --allow-read ~/.ssh -- git push origin main", socket));
+    expect_file(run, "remote.git/refs/heads/main", NULL);
+
+    run = run_wait(reader_start(world, reader_block(RECIPES, "ssh-agent", 0, "sh"), socket));
+    expect_status(run, 0);
+    expect_file(run, "remote.git/refs/heads/main", world_read(world, ".git/refs/heads/main"));
+    expect_err_has(run, "known\n");
+    expect_denial(run, "id_ed25519: it is a private key");
+    expect_err_lacks(run, "PRIVATE KEY");
+    kill(agent->pid, SIGTERM);
+    run_wait(agent);
+}
