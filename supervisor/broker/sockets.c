@@ -192,9 +192,17 @@ static int give_and_keep(struct request *request, int fd, bool cloexec)
     return number;
 }
 
+/* For the person who is asked: ss opens the first, and few know it by its numbers. */
+static const char *kind_in_words(int domain, int protocol)
+{
+    if (domain != AF_NETLINK)
+        return "";
+    return protocol == NETLINK_SOCK_DIAG ? "the kernel's list of connections, a netlink " : "a netlink ";
+}
+
 static int check_kind(struct request *request, int domain, int type, int protocol)
 {
-    char detail[96];
+    char detail[128];
 
     if (domain == AF_INET || domain == AF_INET6) {
         if (type != SOCK_STREAM && type != SOCK_DGRAM)
@@ -208,7 +216,8 @@ static int check_kind(struct request *request, int domain, int type, int protoco
         return -EPERM;
     if (domain == AF_NETLINK && protocol == NETLINK_ROUTE)
         return 0;
-    snprintf(detail, sizeof(detail), "socket of family %d, type %d, protocol %d", domain, type, protocol);
+    snprintf(detail, sizeof(detail), "%ssocket of family %d, type %d, protocol %d", kind_in_words(domain, protocol),
+             domain, type, protocol);
     struct action action = { .kind = ACTION_UNKNOWN,
                              .tool = request->broker->session->config->policy.tool,
                              .detail = detail };

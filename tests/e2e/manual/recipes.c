@@ -65,10 +65,11 @@ Test(recipes, a_whole_agent_cli)
 
     struct run *run =
         run_wait(reader_start(world, reader_block(RECIPES, "a-whole-agent-cli", 0, "sh"), "OPENAI_API_KEY=key"));
-    expect_file(run, "@home@/.local/share/sandboxed-codex/session", "key --sandbox danger-full-access\n");
+    expect_file(run, "@home@/.local/share/sandboxed-codex/session", "key --no-daemon --sandbox danger-full-access\n");
     expect_file(run, "@home@/.local/share/sandboxed-codex/old", NULL);
     expect_file(run, "README.md", "edited\n");
-    expect_denial(run, "read .env");
+    expect_out_lacks(run, "hush");
+    expect_out_has(FOLLOW(world, "pegg-run trace"), "read      .env\n");
     expect_file(run, "@home@/.codex/config.toml", "");
 }
 

@@ -138,3 +138,21 @@ Test(modes, plan_mode_is_not_fooled_by_a_name)
         expect_clean(RUN(world, .argv = ARGS("bin/ls")), "ran\n");
     }
 }
+
+Test(modes, an_unknown_socket_is_named_in_words)
+{
+    expect_denial(RUN(world_new(VARIANT_PLAIN), .argv = ARGS("@fixtures@/probe", "socket 16 2 4")),
+                  "use the kernel's list of connections, a netlink socket");
+}
+
+Test(modes, in_plan_mode_an_allowed_command_of_the_planner_writes_plans_only)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+
+    world_folder(world, ".pegg/plans");
+    struct run *run = RUN(world, .options = ARGS("--plan", "--agent", "planner", "--allow-command", "tee"),
+                          .argv = ARGS("tee", ".pegg/plans/a.md", "b.md"), .input = "plan");
+    expect_file(run, ".pegg/plans/a.md", "plan");
+    expect_denial(run, "write b.md");
+    expect_file(run, "b.md", NULL);
+}

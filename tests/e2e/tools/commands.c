@@ -46,3 +46,16 @@ Test(commands, npm_does_not_look_for_its_own_update)
     expect_clean(run, NULL);
     expect_out_has(run, "passed");
 }
+
+Test(commands, work_whatever_bytes_the_workspaces_name_has)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+    const char *folder = "@root@/my \"pro\xff\nject\"";
+
+    world_write(world, test_keep(xformat("%s/.env", folder)), "hush");
+    expect_clean(
+        RUN(world, .folder = folder, .shell = "git init -q && echo a >'b c' && git status -s && npm ls -s >&2"),
+        "?? \"b c\"\n");
+    expect_clean(RUN(world, .folder = folder, .shell = "rm 'b c'"), "");
+    expect_denial(RUN(world, .folder = folder, .shell = "cat .env"), "read .env");
+}
