@@ -122,8 +122,9 @@ static bool may_look_up(struct responder *responder)
     struct session *session = responder->broker->session;
     const char *name = responder->query.name;
     struct asker asker = { .caller = responder->caller, .via = "seccomp", .patience = ASK_LATER };
-    /* Resolvers try each search domain, and programs look up addresses, without the user's meaning to. */
-    bool is_routine = str_ends(name, ".arpa") || host_names_note_query(responder->broker->network->names, name);
+    /* Without the user's meaning to, programs look up addresses, each search domain, and localhost's other family. */
+    bool is_routine = str_ends(name, ".arpa") || host_names_note_query(responder->broker->network->names, name) ||
+                      str_eq(name, "localhost");
     struct action action = {
         .kind = ACTION_NETWORK,
         .tool = session->config->policy.tool,

@@ -2,16 +2,18 @@
 
 #include <stdio.h>
 
+#include "cli/output.h"
 #include "common/buf.h"
 #include "common/notice.h"
 #include "run/confine.h"
 
-static void print_help(enum config_use use, const char *usage)
+static int print_help(enum config_use use, const char *usage)
 {
-    AUTO_BUF struct buf options = { 0 };
+    AUTO_BUF struct buf help = { 0 };
 
-    config_describe_options(use, &options);
-    printf("%s\nOptions:\n%s", usage, buf_str(&options));
+    buf_format(&help, "%s\nOptions:\n", usage);
+    config_describe_options(use, &help);
+    return output_print(&help);
 }
 
 bool start_load(enum config_use use, char *const argv[], const char *usage, struct config *ret, int *ret_status)
@@ -22,7 +24,7 @@ bool start_load(enum config_use use, char *const argv[], const char *usage, stru
 
     *ret_status = EXIT_SUCCESS;
     if (result == 0 && ret->help) {
-        print_help(use, usage);
+        *ret_status = print_help(use, usage);
     } else if (result == 0 && ret->version) {
         puts("pegg-run " PEGG_VERSION);
     } else if (result < 0 || !can_confine) {

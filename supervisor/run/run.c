@@ -74,7 +74,7 @@ static int become_supervisor(struct run *run)
     run->umask = umask(0);
     umask(run->umask);
     /* Growing the descriptor table takes milliseconds once there are threads, and microseconds before. */
-    AUTO_CLOSE int far = fcntl(run->wake, F_DUPFD_CLOEXEC, DESCRIPTORS_AT_HAND);
+    fd_close(&(int){ fcntl(run->wake, F_DUPFD_CLOEXEC, DESCRIPTORS_AT_HAND) });
     return 0;
 }
 

@@ -44,6 +44,7 @@ Test(start, help_and_version_go_to_stdout)
 
     expect_status(run, 0);
     expect_out_has(run, "--allow-read");
+    expect_refusal(RUN(world, .native = true, .shell = "@pegg-run@ --help >/dev/full"), "cannot write to stdout");
     expect_clean(RUN(world, .options = ARGS("--version")), "pegg-run " PEGG_VERSION "\n");
 }
 

@@ -18,7 +18,7 @@ static void add_anchor(struct page *page, const char *heading)
 
     for (const char *at = heading; *at; at++)
         if (isalnum((unsigned char)*at) || strchr("-_ ", *at))
-            buf_add_char(&plain, *at == ' ' ? '-' : (char)tolower((unsigned char)*at));
+            buf_add_char(&plain, (char)(*at == ' ' ? '-' : tolower((unsigned char)*at)));
 
     const char *anchor = buf_str(&plain);
     for (int repeat = 1; strlist_has(&page->anchors, anchor); repeat++)

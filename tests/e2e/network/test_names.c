@@ -113,6 +113,18 @@ Test(names, only_names_that_the_user_meant_get_a_line)
     }
 }
 
+/* getent asks for an IPv6 address first, and goes to DNS if /etc/hosts has none. */
+Test(names, localhost_gets_no_line_with_the_network_off)
+{
+    struct lab *lab = lab_new(VARIANT_PLAIN, NULL);
+
+    world_write(lab->world, "@root@/etc/hosts", "127.0.0.1 localhost\n");
+    struct run *run = LAB_RUN(lab, .options = ARGS("--no-network"), .argv = ARGS("getent", "hosts", "localhost"));
+    expect_clean(run, NULL);
+    expect_out_has(run, "127.0.0.1");
+    expect_received(lab, run, "");
+}
+
 Test(names, any_listed_resolver_answers_and_the_list_may_change)
 {
     static const char *const lists[] = {
