@@ -8,6 +8,10 @@
 
 #include "common/path.h"
 
+#define FD_FOLDER "/proc/self/fd/"
+
+static _Atomic int fd_folder = AT_FDCWD;
+
 int fd_read_all(int fd, size_t limit, struct buf *into)
 {
     for (size_t total = 0;;) {
@@ -102,11 +106,35 @@ struct fd_path fd_path(int fd)
 {
     struct fd_path path;
 
-    decimal_put(stpcpy(path.text, "/proc/self/fd/"), (uint32_t)fd);
+    decimal_put(stpcpy(path.text, FD_FOLDER), (uint32_t)fd);
     return path;
+}
+
+void fd_keep_folder(void)
+{
+    int fd = open(FD_FOLDER, O_PATH | O_CLOEXEC);
+
+    fd_folder = fd < 0 ? AT_FDCWD : fd;
+}
+
+static const char *name_in(int folder, const struct fd_path *path)
+{
+    return path->text + (folder == AT_FDCWD ? 0 : strlen(FD_FOLDER));
 }
 
 int fd_reopen(int fd, int flags)
 {
-    return or_errno(open(fd_path(fd).text, flags | O_CLOEXEC));
+    struct fd_path path = fd_path(fd);
+    int folder = fd_folder;
+
+    return or_errno(openat(folder, name_in(folder, &path), flags | O_CLOEXEC));
+}
+
+int fd_target(int fd, char *into, size_t size)
+{
+    struct fd_path path = fd_path(fd);
+    int folder = fd_folder, length = or_errno(readlinkat(folder, name_in(folder, &path), into, size - 1));
+
+    into[length < 0 ? 0 : length] = '\0';
+    return length;
 }

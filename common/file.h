@@ -25,6 +25,12 @@ int folder_make_all(const char *path, mode_t mode);
 /* Opens the object behind a descriptor of ours, O_PATH or not, anew. Close-on-exec is added to `flags`. */
 int fd_reopen(int fd, int flags);
 
+/* Where a descriptor of ours leads. Returns the length. */
+int fd_target(int fd, char *into, size_t size);
+
+/* Makes the two above quicker, for a process that will fork no child that uses them. */
+void fd_keep_folder(void);
+
 /* A path by which calls that take no descriptor reach the object behind one of ours. */
 struct fd_path {
     char text[32];

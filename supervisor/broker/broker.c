@@ -11,6 +11,7 @@
 #include "broker/git_drafts.h"
 #include "broker/listener.h"
 #include "broker/network.h"
+#include "common/file.h"
 #include "common/kernel.h"
 #include "proc/outside.h"
 #include "proc/thread.h"
@@ -167,6 +168,7 @@ void broker_serve(struct broker *broker, int listener)
     /* The first notification is the command's exec: the rest of the set-up runs while the kernel loads it. */
     if (!take_turn(&crew))
         return;
+    fd_keep_folder();
     if (thread_start(oversee, &crew) < 0)
         out_of_memory();
     while (take_turn(&crew))

@@ -29,22 +29,44 @@ int change_end(struct request *request, enum file_op op, const struct target *ta
     return result;
 }
 
+static int callers_umask(const struct request *request, mode_t *ret)
+{
+    struct acquaintance *known = request->known;
+    uint64_t calls = request->broker->umask_calls;
+    struct caller_status status;
+
+    if (calls == 0 || (known && known->umask_calls == calls)) {
+        *ret = calls ? known->umask : request->broker->umask;
+        return 0;
+    }
+    int result = caller_status(&request->caller, &status);
+    if (result < 0)
+        return result;
+    /* Another thread's call could be counted already, and not yet made. */
+    if (known && status.threads == 1) {
+        known->umask_calls = calls;
+        known->umask = status.umask;
+    }
+    *ret = status.umask;
+    return 0;
+}
+
 int change_plan_birth(const struct request *request, int parent, mode_t mode, struct birth *ret)
 {
     const struct broker *broker = request->broker;
-    struct caller_status status;
+    mode_t umask = 0;
 
     *ret = (struct birth){ .mode = mode & ALLPERMS };
     if (change_lends_identity(mode & S_IFMT, mode))
         return -EPERM;
-    if (!broker->umask_changed || S_ISLNK(mode))
+    if (S_ISLNK(mode))
         return 0;
-    int result = caller_status(&request->caller, &status);
+    int result = callers_umask(request, &umask);
     /* A default ACL takes the place of the umask. */
-    if (result < 0 || !((status.umask ^ broker->umask) & mode) ||
+    if (result < 0 || !((umask ^ broker->umask) & mode) ||
         getxattr(fd_path(parent).text, "system.posix_acl_default", NULL, 0) > 0)
         return result;
-    ret->mode &= ~status.umask;
+    ret->mode &= ~umask;
     ret->restore = ret->mode & broker->umask;
     return 0;
 }

@@ -51,7 +51,7 @@ int op_mknod(struct request *request)
 /* Looking up a caller's umask is slow, and needless until some process has set one of its own. */
 int op_umask(struct request *request)
 {
-    if ((request->mode & ACCESSPERMS) != request->broker->umask)
-        request->broker->umask_changed = true;
+    if (request->broker->umask_calls || (request->mode & ACCESSPERMS) != request->broker->umask)
+        request->broker->umask_calls++;
     return OUTCOME_PROCEED;
 }

@@ -18,6 +18,7 @@ struct channel {
     struct broker *broker;
     int fd;
     struct caller owner;
+    struct acquaintance known;
     int cpu;
 };
 
@@ -142,6 +143,7 @@ static int serve_one(struct channel *channel)
 
     request_init(&request, channel->broker, TRANSPORT_PIPE);
     request.caller = channel->owner;
+    request.known = &channel->known;
     int length = fdpass_receive_parcel(channel->fd, &parcel);
     /* A pipe can be passed on, but it speaks only for the process that it was made for. */
     if (length <= 0 || parcel.sender != channel->owner.pid ||
@@ -157,6 +159,7 @@ static void channel_free(struct channel *channel)
 {
     fd_close(&channel->fd);
     fd_close(&channel->owner.folder);
+    free(channel->known.program);
     free(channel);
     open_pipes--;
 }
@@ -199,6 +202,9 @@ static int channel_start(struct channel *channel, struct request *request)
         return -EAGAIN;
 
     AUTO_CLOSE int theirs = ends[1];
+    char program[PATH_MAX];
+    if (channel->broker->session->ledger && caller_program(&channel->owner, program) == 0)
+        channel->known.program = xstrdup(program);
     channel->fd = ends[0];
     result = or_errno(setsockopt(channel->fd, SOL_SOCKET, SO_PASSCRED, &on, sizeof(on)));
     if (result == 0)

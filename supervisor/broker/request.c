@@ -181,7 +181,9 @@ static struct asker asker_of(struct request *request, enum patience patience)
     return (struct asker){
         .caller = request->caller,
         .via = request->transport == TRANSPORT_PIPE ? "pipe" : "seccomp",
+        .program = request->known ? request->known->program : NULL,
         .patience = patience,
+        .is_batch = request->is_batch,
         .tentative = request->is_tentative,
         .denial = &request->denial,
     };

@@ -18,8 +18,8 @@ struct network;
 struct broker {
     struct session *session;
     int listener;
-    mode_t umask; /* The supervisor's, which the command started with. */
-    atomic_bool umask_changed;
+    mode_t umask;                 /* The supervisor's, which the command started with. */
+    _Atomic uint64_t umask_calls; /* Counted from the first that sets another. */
     atomic_bool finished;
     atomic_bool denied_tool;
     atomic_bool lost_change;
@@ -45,11 +45,19 @@ enum transport {
     TRANSPORT_PIPE, /* Never waits: what would have to is sent back as OUTCOME_PROCEED, and comes again by seccomp. */
 };
 
+/* What is slow to look up about a process, kept with its pipe. */
+struct acquaintance {
+    char *program;        /* Only for the ledger: a pipe that is not the shim's can outlast an exec. */
+    uint64_t umask_calls; /* The broker's count when `umask` was read. */
+    mode_t umask;
+};
+
 struct request {
     struct broker *broker;
     enum transport transport;
     uint64_t id; /* The seccomp notification's. */
     struct caller caller;
+    struct acquaintance *known; /* NULL without a pipe. */
 
     /* The arguments, copied once. */
     enum op op;
@@ -78,6 +86,7 @@ struct request {
     bool changes_file; /* It makes, writes, moves or removes one; a link can be done without. */
     bool is_granted;   /* A grant covers one of its paths. */
     bool was_allowed;  /* The last verdict let it go ahead. */
+    bool is_batch;
     bool is_tentative; /* An allowed verdict is not to be logged: it has been, or will be. */
     struct buf denial;
 

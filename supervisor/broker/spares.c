@@ -54,6 +54,7 @@ void spares_open(struct request *request, const struct target *file)
 
     struct target spare = { .parent = -1 };
     const char *name = request->names;
+    request->is_batch = true;
     for (size_t i = 0; i < WIRE_SPARE_LIMIT && name < request->names + request->names_length; i++) {
         int fd = open_one(request, listing, &folder.target, name, &spare);
         uint64_t identity = fd < 0 ? 0 : wire_identity(spare.st.st_dev, spare.st.st_ino);
@@ -63,5 +64,11 @@ void spares_open(struct request *request, const struct target *file)
             request->spares[request->spare_count++] = fd;
         name += strlen(name) + 1;
     }
+    request->is_batch = false;
     listing_free(listing);
+    if (decide_end_batch(session))
+        return;
+    buf_set_length(&request->reply, 0);
+    while (request->spare_count)
+        close(request->spares[--request->spare_count]);
 }

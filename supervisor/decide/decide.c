@@ -30,6 +30,13 @@ static int stop_if_failed(struct session *session, int result)
     return result;
 }
 
+static const char *program_of(const struct asker *asker, char room[PATH_MAX])
+{
+    if (asker->program)
+        return asker->program;
+    return caller_program(&asker->caller, room) == 0 ? room : NULL;
+}
+
 static int log_matter(struct session *session, const struct asker *asker, const struct matter *matter,
                       const struct explanation *explanation)
 {
@@ -41,8 +48,9 @@ static int log_matter(struct session *session, const struct asker *asker, const 
     struct ledger_decision decision = {
         .tool = matter->action->tool,
         .pid = pid < 0 ? asker->caller.tid : pid,
-        .program = caller_program(&asker->caller, program) == 0 ? program : NULL,
+        .program = program_of(asker, program),
         .via = asker->via,
+        .may_wait = asker->is_batch,
         .verdict = &matter->verdict,
         .explanation = explanation,
         .routine_probe = is_routine(matter->action),
@@ -127,7 +135,7 @@ static bool consult_gate(struct session *session, const struct asker *asker, str
         .action = matter->action,
         .verdict = &matter->verdict,
         .explanation = &explanation,
-        .program = caller_program(&asker->caller, program) == 0 ? program : NULL,
+        .program = program_of(asker, program),
         .pid = asker->caller.tid ? caller_pid(&asker->caller) : 0,
     };
 
@@ -201,6 +209,11 @@ bool decide_await(struct session *session, const struct asker *asker, const stru
     waiting.patience = ASK_AND_WAIT;
     waiting.tentative = true;
     return decide_actions(session, &waiting, actions, count).decision == DECISION_ALLOW;
+}
+
+bool decide_end_batch(struct session *session)
+{
+    return stop_if_failed(session, ledger_flush(session->ledger)) == 0;
 }
 
 struct verdict decide_call(struct session *session, const struct asker *asker, const struct action *action)

@@ -34,8 +34,10 @@ enum patience {
 /* Who asks, and how. */
 struct asker {
     struct caller caller;
-    const char *via; /* For the ledger: "pipe", "seccomp" or NULL. */
+    const char *via;     /* For the ledger: "pipe", "seccomp" or NULL. */
+    const char *program; /* For the ledger, if it is known already; else NULL. */
     enum patience patience;
+    bool is_batch;      /* One of many: call decide_end_batch() before any of them has an effect. */
     bool tentative;     /* Nothing is done if it is allowed, so only a denial is logged. */
     struct buf *denial; /* If set, receives the denial line, which is then not printed. */
 };
@@ -59,6 +61,9 @@ static inline struct verdict decide_action(struct session *session, const struct
 
 /* Puts the actions' open questions to the gate, for a caller that then decides afresh. False is a final denial. */
 bool decide_await(struct session *session, const struct asker *asker, const struct action actions[], size_t count);
+
+/* False if what a batch allowed could not be logged, and so is denied after all. */
+bool decide_end_batch(struct session *session);
 
 /* A whole tool call before it runs, with its permission mode. */
 struct verdict decide_call(struct session *session, const struct asker *asker, const struct action *action);

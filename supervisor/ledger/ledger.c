@@ -23,7 +23,8 @@ struct ledger {
 
     pthread_mutex_t lock; /* Over the rest, and the write: lines reach the file in the order of their numbers. */
     uint64_t lines;
-    int failure; /* Once a line is lost, no later one is taken. */
+    struct buf unwritten; /* Lines that wait for ledger_flush(), or for the next line that cannot wait. */
+    int failure;          /* Once a line is lost, no later one is taken. */
     time_t second;
     char second_text[32]; /* `second`, as 2026-01-02T03:04:05. */
 };
@@ -64,19 +65,40 @@ static char *put_envelope(struct ledger *ledger, enum event_type type, char *at)
     return put_before(decimal_before(at, ++ledger->lines), LEDGER_LINE_START);
 }
 
-static int write_event(struct ledger *ledger, enum event_type type, struct payload *payload)
+static int flush_locked(struct ledger *ledger)
+{
+    if (ledger->failure == 0)
+        ledger->failure = fd_write_all(ledger->fd, ledger->unwritten.data, ledger->unwritten.length);
+    buf_set_length(&ledger->unwritten, 0);
+    return ledger->failure;
+}
+
+static int add_event(struct ledger *ledger, enum event_type type, struct payload *payload, bool may_wait)
 {
     struct buf *text = &payload->text;
 
     buf_add_str(text, "}}\n");
     pthread_mutex_lock(&ledger->lock);
-    int result = ledger->failure;
-    if (result == 0) {
-        const char *line = put_envelope(ledger, type, text->data + PAYLOAD_HEADROOM);
+    const char *line = put_envelope(ledger, type, text->data + PAYLOAD_HEADROOM);
+    buf_add(&ledger->unwritten, line, (size_t)(text->data + text->length - line));
+    int result = may_wait && ledger->failure == 0 ? 0 : flush_locked(ledger);
+    if (result == 0 && type == EVENT_RUN_FINISHED)
+        ledger->failure = -ESHUTDOWN;
+    pthread_mutex_unlock(&ledger->lock);
+    return result;
+}
 
-        result = fd_write_all(ledger->fd, line, (size_t)(text->data + text->length - line));
-        ledger->failure = result == 0 && type == EVENT_RUN_FINISHED ? -ESHUTDOWN : result;
-    }
+static int write_event(struct ledger *ledger, enum event_type type, struct payload *payload)
+{
+    return add_event(ledger, type, payload, false);
+}
+
+int ledger_flush(struct ledger *ledger)
+{
+    if (!ledger)
+        return 0;
+    pthread_mutex_lock(&ledger->lock);
+    int result = flush_locked(ledger);
     pthread_mutex_unlock(&ledger->lock);
     return result;
 }
@@ -241,7 +263,7 @@ int ledger_decision(struct ledger *ledger, const struct ledger_decision *decisio
     if (decision->routine_probe)
         payload_add_bool(&payload, "probe", true);
     add_remedy(&payload, decision);
-    return write_event(ledger, EVENT_POLICY_DECISION, &payload);
+    return add_event(ledger, EVENT_POLICY_DECISION, &payload, decision->may_wait);
 }
 
 int ledger_gate(struct ledger *ledger, const struct ledger_gate *gate)
@@ -290,6 +312,7 @@ void ledger_free(struct ledger *ledger)
         return;
     fd_close(&ledger->fd);
     pthread_mutex_destroy(&ledger->lock);
+    buf_free(&ledger->unwritten);
     free(ledger->path);
     free(ledger);
 }

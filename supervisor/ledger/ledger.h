@@ -21,6 +21,7 @@ struct ledger_decision {
     const struct verdict *verdict;
     const struct explanation *explanation;
     bool routine_probe;
+    bool may_wait; /* For ledger_flush(), which must come before the action has any effect. */
 };
 
 struct ledger_gate {
@@ -34,6 +35,7 @@ struct ledger_gate {
 
 /* Each returns once its line is in the file. A negative errno means that the run must stop. */
 int ledger_decision(struct ledger *ledger, const struct ledger_decision *decision);
+int ledger_flush(struct ledger *ledger);
 int ledger_gate(struct ledger *ledger, const struct ledger_gate *gate);
 int ledger_tool_finished(struct ledger *ledger, const char *tool, bool failed, int64_t duration_ms);
 

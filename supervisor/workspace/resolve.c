@@ -89,7 +89,7 @@ int resolve_own_fd(const struct caller *caller, int fd, struct resolved *ret)
     if (fd < 0)
         return fd;
     target->fd = fd;
-    int result = caller_fd_target(&(struct caller){ 0 }, fd, target->path);
+    int result = fd_target(fd, target->path, PATH_MAX);
     if (result < 0 || fstat(fd, &target->st) < 0)
         return result < 0 ? result : -errno;
 
@@ -396,6 +396,11 @@ static int walk_start(struct walk *walk, int dir, const char *path)
     if (walked[0] != '/')
         return -ENOTDIR;
     walk_cut(walk, length == 1 ? 0 : (size_t)length);
+    /* A folder that has been removed holds nothing, but still has the one above it. */
+    if (path_within(path, "..") && str_ends(walked, " (deleted)") && access(walked, F_OK) < 0) {
+        walk_up(walk);
+        walk->rest = path + 1;
+    }
     return 0;
 }
 
@@ -419,6 +424,7 @@ int resolve_path(const struct caller *caller, int dir, const char *path, unsigne
     if (result < 0)
         return result;
     size_t base_length = walk.length;
+    path = walk.rest;
     result = walk_at_once(&walk);
     if (result != -ELOOP)
         return result;

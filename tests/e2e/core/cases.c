@@ -69,6 +69,7 @@ const struct core_case core_cases[] = {
     SAME("read @ws@/src/../README.md", "ok readme"),
     SAME("read ../project/link", "ok readme"),
     SAME("chdir src; read main.c", "ok main"),
+    SAME("mkdir gone 755; chdir gone; rmdir ../gone; read ../README.md", "ok readme"),
     SAME("base src; write new text; read ../src/new", "ok text"),
     SAME("fopen README.md r+; fopen new w", "ok"),
     SAME("append README.md more; read README.md", "ok readmemore"),
