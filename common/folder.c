@@ -2,8 +2,13 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <time.h>
 
+#include "common/file.h"
 #include "common/util.h"
+
+/* No writer that is still alive has been at one file for this long. */
+#define ABANDONED_SECONDS 600
 
 static int visit_entries(DIR *stream, folder_visitor *visit, void *context)
 {
@@ -43,4 +48,20 @@ int folder_visit(int dir, const char *path, folder_visitor *visit, void *context
     depth--;
     closedir(stream);
     return result;
+}
+
+static int remove_if_abandoned(void *unused, int folder, const struct dirent *entry)
+{
+    struct stat st;
+
+    (void)unused;
+    if (str_starts(entry->d_name, FILE_NEW_PREFIX) && fstatat(folder, entry->d_name, &st, AT_SYMLINK_NOFOLLOW) == 0 &&
+        time(NULL) - st.st_mtime > ABANDONED_SECONDS)
+        unlinkat(folder, entry->d_name, 0);
+    return 0;
+}
+
+void folder_clear_leftovers(int dir)
+{
+    (void)folder_visit(dir, ".", remove_if_abandoned, NULL);
 }

@@ -4,9 +4,9 @@
 
 #include "cli/commands.h"
 #include "cli/start.h"
-#include "common/file.h"
 #include "common/notice.h"
 #include "mcp/proxy.h"
+#include "mcp/server_log.h"
 #include "run/run.h"
 
 static const char usage[] = "Run a stdio MCP server in the sandbox, and decide on each of its tool calls.\n"
@@ -35,20 +35,6 @@ static int deny_unregistered(const struct config *config)
     return ledger_finish(session.ledger, EXIT_DENIED, 0) < 0 ? EXIT_CANNOT_START : EXIT_DENIED;
 }
 
-/* Clients often pass on their own stderr. If that is their terminal, the server must not read the keys from it. */
-static void make_stderr_write_only(void)
-{
-    if (!isatty(STDERR_FILENO))
-        return;
-    AUTO_CLOSE int fd = fd_reopen(STDERR_FILENO, O_WRONLY | O_NOCTTY);
-
-    if (fd < 0)
-        fd = open("/dev/tty", O_WRONLY | O_CLOEXEC);
-    if (fd < 0)
-        fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    dup2(fd, STDERR_FILENO);
-}
-
 static void stop_server(void *run)
 {
     run_stop(run);
@@ -57,7 +43,10 @@ static void stop_server(void *run)
 static int connect_proxy(struct run *run, struct proxy **ret)
 {
     int requests[2], responses[2];
+    int result = server_log_start();
 
+    if (result < 0)
+        return result;
     if (pipe2(requests, O_CLOEXEC) < 0 || pipe2(responses, O_CLOEXEC) < 0)
         return -errno;
     run_redirect(run, requests[0], responses[1]);
@@ -82,7 +71,6 @@ int command_mcp(char *const argv[])
         return status;
     if (config.command.count == 0)
         return deny_unregistered(&config);
-    make_stderr_write_only();
     status = run_open(&config, &run);
     if (status != 0)
         return status;
@@ -97,5 +85,6 @@ int command_mcp(char *const argv[])
 
     AUTO_FREE char *why = describe_end(run_outcome(run));
     proxy_finish(proxy, why);
+    server_log_finish();
     run_exit(run);
 }

@@ -105,7 +105,7 @@ static int read_settings(struct loader *loader, const struct command_line *typed
     options_apply_plain(&line, loader->config);
     if (start_policy(loader, &line) < 0 ||
         files_apply(loader, &user, value_of(&line, "--config"), wrapper_options) < 0 ||
-        profiles_apply(loader, &user, typed) < 0 || options_apply(&line, loader) < 0)
+        profiles_apply(loader, &user, typed) < 0 || options_apply(&line, loader) < 0 || loader_check_links(loader) < 0)
         return -EINVAL;
     return loader_finish_policy(loader);
 }

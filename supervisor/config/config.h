@@ -35,6 +35,7 @@ struct judge_config {
     double threshold;
     struct provider *providers;
     size_t provider_count;
+    struct strlist keys; /* The providers' credentials, which are secrets whatever they look like. */
 };
 
 /* Paths are absolute and resolved as far as they exist. A string that was not given is NULL. */
@@ -46,7 +47,7 @@ struct config {
     char *tool;      /* policy.tool and policy.mcp_server point at these two. */
     char *server;
     struct policy policy;
-    struct strlist files; /* Every config file that was read, or would be if it existed. */
+    struct strlist files; /* The config files, and the links on the way to them, the homes and the workspace. */
 
     struct strlist command; /* What to run, or the operands of `check`. Empty with -c. */
     char *line;             /* -c */

@@ -7,16 +7,18 @@
 #include "config/settings.h"
 #include "config/shape.h"
 #include "config/trust.h"
+#include <sys/stat.h>
 
-/* The sandbox may change neither the name nor, where that is a link, the file behind it. */
-static void guard_file(struct config *config, const char *path, bool exists)
+/*
+ * The sandbox may change neither the file nor a link on the way to it. A name with nothing under it is not guarded: in
+ * the workspace it is a protected path, and what comes to be there is not trusted.
+ */
+static void guard_file(struct config *config, const char *folder, const char *name)
 {
-    AUTO_FREE char *folder = path_parent(path);
-    AUTO_FREE char *resolved = exists ? roots_resolve(config, folder, path_base(path)) : NULL;
+    size_t before = config->files.count;
+    AUTO_FREE char *resolved = roots_trace(config, folder, name, &config->files);
 
-    if (!strlist_has(&config->files, path))
-        strlist_add(&config->files, path);
-    if (resolved && !strlist_has(&config->files, resolved))
+    if (config->files.count > before || access(resolved, F_OK) == 0)
         strlist_add(&config->files, resolved);
 }
 
@@ -27,8 +29,24 @@ static int load_file(struct loader *loader, const char *folder, const char *name
     AUTO_FREE char *shown = roots_shorten(loader->config, path);
     int result = document_load(path, shown, ret, loader->error);
 
-    guard_file(loader->config, path, ret->root != NULL);
+    guard_file(loader->config, folder, name);
     return result < 0 ? result : shape_check(ret, ret->root, shape, loader->error);
+}
+
+/* A HOME that cannot even be entered is someone else's, as after `su` or in a container with its own user. */
+static bool is_closed_by_another(const char *folder)
+{
+    AUTO_FREE char *path = xstrdup(folder);
+    struct stat st;
+
+    if (stat(path, &st) == 0)
+        return false;
+    for (char *cut; (cut = strrchr(path, '/'));) {
+        *cut = '\0';
+        if (stat(path, &st) == 0)
+            return st.st_uid != geteuid();
+    }
+    return false;
 }
 
 int files_load_user(struct loader *loader, struct document *ret)
@@ -36,8 +54,7 @@ int files_load_user(struct loader *loader, struct document *ret)
     const char *folder = loader->config->pegg_home;
     int result = load_file(loader, folder, "pegg.json", &shape_settings, ret);
 
-    /* A HOME that cannot even be entered is someone else's, as after `su` or in a container with its own user. */
-    return result == -EACCES && access(folder, F_OK) < 0 ? 0 : result;
+    return result == -EACCES && is_closed_by_another(folder) ? 0 : result;
 }
 
 static int load_project(struct loader *loader, const char *name, struct document *ret)
@@ -158,18 +175,17 @@ static int apply_named(struct loader *loader, const char *named, struct document
 {
     struct config *config = loader->config;
     bool is_descriptor = str_starts(named, "/dev/fd/") || str_eq(named, "/dev/stdin");
-    AUTO_FREE char *path = is_descriptor ? xstrdup(named) : roots_resolve(config, config->cwd, named);
-    AUTO_FREE char *parent = path_parent(named);
-    AUTO_FREE char *folder = roots_resolve(config, config->cwd, parent);
-    AUTO_FREE char *spelled = path_clean(folder, path_base(named));
+    AUTO_STRLIST struct strlist way = { 0 };
+    AUTO_FREE char *path = is_descriptor ? xstrdup(named) : roots_trace(config, config->cwd, named, &way);
 
     if (document_load_named(path, named, ret, loader->error) < 0 ||
         shape_check(ret, ret->root, &shape_settings, loader->error) < 0)
         return -EINVAL;
     if (!is_descriptor)
-        guard_file(config, spelled, true);
+        guard_file(config, config->cwd, named);
+    strlist_add(&way, path);
     settings_warn_of_typos(loader, ret);
-    return apply_trusted(loader, ret, config->workspace && path_within(path, config->workspace));
+    return apply_trusted(loader, ret, config->workspace && path_holds_any(config->workspace, &way));
 }
 
 int files_apply(struct loader *loader, const struct document *user, const char *named, struct strlist *wrapper_options)

@@ -3,11 +3,13 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "config/roots.h"
+#include <limits.h>
 
 void loader_free(struct loader *loader)
 {
     strlist_free(&loader->warnings);
     strlist_free(&loader->hosts);
+    strlist_free(&loader->links);
     map_free(&loader->permissions);
     free(loader->mode_setting);
     free(loader->default_permission_setting);
@@ -25,14 +27,58 @@ const char *loader_base(const struct loader *loader)
     return loader->config->workspace ? loader->config->workspace : loader->config->cwd;
 }
 
+void loader_set_mode(struct loader *loader, enum policy_mode mode, char *setting)
+{
+    loader->config->policy.mode = mode;
+    loader->config->policy.mode_is_untrusted = false;
+    replace_string(&loader->mode_setting, setting);
+}
+
+static int refuse_link(const struct loader *loader, const char *link, const char *place, const char *meant)
+{
+    return error_set(
+        loader->error, -ELOOP,
+        "%s is a symbolic link in %s, where a sandboxed program can redirect it; if you mean %s, name that", link,
+        place, meant);
+}
+
+int loader_resolve(struct loader *loader, const char *base, const char *path, char **ret)
+{
+    const char *workspace = loader->config->workspace;
+    size_t first = loader->links.count;
+
+    if (!path[0] || strlen(path) >= PATH_MAX)
+        return error_set(loader->error, -EINVAL, "expected a path of 1 to %d bytes", PATH_MAX - 1);
+    AUTO_FREE char *resolved = roots_trace(loader->config, base, path, &loader->links);
+
+    for (size_t i = first; workspace && i < loader->links.count; i++)
+        if (path_within(loader->links.items[i], workspace))
+            return refuse_link(loader, loader->links.items[i], "the workspace", resolved);
+    *ret = xstrdup(resolved);
+    return 0;
+}
+
+int loader_check_links(const struct loader *loader)
+{
+    for (size_t i = 0; i < loader->links.count; i++) {
+        const char *link = loader->links.items[i];
+
+        if (!path_within_any(link, &loader->config->write_grants))
+            continue;
+        AUTO_FREE char *target = roots_resolve(loader->config, "/", link);
+        return refuse_link(loader, link, "a write grant", target);
+    }
+    return 0;
+}
+
 static int grant(struct loader *loader, const struct given *given, struct strlist *grants)
 {
     /* With no workspace, a file's "." would come to mean the home folder or "/". */
     if (!loader->config->workspace && !given->typed && given->text[0] != '/' && !path_within(given->text, "~"))
         return 0;
 
-    char *path;
-    int result = roots_resolve_grant(loader->config, given->base, given->text, &path, loader->error);
+    char *path = NULL;
+    int result = loader_resolve(loader, given->base, given->text, &path);
 
     if (result == 0)
         strlist_take(grants, path);
@@ -109,7 +155,7 @@ static int resolve_removed(struct loader *loader, const struct given *given, cha
     bool whole = str_eq(given->text, "~") || !name[0];
     AUTO_FREE char *parent = whole ? xstrdup(given->text) : path_parent(given->text);
     AUTO_FREE char *folder = NULL;
-    int result = roots_resolve_grant(loader->config, given->base, parent, &folder, loader->error);
+    int result = loader_resolve(loader, given->base, parent, &folder);
 
     if (result == 0)
         *ret = path_clean(folder, whole ? "." : name);

@@ -13,6 +13,7 @@ struct loader {
 
     bool has_hosts;
     struct strlist hosts;
+    struct strlist links;   /* Those that loader_resolve() has followed. */
     struct map permissions; /* A tool's name to its enum permission_mode. */
 
     /* The settings that could lift the sandbox, as "KEY in FILE". NULL where a flag or nothing set them. */
@@ -38,6 +39,16 @@ int loader_allow_host(struct loader *loader, const struct given *given);
 int loader_allow_command(struct loader *loader, const struct given *given);
 int loader_allow_delete(struct loader *loader, const struct given *given);
 int loader_pass_variable(struct loader *loader, const struct given *given);
+
+/* Takes `setting`, which names the mode's origin for `mode_setting`. */
+void loader_set_mode(struct loader *loader, enum policy_mode mode, char *setting);
+
+/*
+ * roots_resolve() for a path that pegg-run will open up or write to. An earlier run may have put a link wherever it
+ * could write, so one in the workspace is refused here, and one in a write grant by loader_check_links().
+ */
+int loader_resolve(struct loader *loader, const char *base, const char *path, char **ret);
+int loader_check_links(const struct loader *loader);
 
 /* The file that a command prefix names if its first word has a slash, as a new string; or NULL. */
 char *loader_command_file(const struct loader *loader, const struct given *prefix);

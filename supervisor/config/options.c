@@ -1,7 +1,6 @@
 #include "config/options.h"
 
 #include "common/nearest.h"
-#include "config/roots.h"
 #include "config/shape.h"
 
 enum uses {
@@ -36,8 +35,7 @@ static int set_mode(struct loader *loader, const struct given *given)
 
     if (mode < 0)
         return mode;
-    loader->config->policy.mode = (enum policy_mode)mode;
-    replace_string(&loader->mode_setting, given->typed ? NULL : xstrdup(given->origin));
+    loader_set_mode(loader, (enum policy_mode)mode, given->typed ? NULL : xstrdup(given->origin));
     return 0;
 }
 
@@ -69,7 +67,7 @@ static int set_log_file(struct loader *loader, const struct given *given)
 
     config->log = true;
     replace_string(&config->log_file, NULL);
-    return roots_resolve_grant(config, given->base, given->text, &config->log_file, loader->error);
+    return loader_resolve(loader, given->base, given->text, &config->log_file);
 }
 
 static int set_history(struct loader *loader, const struct given *given)
@@ -82,7 +80,7 @@ static int set_history(struct loader *loader, const struct given *given)
         return 0;
     }
     replace_string(&config->history_file, NULL);
-    return roots_resolve_grant(config, given->base, given->text, &config->history_file, loader->error);
+    return loader_resolve(loader, given->base, given->text, &config->history_file);
 }
 
 #define FIELD(name) .field = offsetof(struct config, name)
@@ -294,6 +292,6 @@ int options_apply(const struct command_line *line, struct loader *loader)
         }
     }
     if (options_find(line, "--plan"))
-        loader->config->policy.mode = MODE_PLAN;
+        loader_set_mode(loader, MODE_PLAN, NULL);
     return 0;
 }

@@ -5,6 +5,11 @@
 #include "config/expand.h"
 #include "config/shape.h"
 
+/* A shorter key is a placeholder for a local server, and would match ordinary text. */
+#define SHORTEST_KEY 8
+
+static const char *const credential_header_words[] = { "auth", "key", "token", "secret" };
+
 static void provider_free(struct provider *provider)
 {
     free(provider->name);
@@ -22,6 +27,7 @@ void providers_free(struct judge_config *judge)
     free(judge->providers);
     free(judge->provider);
     free(judge->model);
+    strlist_free(&judge->keys);
 }
 
 /*
@@ -51,6 +57,21 @@ static bool is_header_name(const char *name)
     return name[0] != '\0';
 }
 
+static void note_key(struct loader *loader, const char *key)
+{
+    if (key && strlen(key) >= SHORTEST_KEY)
+        strlist_add(&loader->config->judge.keys, key);
+}
+
+static void note_header(struct loader *loader, const char *name, const char *value)
+{
+    const char *scheme_end = strchr(value, ' ');
+
+    for (size_t i = 0; i < ARRAY_LEN(credential_header_words); i++)
+        if (strcasestr(name, credential_header_words[i]))
+            note_key(loader, scheme_end ? scheme_end + 1 : value);
+}
+
 static int read_provider(struct loader *loader, const struct document *document, const cJSON *node,
                          struct provider *ret)
 {
@@ -69,6 +90,7 @@ static int read_provider(struct loader *loader, const struct document *document,
             return -EINVAL;
     if (!ret->name)
         return document_fail(document, node, loader->error, "expected a \"provider\" key with the provider's name");
+    note_key(loader, ret->api_key);
     ret->timeout_seconds = timeout ? timeout->valuedouble : 0;
     NODE_FOR_EACH(header, node_get(node, "headers")) {
         AUTO_FREE char *value = NULL;
@@ -77,8 +99,10 @@ static int read_provider(struct loader *loader, const struct document *document,
             return document_fail(document, header, loader->error, "expected the name of an HTTP header");
         if (read_value(loader, document, header, true, &value) < 0)
             return -EINVAL;
-        if (value)
-            strlist_take(&ret->headers, xformat("%s: %s", header->string, value));
+        if (!value)
+            continue;
+        note_header(loader, header->string, value);
+        strlist_take(&ret->headers, xformat("%s: %s", header->string, value));
     }
     return 0;
 }

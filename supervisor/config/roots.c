@@ -10,8 +10,7 @@
 
 #define MAX_LINKS 40
 
-/* `*ret_link` gets the first link on the way that lies in `watched`, unless that is NULL. */
-static char *resolve(const char *base, const char *path, const char *watched, char **ret_link)
+static char *resolve(const char *base, const char *path, struct strlist *followed)
 {
     char *done = xstrdup(path[0] == '/' ? "/" : base);
     AUTO_FREE char *todo = xstrdup(path);
@@ -27,9 +26,7 @@ static char *resolve(const char *base, const char *path, const char *watched, ch
             done = next;
             continue;
         }
-        if (watched && !*ret_link && path_within(next, watched))
-            *ret_link = xstrdup(next);
-        free(next);
+        strlist_take(followed, next);
         if (target[0] == '/')
             done[1] = '\0';
         rest = xformat("%.*s/%s", (int)length, target, rest ? rest : "");
@@ -39,38 +36,18 @@ static char *resolve(const char *base, const char *path, const char *watched, ch
     return done;
 }
 
-static char *resolve_with_home(const struct config *config, const char *base, const char *path, char **ret_link)
+char *roots_trace(const struct config *config, const char *base, const char *path, struct strlist *links)
 {
-    const char *watched = ret_link ? config->workspace : NULL, *in_home = path_below(path, "~");
+    const char *in_home = path_below(path, "~");
 
-    if (in_home)
-        return resolve(config->home, in_home + strspn(in_home, "/"), watched, ret_link);
-    return resolve(base, path, watched, ret_link);
+    return in_home ? resolve(config->home, in_home + strspn(in_home, "/"), links) : resolve(base, path, links);
 }
 
 char *roots_resolve(const struct config *config, const char *base, const char *path)
 {
-    return resolve_with_home(config, base, path, NULL);
-}
+    AUTO_STRLIST struct strlist links = { 0 };
 
-int roots_resolve_grant(const struct config *config, const char *base, const char *path, char **ret,
-                        struct error *error)
-{
-    AUTO_FREE char *link = NULL;
-
-    if (!path[0] || strlen(path) >= PATH_MAX)
-        return error_set(error, -EINVAL, "expected a path of 1 to %d bytes", PATH_MAX - 1);
-    char *resolved = resolve_with_home(config, base, path, &link);
-    if (!link) {
-        *ret = resolved;
-        return 0;
-    }
-    error_set(error, -ELOOP,
-              "%s is a symbolic link in the workspace, where a sandboxed program can redirect it; "
-              "if you mean %s, name that",
-              link, resolved);
-    free(resolved);
-    return -ELOOP;
+    return roots_trace(config, base, path, &links);
 }
 
 char *roots_shorten(const struct config *config, const char *path)
@@ -97,8 +74,8 @@ static void find_homes(struct config *config, const char *cwd)
 
         home = user && user->pw_dir[0] == '/' ? user->pw_dir : "/nonexistent";
     }
-    config->home = resolve(cwd, home, NULL, NULL);
-    config->pegg_home = roots_resolve(config, cwd, pegg_home ? pegg_home : "~/.pegg");
+    config->home = resolve(cwd, home, &config->files);
+    config->pegg_home = roots_trace(config, cwd, pegg_home ? pegg_home : "~/.pegg", &config->files);
 }
 
 int roots_find_user(struct config *config, struct error *error)
@@ -117,6 +94,7 @@ char *config_pegg_home(void)
 
     find_homes(&config, cwd ? cwd : "/");
     free(config.home);
+    strlist_free(&config.files);
     return config.pegg_home;
 }
 
@@ -148,7 +126,7 @@ static int use_workspace(struct config *config, const char *source, const char *
 {
     struct stat st;
 
-    config->workspace = roots_resolve(config, config->cwd, path);
+    config->workspace = roots_trace(config, config->cwd, path, &config->files);
     if (stat(config->workspace, &st) < 0)
         return error_set(error, -errno, "%s %s: cannot use it as the workspace: %m", source, path);
     if (!S_ISDIR(st.st_mode))

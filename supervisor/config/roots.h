@@ -21,12 +21,8 @@ char *roots_repository_of(const struct config *config, const char *folder);
 /* `path`, with ~/ expanded, made absolute against the resolved folder `base` and resolved as far as it exists. */
 char *roots_resolve(const struct config *config, const char *base, const char *path);
 
-/*
- * The same for a path that pegg-run will open up or write to. It refuses to follow a link that lies in the workspace,
- * because an earlier run may have put it there.
- */
-int roots_resolve_grant(const struct config *config, const char *base, const char *path, char **ret,
-                        struct error *error);
+/* The same, and each link that it follows is added to `links`. */
+char *roots_trace(const struct config *config, const char *base, const char *path, struct strlist *links);
 
 /* `path` as short as the workspace or the home folder makes it, as a new string. */
 char *roots_shorten(const struct config *config, const char *path);

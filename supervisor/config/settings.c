@@ -13,6 +13,7 @@ struct rule_list {
     enum decision decision;
     const char *root; /* What its relative paths start from, if not the workspace. */
     struct policy *into;
+    bool untrusted;
 };
 
 /* Each mode, and as bits the modes that allow nothing more than it does. `plan` allows the network; `ci` allows edits.
@@ -62,6 +63,7 @@ static int add_rule(struct loader *loader, const struct rule_list *list, const c
         .host = node_text(node, "host"),
         .port = (uint16_t)(port ? port->valueint : 0),
         .origin = list->document->name,
+        .untrusted_ask = list->untrusted && list->decision == DECISION_ASK,
     };
 
     /* Pasted from a web page, it looks right and leaves the rule without effect. */
@@ -84,14 +86,15 @@ static int add_rules(struct loader *loader, const struct rule_list *list)
     return 0;
 }
 
-/* The allow rules go to `allowing`, and the others to the run's policy. */
+/* The rules go to the run's policy. For an untrusted file `discarded` is set, and takes the allow rules. */
 static int add_all_rules(struct loader *loader, const struct document *document, const cJSON *rules,
-                         struct policy *allowing)
+                         struct policy *discarded)
 {
     for (enum decision decision = DECISION_DENY; decision <= DECISION_ALLOW; decision++) {
-        struct policy *into = decision == DECISION_ALLOW ? allowing : &loader->config->policy;
+        struct policy *into = decision == DECISION_ALLOW && discarded ? discarded : &loader->config->policy;
 
-        if (add_rules(loader, &(struct rule_list){ document, rules, decision, .into = into }) < 0)
+        if (add_rules(loader, &(struct rule_list){ document, rules, decision, .into = into, .untrusted = discarded }) <
+            0)
             return -EINVAL;
     }
     return 0;
@@ -102,10 +105,11 @@ static enum policy_mode mode_named(const char *name)
     return (enum policy_mode)checked_choice(name, policy_mode_names, MODE_COUNT);
 }
 
-static void set_mode(struct loader *loader, const struct document *document, const char *name)
+static void tighten_mode(struct policy *policy, enum policy_mode mode)
 {
-    loader->config->policy.mode = mode_named(name);
-    replace_string(&loader->mode_setting, xformat("policy.mode in %s", document->name));
+    policy->mode_is_untrusted = mode != policy->mode;
+    policy->trusted_mode = policy->mode;
+    policy->mode = mode;
 }
 
 static enum permission_mode read_permission(struct loader *loader, const struct document *document, const cJSON *node)
@@ -183,11 +187,11 @@ int settings_apply(struct loader *loader, const struct document *document, const
     const char *mode = node_text(policy, "mode");
 
     if (mode)
-        set_mode(loader, document, mode);
+        loader_set_mode(loader, mode_named(mode), xformat("policy.mode in %s", document->name));
     if (notify)
         loader->config->notify = node_is(notify, cJSON_True);
     apply_permission(loader, document, node_get(object, "permission"));
-    if (add_all_rules(loader, document, node_get(policy, "rules"), &loader->config->policy) < 0)
+    if (add_all_rules(loader, document, node_get(policy, "rules"), NULL) < 0)
         return -EINVAL;
     return settings_apply_sandbox(loader, document, node_get(object, "sandbox"));
 }
@@ -209,8 +213,8 @@ int settings_tighten(struct loader *loader, const struct document *document, str
 
     if (mode && !(no_looser_than[loader->config->policy.mode] & 1U << mode_named(mode)))
         strlist_add(skipped, "policy.mode");
-    else if (mode && mode_named(mode) != loader->config->policy.mode)
-        set_mode(loader, document, mode);
+    else if (mode)
+        tighten_mode(&loader->config->policy, mode_named(mode));
     if (says_something(node_get(rules, "allow")))
         strlist_add(skipped, "policy.rules.allow");
     for (size_t i = 0; i < ARRAY_LEN(permission_keys); i++)
@@ -228,7 +232,8 @@ int settings_apply_enclosing(struct loader *loader, const struct document *docum
 {
     const cJSON *rules = node_get(node_get(document->root, "policy"), "rules");
 
-    return add_rules(loader, &(struct rule_list){ document, rules, DECISION_DENY, root, &loader->config->policy });
+    return add_rules(loader,
+                     &(struct rule_list){ document, rules, DECISION_DENY, root, .into = &loader->config->policy });
 }
 
 void settings_warn_of_typos(struct loader *loader, const struct document *document)

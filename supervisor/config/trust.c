@@ -5,6 +5,7 @@
 #include <limits.h>
 
 #include "common/file.h"
+#include "common/folder.h"
 #include "common/map.h"
 #include "common/path.h"
 
@@ -48,6 +49,7 @@ int trust_accept(const struct config *config, const struct document *document, s
     AUTO_CLOSE int dir = result < 0 ? result : or_errno(open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC));
 
     build_record(document, &record);
+    folder_clear_leftovers(dir);
     result = dir < 0 ? dir : file_replace_at(dir, path_base(path), 0600, record.data, record.length, true);
     return result < 0 ? error_set(error, result, "cannot record the trust in %s: %s", folder, strerror(-result)) : 0;
 }

@@ -68,7 +68,7 @@ struct gate *gate_new(const struct config *config, struct terminal *terminal, st
         .config = config,
         .terminal = terminal,
         .ledger = ledger,
-        .remembered = { .pegg_home = config->pegg_home, .lock = PTHREAD_MUTEX_INITIALIZER },
+        .remembered = { .config = config, .lock = PTHREAD_MUTEX_INITIALIZER },
         .children = CHILDREN_INIT,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
@@ -208,7 +208,7 @@ static int consult_earlier_answers(struct inquiry *inquiry)
     for (size_t i = 1; i < inquiry->subject_count && ruling->outcome != OUTCOME_REJECT; i++) {
         const struct record *record = record_find(gate, &inquiry->subjects[i]);
 
-        if (record)
+        if (record && !(inquiry->subjects[i].only_rejects && ruling_allows(&record->ruling)))
             *ruling = ruling_make(SOURCE_REMEMBERED, ruling_allows(&record->ruling) ? OUTCOME_ALLOW : OUTCOME_REJECT,
                                   "%s (%s)", record->ruling.reason, inquiry->subjects[i].description.data);
     }

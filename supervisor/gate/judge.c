@@ -45,20 +45,24 @@ static int add_history(struct buf *out, const struct config *config, const struc
     return config->history_file ? file_read_at(AT_FDCWD, config->history_file, 0, JUDGE_MAX_HISTORY, out) : 0;
 }
 
+static void add_strings(struct buf *out, const char *key, const struct strlist *strings)
+{
+    buf_format(out, ",\"%s\":[", key);
+    for (size_t i = 0; i < strings->count; i++) {
+        buf_add_str(out, i ? "," : "");
+        text_add_json(out, strings->items[i], strlen(strings->items[i]));
+    }
+    buf_add_char(out, ']');
+}
+
 static void add_engine(struct buf *out, const struct engine *engine)
 {
-    const struct strlist *headers = &engine->provider->headers;
-
     buf_format(out, "{\"protocol\":\"%s\"", judge_protocol_names[engine->protocol]);
     text_add_json_member(out, "url", engine->url);
     text_add_json_member(out, "model", engine->model);
     text_add_json_member(out, "key", engine->provider->api_key);
-    buf_add_str(out, ",\"headers\":[");
-    for (size_t i = 0; i < headers->count; i++) {
-        buf_add_str(out, i ? "," : "");
-        text_add_json(out, headers->items[i], strlen(headers->items[i]));
-    }
-    buf_add_str(out, "]}");
+    add_strings(out, "headers", &engine->provider->headers);
+    buf_add_char(out, '}');
 }
 
 static int64_t timeout_ms(const struct engines *engines)
@@ -111,7 +115,9 @@ struct ruling judge_ask(const struct config *config, struct children *children, 
         buf_add_str(&input, i ? "," : "");
         add_engine(&input, &engines.items[i]);
     }
-    buf_add_str(&input, "],\"call\":");
+    buf_add_char(&input, ']');
+    add_strings(&input, "secrets", &config->judge.keys);
+    buf_add_str(&input, ",\"call\":");
     subject_add_json(&input, config, question, subject);
     buf_add_str(&input, "}\n");
     int result = add_history(&input, config, history);

@@ -7,14 +7,14 @@
 #define MAX_TEXT 300
 
 /* notify-send expands backslash escapes in the body, and the desktop then reads it as markup. */
-static void add_body(struct buf *out, const struct buf *text)
+static void add_body(struct buf *out, const struct buf *text, const struct strlist *keys)
 {
     static const char special[] = "&<>\\";
     static const char *const spellings[] = { "&amp;", "&lt;", "&gt;", "\\\\" };
     AUTO_BUF struct buf redacted = { 0 };
     AUTO_BUF struct buf shown = { 0 };
 
-    redact(&redacted, buf_str(text), text->length);
+    redact_with_keys(&redacted, buf_str(text), text->length, keys);
     text_add_escaped(&shown, redacted.data, redacted.length < MAX_TEXT ? redacted.length : MAX_TEXT);
     for (const char *at = buf_str(&shown); *at; at++) {
         const char *found = strchr(special, *at);
@@ -43,7 +43,7 @@ static void *deliver(void *context)
     buf_add_str(&title, "Allow the \"");
     text_add_escaped(&title, subject->tool, strnlen(subject->tool, MAX_TEXT));
     buf_add_str(&title, "\" tool call?");
-    add_body(&body, &subject->description);
+    add_body(&body, &subject->description, &notification->config->judge.keys);
     tainted_clean_environment(notification->config, &environment);
 
     struct child child = {

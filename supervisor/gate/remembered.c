@@ -24,13 +24,13 @@ static bool unchanged(const struct stat *a, const struct stat *b)
 
 static int refresh(struct remembered *remembered, struct error *error)
 {
-    AUTO_FREE char *path = decisions_path(remembered->pegg_home);
+    AUTO_FREE char *path = decisions_path(remembered->config->pegg_home);
     struct stat now = { 0 };
 
     if (stat(path, &now) == 0 && unchanged(&now, &remembered->seen))
         return 0;
     remembered_free(remembered);
-    int result = decisions_load(remembered->pegg_home, &remembered->file, error);
+    int result = decisions_load(remembered->config->pegg_home, &remembered->file, error);
     if (result < 0)
         return result;
 
@@ -68,7 +68,7 @@ static int look_up(const struct remembered *remembered, const struct subject sub
                                reason && reason[0] ? reason : "no reason was recorded");
             return 0;
         }
-        if (map_get(allowed, key, strlen(key)))
+        if (!subjects[i].only_rejects && map_get(allowed, key, strlen(key)))
             *ret = ruling_make(SOURCE_REMEMBERED, OUTCOME_ALLOW, "previously allowed");
     }
     return 0;
@@ -97,7 +97,8 @@ void remembered_add(struct remembered *remembered, const struct subject *subject
     struct canonical_hash hash;
     struct error error;
 
-    redact(&description, buf_str(&subject->description), subject->description.length);
+    redact_with_keys(&description, buf_str(&subject->description), subject->description.length,
+                     &remembered->config->judge.keys);
     if (description.length > MAX_DESCRIPTION) {
         buf_set_length(&description, MAX_DESCRIPTION);
         buf_add_str(&description, "...");
@@ -111,6 +112,6 @@ void remembered_add(struct remembered *remembered, const struct subject *subject
         .workdir = subject->workdir,
     };
     if (canonical_hash(&subject->arguments, &hash, &error) < 0 ||
-        decisions_put(remembered->pegg_home, &entry, &error) < 0)
+        decisions_put(remembered->config->pegg_home, &entry, &error) < 0)
         notice("the answer holds for this run only: %s", error.text);
 }

@@ -9,9 +9,9 @@
 #include "gate/subject.h"
 #include "state/decisions.h"
 
-/* The file's entries, read again whenever it changes. Start with `pegg_home` and `lock` set, and the rest zero. */
+/* The file's entries, read again whenever it changes. Start with `config` and `lock` set, and the rest zero. */
 struct remembered {
-    const char *pegg_home;
+    const struct config *config;
     pthread_mutex_t lock;
     struct stat seen;
     struct decisions file;

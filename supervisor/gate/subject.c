@@ -120,15 +120,13 @@ void subject_of(const struct config *config, const struct question *question, st
 }
 
 static void subject_of_folder(const struct config *config, const struct question *question, const char *folder,
-                              struct subject *ret)
+                              const char *rule, struct subject *ret)
 {
     *ret = (struct subject){ .tool = question->action->tool, .access = access_names[question->action->file.op] };
     add_argument(ret, "access", ret->access);
     add_argument(ret, "folder", folder);
-
-    /* Opening up a folder's bounds does not answer a rule that asks about some of its files. */
-    if (question->verdict->cause != CAUSE_OUT_OF_BOUNDS || question->verdict->needs_person)
-        add_argument(ret, "rule", buf_str(&question->explanation->rule));
+    if (rule)
+        add_argument(ret, "rule", rule);
     finish_arguments(ret, "workspace", workspace_of(config));
     buf_format(&ret->description, "%s everything in %s", ret->access, folder);
 }
@@ -145,13 +143,20 @@ void subject_free(struct subject *subject)
 struct subject *subject_list(const struct config *config, const struct question *question, size_t *ret_count)
 {
     struct subject *subjects = array_grow(NULL, 0, sizeof(*subjects));
+    bool is_ruled = question->verdict->cause != CAUSE_OUT_OF_BOUNDS || question->verdict->needs_person;
     size_t count = 1;
 
     subject_of(config, question, &subjects[0]);
     AUTO_FREE char *folder = xstrdup(subjects[0].folder ? subjects[0].folder : "");
     for (char *slash; (slash = strrchr(folder, '/')); *slash = '\0') {
+        /* Opening up a folder's bounds does not answer a rule that asks about some of its files. Closing them does. */
+        if (is_ruled) {
+            subjects = array_grow(subjects, count, sizeof(*subjects));
+            subject_of_folder(config, question, folder, buf_str(&question->explanation->rule), &subjects[count++]);
+        }
         subjects = array_grow(subjects, count, sizeof(*subjects));
-        subject_of_folder(config, question, folder, &subjects[count++]);
+        subject_of_folder(config, question, folder, NULL, &subjects[count]);
+        subjects[count++].only_rejects = is_ruled;
     }
     *ret_count = count;
     return subjects;
@@ -192,7 +197,8 @@ void subject_add_json(struct buf *out, const struct config *config, const struct
         text_add_json_member(out, fields[i][0], fields[i][1]);
     if (question->pid > 0)
         buf_format(out, ",\"pid\":%d", (int)question->pid);
-    if (action->detail && json_validate(action->detail, strlen(action->detail), JSON_STRICT, &arguments, NULL) == 0) {
+    /* As lenient as the proxy: whatever it would pass on must be shown. */
+    if (action->detail && json_validate(action->detail, strlen(action->detail), JSON_PLAIN, &arguments, NULL) == 0) {
         buf_add_str(out, ",\"arguments\":");
         canonical_add_value(out, arguments);
     }

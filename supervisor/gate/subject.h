@@ -12,6 +12,7 @@ struct subject {
     struct buf command;     /* A command's shell line; empty for anything else. */
     const char *access;     /* For a path: "read", "write", "delete", ... Otherwise NULL. */
     char *folder;           /* What an answer about a path may be widened to, or NULL. */
+    bool only_rejects;      /* In a list: an approval of it does not cover the question. */
 };
 
 /* The subject borrows from `question`. No I/O. */

@@ -9,5 +9,5 @@ bool tainted_path(const struct config *config, const char *path);
 /* The first program called `name` on PATH, tainted entries aside. A new string, or NULL. */
 char *tainted_find_program(const struct config *config, const char *name);
 
-/* Our environment, with no relative or tainted entry left in PATH. */
+/* Our environment, with no relative or tainted entry left in PATH, PYTHONPATH and their kin. */
 void tainted_clean_environment(const struct config *config, struct strlist *ret);

@@ -1,6 +1,7 @@
 #include "judge/history.h"
 
 #include "common/text.h"
+#include "ledger/redact.h"
 
 /* One pasted log must not push out the rest of the conversation. */
 #define MAX_TEXT 8000
@@ -80,7 +81,7 @@ static void add_field(struct buf *out, const struct request *request, const char
 
     if (text->length == 0)
         return;
-    request_redact(request, &whole, text->data, text->length);
+    redact_with_keys(&whole, text->data, text->length, &request->secrets);
     if (whole.length > MAX_TEXT) {
         size_t tail = character_start(whole.data, whole.length - MAX_TEXT / 2);
 

@@ -4,6 +4,7 @@
 #include "common/file.h"
 #include "judge/service.h"
 #include "judge/state.h"
+#include "ledger/redact.h"
 
 #define MAX_REASON 512
 
@@ -49,6 +50,6 @@ int main(void)
     } else {
         buf_add_str(&output, deliberate(&request, &state, &reason));
     }
-    request_redact(&request, &output, buf_str(&reason), reason.length);
+    redact_with_keys(&output, buf_str(&reason), reason.length, &request.secrets);
     return fd_write_all(STDOUT_FILENO, output.data, output.length < MAX_REASON ? output.length : MAX_REASON) < 0;
 }

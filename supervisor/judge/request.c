@@ -1,9 +1,20 @@
 #include "judge/request.h"
 
 #include "common/file.h"
-#include "ledger/redact.h"
 
 #define MAX_INPUT (JUDGE_MAX_HISTORY * 4)
+
+static bool read_strings(struct json array, struct strlist *into)
+{
+    for (struct json_cursor item = { 0 }; json_next(array, &item);) {
+        char *text = json_string_dup(item.value);
+
+        if (!text)
+            return false;
+        strlist_take(into, text);
+    }
+    return true;
+}
 
 static bool read_service(struct json object, struct service *service)
 {
@@ -13,14 +24,8 @@ static bool read_service(struct json object, struct service *service)
     service->url = json_string_dup(json_member(object, "url"));
     service->model = json_string_dup(json_member(object, "model"));
     service->key = json_string_dup(json_member(object, "key"));
-    for (struct json_cursor header = { 0 }; json_next(json_member(object, "headers"), &header);) {
-        char *line = json_string_dup(header.value);
-
-        if (!line)
-            return false;
-        strlist_take(&service->headers, line);
-    }
-    return service->protocol < PROTOCOL_COUNT && service->url && service->model;
+    return read_strings(json_member(object, "headers"), &service->headers) && service->protocol < PROTOCOL_COUNT &&
+           service->url && service->model;
 }
 
 static bool parse(struct request *request)
@@ -39,7 +44,8 @@ static bool parse(struct request *request)
     request->call = json_member(root, "call");
     request->history = end + 1;
     request->history_length = request->input.length - (size_t)(request->history - text);
-    return request->service_count > 0 && json_type(request->call) == JSON_OBJECT &&
+    return request->service_count > 0 && read_strings(json_member(root, "secrets"), &request->secrets) &&
+           json_type(request->call) == JSON_OBJECT &&
            json_integer(json_member(root, "deadline_ms"), &request->deadline_ms) &&
            json_double(json_member(root, "threshold"), &request->threshold);
 }
@@ -62,15 +68,6 @@ void request_free(struct request *request)
         free(request->services[i].key);
         strlist_free(&request->services[i].headers);
     }
+    strlist_free(&request->secrets);
     buf_free(&request->input);
-}
-
-void request_redact(const struct request *request, struct buf *out, const char *text, size_t length)
-{
-    AUTO_BUF struct buf copy = { 0 };
-
-    buf_add(&copy, text, length);
-    for (size_t i = 0; i < request->service_count; i++)
-        redact_key(&copy, request->services[i].key);
-    redact(out, buf_str(&copy), copy.length);
 }

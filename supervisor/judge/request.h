@@ -19,6 +19,7 @@ struct request {
     double threshold;
     struct service services[JUDGE_MAX_ENGINES];
     size_t service_count;
+    struct strlist secrets; /* Every configured provider's, to be redacted. */
     struct json call;
     const char *history; /* Not yet validated. */
     size_t history_length;
@@ -27,6 +28,3 @@ struct request {
 /* Free `ret` whatever the result. */
 int request_read(int fd, struct request *ret, struct error *error);
 void request_free(struct request *request);
-
-/* Appends `text` with secrets redacted: the ledger's kinds, and the services' own keys whatever they look like. */
-void request_redact(const struct request *request, struct buf *out, const char *text, size_t length);

@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "judge/http.h"
 #include "judge/verdict.h"
+#include "ledger/redact.h"
 
 /* These are constants: nothing from the call or the history is ever part of the instructions. */
 #define BRIEFING                                                                                                      \
@@ -131,7 +132,7 @@ static int report_refusal(const struct request *request, int status, struct json
     AUTO_BUF struct buf shown = { 0 };
 
     json_string_decode(json_member(json_member(reply, "error"), "message"), &message);
-    request_redact(request, &shown, buf_str(&message), message.length);
+    redact_with_keys(&shown, buf_str(&message), message.length, &request->secrets);
     return error_set(error, -EIO, "HTTP %d%s%.80s", status, shown.length ? ": " : "", buf_str(&shown));
 }
 

@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "judge/history.h"
+#include "ledger/redact.h"
 
 /* The decision model takes 32k tokens, and dense text comes to about two bytes a token. */
 #define MAX_STATE 60000
@@ -26,7 +27,7 @@ static bool add_member(struct buf *out, const struct request *request, const cha
 
     if (!json_string_decode(value, &text))
         buf_add(&text, value.text, value.length);
-    request_redact(request, &redacted, buf_str(&text), text.length);
+    redact_with_keys(&redacted, buf_str(&text), text.length, &request->secrets);
     buf_format(out, "%s\"%s\":", str_ends(out->data, "{") ? "" : ",", key);
     text_add_json(out, buf_str(&redacted), redacted.length);
     return count_shell_operators(&redacted) == count_shell_operators(&text) ||

@@ -1,7 +1,8 @@
 /*
  * What pegg-run and pegg-judge say to each other. The judge's stdin is one line of JSON, then the history file's bytes:
  *
- *     {"version", "deadline_ms", "threshold", "engines": [{"protocol", "url", "model", "key", "headers"}], "call"}
+ *     {"version", "deadline_ms", "threshold", "engines": [{"protocol", "url", "model", "key", "headers"}],
+ *    "secrets", "call"}
  *
  * The deadline is on CLOCK_MONOTONIC, and `call` is the question as the approver gets it. The judge's stdout is one of
  * the three verdicts below and then the reason.

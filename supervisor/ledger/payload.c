@@ -70,9 +70,7 @@ bool payload_add_text(struct payload *payload, const char *key, const char *text
     if (!text)
         return true;
     buf_set_length(clean, 0);
-    redact(clean, text, strlen(text));
-    for (size_t i = 0; i < payload->judge->provider_count; i++)
-        redact_key(clean, payload->judge->providers[i].api_key);
+    redact_with_keys(clean, text, strlen(text), &payload->judge->keys);
     cap(clean);
     add_member(payload, key, "", "", "");
     text_add_json(&payload->text, clean->data, clean->length);

@@ -300,16 +300,13 @@ void redact(struct buf *out, const char *text, size_t length)
     buf_add(out, copied, (size_t)(r.end - copied));
 }
 
-void redact_key(struct buf *text, const char *key)
+static void redact_key(struct buf *text, const char *key)
 {
-    size_t length = key ? strlen(key) : 0;
+    size_t length = strlen(key);
     const char *at = buf_str(text), *end = at + text->length;
     struct buf clean = { 0 };
 
-    /* A shorter key is a placeholder for a local server, and would match ordinary text. */
-    if (length < 8)
-        return;
-    for (const char *found; (found = memmem(at, (size_t)(end - at), key, length)); at = found + length) {
+    for (const char *found; length && (found = memmem(at, (size_t)(end - at), key, length)); at = found + length) {
         buf_add(&clean, at, (size_t)(found - at));
         buf_add_str(&clean, REDACTED);
     }
@@ -318,4 +315,19 @@ void redact_key(struct buf *text, const char *key)
     buf_add(&clean, at, (size_t)(end - at));
     buf_free(text);
     *text = clean;
+}
+
+/* The keys go first, since what is left of one that a shape has cut into would not be found. */
+void redact_with_keys(struct buf *out, const char *text, size_t length, const struct strlist *keys)
+{
+    AUTO_BUF struct buf copy = { 0 };
+
+    if (keys->count == 0) {
+        redact(out, text, length);
+        return;
+    }
+    buf_add(&copy, text, length);
+    for (size_t i = 0; i < keys->count; i++)
+        redact_key(&copy, keys->items[i]);
+    redact(out, buf_str(&copy), copy.length);
 }

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "common/buf.h"
+#include "common/strlist.h"
 
 #define REDACTED "[redacted]"
 
 /* Appends `text` with each secret replaced by REDACTED, in linear time. */
 void redact(struct buf *out, const char *text, size_t length);
 
-/* Replaces a provider's `key`, which may be NULL, wherever it stands in `text`. */
-void redact_key(struct buf *text, const char *key);
+/* The same, where each of `keys` is a secret too, wherever it stands. */
+void redact_with_keys(struct buf *out, const char *text, size_t length, const struct strlist *keys);

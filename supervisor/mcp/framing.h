@@ -12,6 +12,12 @@ struct frame {
     struct json outline; /* Only for that one. */
 };
 
+/* The length of a line that ends in LF, without that or a CR before it. */
+static inline size_t frame_content_length(const char *text, size_t length)
+{
+    return length - (length >= 2 && text[length - 2] == '\r' ? 2 : 1);
+}
+
 /* Set the first three; the rest starts as zero. */
 struct framer {
     size_t limit; /* For a line without its LF. */

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "common/text.h"
+#include "mcp/framing.h"
 
 static const char *const envelope_keys[] = { "id", "method", "params" };
 static const char *const call_keys[] = { "name", "arguments" };
@@ -63,7 +64,7 @@ static bool has_lookalike_key(struct json object, const char *const names[], siz
 const char *message_parse(const char *text, size_t length, struct json *ret)
 {
     size_t start = text_bom_length(text, length);
-    size_t end = length - (length >= 2 && text[length - 2] == '\r' ? 2 : 1);
+    size_t end = frame_content_length(text, length);
     struct json_fault fault;
 
     *ret = (struct json){ 0 };

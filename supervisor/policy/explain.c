@@ -46,6 +46,7 @@ static const struct {
     [CAUSE_PROTECTED] = { "sandbox:protected", "protected path: it could run code outside the sandbox", WAY_GRANT },
     [CAUSE_RECLASSIFIES] = { "sandbox:reclassifies", "that would reveal a hidden file or change what is protected",
                              WAY_NONE },
+    [CAUSE_REDIRECTS] = { "sandbox:redirects", "a later run's grant or workspace would follow a link there", WAY_NONE },
     [CAUSE_PEGG_SCOPE] = { "sandbox:pegg-scope", "ignored: in .pegg/, only plans/ and rules/ are writable", WAY_NONE },
     [CAUSE_AGENT_SCOPE] = { "sandbox:agent-scope", NULL, WAY_HOST },
     [CAUSE_NO_NETWORK] = { "sandbox:no-network", "the network is off (--no-network)", WAY_NONE },

@@ -108,6 +108,8 @@ static struct verdict by_sandbox(const struct file_action *file)
         return verdict_of(DECISION_DENY, CAUSE_HIDDEN);
     if (facts->reclassifies)
         return verdict_of(DECISION_DENY, CAUSE_RECLASSIFIES);
+    if (facts->redirects)
+        return verdict_of(DECISION_DENY, CAUSE_REDIRECTS);
     if (changes && facts->is_protected && !named)
         return (struct verdict){ .decision = DECISION_ASK, .cause = CAUSE_PROTECTED, .needs_person = true };
     /* The kernel's rules for what may be run are fixed at the start, so no approval could help there. */

@@ -68,7 +68,7 @@ static struct verdict decide_by_name(const struct policy *policy, enum action_ki
     return finish(policy, verdict, kind);
 }
 
-struct verdict policy_decide(const struct policy *policy, const struct action *action)
+static struct verdict decide_action(const struct policy *policy, const struct action *action)
 {
     struct verdict verdict;
 
@@ -92,7 +92,7 @@ struct verdict policy_decide(const struct policy *policy, const struct action *a
 static struct verdict decide_whole_call(const struct policy *policy, const struct action *action)
 {
     if (!action->shell.line && !action->shell.argv)
-        return policy_decide(policy, action);
+        return decide_action(policy, action);
     struct verdict command = finish(policy, command_decide(policy, action), ACTION_SHELL);
     bool is_mcp = str_starts(action->tool, MCP_TOOL_PREFIX);
 
@@ -105,7 +105,7 @@ static struct verdict decide_whole_call(const struct policy *policy, const struc
     return verdict_stricter(both, command);
 }
 
-struct verdict policy_decide_call(const struct policy *policy, const struct action *action)
+static struct verdict decide_gated_call(const struct policy *policy, const struct action *action)
 {
     struct verdict verdict = decide_whole_call(policy, action);
 
@@ -119,6 +119,42 @@ struct verdict policy_decide_call(const struct policy *policy, const struct acti
         verdict.passes_on |= verdict.needs_person;
     }
     return finish(policy, verdict, verdict.kind);
+}
+
+typedef struct verdict decider(const struct policy *policy, const struct action *action);
+
+/*
+ * An ask rule comes before the mode, an approval passes on, and plan mode lets read-only lines past the gate. So what
+ * looks stricter can loosen, and a verdict that an untrusted config had a say in is held against the one without it.
+ */
+static struct verdict only_tightened(const struct policy *policy, const struct action *action, decider *decide)
+{
+    struct verdict verdict = decide(policy, action);
+
+    if (!(policy->heeds_untrusted_asks || policy->mode_is_untrusted) ||
+        (verdict.decision == DECISION_ALLOW && action_is_file(action)))
+        return verdict;
+    struct policy trusted = *policy;
+
+    trusted.heeds_untrusted_asks = false;
+    trusted.mode = policy->mode_is_untrusted ? policy->trusted_mode : policy->mode;
+    struct verdict without = decide(&trusted, action);
+
+    if (without.decision < verdict.decision)
+        return finish(policy, without, without.kind);
+    if (mode_decide(&trusted, ACTION_SHELL).decision != DECISION_ALLOW || rules_ask_about_commands(policy))
+        verdict.passes_on &= without.passes_on;
+    return verdict;
+}
+
+struct verdict policy_decide(const struct policy *policy, const struct action *action)
+{
+    return only_tightened(policy, action, decide_action);
+}
+
+struct verdict policy_decide_call(const struct policy *policy, const struct action *action)
+{
+    return only_tightened(policy, action, decide_gated_call);
 }
 
 void policy_free(struct policy *policy)

@@ -53,6 +53,7 @@ struct rule_text {
     const char *host;
     uint16_t port;
     const char *origin; /* For messages: a file's name, or a flag. */
+    bool untrusted_ask; /* An ask rule from a config that may only tighten. */
 };
 
 struct rule_set;
@@ -66,6 +67,9 @@ struct tool_permission {
 /* Built by config/, then never changed. */
 struct policy {
     enum policy_mode mode;
+    bool mode_is_untrusted; /* A config that may only tighten put it in the place of `trusted_mode`. */
+    enum policy_mode trusted_mode;
+    bool heeds_untrusted_asks; /* Set when the first such rule is added. */
     enum agent agent;
     const char *workspace; /* NULL for an MCP server that has none. */
     const char *home;

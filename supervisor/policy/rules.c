@@ -33,7 +33,7 @@ static const enum cause cause_of[] = {
 struct rule {
     enum decision decision;
     unsigned kinds; /* Those that it can match, given all its fields. */
-    bool has_path, has_endpoint;
+    bool has_path, has_endpoint, untrusted_ask;
     char *tool_name, *mcp_server, *origin;
     struct path_pattern path;
     char *path_root;
@@ -158,7 +158,7 @@ static int count_globs(struct rule_set *rules, const struct rule *rule, const ch
 int policy_add_rule(struct policy *policy, enum decision decision, const struct rule_text *text, const char **ret_field,
                     struct error *error)
 {
-    struct rule rule = { .decision = decision };
+    struct rule rule = { .decision = decision, .untrusted_ask = text->untrusted_ask };
     uint32_t rank = rank_of[decision];
 
     if (!policy->rules)
@@ -173,6 +173,7 @@ int policy_add_rule(struct policy *policy, enum decision decision, const struct 
 
     rules->lists[rank] = array_grow(rules->lists[rank], place, sizeof(rule));
     rules->lists[rank][place] = rule;
+    policy->heeds_untrusted_asks |= rule.untrusted_ask;
     index_rule(rules, &rule, text, rank << RANK_SHIFT | (uint32_t)place);
     return 0;
 }
@@ -245,7 +246,8 @@ static enum match rule_matches(const struct rule *rule, const struct matching *m
     const struct command_text *command = query->command;
     bool allows = rule->decision == DECISION_ALLOW;
 
-    if (!(rule->kinds & KIND(query->kind)) || (allows && query->folder_contents))
+    if (!(rule->kinds & KIND(query->kind)) || (allows && query->folder_contents) ||
+        (rule->untrusted_ask && !matching->policy->heeds_untrusted_asks))
         return MATCH_NO;
     if (query->network ? !host_pattern_matches(&rule->endpoint, rule->decision, query->network) : rule->has_endpoint)
         return MATCH_NO;
@@ -376,5 +378,15 @@ bool rules_restrict(const struct policy *policy, enum action_kind kind)
                 !(kind == ACTION_NETWORK && rule->has_path) && name_matches(rule->tool_name, policy->tool))
                 return true;
         }
+    return false;
+}
+
+bool rules_ask_about_commands(const struct policy *policy)
+{
+    uint32_t rank = rank_of[DECISION_ASK];
+
+    for (size_t i = 0; policy->rules && i < policy->rules->counts[rank]; i++)
+        if (!policy->rules->lists[rank][i].untrusted_ask && policy->rules->lists[rank][i].kinds & KIND(ACTION_SHELL))
+            return true;
     return false;
 }

@@ -32,6 +32,9 @@ const char *rules_prefix(const struct policy *policy, const struct verdict *verd
 /* Whether any deny or ask rule could match an action of `kind` by the run's own tool. */
 bool rules_restrict(const struct policy *policy, enum action_kind kind);
 
+/* Whether a trusted ask rule could match a command. */
+bool rules_ask_about_commands(const struct policy *policy);
+
 /* The registered server that `tool`, named mcp__SERVER__TOOL, belongs to; or NULL. */
 const char *rules_server_of(const struct policy *policy, const char *tool);
 

@@ -103,6 +103,7 @@ struct path_facts {
     bool disposable;     /* Removing it is not a delete: it is the run's, a build output, or git's to remove. */
     bool leaves_view;    /* FILE_MOVE_AWAY: it goes somewhere other than a visible place in the workspace. */
     bool reclassifies;   /* FILE_MOVE_AWAY: something in it would stop being hidden, or change protected status. */
+    bool redirects;      /* It puts a link, or a folder that could hold one, on the way to a grant or the workspace. */
     bool routine_probe;  /* Programs try this and survive: a denial takes no line and no prompt. */
 };
 
@@ -194,6 +195,7 @@ enum cause {
     CAUSE_HIDDEN,
     CAUSE_PROTECTED,
     CAUSE_RECLASSIFIES,
+    CAUSE_REDIRECTS,
     CAUSE_PEGG_SCOPE,
     CAUSE_AGENT_SCOPE,
     CAUSE_NO_NETWORK,

@@ -101,19 +101,20 @@ static void set(struct strlist *environment, const char *entry)
     strlist_add(environment, entry);
 }
 
-static bool is_credential(const char *entry, size_t length)
+static bool is_credential(const struct config *config, const char *entry, size_t length)
 {
     /* git refuses to start if one of its numbered pairs is missing. */
     if (str_starts(entry, "GIT_CONFIG_KEY_"))
         return false;
-    return credential_name(entry, length) || str_starts(entry, "OP_SESSION_") || credential_value(entry + length + 1);
+    return credential_name(entry, length) || str_starts(entry, "OP_SESSION_") || credential_value(entry + length + 1) ||
+           strlist_has(&config->judge.keys, entry + length + 1);
 }
 
-static void inherit(struct strlist *environment, const char *entry, size_t length)
+static void inherit(const struct config *config, struct strlist *environment, const char *entry, size_t length)
 {
     struct buf clean = { 0 };
 
-    if (!is_credential(entry, length)) {
+    if (!is_credential(config, entry, length)) {
         credential_strip_logins(entry, &clean);
         strlist_take(environment, buf_take(&clean));
     } else if (str_starts(entry, "GIT_CONFIG_VALUE_")) {
@@ -129,7 +130,7 @@ static void name_withheld(const struct config *config, char *const inherited[], 
     for (; *inherited; inherited++) {
         size_t length = name_length(*inherited);
 
-        if ((*inherited)[length] && is_credential(*inherited, length) && !find(environment->items, *inherited))
+        if ((*inherited)[length] && is_credential(config, *inherited, length) && !find(environment->items, *inherited))
             buf_format(&names, "%s%.*s", names.length ? ", " : "", (int)length, *inherited);
     }
     if (names.length)
@@ -149,7 +150,7 @@ void environment_build(const struct config *config, const struct places *places,
             is_named(*entry, length, (const char *const *)variables->items, variables->count))
             continue;
         if (!is_server || str_starts(*entry, "LC_") || is_named(*entry, length, server_names, ARRAY_LEN(server_names)))
-            inherit(ret, *entry, length);
+            inherit(config, ret, *entry, length);
     }
     for (size_t i = 0; i < variables->count; i++)
         strlist_add(ret, variables->items[i]);

@@ -4,6 +4,7 @@
 #include <sys/file.h>
 
 #include "common/file.h"
+#include "common/folder.h"
 #include "common/path.h"
 #include "common/text.h"
 
@@ -159,6 +160,7 @@ static int replace(const char *path, const struct buf *text)
 
     if (folder < 0)
         return -errno;
+    folder_clear_leftovers(folder);
     int result = file_replace_at(folder, path_base(file), 0600, text->data, text->length, true);
     return result < 0 ? result : or_errno(fsync(folder));
 }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
 #include "common/file.h"
@@ -112,7 +113,10 @@ static int save(int folder, const struct pin *pin)
 {
     AUTO_BUF struct buf text = { 0 };
     struct pin_names names = names_of(pin->path);
+    static atomic_bool cleared;
 
+    if (!atomic_exchange(&cleared, true))
+        folder_clear_leftovers(folder);
     pin_format(pin, &text);
     /* The user's patterns must be on the disk before their only other copy changes. */
     int result = file_replace_at(folder, names.by_path, 0600, text.data, text.length, pin->versions[0].length > 0);

@@ -166,6 +166,7 @@ int workspace_move_facts(struct workspace *workspace, const struct caller *calle
     int result;
 
     from_facts->moves_folder = to_facts->moves_folder = is_folder;
+    to_facts->redirects = places_redirected_by(workspace->config, to->path, from->st.st_mode);
     /* Git's names are protected in the caches too. */
     if (from_facts->zone == ZONE_SCRATCH && to_facts->zone == ZONE_SCRATCH &&
         (S_ISREG(from->st.st_mode) || git_repo_in_temp(workspace->repo, to->path)))

@@ -65,3 +65,9 @@ void places_did_change(struct places *places, enum file_op op, const struct targ
 
 /* The variables, as NAME=VALUE, that point programs at the temp folder, the caches and the toolchains. */
 const struct strlist *places_variables(const struct places *places);
+
+/*
+ * Whether bringing something of the file `type` to `path` could send a path that the config names somewhere else. The
+ * next run resolves those paths afresh, and cannot tell the user's links from ours.
+ */
+bool places_redirected_by(const struct config *config, const char *path, mode_t type);

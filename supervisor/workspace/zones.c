@@ -121,6 +121,24 @@ bool places_is_closed_store(const struct places *places, const char *path)
     return length && facts.named != GRANT_WRITE;
 }
 
+static bool redirects_to(const char *named, const char *path, mode_t type)
+{
+    const char *rest = named ? path_below(named, path) : NULL;
+
+    return rest && (S_ISLNK(type) || (S_ISDIR(type) && rest[0]));
+}
+
+bool places_redirected_by(const struct config *config, const char *path, mode_t type)
+{
+    const struct strlist *const lists[] = { &config->read_grants, &config->write_grants, &config->socket_grants };
+
+    for (size_t list = 0; list < ARRAY_LEN(lists); list++)
+        for (size_t i = 0; i < lists[list]->count; i++)
+            if (redirects_to(lists[list]->items[i], path, type))
+                return true;
+    return redirects_to(config->workspace, path, type) || redirects_to(config->history_file, path, type);
+}
+
 void places_describe(struct places *places, enum file_op op, const struct target *target, struct path_facts *facts)
 {
     const struct config *config = places->config;
@@ -145,6 +163,7 @@ void places_describe(struct places *places, enum file_op op, const struct target
         facts->zone = ZONE_ABOVE;
 
     facts->own_state = own_state_of(places, op, target);
+    facts->redirects = op == FILE_CREATE && S_ISLNK(target->st.st_mode) && places_redirected_by(config, path, S_IFLNK);
     facts->block_device = S_ISBLK(target->st.st_mode);
     facts->routine_probe = probe_is_routine(places, op, path, facts->zone);
 }

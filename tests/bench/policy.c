@@ -7,7 +7,7 @@
 enum {
     RULE_COUNT = 1000,
     BATCHES = 15,
-    BATCH_SIZE = 2000
+    BATCH_SIZE = 500
 };
 
 #define WORKSPACE "/home/ann/src/app"
@@ -75,6 +75,20 @@ static int add_rules(struct policy *policy, struct error *error)
     return 0;
 }
 
+/* The worst case: no index can spare a command any of these. */
+static int add_unindexed_rules(struct policy *policy, struct error *error)
+{
+    for (unsigned i = 0; i < RULE_COUNT; i++) {
+        AUTO_FREE char *pattern = xformat("(?i)deploy%u|release%u", i, i);
+        const char *field;
+
+        if (policy_add_rule(policy, DECISION_DENY, &(struct rule_text){ .command_pattern = pattern }, &field, error) <
+            0)
+            return -EINVAL;
+    }
+    return 0;
+}
+
 static double now_us(void)
 {
     struct timespec now;
@@ -109,17 +123,19 @@ int main(void)
 {
     AUTO(policy_free) struct policy bare = policy_without_rules();
     AUTO(policy_free) struct policy ruled = policy_without_rules();
+    AUTO(policy_free) struct policy unindexed = policy_without_rules();
     struct error error;
+    int result = add_unindexed_rules(&unindexed, &error);
     double start = now_us();
 
-    if (add_rules(&ruled, &error) < 0) {
+    if (result < 0 || add_rules(&ruled, &error) < 0) {
         fprintf(stderr, "bench-policy: %s\n", error.text);
         return EXIT_FAILURE;
     }
     printf("compiling %d rules: %.0f us\n", RULE_COUNT, now_us() - start);
-    printf("%-10s %10s %12s\n", "us each", "no rules", "1,000 rules");
+    printf("%-10s %10s %12s %14s\n", "us each", "no rules", "1,000 rules", "1,000 regexes");
     for (size_t i = 0; i < ARRAY_LEN(cases); i++)
-        printf("%-10s %10.3f %12.3f\n", cases[i].name, time_decision(&bare, &cases[i].action),
-               time_decision(&ruled, &cases[i].action));
+        printf("%-10s %10.3f %12.3f %14.3f\n", cases[i].name, time_decision(&bare, &cases[i].action),
+               time_decision(&ruled, &cases[i].action), time_decision(&unindexed, &cases[i].action));
     return EXIT_SUCCESS;
 }

@@ -138,3 +138,56 @@ Test(trust, cannot_be_given_from_inside)
     expect_that(run, run->status != 0, "a failure");
     expect_out(read_outside(world), "");
 }
+
+#define ASKS_ABOUT(rule) "{\"policy\": {\"rules\": {\"ask\": [" rule "]}}}"
+#define YES "--approver", "cat >>@root@/questions; echo allow"
+
+Test(trust, an_ask_rule_lifts_a_denial_only_with_it)
+{
+    struct world *world = clone_with(ASKS_ABOUT("{\"pathPattern\": \"mine\"}"));
+
+    world_write(world, "mine", "text");
+    expect_denial(RUN(world, .argv = ARGS("cat", "mine")), "needs approval");
+    expect_clean(RUN(world, .options = ARGS(YES), .argv = ARGS("cat", "mine")), "text");
+
+    const struct run *run = RUN(world, .options = ARGS(YES), .argv = ARGS("rm", "mine"));
+    expect_denial(run, "denied in default mode");
+    expect_file(run, "mine", "text");
+
+    expect_clean(RUN(world, .options = ARGS("trust", "--yes")), NULL);
+    expect_file(RUN(world, .options = ARGS(YES), .argv = ARGS("rm", "mine")), "mine", NULL);
+}
+
+Test(trust, an_approval_that_the_repository_asked_for_answers_none_of_the_users_rules)
+{
+    static const char *const rows[] = { ASKS_ABOUT("{\"commandPrefix\": \"xargs\"}"),
+                                        "{\"policy\": {\"mode\": \"acceptEdits\"}}" };
+
+    for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
+        struct world *world = clone_with(rows[i]);
+
+        world_write(world, "@home@/.pegg/pegg.json", ASKS_ABOUT("{\"commandPrefix\": \"touch\"}"));
+        const struct run *run = RUN(world, .shell = "xargs env", .input = "touch made",
+                                    .options = ARGS("--approver", "grep -q 'target.:.touch' || echo allow"));
+        expect_denial(run, "run touch made");
+        expect_file(run, "made", NULL);
+    }
+}
+
+Test(trust, an_ask_rule_asks_once_for_a_line_and_its_commands)
+{
+    struct world *world = clone_with(ASKS_ABOUT("{\"commandPrefix\": \"touch\"}"));
+
+    expect_file(RUN(world, .options = ARGS(YES, "--tool", "run", "-c", "touch made")), "made", "");
+    cr_expect_eq(count_occurrences(world_read(world, "@root@/questions"), "\n"), 1);
+}
+
+Test(trust, plan_mode_takes_a_line_past_the_gate_only_with_it)
+{
+    struct world *world = clone_with("{\"policy\": {\"mode\": \"plan\"}}");
+
+    expect_status(RUN(world, .options = ARGS("-c", "cat @ws@/" PROJECT_FILE)), EXIT_DENIED);
+    expect_clean(RUN(world, .options = ARGS("--plan", "-c", "cat @ws@/" PROJECT_FILE)), NULL);
+    expect_clean(RUN(world, .options = ARGS("trust", "--yes")), NULL);
+    expect_clean(RUN(world, .options = ARGS("-c", "cat @ws@/" PROJECT_FILE)), NULL);
+}

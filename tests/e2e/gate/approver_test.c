@@ -77,9 +77,11 @@ Test(approver, nothing_that_the_sandbox_can_write_is_run)
     world_script(world, "@home@/safe/approve", "#!/bin/sh\necho allow\n");
     world_symlink(world, "@home@/bin/approve", "@ws@/bin/approve");
     world_symlink(world, "movable", "@home@/safe");
+    world_symlink(world, "@home@/by-way-of", "@ws@/movable");
 
-    for (const char *const *approver = ARGS("bin/approve", "@ws@/bin/approve", "sh '@ws@/a b'", "sh 'a b'", "approve",
-                                            "~/bin/approve", "@out@/granted/approve", "@ws@/movable/approve");
+    for (const char *const *approver =
+             ARGS("bin/approve", "@ws@/bin/approve", "sh '@ws@/a b'", "sh 'a b'", "approve", "~/bin/approve",
+                  "@out@/granted/approve", "@ws@/movable/approve", "~/by-way-of/approve");
          *approver; approver++) {
         struct run *run =
             RUN(world, .options = ARGS("--allow-write", "@out@/granted", "--approver", *approver),
@@ -92,6 +94,16 @@ Test(approver, nothing_that_the_sandbox_can_write_is_run)
                      .env = ARGS("PATH=@ws@/bin:@home@/safe:/usr/bin:/bin"), .argv = ARGS("cat", "@out@/file")),
                  "text");
     cr_expect_not(world_exists(world, "@root@/escaped"));
+}
+
+Test(approver, its_interpreter_searches_nowhere_that_the_sandbox_can_write)
+{
+    const struct run *run = RUN(world_with_a_file(), .argv = ARGS("cat", "@out@/file"),
+                                .options = ARGS("--approver", "echo $PYTHONPATH ${NODE_PATH-unset} >&2; echo allow"),
+                                .env = ARGS("PYTHONPATH=@ws@/src:/usr/lib:.", "NODE_PATH=@ws@"));
+
+    expect_err(run, "/usr/lib unset\n");
+    expect_out(run, "text");
 }
 
 Test(approver, it_gets_the_users_umask_and_signals)

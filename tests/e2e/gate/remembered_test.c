@@ -91,3 +91,14 @@ Test(remembered, listing_forgetting_and_clearing)
     expect_clean(RUN(world, .options = ARGS("decisions", "clear")), "Forgot 2 decisions.\n");
     expect_status(RUN(world, .options = ARGS("-c", "echo kept")), 126);
 }
+
+Test(remembered, a_providers_key_is_not_written_down)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+
+    world_write(world, "@home@/.pegg/pegg.json",
+                "{\"permission\": {\"rules\": {\"bash\": \"ask\"}},"
+                " \"providers\": [{\"provider\": \"openai\", \"api_key\": \"plainlookingcredential\"}]}");
+    expect_clean(RUN(world, .options = ARGS(ANSWERING("allow_all"), "-c", "true plainlookingcredential")), "");
+    expect_out_has(RUN(world, .options = ARGS("decisions")), "true [redacted]");
+}

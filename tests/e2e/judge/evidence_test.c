@@ -161,3 +161,19 @@ Test(evidence, a_history_from_a_pipe_serves_every_question)
     expect_state(&court, ARGS("piped", "@out@/file"), ARGS("OUTPUT"));
     court_close(&court, DECISIONS DECISIONS);
 }
+
+Test(evidence, a_key_is_secret_under_any_variable_and_in_any_header)
+{
+    static const char provider[] = OPENROUTER ",\"headers\":{\"Api-Key\":\"${FIRST}\",\"X-Title\":\"${TITLE}\"}";
+    struct court court = { .provider = provider, .replies = ARGS("p 1") };
+
+    court_open(&court);
+    const struct run *run =
+        RUN(court.world, .env = ARGS("FIRST=headercredential", "SECOND=" KEY, "TITLE=ordinarywords"),
+            .options = ARGS("--reason", "headercredential ordinarywords", "--log-file", "@root@/ledger", "-c",
+                            "echo $FIRST-$SECOND-$TITLE"));
+    expect_clean(run, "--ordinarywords\n");
+    expect_that(run, !strstr(world_read(court.world, "@root@/ledger"), "headercredential"), "a redacted ledger");
+    expect_state(&court, ARGS("[redacted] ordinarywords"), ARGS("headercredential"));
+    court_close(&court, DECISIONS);
+}

@@ -1,5 +1,6 @@
 /* The test plays both sides: its server copies what it receives to stderr, and says what is written to a FIFO. */
 #include <fcntl.h>
+#include <pty.h>
 #include <signal.h>
 #include <sys/stat.h>
 
@@ -220,4 +221,81 @@ Test(scripted, only_registered_local_servers_start)
     run = RUN(world, .options = ARGS("mcp", "far"));
     expect_status(run, EXIT_CANNOT_START);
     expect_err_has(run, "remote");
+}
+
+Test(scripted, each_mode_decides_on_mcp_and_plugin_calls)
+{
+    static const struct {
+        const char *mode;
+        bool allowed;
+    } rows[] = {
+        { "default", true }, { "plan", false },   { "acceptEdits", true },
+        { "ci", true },      { "dontAsk", true }, { "bypassPermissions", true },
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
+        struct world *world = world_new(VARIANT_PLAIN);
+        struct run *run = RUN(world, .options = ARGS("mcp", "--policy-mode", rows[i].mode, "s", "--", "cat"),
+                              .input = CALL("1", "good") "\n");
+
+        /* This server says back what it gets. */
+        expect_out_has(run, rows[i].allowed ? CALL("1", "good") : "mcp_tool is denied in plan mode");
+        expect_out_lacks(run, rows[i].allowed ? "isError" : CALL("1", "good"));
+        run = RUN(world, .options = ARGS("--policy-mode", rows[i].mode, "--tool", "plugin__p"),
+                  .argv = ARGS("echo", "ran"));
+        expect_out(run, rows[i].allowed ? "ran\n" : "");
+        expect_status(run, rows[i].allowed ? 0 : EXIT_DENIED);
+    }
+}
+
+#define GATED(arguments) \
+    "{\"id\":1,\"method\":\"tools/call\",\"params\":{\"name\":\"gated\",\"arguments\":" arguments "}}"
+
+Test(scripted, the_gate_sees_a_calls_arguments_and_remembers_it_by_them)
+{
+    static const struct {
+        const char *call, *answer;
+        const char *question; /* NULL: none is put. */
+        const char *denial;   /* NULL: the server gets the call. */
+    } rows[] = {
+        { GATED("{\"b\":1, \"a\":\"x\"}"), "allow_all", "\"arguments\":{\"a\":\"x\",\"b\":1}", NULL },
+        { GATED("{\"a\":\"x\",\"b\":1.0}"), "reject", NULL, NULL },
+        { GATED("{\"a\":\"y\"}"), "reject", "\"tool\":\"mcp__s__gated\"", "approver rejected" },
+        { GATED("{\"a\":\"y\"}"), "allow", NULL, "previously rejected" },
+        { GATED("{\"a\":\"shown\",\"b\":\"\\ud800\"}"), "allow", "\"a\":\"shown\"", NULL },
+    };
+    struct world *world = stage();
+
+    for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
+        AUTO_FREE char *approver = xformat("cat >@root@/question; echo %s", rows[i].answer);
+
+        world_write(world, "@root@/question", "");
+        struct run *run = START(world, .options = ARGS("mcp", "--approver", approver, "s", "--", "cat"));
+        expect_has(run_ask(run, rows[i].call), rows[i].denial ? rows[i].denial : rows[i].call);
+        run_wait(run);
+
+        const char *question = world_read(world, "@root@/question");
+        cr_expect(rows[i].question ? !!strstr(question, rows[i].question) : !question[0], "row %zu: %s", i, question);
+    }
+}
+
+static void use_as_stderr(void *fd)
+{
+    dup2(*(int *)fd, STDERR_FILENO);
+}
+
+Test(scripted, only_text_reaches_a_terminal_from_the_servers_stderr)
+{
+    static const char script[] = "test -t 2 && echo terminal; printf 'a\\033[2J\\r\\nlast' >&2";
+    AUTO_CLOSE int master = -1;
+    AUTO_CLOSE int slave = -1;
+    AUTO_BUF struct buf shown = { 0 };
+
+    cr_assert_eq(openpty(&master, &slave, NULL, NULL, NULL), 0);
+    expect_out(RUN(stage(), .options = ARGS("mcp", "s", "--", "sh", "-c", script), .prepare = use_as_stderr,
+                   .context = &slave),
+               "");
+    fd_close(&slave);
+    fd_read_all(master, 4096, &shown);
+    cr_expect_str_eq(buf_str(&shown), "a\\x1b[2J\r\nlast\r\n");
 }

@@ -256,5 +256,5 @@ Test(files, an_enclosing_repository_lends_only_its_deny_rules)
     cr_expect_eq(decide_file(world, config, FILE_READ, "sub/a"), DECISION_DENY);
     cr_expect_eq(decide_file(world, config, FILE_READ, "sub/sub/a"), DECISION_ALLOW);
     cr_expect_eq(decide_file(world, config, FILE_REMOVE, "sub/b"), DECISION_DENY);
-    expect_list(world, &config->files, USER_FILE " @ws@/sub/" PROJECT_FILE " @ws@/" PROJECT_FILE);
+    expect_list(world, &config->files, "@ws@/" PROJECT_FILE);
 }

@@ -137,3 +137,19 @@ Test(decisions, a_writer_killed_in_mid_write_changes_nothing)
     cr_expect_eq(put(home, DECISIONS_ALLOWED, 3), 0);
     cr_expect_eq(count(home, DECISIONS_ALLOWED), 2);
 }
+
+Test(decisions, a_write_clears_what_killed_writers_left_but_not_what_live_ones_hold)
+{
+    const char *home = scratch_folder();
+    AUTO_FREE char *stale = path_join(home, FILE_NEW_PREFIX "stale");
+    AUTO_FREE char *fresh = path_join(home, FILE_NEW_PREFIX "fresh");
+    AUTO_FREE char *other = path_join(home, "pegg.json");
+    const struct timespec long_ago[2] = { { .tv_sec = 1 }, { .tv_sec = 1 } };
+
+    scratch_write(home, path_base(stale), "{");
+    scratch_write(home, path_base(fresh), "{");
+    scratch_write(home, path_base(other), "{}");
+    cr_assert(utimensat(AT_FDCWD, stale, long_ago, 0) == 0 && utimensat(AT_FDCWD, other, long_ago, 0) == 0);
+    cr_assert_eq(put(home, DECISIONS_ALLOWED, 1), 0);
+    cr_expect(access(stale, F_OK) < 0 && access(fresh, F_OK) == 0 && access(other, F_OK) == 0);
+}

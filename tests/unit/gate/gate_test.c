@@ -181,6 +181,18 @@ Test(gate, a_folder_covers_no_rejected_protected_or_ruled_path)
     cr_expect_not(ask_about(&action, CAUSE_OUT_OF_BOUNDS, "cat").allowed);
 }
 
+Test(gate, a_rejected_folder_is_not_asked_about_again_under_a_rule)
+{
+    struct action action = { .kind = ACTION_READ_FILE, .tool = "run", .file = { .op = FILE_READ, .path = "/a/ruled" } };
+
+    next_run(PROMPT_REJECT, true);
+    ask(FILE_READ, "/a/first");
+    next_run(PROMPT_ALLOW, false);
+    cr_expect_not(ask_about(&action, CAUSE_ASK_RULE, "cat").allowed);
+    action.file.path = "/b/ruled";
+    cr_expect(ask_about(&action, CAUSE_ASK_RULE, "cat").allowed);
+}
+
 Test(gate, a_command_is_known_by_its_words_program_and_folder)
 {
     const struct shell_action others[] = {

@@ -118,7 +118,6 @@ Test(ledger, threads_and_runs_share_a_private_file_without_a_gap)
 
 Test(ledger, strings_are_redacted_then_capped)
 {
-    struct provider provider = { .api_key = "plain-looking-key" };
     AUTO_BUF struct buf reason = { 0 };
     struct json line;
 
@@ -127,7 +126,7 @@ Test(ledger, strings_are_redacted_then_capped)
     buf_add_str(&reason, " plain-looking-key and more text");
     config.reason = reason.data;
     config.line = "TOKEN=hunter2 make";
-    config.judge = (struct judge_config){ .providers = &provider, .provider_count = 1 };
+    strlist_add(&config.judge.keys, "plain-looking-key");
     finish(start());
 
     const char *text = world_read(world, "ledger");

@@ -112,6 +112,31 @@ Test(properties, adding_a_deny_rule_never_allows_more)
     cr_expect_gt(tightened, 1000, "too few rules matched for the test to mean anything");
 }
 
+Test(properties, an_untrusted_ask_rule_never_allows_more)
+{
+    size_t tightened = 0;
+
+    for (uint64_t round = 1; round <= 2000; round++) {
+        uint64_t seed = round, same_seed = round;
+        AUTO_POLICY struct policy before = random_policy(&seed);
+        AUTO_POLICY struct policy after = random_policy(&same_seed);
+        struct rule_text rule = random_rule(&seed);
+
+        rule.untrusted_ask = true;
+        add_rule(&after, ASK, rule);
+        for (int i = 0; i < 30; i++) {
+            struct action action = random_action(&seed);
+            struct verdict old = (i % 2 ? policy_decide : policy_decide_call)(&before, &action);
+            struct verdict now = (i % 2 ? policy_decide : policy_decide_call)(&after, &action);
+
+            if (now.decision > old.decision || (now.decision == ASK && old.needs_person && !now.needs_person))
+                cr_assert_fail("seed %zu, action %d", (size_t)round, i);
+            tightened += now.decision < old.decision;
+        }
+    }
+    cr_expect_gt(tightened, 1000, "too few rules matched for the test to mean anything");
+}
+
 Test(properties, no_config_lifts_a_critical_deny)
 {
     for (uint64_t round = 1; round <= 2000; round++) {
