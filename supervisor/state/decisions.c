@@ -1,12 +1,12 @@
 #include "state/decisions.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 
 #include "common/file.h"
 #include "common/folder.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "state/store.h"
 
 #define MAX_MIB 16
 #define MAX_SIZE ((size_t)MAX_MIB << 20)
@@ -145,9 +145,8 @@ static int take_lock(const char *pegg_home)
     if (result < 0)
         return result;
     AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
-    if (fd < 0 || TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) < 0)
-        return -errno;
-    return fd_take(&fd);
+    result = fd < 0 ? -errno : store_lock(fd);
+    return result < 0 ? result : fd_take(&fd);
 }
 
 static int replace(const char *path, const struct buf *text)
