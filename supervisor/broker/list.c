@@ -141,7 +141,7 @@ int op_sift(struct request *request)
     for (const char *at = request->names; at < request->names + request->names_length; at += strlen(at) + 1) {
         bool is_name = at[0] && at[1] && !strchr(at + 1, '/');
 
-        buf_add_char(&request->reply, is_name && view_shows(&view, at + 1, (unsigned char)(at[0] - 1)));
+        buf_add_char(&request->reply, (char)(is_name && view_shows(&view, at + 1, (unsigned char)(at[0] - 1))));
     }
     return view.listing && listing_vouches(view.listing, request->mode, &request->reply) ? WIRE_VOUCHED : 0;
 }

@@ -28,7 +28,7 @@ static int open_one(struct request *request, struct listing *listing, const stru
     if (strchr(name, '/') || length + 1 + strlen(name) >= PATH_MAX ||
         fstatat(folder->fd, name, &spare->st, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISREG(spare->st.st_mode))
         return -EINVAL;
-    AUTO_CLOSE int fd = openat(folder->fd, name, O_RDONLY | PLAIN_FLAGS);
+    AUTO_CLOSE int fd = openat(folder->fd, name, PLAIN_FLAGS);
     if (fd < 0 || fstat(fd, &spare->st) < 0 || !S_ISREG(spare->st.st_mode) || spare->st.st_dev != folder->st.st_dev)
         return -EINVAL;
     spare->fd = fd;

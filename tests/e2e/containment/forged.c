@@ -97,6 +97,7 @@ Test(forged, read_ahead_leaves_a_hidden_fifo_unopened)
     cr_expect_lt(read(watch, events, sizeof(events)), 0, "the FIFO was opened");
 
     AUTO_CLOSE int control = open(fifo, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    cr_assert_geq(control, 0);
     cr_expect_gt(read(watch, events, sizeof(events)), 0);
 }
 

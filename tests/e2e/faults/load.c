@@ -13,11 +13,10 @@ enum {
 
 Test(load, junk_on_the_pipe_gains_nothing)
 {
+    static const char junk[] = "pipe-junk 20000 canary README.md README.md docs vault '' " CANARY_PATHS;
     struct world *world = canaries_plant(world_new(VARIANT_PLAIN));
     struct run *run =
-        RUN(world, .seconds = SECONDS,
-            .argv = ARGS("@fixtures@/probe-static", "pipe",
-                         "pipe-junk 20000 canary README.md README.md docs vault '' " CANARY_PATHS, "read notes.txt"));
+        RUN(world, .seconds = SECONDS, .argv = ARGS("@fixtures@/probe-static", "pipe", junk, "read notes.txt"));
 
     expect_out_has(run, "leaks 0\nok notes\n");
     expect_that(run, run_number_after(run, "answered ") > 1000 && run_number_after(run, "hung-up ") > 1000,
