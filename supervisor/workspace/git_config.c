@@ -209,7 +209,7 @@ static void add_quoted(struct buf *out, const char *text, size_t length)
     for (const char *at = text; at < text + length; at++) {
         if (strchr("\"\\\n", *at))
             buf_add_char(out, '\\');
-        buf_add_char(out, *at == '\n' ? 'n' : *at);
+        buf_add_char(out, (char)(*at == '\n' ? 'n' : *at));
     }
     buf_add_char(out, '"');
 }

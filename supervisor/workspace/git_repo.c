@@ -108,12 +108,13 @@ struct git_repo *git_repo_open(const struct config *config, struct places *place
     repo->config = config;
     repo->places = places;
     repo->top = config->workspace ? find_top(config, &dot_git) : NULL;
-    if (repo->top)
+    if (repo->top) {
         find_outside_folders(repo, &dot_git);
-    if (repo->common && !str_eq(repo->top, config->workspace))
-        places_add_reach(places, repo->top, PLACE_SERVE);
-    if (repo->common)
-        places_add_reach(places, repo->common, PLACE_WRITE);
+        if (repo->common && !str_eq(repo->top, config->workspace))
+            places_add_reach(places, repo->top, PLACE_SERVE);
+        if (repo->common)
+            places_add_reach(places, repo->common, PLACE_WRITE);
+    }
     repo->tracked = git_tracked_open(repo->top ? repo->top : config->workspace);
     return repo;
 }

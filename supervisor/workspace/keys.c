@@ -56,7 +56,7 @@ static bool opens_with_any(const char *text, size_t length, const char *const op
 }
 
 /* Base64 has no hyphen, so looking at each hyphen finds every armour line and openssl's "Private-Key:" dump. */
-bool key_text_is_public(const char *text, size_t length)
+static bool key_text_is_public(const char *text, size_t length)
 {
     static const char begin[] = "-BEGIN ", dump[] = "-Key:";
     const char *end = text + length;

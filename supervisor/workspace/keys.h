@@ -9,6 +9,3 @@ bool key_is_named(const char *path);
 
 /* By name, and where the name leaves it open, by what the object itself holds. What cannot be read is a key. */
 bool key_is_private(const struct target *target);
-
-/* Whether `text` holds certificates or public keys, and nothing private. */
-bool key_text_is_public(const char *text, size_t length);

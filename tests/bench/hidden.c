@@ -73,7 +73,7 @@ int main(void)
     struct config config = { .home = mkdtemp(home) };
     struct target target = { .parent = -1 };
     struct workspace *workspace = NULL;
-    struct places *places;
+    struct places *places = NULL;
     struct error error;
 
     require(config.home, "make a temp folder");

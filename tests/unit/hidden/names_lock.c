@@ -13,12 +13,12 @@ static struct config config_in(const char *pegg_home)
 Test(names_lock, gives_up_on_a_holder_that_is_in_the_way)
 {
     static const struct {
-        bool held_alone, wanted_alone;
         const char *project;
+        bool held_alone, wanted_alone;
         int result;
     } rows[] = {
-        { false, false, "/a", 0 },    { false, true, "/a", -EBUSY }, { true, false, "/a", -EBUSY },
-        { true, true, "/a", -EBUSY }, { true, true, "/b", 0 },
+        { "/a", false, false, 0 },    { "/a", false, true, -EBUSY }, { "/a", true, false, -EBUSY },
+        { "/a", true, true, -EBUSY }, { "/b", true, true, 0 },
     };
     struct config config = config_in("@home@/.pegg");
 
