@@ -160,8 +160,8 @@ static bool is_looser(enum policy_mode mode, enum policy_mode than)
 {
     static const char *const argv[] = { "make", NULL };
     static const struct action actions[] = {
-        { ACTION_READ_FILE, "run", .file = { FILE_WRITE, "/w/a", { .zone = ZONE_WORKSPACE } } },
-        { ACTION_READ_FILE, "run", .file = { FILE_REMOVE, "/w/a", { .zone = ZONE_WORKSPACE } } },
+        { ACTION_READ_FILE, "run", .file = { .op = FILE_WRITE, .path = "/w/a", .facts = { .zone = ZONE_WORKSPACE } } },
+        { ACTION_READ_FILE, "run", .file = { .op = FILE_REMOVE, .path = "/w/a", .facts = { .zone = ZONE_WORKSPACE } } },
         { ACTION_SHELL, "run", .shell = { .argv = argv, .called = "/bin/make", .program = "/bin/make", .cwd = "/w" } },
         { ACTION_NETWORK, "run", .network = { .op = NETWORK_LOOKUP, .host = "a.example" } },
         { ACTION_UNKNOWN, "run", .detail = "a socket" },
