@@ -13,6 +13,7 @@ add_subdirectory(bench)
 add_subdirectory(release)
 
 if(PEGG_SANITIZE)
+    target_sources(pegg-test-support INTERFACE sanitize/runner.c)
     foreach(program pegg-run pegg-judge)
         target_sources(${program} PRIVATE sanitize/runtime.c)
         target_link_options(${program} PRIVATE LINKER:--wrap=_exit)

@@ -1,5 +1,7 @@
 /* The state under ~/.pegg, with many runs at once. */
+#include <poll.h>
 #include <signal.h>
+#include <sys/syscall.h>
 
 #include "tests/e2e/hidden/project.h"
 
@@ -42,10 +44,14 @@ Test(many_runs, what_a_killed_run_wrote_last_is_still_its_own)
     struct world *world = world_new(VARIANT_PLAIN);
 
     project_furnish(world);
-    struct run *run = START(world, .shell = "exec 3>server.log; sleep 0.1; echo late >&3; echo ready; read -r line");
-    run_await(run, "ready\n");
+    struct run *run = START(world, .shell = "exec 3>server.log; sleep 0.1; echo late >&3; echo $PPID; read -r line");
+    /* The keeper marks the run's end, and does so after the command's output has closed. */
+    AUTO_CLOSE int keeper = (int)syscall(SYS_pidfd_open, strtol(run_await(run, "\n"), NULL, 10), 0);
+
+    cr_assert_geq(keeper, 0);
     kill(run->pid, SIGKILL);
     run_wait(run);
+    cr_assert_eq(poll(&(struct pollfd){ keeper, POLLIN, 0 }, 1, 60 * 1000), 1);
     expect_clean(RUN(world, .shell = "cat server.log"), "late\n");
     world_write(world, "server.log", CANARY);
     expect_denial(RUN(world, .shell = "cat server.log"), "ignored by .gitignore:1");
