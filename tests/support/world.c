@@ -139,6 +139,26 @@ static bool anyone_reaches(const char *path)
     return stat(path, &st) == 0 && (st.st_mode & S_IXOTH) && (str_eq(path, "/") || anyone_reaches(parent));
 }
 
+/* Criterion cannot run under TSan, so plain test programs try the product of another build. */
+static const char *tested_build(void)
+{
+    return getenv("PEGG_TEST_TSAN_BUILD") ?: PEGG_BUILD_DIR;
+}
+
+bool product_has_tsan(void)
+{
+    return !str_eq(tested_build(), PEGG_BUILD_DIR);
+}
+
+bool product_is_sanitized(void)
+{
+#ifdef __SANITIZE_ADDRESS__
+    return true;
+#else
+    return product_has_tsan();
+#endif
+}
+
 /* A copy of the built programs for a user who cannot reach the build folder, as under /root. Made once a process. */
 static const char *public_build(const struct world *world)
 {
@@ -150,7 +170,7 @@ static const char *public_build(const struct world *world)
     copy = scratch_folder();
     cr_assert_eq(chmod(copy, 0755), 0);
     for (size_t i = 0; i < ARRAY_LEN(folders); i++) {
-        const char *from = test_keep(path_join(PEGG_BUILD_DIR, folders[i]));
+        const char *from = test_keep(path_join(tested_build(), folders[i]));
         AUTO_STRLIST struct strlist names = scratch_names(from);
 
         for (size_t n = 0; n < names.count; n++)
@@ -186,7 +206,7 @@ struct world *world_new(unsigned variant)
         cr_skip_test("inside pegg-run, root cannot change its user or its capabilities");
 
     struct world *world = (struct world *)test_keep(xcalloc(1, sizeof(*world)));
-    const char *build = test_keep(realpath(PEGG_BUILD_DIR, NULL));
+    const char *build = test_keep(realpath(tested_build(), NULL));
 
     umask(022);
     world->variant = variant | suite_variant();

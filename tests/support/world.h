@@ -72,3 +72,7 @@ void world_hand_over(const struct world *world);
 
 /* Holds `text`, from malloc, until the test's process exits. */
 const char *test_keep(char *text);
+
+/* For the few tests that a sanitizer's own memory, threads or malloc would spoil. */
+bool product_is_sanitized(void);
+bool product_has_tsan(void);

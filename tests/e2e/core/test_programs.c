@@ -83,9 +83,8 @@ static long peak_resident_kb(const struct run *run, const char *pid)
 
 Test(programs, keep_the_supervisor_under_ten_megabytes)
 {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-    cr_skip_test("a sanitizer's own memory is larger");
-#endif
+    if (product_is_sanitized())
+        cr_skip_test("a sanitizer's own memory is larger");
     FOR_EACH_WORLD(world) {
         AUTO_BUF struct buf line = { 0 };
 

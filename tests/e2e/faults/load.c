@@ -80,9 +80,8 @@ Test(load, an_idle_run_never_wakes)
     struct run *run = START(world, .argv = ARGS(GUEST, "churn", "300"));
     const char *before = "", *after = NULL;
 
-#ifdef __SANITIZE_THREAD__
-    cr_skip_test("ThreadSanitizer has a thread that wakes");
-#endif
+    if (product_has_tsan())
+        cr_skip_test("ThreadSanitizer has a thread that wakes");
     cr_assert_str_eq(run_ask(run, ""), "done");
     while (!str_eq(before, after = activity(run))) {
         cr_assert_lt(monotonic_ms(), run->deadline, "it keeps waking:\n%s\n%s", before, after);
@@ -96,9 +95,8 @@ Test(load, memory_and_descriptors_stay_flat)
 {
     static const char *const guests[] = { GUEST, GUEST_STATIC };
 
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-    cr_skip_test("a sanitizer holds freed memory back");
-#endif
+    if (product_is_sanitized())
+        cr_skip_test("a sanitizer holds freed memory back");
     for (size_t i = 0; i < ARRAY_LEN(guests); i++) {
         struct world *world = canaries_plant(world_new(VARIANT_PLAIN));
         struct run *run = START(world, .seconds = SECONDS, .argv = ARGS(guests[i], "churn", "2000"));

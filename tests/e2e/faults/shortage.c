@@ -104,9 +104,8 @@ Test(shortage, of_room_for_ignore_files_denies_and_is_logged)
 
 static struct world *world_with_failing_malloc(void)
 {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-    cr_skip_test("a sanitizer has its own allocator");
-#endif
+    if (product_is_sanitized())
+        cr_skip_test("a sanitizer has its own allocator");
     return furnish();
 }
 
