@@ -45,9 +45,6 @@ foreach(level unit e2e)
     endforeach()
 endforeach()
 
-add_executable(ledger-gen bench/ledger_gen.c)
-target_link_libraries(ledger-gen PRIVATE pegg-supervisor)
-
 if(CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT PEGG_SANITIZE)
     add_test(NAME hardening COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-hardening ${PROJECT_BINARY_DIR})
     add_test(NAME fuzz COMMAND ${PROJECT_SOURCE_DIR}/scripts/fuzz --seeded)

@@ -1,7 +1,7 @@
 /*
  * Writes a ledger with the real writer, for timing `pegg-run trace`, and prints what a line cost.
  *
- *     ledger-gen FILE [EVENTS [DISTINCT_TARGETS]]
+ *     bench-ledger_gen FILE [EVENTS [DISTINCT_TARGETS]]
  */
 #include <stdio.h>
 #include <sys/resource.h>
@@ -78,17 +78,17 @@ int main(int argc, char *argv[])
     struct rusage usage;
 
     if (argc < 2 || !events || !distinct) {
-        fputs("usage: ledger-gen FILE [EVENTS [DISTINCT_TARGETS]]\n", stderr);
+        fputs("usage: bench-ledger_gen FILE [EVENTS [DISTINCT_TARGETS]]\n", stderr);
         return 2;
     }
     if (ledger_open(&config, &ledger, &error) < 0) {
-        fprintf(stderr, "ledger-gen: %s\n", error.text);
+        fprintf(stderr, "bench-ledger_gen: %s\n", error.text);
         return 1;
     }
     int result = write_events(ledger, events, distinct);
     ledger_free(ledger);
     if (result < 0) {
-        fprintf(stderr, "ledger-gen: %s\n", strerror(-result));
+        fprintf(stderr, "bench-ledger_gen: %s\n", strerror(-result));
         return 1;
     }
     getrusage(RUSAGE_SELF, &usage);
