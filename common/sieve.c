@@ -15,10 +15,18 @@ static uint64_t needs_of(const char *glob)
 {
     uint64_t needs = 0;
 
-    /* What follows a set or an escape is left out: that only makes the test less picky. */
-    for (const char *at = glob; *at && *at != '[' && *at != '\\'; at++)
-        if (!strchr("*?", at[0]) && (!at[1] || !strchr("*?[\\", at[1])))
+    /* What follows an escape, or a set that is not plain, is left out: that only makes the test less picky. */
+    for (const char *at = glob; *at && *at != '\\'; at++) {
+        if (*at == '[') {
+            size_t inside = strcspn(at + 1, "[]\\!^");
+
+            if (!inside || at[1 + inside] != ']')
+                break;
+            at += 1 + inside;
+        } else if (!strchr("*?", at[0]) && (!at[1] || !strchr("*?[\\", at[1]))) {
             needs |= pair_bit(at);
+        }
+    }
     return needs;
 }
 

@@ -2,24 +2,24 @@
 
 #include <endian.h>
 #include <limits.h>
+#include <sys/random.h>
 #include <sys/stat.h>
+
+#include "common/map.h"
 
 #define MAX_ID_SIZE 32
 #define STAT_SIZE 40
 #define MODE_OFFSET 24
 #define MODE_SUBMODULE 0160000
+#define FLAG_NAME_LENGTH 0x0fff
 #define FLAG_EXTENDED 0x4000
 #define FLAG_INTENT_TO_ADD 0x2000
 
 /* The id of an entry that holds no file's content. */
 #define NO_CONTENT 0
 
-/* FNV-1a: the hash of each folder's name falls out on the way to the file's. Whoever can make it collide can as well
- * write the entry itself. */
-#define NAME_HASH_START UINT64_C(0xcbf29ce484222325)
-
 struct git_index_entry {
-    uint64_t name; /* A folder's is hashed with its trailing slash. */
+    uint64_t name; /* Hashed; whoever can make it collide can as well write the entry. */
     uint64_t id;
 };
 
@@ -35,18 +35,10 @@ struct reader {
     struct git_index *folders;
 };
 
-static uint64_t name_hash_add(uint64_t hash, char c)
+/* Never 0, which marks a free place in the table. */
+static uint64_t name_hash(const char *name, size_t length, bool is_folder)
 {
-    return (hash ^ (uint8_t)c) * UINT64_C(0x100000001b3);
-}
-
-static uint64_t name_hash(const char *name)
-{
-    uint64_t hash = NAME_HASH_START;
-
-    for (; *name; name++)
-        hash = name_hash_add(hash, *name);
-    return hash;
+    return (hash_bytes(name, length) + 2 * is_folder) | 1;
 }
 
 static void append(struct git_index *list, struct git_index_entry entry)
@@ -102,19 +94,20 @@ static size_t take_kept_length(struct reader *reader)
     return reader->failed ? 0 : reader->name_length - dropped;
 }
 
-/* Reads the next name over the last one, and returns how many bytes they share. */
-static size_t take_name(struct reader *reader)
+/* Reads the next name, whose length its flags gave, over the last one. Returns how many bytes they share. */
+static size_t take_name(struct reader *reader, size_t stated)
 {
-    size_t length = reader->version == 4 ? take_kept_length(reader) : 0;
-    size_t shared = length;
+    size_t length = reader->version == 4 ? take_kept_length(reader) : 0, shared = length;
+    size_t known = stated > length ? stated - length : 0;
+    char rest[PATH_MAX];
 
-    for (char c; (c = (char)take_byte(reader)); reader->name[length++] = c) {
-        if (length == sizeof(reader->name)) {
-            reader->failed = true;
-            break;
-        }
-        shared += shared == length && length < reader->name_length && reader->name[length] == c;
-    }
+    take(reader, rest, known);
+    while (shared < reader->name_length && shared - length < known && reader->name[shared] == rest[shared - length])
+        shared++;
+    memcpy(reader->name + length, rest, known);
+    length += known;
+    /* The flags stop counting at 4,095, and no path here can be longer. */
+    reader->failed |= take_byte(reader) != 0;
     reader->name_length = length;
     return shared;
 }
@@ -122,30 +115,27 @@ static size_t take_name(struct reader *reader)
 static void take_entry(struct reader *reader)
 {
     long start = reader->left;
-    uint8_t fixed[STAT_SIZE + MAX_ID_SIZE];
+    uint8_t fixed[STAT_SIZE + MAX_ID_SIZE], padding[8];
+    const char *name = reader->name;
     uint32_t mode;
 
     take(reader, fixed, STAT_SIZE + reader->source->id_size);
     memcpy(&mode, fixed + MODE_OFFSET, sizeof(mode));
     mode = be32toh(mode);
-    bool extended = take_number(reader, 2) & FLAG_EXTENDED;
-    bool announced = extended && take_number(reader, 2) & FLAG_INTENT_TO_ADD;
-    size_t shared = take_name(reader);
-    while (reader->version < 4 && (start - reader->left) % 8 && !reader->failed)
-        take_byte(reader);
+    uint64_t flags = take_number(reader, 2);
+    bool announced = flags & FLAG_EXTENDED && take_number(reader, 2) & FLAG_INTENT_TO_ADD;
+    size_t shared = take_name(reader, flags & FLAG_NAME_LENGTH), length = reader->name_length;
+    if (reader->version < 4)
+        take(reader, padding, (size_t)(reader->left - start) % sizeof(padding));
 
-    uint64_t hash = NAME_HASH_START;
-    for (size_t i = 0; i < reader->name_length; i++) {
-        hash = name_hash_add(hash, reader->name[i]);
-        if (reader->name[i] == '/' && i >= shared)
-            append(reader->folders, (struct git_index_entry){ .name = hash });
-    }
+    for (const char *slash = name + shared; (slash = memchr(slash, '/', (size_t)(name + length - slash))); slash++)
+        append(reader->folders, (struct git_index_entry){ .name = name_hash(name, (size_t)(slash - name), true) });
     if (mode == MODE_SUBMODULE)
-        append(reader->folders, (struct git_index_entry){ .name = name_hash_add(hash, '/') });
+        append(reader->folders, (struct git_index_entry){ .name = name_hash(name, length, true) });
 
     bool has_content = (S_ISREG(mode) || S_ISLNK(mode)) && !announced;
-    append(&reader->files,
-           (struct git_index_entry){ hash, has_content ? git_id_prefix(fixed + STAT_SIZE) : NO_CONTENT });
+    append(&reader->files, (struct git_index_entry){ name_hash(name, length, false),
+                                                     has_content ? git_id_prefix(fixed + STAT_SIZE) : NO_CONTENT });
 }
 
 static int take_entries(struct reader *reader)
@@ -254,11 +244,14 @@ static int take_extensions(struct reader *reader)
     return reader->failed ? -EINVAL : 0;
 }
 
-static int compare_names(const void *a, const void *b)
+/* The entry for `name`, or the free place where it would be. */
+static struct git_index_entry *place_of(const struct git_index *table, uint64_t name)
 {
-    const struct git_index_entry *left = a, *right = b;
+    size_t at = (size_t)((name * table->scatter >> 32) * table->count >> 32);
 
-    return (left->name > right->name) - (left->name < right->name);
+    while (table->entries[at].name && table->entries[at].name != name)
+        at = at + 1 < table->count ? at + 1 : 0;
+    return &table->entries[at];
 }
 
 int git_index_read(const struct git_index_source *source, struct git_index *ret)
@@ -275,15 +268,17 @@ int git_index_read(const struct git_index_source *source, struct git_index *ret)
         return result;
     }
 
-    ret->entries = reader.files.entries;
-    for (size_t i = 0; i < reader.files.count; i++) {
+    /* A multiplier that the index's author cannot know keeps the names from being crowded together. */
+    (void)!getrandom(&ret->scatter, sizeof(ret->scatter), GRND_NONBLOCK);
+    ret->scatter |= 1;
+    ret->count = (reader.files.count + folders.count) * 4 / 3 + 1;
+    ret->entries = xcalloc(ret->count, sizeof(*ret->entries));
+    for (size_t i = 0; i < reader.files.count; i++)
         if (reader.files.entries[i].id != NO_CONTENT)
-            ret->entries[ret->count++] = reader.files.entries[i];
-    }
-    ret->entries = xresize(ret->entries, ret->count + folders.count + 1, sizeof(*ret->entries));
+            *place_of(ret, reader.files.entries[i].name) = reader.files.entries[i];
     for (size_t i = 0; i < folders.count; i++)
-        ret->entries[ret->count++] = folders.entries[i];
-    qsort(ret->entries, ret->count, sizeof(*ret->entries), compare_names);
+        *place_of(ret, folders.entries[i].name) = folders.entries[i];
+    git_index_free(&reader.files);
     return 0;
 }
 
@@ -293,16 +288,17 @@ void git_index_free(struct git_index *index)
     *index = (struct git_index){ 0 };
 }
 
-static const struct git_index_entry *find(const struct git_index *index, uint64_t name)
+static const struct git_index_entry *find(const struct git_index *index, const char *path, bool is_folder)
 {
-    struct git_index_entry wanted = { .name = name };
+    const struct git_index_entry *entry =
+        index->count ? place_of(index, name_hash(path, strlen(path), is_folder)) : NULL;
 
-    return index->count ? bsearch(&wanted, index->entries, index->count, sizeof(wanted), compare_names) : NULL;
+    return entry && entry->name ? entry : NULL;
 }
 
 bool git_index_has_file(const struct git_index *index, const char *path, uint64_t *ret_id)
 {
-    const struct git_index_entry *entry = find(index, name_hash(path));
+    const struct git_index_entry *entry = find(index, path, false);
 
     *ret_id = entry ? entry->id : NO_CONTENT;
     return *ret_id != NO_CONTENT;
@@ -310,5 +306,5 @@ bool git_index_has_file(const struct git_index *index, const char *path, uint64_
 
 bool git_index_has_folder(const struct git_index *index, const char *path)
 {
-    return find(index, name_hash_add(name_hash(path), '/')) != NULL;
+    return find(index, path, true) != NULL;
 }

@@ -16,6 +16,7 @@ struct git_index_entry;
 struct git_index {
     struct git_index_entry *entries;
     size_t count;
+    uint64_t scatter; /* Once read, `entries` is a hash table, with free places. */
 };
 
 struct git_index_source {

@@ -50,7 +50,7 @@ static void check_any_index(struct input input, size_t id_size)
     int result = read_index(main, shared, id_size, &index);
 
     REQUIRE(result == 0 || ((result == -EINVAL || result == -EFBIG) && index.count == 0));
-    REQUIRE(index.count <= input.length);
+    REQUIRE(index.count <= 2 * input.length);
 }
 
 /* In version 4, with the names left whole. */
