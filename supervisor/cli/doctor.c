@@ -67,6 +67,8 @@ int command_doctor(char *const argv[])
     bool is_ready = show_layers();
     if (parts) {
         is_ready &= show_part("shim", parts->shim, R_OK, "reinstall, or run with --no-shim");
+        if (!parts->can_preload)
+            show(STATE_NOTE, "shim", "not used, so runs are slower: install to a path with no space or colon");
         is_ready &= show_part("judge", parts->judge, X_OK, "reinstall");
     }
     puts(is_ready ? "\npegg-run can run here." : "\npegg-run cannot run here until what is missing is put right.");

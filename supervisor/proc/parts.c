@@ -18,6 +18,7 @@ static void locate(void)
     parts.program = xstrdup(program);
     parts.folder = path_clean(program, "../../" PEGG_PARTS_DIR);
     parts.shim = path_join(parts.folder, "libpegg-shim.so");
+    parts.can_preload = !strpbrk(parts.shim, " :");
     parts.judge = path_join(parts.folder, "pegg-judge");
 }
 

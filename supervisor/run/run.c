@@ -132,8 +132,8 @@ static int find_shim(const struct config *config, const char **ret, struct error
     if (!parts || access(parts->shim, R_OK) < 0)
         return error_set(error, -ENOENT, "cannot find the shim, %s: reinstall, or run with --no-shim",
                          parts ? parts->shim : "libpegg-shim.so");
-    /* LD_PRELOAD cannot spell such a path, and the verdicts are the same without it. */
-    if (!strpbrk(parts->shim, " :"))
+    /* The verdicts are the same without it. */
+    if (parts->can_preload)
         *ret = parts->shim;
     return 0;
 }
