@@ -161,6 +161,9 @@ Test(shortage, of_disk_space_reveals_nothing_now_or_later)
     static const rlim_t sizes[] = { 0, 1, 16, 64, 256, 4096, 1 << 20, RLIM_INFINITY };
     struct run *run = NULL;
 
+    if (product_has_tsan())
+        cr_skip_test("ThreadSanitizer writes a file before main()");
+
     for (size_t i = 0; i < ARRAY_LEN(sizes); i++) {
         struct world *world = furnish();
         rlim_t size = sizes[i];

@@ -154,6 +154,9 @@ static bool sleeps_through(const struct desk *desk)
 
 Test(relay, an_idle_run_never_wakes)
 {
+    if (product_has_tsan())
+        cr_skip_test("ThreadSanitizer has a thread that wakes");
+
     static const char *const endings[] = { "", "| cat", "&" };
 
     for (size_t i = 0; i < ARRAY_LEN(endings); i++) {
