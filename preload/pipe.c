@@ -3,10 +3,12 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 
 #include "common/fdpass.h"
 #include "common/util.h"
+#include "preload/affinity.h"
 #include "preload/hook.h"
 
 enum {
@@ -16,6 +18,7 @@ enum {
     SMALL_TABLE_FD = 52,
     /* A process with threads has one for each core, up to this. */
     PIPE_COUNT = 8,
+    HOLD_LIMIT = 255,
 };
 
 extern char __libc_single_threaded __attribute__((weak));
@@ -26,6 +29,7 @@ struct pipe {
     atomic_bool is_busy;
     int fd; /* 0 until there is one. */
     uint64_t cookie;
+    unsigned hold_length, hold_left; /* In questions. */
 };
 
 static struct {
@@ -128,6 +132,23 @@ static bool exchange(struct pipe *pipe, struct question *question, long *ret)
     return reply.status != WIRE_PLAIN;
 }
 
+/* Holding a thread to its core has a price too, so it is done for as long as questions keep ending on another. */
+static bool exchange_in_place(struct pipe *pipe, struct question *question, long *ret)
+{
+    struct affinity affinity;
+
+    affinity_hold(&affinity, pipe->hold_left ? question->head.cpu : -1);
+    bool is_answered = exchange(pipe, question, ret);
+    if (pipe->hold_left)
+        pipe->hold_left--;
+    else if (sched_getcpu() != question->head.cpu)
+        pipe->hold_left = pipe->hold_length = MIN(pipe->hold_length * 2 + 1, (unsigned)HOLD_LIMIT);
+    else
+        pipe->hold_length = pipe->hold_length * 7 / 8;
+    affinity_release(&affinity);
+    return is_answered;
+}
+
 bool pipe_ask(struct question *question, long *ret)
 {
     if (state.gave_up || state.process != RAW(getpid, 0))
@@ -139,7 +160,7 @@ bool pipe_ask(struct question *question, long *ret)
 
     /* Another thread, or the code that a signal handler interrupted, may be in mid-question. */
     if (!atomic_exchange(&pipe->is_busy, true)) {
-        is_answered = (is_intact(pipe) || acquire(pipe)) && exchange(pipe, question, ret);
+        is_answered = (is_intact(pipe) || acquire(pipe)) && exchange_in_place(pipe, question, ret);
         pipe->is_busy = false;
     }
     errno = saved;
