@@ -27,6 +27,7 @@ static const char *const output_folders[] = {
     ".angular",
     ".next",
     ".nuxt",
+    ".nyc_output",
     ".output",
     ".parcel-cache",
     ".pnpm-store",
@@ -38,6 +39,7 @@ static const char *const output_folders[] = {
     "__pycache__",
     "__pypackages__",
     "*.egg-info",
+    "htmlcov",
     ".eggs",
     ".hypothesis",
     ".mypy_cache",
@@ -89,6 +91,12 @@ static const char *const output_files[] = {
     "*.tsbuildinfo",
     "*.war",
     "*.wasm",
+    /* Rewritten by each test or lint run. */
+    ".coverage",
+    ".eslintcache",
+    ".stylelintcache",
+    "coverage.xml",
+    "lcov.info",
     /* Written by a configure step. */
     ".ninja_deps",
     ".ninja_log",

@@ -113,7 +113,7 @@ Test(programs, shells_are_not_interrupted_by_their_own_children)
     FOR_EACH_WORLD(world) {
         world_write(world, "one.txt", "");
         world_write(world, "loop",
-                    "i=0; while [ $i -lt 300 ]; do\n"
+                    "i=0; while [ $i -lt 2000 ]; do\n"
                     "  true | true & : >out || echo redirection\n"
                     "  set -- *.txt; [ $1 = one.txt ] || echo glob\n"
                     "  i=$((i + 1))\n"
