@@ -48,6 +48,7 @@ int outside_call(int (*job)(void *context), void *context)
         continue;
     sem_destroy(&errand.done);
     errno = errand.saved_errno;
+    // NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): outside_serve() took it off the list before it was run.
     return errand.result;
 }
 

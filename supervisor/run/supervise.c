@@ -78,7 +78,7 @@ static bool should_stop_too(struct watch *watch, int number)
     bool was_asked = watch->stop_asked || terminal_took_signal(run->terminal, SIGTSTP);
 
     watch->stop_asked = false;
-    return was_asked || ((run->terminal || number == SIGTSTP) && !run->config->timeout_seconds);
+    return was_asked || ((run->terminal || number == SIGTSTP) && run->config->timeout_seconds <= 0);
 }
 
 static void read_report(struct watch *watch)

@@ -28,7 +28,8 @@ void set_permission(struct policy *policy, const char *tool, enum permission_mod
 
 struct action file_action(enum file_op op, const char *path, struct path_facts facts)
 {
-    return (struct action){ .kind = ACTION_READ_FILE, .tool = "run", .file = { op, path, facts } };
+    return (
+        struct action){ .kind = ACTION_READ_FILE, .tool = "run", .file = { .op = op, .path = path, .facts = facts } };
 }
 
 struct action workspace_file(enum file_op op, const char *path)
