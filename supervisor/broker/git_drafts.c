@@ -7,6 +7,7 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "proc/outside.h"
+#include "state/names_lock.h"
 #include "workspace/git_config.h"
 #include "workspace/git_inert.h"
 
@@ -160,6 +161,14 @@ static int copy_in(const struct draft *draft)
     return fd_write_all(draft->file, draft->text.data, draft->text.length);
 }
 
+static bool is_in_place(const struct draft *draft, int folder, const char *name)
+{
+    struct stat ours, there;
+
+    return fstat(draft->file, &ours) == 0 && fstatat(folder, name, &there, AT_SYMLINK_NOFOLLOW) == 0 &&
+           ours.st_dev == there.st_dev && ours.st_ino == there.st_ino;
+}
+
 /* Returns 0 once it is copied in, -EPERM if it is not inert, or another error. */
 static int settle_if_inert(struct draft *draft)
 {
@@ -171,8 +180,12 @@ static int settle_if_inert(struct draft *draft)
         result = read_from_start(draft->file, &before);
     if (result < 0)
         return result;
-    return git_change_is_inert(workspace_repo(draft->session->workspace), &change, &draft->objection) ? copy_in(draft)
-                                                                                                      : -EPERM;
+    /* A pointer is judged by what lies around it. */
+    if (draft->kind == PROTECTED_GIT_FILE && !is_in_place(draft, AT_FDCWD, draft->path))
+        return -ESTALE;
+    return protection_change_is_inert(workspace_protection(draft->session->workspace), &change, &draft->objection)
+               ? copy_in(draft)
+               : -EPERM;
 }
 
 static int settle_by_verdict(void *context)
@@ -187,28 +200,50 @@ static int settle_by_verdict(void *context)
 static void remove_placeholder(const struct draft *draft)
 {
     const char *name = path_base(draft->path);
-    struct stat ours, there;
 
-    if (draft->parent >= 0 && fstat(draft->file, &ours) == 0 &&
-        fstatat(draft->parent, name, &there, AT_SYMLINK_NOFOLLOW) == 0 && ours.st_ino == there.st_ino)
+    if (draft->parent >= 0 && is_in_place(draft, draft->parent, name))
         unlinkat(draft->parent, name, 0);
 }
 
-/* Copies in closed drafts until one cannot be, and returns that one. Others wait on the lock, and so see the files. */
-static struct draft *settle_until_trouble(struct git_drafts *drafts, bool all, int *ret_result)
+static bool is_closed(const struct draft *draft)
 {
+    return flock(draft->memory, LOCK_EX | LOCK_NB) == 0;
+}
+
+static bool any_is_closed(struct git_drafts *drafts)
+{
+    pthread_mutex_lock(&drafts->lock);
+    const struct draft *draft = drafts->first;
+    while (draft && !is_closed(draft))
+        draft = draft->next;
+    pthread_mutex_unlock(&drafts->lock);
+    return draft != NULL;
+}
+
+/*
+ * Copies in closed drafts until one cannot be, and returns that one. Others wait on the lock, and so see the files. A
+ * draft can change what the paths around it mean, so no other change may be under way, as for a rename.
+ */
+static struct draft *settle_until_trouble(struct broker *broker, bool all, int *ret_result)
+{
+    struct git_drafts *drafts = broker->drafts;
     struct draft *troubled = NULL;
 
+    if (!all)
+        pthread_rwlock_wrlock(&broker->names);
+    int locked = names_lock_take(broker->project_names, true);
     pthread_mutex_lock(&drafts->lock);
     for (struct draft **link = &drafts->first; *link && !troubled;) {
         struct draft *draft = *link;
 
-        if (!all && flock(draft->memory, LOCK_EX | LOCK_NB) < 0) {
+        if (!all && !is_closed(draft)) {
             link = &draft->next;
             continue;
         }
         *link = draft->next;
-        *ret_result = settle_if_inert(draft);
+        *ret_result = locked < 0 ? locked : settle_if_inert(draft);
+        if (draft->kind == PROTECTED_GIT_FILE || draft->kind == PROTECTED_GIT_CONFIG)
+            names_lock_start_era(broker->project_names);
         if (*ret_result < 0)
             troubled = draft;
         else
@@ -216,19 +251,25 @@ static struct draft *settle_until_trouble(struct git_drafts *drafts, bool all, i
         drafts->count--;
     }
     pthread_mutex_unlock(&drafts->lock);
+    if (locked == 0)
+        names_lock_release(broker->project_names);
+    if (!all)
+        pthread_rwlock_unlock(&broker->names);
     return troubled;
 }
 
 void git_drafts_settle(struct broker *broker, bool all)
 {
-    while (broker->drafts->count) {
+    while (broker->drafts->count && (all || any_is_closed(broker->drafts))) {
         int result = 0;
-        AUTO(draft_free) struct draft *draft = settle_until_trouble(broker->drafts, all, &result);
+        AUTO(draft_free) struct draft *draft = settle_until_trouble(broker, all, &result);
 
         if (!draft)
             return;
-        if (result == -EPERM)
+        if (result == -EPERM) {
             result = outside_call(settle_by_verdict, draft);
+            names_lock_start_era(broker->project_names);
+        }
         if (result == 0)
             continue;
         if (result != -EACCES)

@@ -30,7 +30,8 @@ static bool is_inert(struct request *request, enum protected_kind kind, const ch
 
     review->mode = source->st.st_mode & ACCESSPERMS;
     return (!old || read_target(old, &before) == 0) && read_target(source, &review->text) == 0 &&
-           git_change_is_inert(workspace_repo(request->broker->session->workspace), &change, &review->objection);
+           protection_change_is_inert(workspace_protection(request->broker->session->workspace), &change,
+                                      &review->objection);
 }
 
 static int resolve_config_beside(const struct request *request, const struct target *name, struct resolved *ret)

@@ -11,6 +11,8 @@
 #include "state/names_lock.h"
 #include "workspace/git_folder.h"
 #include "workspace/git_repo.h"
+#include "workspace/name_match.h"
+#include "workspace/protected.h"
 
 enum {
     ATTEMPT_LIMIT = 32,
@@ -85,6 +87,9 @@ void request_free(struct request *request)
 
 void request_release_names(struct request *request)
 {
+    if (request->holds_project_names && request->is_exclusive &&
+        protection_take_rearranged(workspace_protection(request->broker->session->workspace)))
+        names_lock_start_era(request->broker->project_names);
     if (request->holds_project_names)
         names_lock_release(request->broker->project_names);
     request->holds_project_names = false;
@@ -110,6 +115,8 @@ static int take_project_names(struct request *request)
     int result = names_lock_take(request->broker->project_names, request->is_exclusive);
 
     request->holds_project_names = result == 0;
+    protection_enter_era(workspace_protection(request->broker->session->workspace),
+                         names_lock_era(request->broker->project_names));
     return result;
 }
 
@@ -237,8 +244,9 @@ static bool changes_project(const struct request *request, const struct file_act
 
 int request_describe(struct request *request, enum file_op op, const struct target *target, struct action *ret)
 {
-    /* A name that can complete a git folder changes what the paths beside it mean, as a rename does. */
-    if (op == FILE_CREATE && !request->is_exclusive && git_folder_is_sign(path_base(target->path))) {
+    /* A name that can make a repository changes what the paths beside it mean, as a rename does. */
+    const char *name = path_base(target->path);
+    if (op == FILE_CREATE && !request->is_exclusive && (git_folder_is_sign(name) || name_is(name, ".git"))) {
         request->is_exclusive = true;
         return OUTCOME_AGAIN;
     }

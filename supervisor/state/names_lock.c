@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "common/file.h"
 #include "common/map.h"
@@ -15,6 +17,8 @@ enum {
     LAST_PAUSE_US = 4000,
     /* How long sharers hold back for a run that waits to be alone, which they could otherwise keep out for ever. */
     COURTESY_MS = 50,
+    ERA_SLOTS = 1024, /* The file's content. Projects that share a slot only forget more often. */
+    ERA_BYTES = ERA_SLOTS * sizeof(atomic_uint),
 };
 
 struct names_lock {
@@ -26,6 +30,8 @@ struct names_lock {
     atomic_bool was_opened;
     int fd;
     unsigned holders; /* To the kernel, our threads are one. */
+    atomic_uint *_Atomic eras;
+    atomic_uint own_era; /* It counts where the file cannot be had. */
 };
 
 struct names_lock *names_lock_open(const struct config *config, const char *project, unsigned patience_ms)
@@ -43,6 +49,8 @@ struct names_lock *names_lock_open(const struct config *config, const char *proj
 
 void names_lock_free(struct names_lock *lock)
 {
+    if (lock->eras)
+        munmap(lock->eras, ERA_BYTES);
     fd_close(&lock->fd);
     pthread_mutex_destroy(&lock->mutex);
     free(lock->folder);
@@ -56,6 +64,23 @@ static bool is_unwritable(int error)
            error == -ENOSPC || error == -EDQUOT;
 }
 
+static int map_eras(struct names_lock *lock, int fd)
+{
+    struct stat st;
+    int result = or_errno(fstat(fd, &st));
+
+    if (result == 0 && st.st_size < ERA_BYTES)
+        result = -posix_fallocate(fd, 0, ERA_BYTES);
+    if (result < 0)
+        return result;
+
+    void *eras = mmap(NULL, ERA_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (eras == MAP_FAILED)
+        return -errno;
+    lock->eras = eras;
+    return 0;
+}
+
 static int open_file(void *context)
 {
     struct names_lock *lock = context;
@@ -66,6 +91,10 @@ static int open_file(void *context)
         result = or_errno(open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
     if (result < 0 && !is_unwritable(result))
         return result;
+    if (result >= 0 && map_eras(lock, result) == -ENOMEM) {
+        close(result);
+        return -ENOMEM;
+    }
     lock->fd = result;
     lock->was_opened = true;
     return 0;
@@ -124,4 +153,14 @@ void names_lock_release(struct names_lock *lock)
     if (--lock->holders == 0)
         store_let_go(lock->fd, lock->token);
     pthread_mutex_unlock(&lock->mutex);
+}
+
+unsigned names_lock_era(const struct names_lock *lock)
+{
+    return lock->own_era + (lock->eras ? lock->eras[lock->token % ERA_SLOTS] : 0);
+}
+
+void names_lock_start_era(struct names_lock *lock)
+{
+    atomic_fetch_add(lock->eras ? &lock->eras[lock->token % ERA_SLOTS] : &lock->own_era, 1);
 }

@@ -16,3 +16,10 @@ void names_lock_free(struct names_lock *lock);
  */
 int names_lock_take(struct names_lock *lock, bool alone);
 void names_lock_release(struct names_lock *lock);
+
+/*
+ * A number that the project's runs share. One that holds the lock alone starts a new era to tell the others that what
+ * they remember of the project's repositories is out of date. Neither makes a system call.
+ */
+unsigned names_lock_era(const struct names_lock *lock);
+void names_lock_start_era(struct names_lock *lock);

@@ -94,7 +94,7 @@ bool git_folder_holds(const char *path)
     return false;
 }
 
-char *git_pointer_resolve(const char *folder, const char *text, const char *prefix)
+static char *written_path(const char *text, const char *prefix)
 {
     if (!str_starts(text, prefix))
         return NULL;
@@ -103,10 +103,29 @@ char *git_pointer_resolve(const char *folder, const char *text, const char *pref
     size_t length = strlen(text);
     while (length && (text[length - 1] == '\n' || text[length - 1] == '\r'))
         length--;
-    if (!length)
+    return length ? xstrndup(text, length) : NULL;
+}
+
+char *git_pointer_spelled(const char *folder, const char *text, const char *prefix)
+{
+    AUTO_FREE char *written = written_path(text, prefix);
+    bool has_name = false;
+
+    for (const char *name = written; name; name = path_next_name(name)) {
+        if (!name_match(name, ".."))
+            has_name = true;
+        else if (has_name)
+            return NULL;
+    }
+    return written ? path_clean(folder, written) : NULL;
+}
+
+char *git_pointer_resolve(const char *folder, const char *text, const char *prefix)
+{
+    AUTO_FREE char *written = written_path(text, prefix);
+    if (!written)
         return NULL;
 
-    AUTO_FREE char *written = xstrndup(text, length);
     AUTO_FREE char *path = written[0] == '/' ? xstrdup(written) : path_join(folder, written);
     char *resolved = realpath(path, NULL);
     struct stat st;

@@ -26,7 +26,13 @@ bool git_folder_holds(const char *path);
  */
 char *git_pointer_resolve(const char *folder, const char *text, const char *prefix);
 
-/* The same for the pointer file `name` in `folder`. */
+/*
+ * Where it leads by its spelling alone; NULL if a ".." follows a name. If that is also where it resolves, only the
+ * folders above that place lie on its way.
+ */
+char *git_pointer_spelled(const char *folder, const char *text, const char *prefix);
+
+/* git_pointer_resolve() for the pointer file `name` in `folder`. */
 char *git_pointer_read(const char *folder, const char *name, const char *prefix);
 
 /* The git folder of the working tree at `top`, as a new string; NULL if `top` has no .git that leads anywhere. */

@@ -5,6 +5,7 @@
 #include "workspace/git_folder.h"
 #include "workspace/git_inert_keys.h"
 #include "workspace/name_match.h"
+#include "workspace/protected_trees.h"
 
 /* One change, as each check sees it. The checks return 0 or -EPERM. */
 struct check {
@@ -17,19 +18,22 @@ struct check {
 
 /*
  * Git fills a working tree with whatever its commits hold, so that must be a folder that has this one for its .git.
- * A folder called .git has its tree around it: any other could give way to a link afterwards.
+ * A folder called .git has its tree around it. Any other tree must be one that cannot give way to a link afterwards.
  */
 static bool is_own_working_tree(const struct check *check, const char *value)
 {
     AUTO_FREE char *around = path_parent(check->folder);
+    bool is_dot_git = name_is(path_base(check->folder), ".git");
 
-    if (name_is(path_base(check->folder), ".git") && !str_eq(value, "..") && !str_eq(value, around))
+    if (is_dot_git && !str_eq(value, "..") && !str_eq(value, around))
         return false;
     AUTO_FREE char *tree = !strpbrk(value, "\t\n\r") ? git_pointer_resolve(check->folder, value, "") : NULL;
     AUTO_FREE char *git_folder = tree ? git_folder_of_tree(tree) : NULL;
+    AUTO_FREE char *spelled = git_pointer_spelled(check->folder, value, "");
 
     return git_folder && str_eq(git_folder, check->folder) && git_repo_in_bounds(check->repo, tree, GRANT_WRITE) &&
-           !git_folder_holds(tree);
+           !git_folder_holds(tree) && spelled && str_eq(spelled, tree) &&
+           (is_dot_git || protected_trees_would_find(check->repo, check->folder, tree));
 }
 
 /* The next setting from `*at` on that is not inert, or NULL. Where the working tree is, is judged apart. */

@@ -135,6 +135,18 @@ const char *git_repo_top(const struct git_repo *repo)
     return repo->top;
 }
 
+const char *git_repo_kept_above(const struct git_repo *repo, const char *git_folder, const char *tree)
+{
+    for (const char *at = git_folder; (at = strstr(at, "/.git/")); at++) {
+        if (strncmp(tree, git_folder, (size_t)(at - git_folder) + 1) == 0)
+            return at + strlen("/.git/");
+    }
+
+    AUTO_FREE char *own = repo->top && path_within(tree, repo->top) ? git_folder_of_tree(repo->top) : NULL;
+    AUTO_FREE char *common = own ? git_folder_common(own) : NULL;
+    return common ? path_below(git_folder, common) : NULL;
+}
+
 static bool in_place(const struct git_repo *repo, const char *path, enum place_access access)
 {
     size_t count;
@@ -154,6 +166,12 @@ bool git_repo_in_bounds(const struct git_repo *repo, const char *path, enum gran
     return (config->workspace && path_within(path, config->workspace)) ||
            path_within_any(path, &config->write_grants) ||
            (access == GRANT_READ && path_within_any(path, &config->read_grants)) || in_place(repo, path, PLACE_WRITE);
+}
+
+bool git_repo_error_hides(const struct git_repo *repo, const char *path, int error)
+{
+    return error == EMFILE || error == ENFILE || error == ENOMEM ||
+           (error == EACCES && git_repo_in_bounds(repo, path, GRANT_WRITE));
 }
 
 bool git_repo_in_temp(const struct git_repo *repo, const char *path)

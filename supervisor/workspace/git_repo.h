@@ -22,6 +22,12 @@ void git_repo_free(struct git_repo *repo);
 const char *git_repo_top(const struct git_repo *repo);
 
 /*
+ * The part of `git_folder` below the git folder of a repository around `tree`; NULL if it lies in none. No link can be
+ * put on the way to such a folder, and it can be found from the folders above `tree`.
+ */
+const char *git_repo_kept_above(const struct git_repo *repo, const char *git_folder, const char *tree);
+
+/*
  * Call after places_describe(), for every path. Makes `zone` ZONE_WORKSPACE for what git needs outside the workspace,
  * and sets routine_probe for what git tries and survives.
  */
@@ -48,6 +54,12 @@ bool git_repo_may_remove(struct git_repo *repo, const struct caller *caller, con
 
 /* Whether `path` is in the workspace, its git folders, the run's temp folder and caches, or a grant of `access`. */
 bool git_repo_in_bounds(const struct git_repo *repo, const char *path, enum grant access);
+
+/*
+ * Whether `error`, an errno from reading `path`, leaves its content unknown. A run can take the permissions off what it
+ * may write. Elsewhere, EACCES only means that we have no business there.
+ */
+bool git_repo_error_hides(const struct git_repo *repo, const char *path, int error);
 
 /* Whether `path` is in the run's temp folder, which nothing outlives. */
 bool git_repo_in_temp(const struct git_repo *repo, const char *path);

@@ -1,13 +1,23 @@
 #include "workspace/protected.h"
 
+#include <fcntl.h>
+#include <stdatomic.h>
+
+#include "common/file.h"
 #include "common/path.h"
 #include "workspace/git_folder.h"
+#include "workspace/git_inert.h"
+#include "workspace/name_match.h"
 #include "workspace/protected_aliases.h"
+#include "workspace/protected_trees.h"
 
 struct protection {
     const struct config *config;
     struct git_repo *repo;
     struct protected_aliases *aliases;
+    struct protected_trees *trees;
+    atomic_uint era;
+    atomic_bool rearranged;
     char *dot_git; /* The workspace's own, if it had one at the start: it decides the bounds of later runs. */
 };
 
@@ -16,7 +26,10 @@ struct protection *protection_open(const struct config *config, struct git_repo 
     struct protection *protection = xcalloc(1, sizeof(*protection));
     const char *top = git_repo_top(repo);
 
-    *protection = (struct protection){ config, repo, protected_aliases_open(config, repo), NULL };
+    *protection = (struct protection){ .config = config,
+                                       .repo = repo,
+                                       .aliases = protected_aliases_open(config, repo),
+                                       .trees = protected_trees_open(repo) };
     if (top && str_eq(top, config->workspace))
         protection->dot_git = path_join(top, ".git");
     return protection;
@@ -27,8 +40,23 @@ void protection_free(struct protection *protection)
     if (!protection)
         return;
     protected_aliases_free(protection->aliases);
+    protected_trees_free(protection->trees);
     free(protection->dot_git);
     free(protection);
+}
+
+bool protection_take_rearranged(struct protection *protection)
+{
+    return atomic_exchange(&protection->rearranged, false);
+}
+
+void protection_enter_era(struct protection *protection, unsigned era)
+{
+    if (protection->era == era)
+        return;
+    protected_aliases_forget(protection->aliases);
+    protected_trees_forget(protection->trees);
+    protection->era = era;
 }
 
 static bool is_temporary(const struct protection *protection, const char *path, enum zone zone)
@@ -65,7 +93,30 @@ static struct protected_match match_path(struct protection *protection, const ch
     }
     if (protection->dot_git && str_eq(path, protection->dot_git))
         return fixed(strlen(path));
-    return protected_match_git(path, relative, type);
+
+    struct protected_match match = protected_match_git(path, relative, type);
+    if (!match.kind && S_ISLNK(type) && protected_trees_match(protection->trees, path))
+        return (struct protected_match){ .kind = PROTECTED_GIT_TREE_LINK, .root_length = strlen(path) };
+    return match;
+}
+
+/*
+ * `name` makes a repository of the folder that it is in, and lies at `source` for now. Returns whether that makes hooks
+ * of what lies beside it.
+ */
+static bool founds_with_hooks(struct protection *protection, const char *name, const char *source, enum zone zone)
+{
+    AUTO_FREE char *content = path_parent(source);
+    AUTO_BUF struct buf pointer = { 0 };
+    struct stat st;
+    bool is_pointer = name_is(path_base(source), ".git") && lstat(source, &st) == 0 && !S_ISDIR(st.st_mode);
+
+    protection->rearranged = true;
+    if (zone == ZONE_SCRATCH)
+        return false;
+    if (is_pointer && file_read_at(AT_FDCWD, source, O_NOFOLLOW, GIT_POINTER_MAX_BYTES, &pointer) < 0)
+        return true;
+    return protected_aliases_would_adopt(protection->aliases, name, is_pointer ? buf_str(&pointer) : NULL, content);
 }
 
 struct protected_match protection_match(struct protection *protection, const struct target *target, enum zone zone,
@@ -75,9 +126,31 @@ struct protected_match protection_match(struct protection *protection, const str
         return (struct protected_match){ 0 };
 
     struct protected_match match = match_path(protection, target->path, zone, type);
-    if (!match.kind && !target_exists(target))
-        match.kind = protected_match_new_git_folder(target->path);
+    if (match.kind == PROTECTED_GIT_FILE || match.kind == PROTECTED_GIT_CONFIG)
+        protection->rearranged = true;
+    if (match.kind || target_exists(target))
+        return match;
+    if ((name_is(path_base(target->path), ".git") || git_folder_completed_by(target->path)) &&
+        founds_with_hooks(protection, target->path, target->path, zone))
+        return fixed(strlen(target->path));
+    match.kind = protected_match_new_git_folder(target->path);
     return match;
+}
+
+bool protection_change_is_inert(struct protection *protection, const struct git_change *change, struct error *why)
+{
+    if (!git_change_is_inert(protection->repo, change, why))
+        return false;
+    if (change->kind != PROTECTED_GIT_FILE)
+        return true;
+
+    AUTO_FREE char *folder = path_parent(change->path);
+    AUTO_FREE char *was = git_pointer_spelled(folder, buf_str(change->before), "gitdir: ");
+    AUTO_FREE char *is = git_pointer_spelled(folder, buf_str(change->after), "gitdir: ");
+    if (was && is && str_eq(was, is))
+        return true;
+    return !protected_aliases_would_adopt(protection->aliases, change->path, buf_str(change->after), folder) ||
+           error_set(why, -EPERM, "makes hooks of files that are there already") == 0;
 }
 
 static bool is_named_by_grant(const struct config *config, const char *path, size_t root_length)
@@ -104,7 +177,8 @@ void protection_describe(struct protection *protection, enum file_op op, const s
         protected_aliases_skip(protection->aliases, target->path);
 
     /* Git's files run nothing by being removed, and `git init` tries a chmod on its config. */
-    bool is_gits = protected_takes_inert(match.kind) || match.kind == PROTECTED_GIT_SYMLINK;
+    bool is_gits = protected_takes_inert(match.kind) || match.kind == PROTECTED_GIT_SYMLINK ||
+                   match.kind == PROTECTED_GIT_TREE_LINK;
     if (!match.kind || (is_gits && (op == FILE_REMOVE || op == FILE_METADATA)))
         return;
     facts->is_protected = true;
@@ -129,6 +203,14 @@ static bool is_carried_along(struct protection *protection, const struct protect
            git_repo_is_system_git(protection->repo, move->caller);
 }
 
+/* Whether `path` is a .git, or one of the names that make a git folder of the folder that it is in. */
+static bool marks_repository(const char *path)
+{
+    const char *name = path_base(path);
+
+    return name_is(name, ".git") || (git_folder_is_sign(name) && git_folder_is(path, (size_t)(name - 1 - path)));
+}
+
 bool protection_forbids_move(struct protection *protection, const struct protected_move *move, const char *below,
                              mode_t type)
 {
@@ -147,6 +229,8 @@ bool protection_forbids_move(struct protection *protection, const struct protect
     AUTO_FREE char *to = path_join(move->to->path, below);
     struct protected_match before = match_path(protection, from, move->from_zone, type);
     if (before.kind && !is_carried_along(protection, move, before))
+        return true;
+    if (!to_temp && marks_repository(from) && founds_with_hooks(protection, to, from, move->to_zone))
         return true;
 
     struct protected_match after = to_temp ? fixed(0) : match_path(protection, to, move->to_zone, type);

@@ -4,6 +4,7 @@
 #include "workspace/git_repo.h"
 #include "workspace/protected_names.h"
 
+struct git_change;
 struct protection;
 
 /* Does no I/O. `config` and `repo` must outlive the result. */
@@ -20,6 +21,18 @@ void protection_describe(struct protection *protection, enum file_op op, const s
 /* Why it is protected to put something of `type` at `target`, which lies in `zone`. */
 struct protected_match protection_match(struct protection *protection, const struct target *target, enum zone zone,
                                         mode_t type);
+
+/* As git_change_is_inert(), and a pointer must not make hooks of what its checkout holds already. */
+bool protection_change_is_inert(struct protection *protection, const struct git_change *change, struct error *why);
+
+/*
+ * Whether a change that was described since the last call makes, moves or configures a repository. What every run in
+ * the project remembers is then out of date: see names_lock_era().
+ */
+bool protection_take_rearranged(struct protection *protection);
+
+/* Forgets what was found in any other era. */
+void protection_enter_era(struct protection *protection, unsigned era);
 
 /* A rename or a hard link, before it happens. */
 struct protected_move {

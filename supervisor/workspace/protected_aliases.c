@@ -1,10 +1,12 @@
 #include "workspace/protected_aliases.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
 #include <sys/stat.h>
 
+#include "common/file.h"
 #include "common/map.h"
 #include "common/path.h"
 #include "workspace/git_config.h"
@@ -35,6 +37,8 @@ struct search {
     const char *folder;
     unsigned steps;
     bool failed;
+    bool is_git_folder;   /* It is searched as one, and not as a checkout. */
+    struct strlist named; /* What git would run, relative to the folder. */
 };
 
 static const char *const user_git_configs[] = { ".gitconfig", ".config/git/config" };
@@ -67,12 +71,9 @@ void protected_aliases_free(struct protected_aliases *aliases)
     free(aliases);
 }
 
-/* A run can take the permissions off what it may write. Elsewhere, EACCES only means that we have no business there. */
 static void note_error(struct search *search, const char *path, int error)
 {
-    if (error == EMFILE || error == ENFILE || error == ENOMEM ||
-        (error == EACCES && git_repo_in_bounds(search->aliases->repo, path, GRANT_WRITE)))
-        search->failed = true;
+    search->failed |= git_repo_error_hides(search->aliases->repo, path, error);
 }
 
 static void record(struct search *search, const char *path, enum alias alias)
@@ -162,6 +163,18 @@ static void protect_links_from(struct search *search, const char *folder, const 
         protect_links_in(search, path);
 }
 
+/* A git folder's own hooks folder has its rules already, which let `git init` make it. */
+static void add_named(struct search *search, const char *name)
+{
+    AUTO_FREE char *path = path_clean(search->folder, name);
+    AUTO_FREE char *own = path_join(search->folder, search->is_git_folder ? "hooks" : ".git/hooks");
+
+    if (name[0] == '/')
+        protect(search, "/", name);
+    else if (!str_eq(path, own) || strstr(name, ".."))
+        strlist_add(&search->named, name);
+}
+
 static void search_config(struct search *search, const char *base, const char *name, unsigned depth)
 {
     const char *home = search->aliases->config->home;
@@ -177,7 +190,7 @@ static void search_config(struct search *search, const char *base, const char *n
 
         AUTO_FREE char *named = home && str_starts(value, "~/") ? path_join(home, value + 2) : xstrdup(value);
         if (str_eq(key, "core.hookspath") || (str_eq(key, "core.fsmonitor") && strchr(value, '/'))) {
-            protect(search, search->folder, named);
+            add_named(search, named);
         } else if (git_setting_is_include(&config.settings[i]) && depth < MAX_INCLUDE_DEPTH &&
                    search->steps++ < MAX_STEPS_PER_FOLDER) {
             AUTO_FREE char *included = named[0] == '/' ? xstrdup(named) : path_join(folder, named);
@@ -192,7 +205,13 @@ static void search_repository(struct search *search, const char *git_folder)
 {
     const char *home = search->aliases->config->home;
     AUTO_FREE char *common = git_folder_common(git_folder);
+    AUTO_FREE char *parent = path_parent(git_folder);
 
+    /* A worktree's commondir can be written afterwards. */
+    if (str_eq(common, git_folder) && str_eq(path_base(parent), "worktrees")) {
+        AUTO_FREE char *owner = path_parent(parent);
+        search_repository(search, owner);
+    }
     protect_links_from(search, common, "hooks");
     protect_links_from(search, common, "config");
     search_config(search, common, "config", 0);
@@ -206,18 +225,71 @@ static void search_repository(struct search *search, const char *git_folder)
         AUTO_FREE char *hook = xformat("%s/hooks/%s", common, managed_hooks[i].hook);
 
         if (access(hook, X_OK) == 0)
-            protect(search, search->folder, managed_hooks[i].file);
+            add_named(search, managed_hooks[i].file);
     }
+}
+
+static void search_repositories_above(struct search *search)
+{
+    for (const char *slash = search->folder; (slash = strchr(slash + 1, '/'));) {
+        AUTO_FREE char *above = xstrndup(search->folder, (size_t)(slash - search->folder));
+        AUTO_FREE char *git_folder = git_folder_of_tree(above);
+
+        if (git_folder)
+            search_repository(search, git_folder);
+    }
+}
+
+/* Where the pointer leads need not exist yet. If a link could turn it aside, the repositories around count as well. */
+static void search_pointer(struct search *search, const char *pointer)
+{
+    AUTO_FREE char *resolved = git_pointer_resolve(search->folder, pointer, "gitdir: ");
+    AUTO_FREE char *spelled = git_pointer_spelled(search->folder, pointer, "gitdir: ");
+    AUTO_FREE char *dot_git = path_join(search->folder, ".git");
+    const char *top = git_repo_top(search->aliases->repo);
+    bool is_direct = spelled && (!resolved || str_eq(spelled, resolved));
+
+    search_repository(search, resolved ? resolved : spelled ? spelled : dot_git);
+    if (top && str_eq(top, search->folder))
+        return;
+    if (!is_direct || !git_repo_kept_above(search->aliases->repo, spelled, search->folder))
+        search_repositories_above(search);
+}
+
+/* Git runs hooks from the top of a checkout, and from the git folder itself if it is bare or is pushed to. */
+static void search_git(struct search *search)
+{
+    AUTO_FREE char *dot_git = path_join(search->folder, ".git");
+    AUTO_BUF struct buf pointer = { 0 };
+    struct stat st;
+
+    search->is_git_folder = git_folder_is(search->folder, strlen(search->folder));
+    if (search->is_git_folder)
+        search_repository(search, search->folder);
+    /* It may be a checkout too, and stay one when it is a git folder no longer. */
+    search->is_git_folder = false;
+    if (lstat(dot_git, &st) < 0)
+        return;
+    if (S_ISREG(st.st_mode)) {
+        note_error(search, dot_git, -file_read_at(AT_FDCWD, dot_git, O_NOFOLLOW, GIT_POINTER_MAX_BYTES, &pointer));
+        search_pointer(search, buf_str(&pointer));
+        return;
+    }
+
+    AUTO_FREE char *git_folder = git_folder_of_tree(search->folder);
+    if (git_folder)
+        search_repository(search, git_folder);
 }
 
 /* Returns whether all of it could be looked at. */
 static bool search_folder(struct protected_aliases *aliases, const char *folder)
 {
     struct search search = { .aliases = aliases, .folder = folder };
-    AUTO_FREE char *git_folder = git_folder_of_tree(folder);
 
-    if (git_folder)
-        search_repository(&search, git_folder);
+    search_git(&search);
+    for (size_t i = 0; i < search.named.count; i++)
+        protect(&search, folder, search.named.items[i]);
+    strlist_free(&search.named);
     for (size_t i = 0; i < protected_setting_count; i++) {
         const struct protected_setting *setting = &protected_settings[i];
         AUTO_FREE char *parent = setting->folder ? path_join(folder, setting->folder) : NULL;
@@ -288,6 +360,52 @@ size_t protected_aliases_match(struct protected_aliases *aliases, const char *pa
 void protected_aliases_skip(struct protected_aliases *aliases, const char *folder)
 {
     pthread_rwlock_wrlock(&aliases->lock);
-    mark_searched(aliases, folder);
+    if (map_get(&aliases->searched, folder, (size_t)(strrchr(folder, '/') - folder)))
+        mark_searched(aliases, folder);
     pthread_rwlock_unlock(&aliases->lock);
+}
+
+void protected_aliases_forget(struct protected_aliases *aliases)
+{
+    pthread_rwlock_wrlock(&aliases->lock);
+    map_free(&aliases->searched);
+    pthread_rwlock_unlock(&aliases->lock);
+}
+
+/* Whether `name` is there, or a link on the way to it. In doubt, yes. */
+static bool is_occupied(const char *folder, const char *name)
+{
+    AUTO_FREE char *path = path_join(folder, name);
+
+    for (const char *end = path + strlen(folder); *end;) {
+        end = strchrnul(end + 1, '/');
+        AUTO_FREE char *part = xstrndup(path, (size_t)(end - path));
+        struct stat st;
+
+        if (lstat(part, &st) < 0)
+            return errno != ENOENT && errno != ENOTDIR;
+        if (S_ISLNK(st.st_mode))
+            break;
+    }
+    return true;
+}
+
+bool protected_aliases_would_adopt(const struct protected_aliases *aliases, const char *name, const char *pointer,
+                                   const char *content)
+{
+    AUTO_FREE char *folder = path_parent(name);
+    struct search search = { .aliases = protected_aliases_open(aliases->config, aliases->repo), .folder = folder };
+
+    search.is_git_folder = git_folder_is_sign(path_base(name));
+    if (pointer)
+        search_pointer(&search, pointer);
+    else
+        search_repository(&search, search.is_git_folder ? folder : name);
+
+    bool adopts = search.failed;
+    for (size_t i = 0; !adopts && i < search.named.count; i++)
+        adopts = is_occupied(content, search.named.items[i]);
+    strlist_free(&search.named);
+    protected_aliases_free(search.aliases);
+    return adopts;
 }

@@ -22,3 +22,13 @@ size_t protected_aliases_match(struct protected_aliases *aliases, const char *pa
 
 /* `folder` is about to be made, so there is nothing to find in it. */
 void protected_aliases_skip(struct protected_aliases *aliases, const char *folder);
+
+/* The repositories have changed, so each folder is to be searched again. */
+void protected_aliases_forget(struct protected_aliases *aliases);
+
+/*
+ * Whether making `name`, a .git or the name that completes a git folder, would turn something that is there already
+ * into a hook. `pointer` is its text if it is a .git file, else NULL. What its folder is to hold lies in `content`.
+ */
+bool protected_aliases_would_adopt(const struct protected_aliases *aliases, const char *name, const char *pointer,
+                                   const char *content);

@@ -10,6 +10,7 @@ enum protected_kind {
     PROTECTED_FIXED,          /* Whatever it holds. */
     PROTECTED_NEW_GIT_FOLDER, /* The name that would make a git folder of one that already has a config. */
     PROTECTED_GIT_SYMLINK,    /* In a git folder, where git would write a log or a message through it. */
+    PROTECTED_GIT_TREE_LINK,  /* In the place of a submodule's working tree, or on the way to it. */
     /* The rest are git's, and may take inert content. */
     PROTECTED_GIT_CONFIG,
     PROTECTED_GIT_FILE, /* A .git that is a file. */
