@@ -131,6 +131,10 @@ static struct launch launched_by_shell(const char *const *words)
         const char *word = *words;
         bool valued = word[1] == '-' ? str_eq(word, "--rcfile") || str_eq(word, "--init-file") : !!strpbrk(word, "oO");
 
+        if (str_eq(word, "--") || str_eq(word, "-")) {
+            words++;
+            break;
+        }
         if (option_has_letter(word, "n") || str_eq(word, "--version") || str_eq(word, "--help"))
             return (struct launch){ 0 };
         has_line |= option_has_letter(word, "c");

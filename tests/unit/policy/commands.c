@@ -33,6 +33,7 @@ static const char *const destructive[] = {
     "env -S 'rm -rf /'",
     "su root -c 'rm -rf /'",
     "eval rm -rf /",
+    "sh -c -- '-n; rm -rf /'",
     "bash -eo pipefail -lc \"sh -c 'rm -rf /'\"",
     "true || rm -rf /",
     "echo \"$(rm -rf /)\"",
