@@ -56,9 +56,11 @@ static void check_any_index(struct input input, size_t id_size)
 /* In version 4, with the names left whole. */
 static void add_entry(struct buf *file, const char *name, size_t last_length)
 {
-    uint8_t fixed[STAT_SIZE + ID_SIZE + 2] = { [MODE_AT + 2] = 0x81, [MODE_AT + 3] = 0xa4, [STAT_SIZE] = 1 };
+    uint8_t fixed[STAT_SIZE + ID_SIZE] = { [MODE_AT + 2] = 0x81, [MODE_AT + 3] = 0xa4, [STAT_SIZE] = 1 };
+    uint16_t flags = htobe16((uint16_t)strlen(name));
 
     buf_add(file, fixed, sizeof(fixed));
+    buf_add(file, &flags, sizeof(flags));
     if (last_length >= 0x80)
         buf_add_char(file, (char)(0x80 | ((last_length >> 7) - 1)));
     buf_add_char(file, (char)(last_length & 0x7f));
