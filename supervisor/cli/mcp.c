@@ -53,11 +53,12 @@ static int connect_proxy(struct run *run, struct proxy **ret)
     return proxy_start(run_session(run), requests[1], responses[0], stop_server, run, ret);
 }
 
-static char *describe_end(int status)
+static void finish_proxy(struct proxy *proxy, int status)
 {
-    if (WIFSIGNALED(status))
-        return xformat("the server was ended by signal %d", WTERMSIG(status));
-    return xformat("the server ended with status %d", WEXITSTATUS(status));
+    AUTO_FREE char *why = WIFSIGNALED(status) ? xformat("the server was ended by signal %d", WTERMSIG(status))
+                                              : xformat("the server ended with status %d", WEXITSTATUS(status));
+
+    proxy_finish(proxy, why);
 }
 
 int command_mcp(char *const argv[])
@@ -82,9 +83,7 @@ int command_mcp(char *const argv[])
         return EXIT_CANNOT_START;
     }
     run_wait(run);
-
-    AUTO_FREE char *why = describe_end(run_outcome(run));
-    proxy_finish(proxy, why);
+    finish_proxy(proxy, run_outcome(run));
     server_log_finish();
     run_exit(run);
 }
