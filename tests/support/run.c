@@ -122,6 +122,13 @@ static _Noreturn void child_exec(const struct world *world, const struct command
     abort();
 }
 
+static int64_t patience(void)
+{
+    const char *factor = getenv("PEGG_TEST_PATIENCE");
+
+    return factor ? strtoll(factor, NULL, 10) : 1;
+}
+
 struct run *run_start(const struct world *world, const struct command *command)
 {
     struct run *run = (struct run *)test_keep(xcalloc(1, sizeof(*run)));
@@ -147,7 +154,7 @@ struct run *run_start(const struct world *world, const struct command *command)
         close(stdio[fd]);
     run->pidfd = (int)syscall(SYS_pidfd_open, run->pid, 0);
     cr_assert_geq(run->pidfd, 0, "cannot watch the child");
-    run->deadline = monotonic_ms() + 1000LL * (command->seconds ? command->seconds : DEFAULT_SECONDS);
+    run->deadline = monotonic_ms() + 1000 * patience() * (command->seconds ? command->seconds : DEFAULT_SECONDS);
     run->input_ends = command->input != NULL;
     if (command->input)
         run_send(run, command->input);
