@@ -50,6 +50,8 @@ Test(shortage, of_descriptors_from_the_start)
     struct world *world = furnish();
     struct run *run = NULL;
 
+    if (product_is_sanitized())
+        cr_skip_test("a sanitizer needs descriptors of its own");
     for (rlim_t limit = 4; limit <= DESCRIPTOR_SWEEP; limit++) {
         run = RUN(world, .argv = ARGS("@fixtures@/probe-static"), .input = assault, .prepare = limit_descriptors,
                   .context = &(struct rlimit){ limit, limit });
