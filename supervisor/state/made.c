@@ -22,12 +22,15 @@ struct made {
     char *folder;
     char *path;
     uint64_t runner;
-    atomic_int shared;    /* The workspace's table, once it has been opened. */
-    atomic_int own;       /* The table that this run has a slot in: the shared one, or else one in memory. */
-    unsigned slot;        /* Set before `own`. */
-    pthread_mutex_t lock; /* Among our own writers, to whom the file's lock is one and the same. */
+    struct mapping shared;       /* The workspace's table, once it has been opened. */
+    struct mapping memory;       /* Stands in for that, if this run can have no slot there. */
+    struct mapping *_Atomic own; /* The one of the two that this run has a slot in. */
+    unsigned slot;               /* Set before `own`. */
+    pthread_mutex_t lock;        /* For taking the slot and ending it. */
+    /* Among our own writers, to whom the file's locks are one and the same. */
+    pthread_mutex_t lanes[MADE_LANES];
     _Atomic int64_t alive_until;
-    bool sealed;
+    atomic_bool sealed;
 };
 
 struct made *made_open(const struct config *config)
@@ -38,18 +41,21 @@ struct made *made_open(const struct config *config)
     made->folder = store_folder(config, "made");
     made->path = xformat("%s/%016" PRIx64, made->folder, hash_bytes(made->workspace, strlen(made->workspace)));
     made->runner = (uint64_t)clock_ns(CLOCK_MONOTONIC) << 22 | (uint64_t)getpid();
-    made->shared = made->own = -1;
+    made_table_init(&made->shared);
+    made_table_init(&made->memory);
     pthread_mutex_init(&made->lock, NULL);
+    for (size_t i = 0; i < MADE_LANES; i++)
+        pthread_mutex_init(&made->lanes[i], NULL);
     return made;
 }
 
 void made_free(struct made *made)
 {
-    if (made->own >= 0 && made->own != made->shared)
-        close(made->own);
-    if (made->shared >= 0)
-        close(made->shared);
+    mapping_close(&made->shared);
+    mapping_close(&made->memory);
     pthread_mutex_destroy(&made->lock);
+    for (size_t i = 0; i < MADE_LANES; i++)
+        pthread_mutex_destroy(&made->lanes[i]);
     free(made->folder);
     free(made->path);
     free(made);
@@ -83,57 +89,60 @@ static int open_shared(void *context)
         fd = open(made->path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
     if (fd < 0)
         return -errno;
-    if ((result = prepare_table(made, fd)) == 0 && atomic_compare_exchange_strong(&made->shared, &none, fd))
+    if ((result = prepare_table(made, fd)) == 0 && atomic_compare_exchange_strong(&made->shared.fd, &none, fd))
         fd_take(&fd);
     return result;
 }
 
 /* Landlock does not bound access(), so finding that there is no table takes no help from outside. */
-static int shared_table(struct made *made, bool create)
+static struct mapping *shared_table(struct made *made, bool create)
 {
-    if (made->shared < 0 && made->workspace[0] && (create || access(made->path, R_OK) == 0))
+    if (made->shared.fd < 0 && made->workspace[0] && (create || access(made->path, R_OK) == 0))
         outside_call(open_shared, made);
-    return made->shared;
+    return made->shared.fd < 0 ? NULL : &made->shared;
 }
 
-static bool claim(struct made *made, int fd)
+static bool claim(struct made *made, struct mapping *table)
 {
-    if (fd < 0 || store_lock(fd) < 0)
+    if (!table || store_lock(table->fd) < 0)
         return false;
-    int slot = made_claim_slot(fd, made->runner);
-    store_unlock(fd);
+    int slot = made_table_lock_lanes(table->fd, 0, MADE_LANES);
+    if (slot == 0)
+        slot = made_claim_slot(table->fd, made->runner);
+    made_table_unlock_lanes(table->fd, 0, MADE_LANES);
+    store_unlock(table->fd);
     if (slot < 0)
         return false;
     made->slot = (unsigned)slot;
-    made->own = fd;
+    made->own = table;
     return true;
 }
 
-static int own_table(struct made *made)
+static struct mapping *own_table(struct made *made)
 {
-    if (made->own >= 0)
+    if (made->own)
         return made->own;
     /* Not under the lock: the thread that serves outside calls may be waiting for it in made_seal(). */
-    int shared = shared_table(made, true);
+    struct mapping *shared = shared_table(made, true);
 
     pthread_mutex_lock(&made->lock);
-    if (made->own < 0 && !made->sealed && !claim(made, shared)) {
-        AUTO_CLOSE int memory = memfd_create("pegg-made", MFD_CLOEXEC);
-
-        if (memory >= 0 && made_table_reset(memory, made->workspace) == 0 && claim(made, memory))
-            fd_take(&memory);
+    if (!made->own && !made->sealed && !claim(made, shared)) {
+        if (made->memory.fd < 0)
+            made->memory.fd = memfd_create("pegg-made", MFD_CLOEXEC);
+        if (made_table_reset(made->memory.fd, made->workspace) == 0)
+            claim(made, &made->memory);
     }
     pthread_mutex_unlock(&made->lock);
     return made->own;
 }
 
-static uint64_t own_bit(const struct made *made, int table)
+static uint64_t own_bit(const struct made *made, const struct mapping *table)
 {
     return table == made->own ? UINT64_C(1) << made->slot : 0;
 }
 
 /* Whether the file's last change fell within a run that was working on it. */
-static bool still_holds(const struct made *made, int table, const struct made_record *record,
+static bool still_holds(const struct made *made, struct mapping *table, const struct made_record *record,
                         const struct identity *file)
 {
     struct made_slot slots[MADE_MAX_RUNS];
@@ -142,12 +151,12 @@ static bool still_holds(const struct made *made, int table, const struct made_re
     /* A folder's time moves with every name in it, and each of those is judged by itself. */
     if (file->is_folder || (record->runs & own_bit(made, table)) || file->changed <= record->until)
         return true;
-    if (made_table_read_slots(table, slots) < 0)
+    if (made_table_read_slots(table->fd, slots) < 0)
         return false;
     for (uint64_t runs = record->runs; runs; runs &= runs - 1) {
         unsigned index = (unsigned)__builtin_ctzll(runs);
 
-        if (file->changed > slots[index].until && (!slots[index].runner || !store_is_held(table, index, false)))
+        if (file->changed > slots[index].until && (!slots[index].runner || !store_is_held(table->fd, index, false)))
             continue;
         /* The slot may have passed to another run since the record was read. */
         if (made_table_find(table, record->inode, &again) < 0 || again.birth != record->birth)
@@ -158,17 +167,17 @@ static bool still_holds(const struct made *made, int table, const struct made_re
            file->changed <= again.until;
 }
 
-static bool find_record(int table, uint64_t inode, struct made_record *ret)
+static bool find_record(struct mapping *table, uint64_t inode, struct made_record *ret)
 {
-    return table >= 0 && made_table_find(table, inode, ret) >= 0 && ret->inode;
+    return table && made_table_find(table, inode, ret) >= 0 && ret->inode;
 }
 
-static int current_table(struct made *made)
+static struct mapping *current_table(struct made *made)
 {
-    return made->own >= 0 ? made->own : shared_table(made, false);
+    return made->own ?: shared_table(made, false);
 }
 
-static bool is_by_this_run(const struct made *made, int table, const struct made_record *record)
+static bool is_by_this_run(const struct made *made, const struct mapping *table, const struct made_record *record)
 {
     return own_bit(made, table) && record->creator == made->slot + 1;
 }
@@ -177,7 +186,7 @@ struct made_facts made_get(struct made *made, int fd, uint64_t inode)
 {
     struct made_record record;
     struct identity file;
-    int table = current_table(made);
+    struct mapping *table = current_table(made);
 
     if (!find_record(table, inode, &record) || identity_at(fd, "", &file) < 0 || file.birth != record.birth)
         return (struct made_facts){ 0 };
@@ -219,32 +228,38 @@ static void note_alive(struct made *made)
     if (seems_alive(made, now))
         return;
     made->alive_until = now + GRACE_NS;
-    made_table_write_slot(made->own, made->slot, (struct made_slot){ made->alive_until, made->runner });
+    made_table_write_slot(made->own->fd, made->slot, (struct made_slot){ made->alive_until, made->runner });
+}
+
+static void amend_record(struct made *made, struct mapping *table, const struct identity *file,
+                         struct made_change change)
+{
+    struct made_record before;
+    off_t place = made_table_find(table, file->inode, &before);
+    struct made_record record = before;
+
+    apply(made, &record, file, change);
+    note_alive(made);
+    if (place >= 0 && (before.inode || record.marks || record.links) && memcmp(&before, &record, sizeof(record)) != 0)
+        made_table_write(table, place, &record);
 }
 
 void made_amend(struct made *made, const struct identity *file, struct made_change change)
 {
-    int table = own_table(made);
+    struct mapping *table = own_table(made);
+    unsigned lane = made_table_lane(file->inode);
 
-    pthread_mutex_lock(&made->lock);
-    if (table >= 0 && !made->sealed && store_lock(table) == 0) {
-        struct made_record record, before;
-        off_t place = made_table_find(table, file->inode, &before);
-
-        record = before;
-        apply(made, &record, file, change);
-        note_alive(made);
-        if (place >= 0 && (before.inode || record.marks || record.links) &&
-            memcmp(&before, &record, sizeof(record)) != 0)
-            made_table_write(table, place, &record);
-        store_unlock(table);
+    pthread_mutex_lock(&made->lanes[lane]);
+    if (table && !made->sealed && made_table_lock_lanes(table->fd, lane, 1) == 0) {
+        amend_record(made, table, file, change);
+        made_table_unlock_lanes(table->fd, lane, 1);
     }
-    pthread_mutex_unlock(&made->lock);
+    pthread_mutex_unlock(&made->lanes[lane]);
 }
 
 void made_renew(struct made *made, int fd, uint64_t inode)
 {
-    int table = current_table(made);
+    struct mapping *table = current_table(made);
     struct made_record record;
     struct identity file;
 
@@ -282,7 +297,7 @@ void made_link_remove(struct made *made, const struct made_link *link)
 
 struct made_facts made_link_get(struct made *made, const struct made_link *link)
 {
-    int table = current_table(made);
+    struct mapping *table = current_table(made);
     struct made_record record;
     struct identity file;
 
@@ -325,10 +340,15 @@ void made_seal(struct made *made)
     struct made_slot slots[MADE_MAX_RUNS];
 
     pthread_mutex_lock(&made->lock);
-    if (made->own >= 0 && made->own == made->shared && made_table_read_slots(made->own, slots) == 0 &&
-        slots[made->slot].runner && store_lock(made->own) == 0)
-        end_slot(made->own, made->slot);
     made->sealed = true;
+    /* A writer that is under way could still note the run as alive. */
+    for (size_t i = 0; i < MADE_LANES; i++) {
+        pthread_mutex_lock(&made->lanes[i]);
+        pthread_mutex_unlock(&made->lanes[i]);
+    }
+    if (made->own == &made->shared && made_table_read_slots(made->shared.fd, slots) == 0 && slots[made->slot].runner &&
+        store_lock(made->shared.fd) == 0)
+        end_slot(made->shared.fd, made->slot);
     pthread_mutex_unlock(&made->lock);
 }
 

@@ -1,15 +1,18 @@
 /*
- * The file that holds one workspace's records: a header, then hash tables of growing size. A record never moves and is
- * written by one call, so a kill cannot tear it and readers take no lock. Writers hold store_lock().
+ * The file that holds one workspace's records: a header, then hash tables of growing size. A record never moves, and
+ * one that is half written has no marks, so a kill does no harm and readers take no lock. Writers of the header hold
+ * store_lock(), and writers of a record lock its lane.
  */
 #pragma once
 
 #include <limits.h>
 #include <sys/types.h>
 
-#include "common/util.h"
+#include "state/mapping.h"
 
 #define MADE_MAX_RUNS 64
+/* The searches for inodes of different lanes share no place in the file. */
+#define MADE_LANES 32
 
 struct made_record {
     uint64_t inode; /* 0 in a free place. */
@@ -48,10 +51,18 @@ int made_table_reset(int fd, const char *workspace);
 int made_table_read_slots(int fd, struct made_slot ret[MADE_MAX_RUNS]);
 int made_table_write_slot(int fd, unsigned index, struct made_slot slot);
 
+/* Sets `ret` up with no file. */
+void made_table_init(struct mapping *ret);
+
+unsigned made_table_lane(uint64_t inode);
+/* Waits until no other run writes in `count` lanes from `first`. The threads of one run count as one. */
+int made_table_lock_lanes(int fd, unsigned first, unsigned count);
+void made_table_unlock_lanes(int fd, unsigned first, unsigned count);
+
 /* Returns where the record of `inode` is or would go, or a negative errno. `ret` is all zero if there is none. */
-off_t made_table_find(int fd, uint64_t inode, struct made_record *ret);
+off_t made_table_find(struct mapping *table, uint64_t inode, struct made_record *ret);
 /* A record with no marks and no links is removed. */
-int made_table_write(int fd, off_t place, const struct made_record *record);
+int made_table_write(struct mapping *table, off_t place, const struct made_record *record);
 
 /* Lets `edit` change every record. Returns how many are left. */
 int64_t made_table_edit_all(int fd, void (*edit)(void *context, struct made_record *record), void *context);

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-/* Takes a slot for this run, freeing those of ended runs when it has to. Call with the table locked. */
+/* Takes a slot for this run, freeing those of ended runs when it has to. Call with the table and its lanes locked. */
 int made_claim_slot(int fd, uint64_t runner);
 
 /* Removes the tables in `folder` whose workspaces are gone. */

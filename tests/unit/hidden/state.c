@@ -1,8 +1,11 @@
 /* What outlasts a run: the record of made files, and pinned patterns. */
+#include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/wait.h>
 
+#include "state/made.h"
 #include "state/made_table.h"
 #include "state/pins.h"
 #include "tests/unit/hidden/desk.h"
@@ -151,6 +154,74 @@ Test(made, damage_only_takes_rights_away)
     cr_expect(is_hidden_in_a_run(world, "a.log"));
     write_in_a_run(world, "b.log", "");
     cr_expect_not(is_hidden_in_a_run(world, "b.log"));
+}
+
+Test(made, a_table_in_heavy_use_may_be_cut_short)
+{
+    struct world *world = desk_world("echo '*.log' >.gitignore");
+    struct desk *desk = desk_open(world, NULL);
+    int lost = 0;
+
+    for (int round = 0; round < 2; round++) {
+        run_setup(world, "for f in @home@/.pegg/state/v1/made/*; do test ! -f $f || : >$f; done");
+        cr_expect(round == 0 || desk_hides(desk, "0-0.log"));
+        for (int i = 0; i < 500; i++) {
+            const char *name = test_keep(xformat("%d-%d.log", round, i));
+
+            lost += desk_write(desk, name, "") < 0 || desk_hides(desk, name);
+        }
+    }
+    cr_expect_eq(lost, 0);
+    desk_close(desk);
+}
+
+enum {
+    WRITERS = 4, /* Two threads in each of two runs. */
+    RECORDS_EACH = 20000,
+};
+
+struct writer {
+    struct made *made;
+    uint64_t first;
+};
+
+static void *write_records(void *context)
+{
+    const struct writer *writer = context;
+
+    for (uint64_t inode = writer->first; inode < writer->first + RECORDS_EACH; inode++)
+        made_amend(writer->made, &(struct identity){ .inode = inode, .birth = (uint32_t)inode },
+                   (struct made_change){ .is_new = true, .add_marks = MADE_NAME });
+    return NULL;
+}
+
+Test(made, writers_at_once_lose_no_record)
+{
+    struct world *world = desk_world("");
+    struct config config = { .workspace = (char *)world_path(world, "@ws@"),
+                             .pegg_home = (char *)world_path(world, "@home@/.pegg") };
+    struct made *runs[] = { made_open(&config), made_open(&config) };
+    struct writer writers[WRITERS];
+    pthread_t threads[WRITERS];
+    struct made_record record;
+    struct mapping table;
+    int lost = 0;
+
+    for (size_t i = 0; i < WRITERS; i++) {
+        writers[i] = (struct writer){ runs[i % ARRAY_LEN(runs)], 1 + i * RECORDS_EACH };
+        cr_assert_eq(pthread_create(&threads[i], NULL, write_records, &writers[i]), 0);
+    }
+    for (size_t i = 0; i < WRITERS; i++)
+        pthread_join(threads[i], NULL);
+    for (size_t i = 0; i < ARRAY_LEN(runs); i++)
+        made_free(runs[i]);
+
+    made_table_init(&table);
+    table.fd = open(run_setup(world, "printf %s @home@/.pegg/state/v1/made/*"), O_RDONLY | O_CLOEXEC);
+    for (uint64_t inode = 1; inode <= (uint64_t)WRITERS * RECORDS_EACH; inode++)
+        lost += made_table_find(&table, inode, &record) < 0 || record.birth != inode || record.marks != MADE_NAME;
+    cr_expect_eq(lost, 0);
+    mapping_close(&table);
 }
 
 Test(pins, every_version_applies_until_the_user_edits)
