@@ -200,8 +200,10 @@ static int settle_by_verdict(void *context)
 static void remove_placeholder(const struct draft *draft)
 {
     const char *name = path_base(draft->path);
+    struct stat st;
 
-    if (draft->parent >= 0 && is_in_place(draft, draft->parent, name))
+    /* Another draft may have filled it since. */
+    if (draft->parent >= 0 && is_in_place(draft, draft->parent, name) && fstat(draft->file, &st) == 0 && !st.st_size)
         unlinkat(draft->parent, name, 0);
 }
 

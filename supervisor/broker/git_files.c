@@ -54,30 +54,35 @@ static bool is_config_beside_inert(struct request *request, const struct target 
            is_inert(request, PROTECTED_GIT_CONFIG, config.target.path, NULL, &config.target, review);
 }
 
-/* `git init` makes such a link to see whether links work. It leads to a name beside it, which is guarded as well. */
-static bool is_link_probe(const struct request *request, enum protected_kind kind)
+/* `git init` makes such a link to see whether links work. Git gives no other meaning to a name of that form. */
+static bool is_link_probe(const struct request *request, const char *name, enum protected_kind kind)
 {
-    return kind == PROTECTED_GIT_SYMLINK && request->op == OP_SYMLINK && str_eq(request->path2, "testing");
+    return kind == PROTECTED_GIT_SYMLINK && request->op == OP_SYMLINK && str_eq(request->path2, "testing") &&
+           name[0] == 't' && strlen(name) == strlen("tXXXXXX");
 }
 
 void git_review_arrival(struct request *request, const struct target *renamed, const struct target *to,
                         struct action *arrival, struct git_review *review)
 {
+    struct protection *protection = workspace_protection(request->broker->session->workspace);
     struct path_facts *facts = &arrival->file.facts;
     mode_t type = (renamed ? renamed : to)->st.st_mode & S_IFMT;
 
+    if (request->op == OP_SYMLINK && protection_describe_link(protection, to->path, request->path2, facts)) {
+        arrival->file.objection = "leads into a package or a cache, whose settings are not guarded";
+        return;
+    }
     /* A folder that is renamed into place brings content of its own. */
     if (!facts->is_protected || (renamed && !S_ISREG(type)))
         return;
 
-    enum protected_kind kind =
-        protection_match(workspace_protection(request->broker->session->workspace), to, facts->zone, type).kind;
+    enum protected_kind kind = protection_match(protection, to, facts->zone, type).kind;
     if (kind == PROTECTED_NEW_GIT_FOLDER && is_config_beside_inert(request, to, review))
         review->outcome = GIT_REVIEW_ADOPTION;
     else if (renamed && protected_takes_inert(kind) && is_inert(request, kind, to->path, to, renamed, review))
         review->outcome = GIT_REVIEW_REPLACEMENT;
 
-    facts->is_protected = review->outcome == GIT_REVIEW_NOTHING && !is_link_probe(request, kind);
+    facts->is_protected = review->outcome == GIT_REVIEW_NOTHING && !is_link_probe(request, path_base(to->path), kind);
     arrival->file.objection = review->objection.text[0] ? review->objection.text : NULL;
 }
 

@@ -26,7 +26,8 @@ void git_review_free(struct git_review *review);
 
 /*
  * Lifts the protection from `arrival`, the action that puts something at `to`, if what arrives is inert; else says
- * there why not. `renamed` is the source of a rename, or NULL. The action then borrows from `review`.
+ * there why not. A new link is judged by its text, and can gain protection. `renamed` is the source of a rename, or
+ * NULL. The action then borrows from `review`.
  */
 void git_review_arrival(struct request *request, const struct target *renamed, const struct target *to,
                         struct action *arrival, struct git_review *review);

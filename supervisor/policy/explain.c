@@ -239,7 +239,9 @@ static void offer_grant(const struct telling *telling)
 
     if (cause == CAUSE_PRIVATE_KEY && !file->facts.committed)
         return;
-    offer(telling->out, file->op == FILE_CONNECT ? REMEDY_ALLOW_SOCKET : remedy, buf_str(&telling->out->target));
+    AUTO_FREE char *folder = file->facts.by_folder ? path_parent(buf_str(&telling->out->target)) : NULL;
+    offer(telling->out, file->op == FILE_CONNECT ? REMEDY_ALLOW_SOCKET : remedy,
+          folder ?: buf_str(&telling->out->target));
     telling->out->guards_secret =
         file->facts.private_key || file->facts.credential_store ||
         (cause == CAUSE_HIDDEN && (file->facts.hiding.by != HIDDEN_BY_GITIGNORE || file->facts.hiding.also_secret));

@@ -104,6 +104,7 @@ struct path_facts {
     bool leaves_view;    /* FILE_MOVE_AWAY: it goes somewhere other than a visible place in the workspace. */
     bool reclassifies;   /* FILE_MOVE_AWAY: something in it would stop being hidden, or change protected status. */
     bool redirects;      /* It puts a link, or a folder that could hold one, on the way to a grant or the workspace. */
+    bool by_folder;      /* It is a new link, which no grant can name: one for its folder allows it. */
     bool routine_probe;  /* Programs try this and survive: a denial takes no line and no prompt. */
 };
 

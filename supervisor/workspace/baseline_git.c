@@ -9,7 +9,6 @@ enum {
     MAX_CONFIGS = 64
 };
 
-static const char *const configs[] = { "~/.gitconfig", "~/.config/git/config" };
 static const char *const other_files[] = { "~/.config/git/ignore", "~/.config/git/attributes" };
 static const char *const file_names[] = {
     "core.excludesfile", "core.attributesfile", "core.hookspath", "commit.template",
@@ -83,15 +82,22 @@ static void add_config(struct places *places, const char *path, bool is_included
     }
 }
 
+void places_git_configs(const struct config *config, struct strlist *into)
+{
+    const char *chosen = variable_path("GIT_CONFIG_GLOBAL"), *config_home = variable_path("XDG_CONFIG_HOME");
+
+    if (chosen)
+        strlist_add(into, chosen);
+    strlist_take(into, path_join(config->home, ".gitconfig"));
+    strlist_take(into,
+                 config_home ? path_clean(config_home, "git/config") : path_join(config->home, ".config/git/config"));
+}
+
 void baseline_git_add(struct places *places)
 {
     AUTO_STRLIST struct strlist queue = { 0 };
-    const char *chosen = variable_path("GIT_CONFIG_GLOBAL");
 
-    if (chosen)
-        strlist_add(&queue, chosen);
-    for (size_t i = 0; i < ARRAY_LEN(configs); i++)
-        strlist_take(&queue, regions_expand(places, configs[i]));
+    places_git_configs(places->config, &queue);
     for (size_t i = 0, first_included = queue.count; i < queue.count; i++)
         add_config(places, queue.items[i], i >= first_included, &queue);
     for (size_t i = 0; i < ARRAY_LEN(other_files); i++) {

@@ -16,6 +16,7 @@
 
 enum {
     LABEL_LENGTH = 24,
+    HASH_DIGITS = 16,
     /* More go than come, and no run pays for many. */
     PRUNED_AT_ONCE = 2,
     /* A run may outlast its workspace's name. */
@@ -62,7 +63,16 @@ static char *folder_name(const char *label, const char *owner)
     for (char *at = plain; *at; at++)
         if (!isalnum((unsigned char)*at))
             *at = '_';
-    return xformat("%s-%016" PRIx64, plain, hash_bytes(owner, strlen(owner)));
+    return xformat("%s-%0*" PRIx64, plain, HASH_DIGITS, hash_bytes(owner, strlen(owner)));
+}
+
+bool places_is_cache_name(const char *name)
+{
+    size_t label = strcspn(name, "-/");
+    const char *hash = name + label + 1;
+
+    return name[label] == '-' && strcspn(hash, "/") == HASH_DIGITS &&
+           strspn(hash, "0123456789abcdefABCDEF") == HASH_DIGITS;
 }
 
 /* A hash can be made to collide, so a link beside the cache, out of the sandbox's reach, says whose it is. */

@@ -137,14 +137,18 @@ char *git_pointer_resolve(const char *folder, const char *text, const char *pref
     return resolved_parent ? path_clean(resolved_parent, path_base(path)) : NULL;
 }
 
-char *git_pointer_read(const char *folder, const char *name, const char *prefix)
+int git_pointer_load(const char *folder, const char *name, struct buf *into)
 {
     AUTO_FREE char *path = path_join(folder, name);
+
+    return file_read_at(AT_FDCWD, path, O_NOFOLLOW, GIT_POINTER_MAX_BYTES, into);
+}
+
+char *git_pointer_read(const char *folder, const char *name, const char *prefix)
+{
     AUTO_BUF struct buf text = { 0 };
 
-    if (file_read_at(AT_FDCWD, path, O_NOFOLLOW, GIT_POINTER_MAX_BYTES, &text) < 0)
-        return NULL;
-    return git_pointer_resolve(folder, buf_str(&text), prefix);
+    return git_pointer_load(folder, name, &text) < 0 ? NULL : git_pointer_resolve(folder, buf_str(&text), prefix);
 }
 
 char *git_folder_of_tree(const char *top)

@@ -1,7 +1,7 @@
 /* Git folders on disk: how git knows one, and the pointer files that lead to them. Paths are absolute and resolved. */
 #pragma once
 
-#include "common/util.h"
+#include "common/buf.h"
 
 #define GIT_POINTER_MAX_BYTES 8192
 
@@ -31,6 +31,9 @@ char *git_pointer_resolve(const char *folder, const char *text, const char *pref
  * folders above that place lie on its way.
  */
 char *git_pointer_spelled(const char *folder, const char *text, const char *prefix);
+
+/* Reads the pointer file `name` in `folder`. */
+int git_pointer_load(const char *folder, const char *name, struct buf *into);
 
 /* git_pointer_resolve() for the pointer file `name` in `folder`. */
 char *git_pointer_read(const char *folder, const char *name, const char *prefix);

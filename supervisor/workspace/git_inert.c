@@ -5,6 +5,7 @@
 #include "workspace/git_folder.h"
 #include "workspace/git_inert_keys.h"
 #include "workspace/name_match.h"
+#include "workspace/protected_pointers.h"
 #include "workspace/protected_trees.h"
 
 /* One change, as each check sees it. The checks return 0 or -EPERM. */
@@ -98,13 +99,26 @@ static int check_git_file(const struct check *check)
     /* With core.worktree pointing back, this would hand a repository's main checkout to a later run. */
     if (target && str_eq(path_base(target), ".git"))
         return error_set(check->why, -EPERM, "points at another checkout's .git");
-    return check_leads_in_bounds(check, target, GRANT_WRITE);
+
+    int result = check_leads_in_bounds(check, target, GRANT_WRITE);
+    if (result < 0)
+        return result;
+    /* As the workspace of a later run, the checkout would reach that repository with no grant. */
+    if (git_repo_is_granted(check->repo, target) &&
+        (git_repo_in_workspace(check->repo, check->folder) || !git_repo_kept_above(check->repo, target, check->folder)))
+        return error_set(check->why, -EPERM, "attaches a checkout to a granted repository");
+    if (protected_pointer_is_loose(check->repo, check->folder, check->text))
+        return error_set(check->why, -EPERM, "points at a git folder that a link could replace");
+    return 0;
 }
 
 static int check_back_link(const struct check *check)
 {
     AUTO_FREE char *target = git_pointer_resolve(check->folder, check->text, "");
 
+    /* It may have become one since it was opened. */
+    if (protected_pointer_is_anchor(check->repo, check->change->path))
+        return error_set(check->why, -EPERM, "holds a worktree's git folder in place");
     return check_leads_in_bounds(check, target && str_eq(path_base(target), ".git") ? target : NULL, GRANT_WRITE);
 }
 
@@ -183,6 +197,33 @@ static int (*const checks[])(const struct check *) = {
     [PROTECTED_GIT_ALTERNATES] = check_alternates, [PROTECTED_GIT_TODO] = check_todo,
     [PROTECTED_GIT_STRATEGY] = check_strategy,
 };
+
+/* Where core.worktree, set to `value`, leads in `moved`, as a new string; NULL if it leads elsewhere. */
+static char *tree_below(const char *config_path, const char *value, const char *moved)
+{
+    AUTO_FREE char *folder = path_parent(config_path);
+    AUTO_FREE char *tree = git_pointer_spelled(folder, value, "");
+    const char *below = tree ? path_below(tree, moved) : NULL;
+
+    return below ? xstrdup(below) : NULL;
+}
+
+bool git_config_can_move(const char *from, const char *to, const char *below)
+{
+    AUTO_FREE char *old_path = path_join(from, below);
+    AUTO_FREE char *new_path = path_join(to, below);
+    AUTO_GIT_CONFIG struct git_config config = { 0 };
+
+    if (git_config_read(old_path, &config) < 0 || next_active(&config, &(size_t){ 0 }))
+        return false;
+    const char *tree = git_config_get(&config, "core.worktree");
+    if (!tree)
+        return true;
+
+    AUTO_FREE char *was = tree_below(old_path, tree, from);
+    AUTO_FREE char *is = tree_below(new_path, tree, to);
+    return was && is && str_eq(was, is);
+}
 
 bool git_change_is_inert(const struct git_repo *repo, const struct git_change *change, struct error *why)
 {

@@ -13,3 +13,9 @@ struct git_change {
 
 /* If it is not, `why` says what is wrong: "sets core.fsmonitor". */
 bool git_change_is_inert(const struct git_repo *repo, const struct git_change *change, struct error *why);
+
+/*
+ * Whether the config at `below` in the folder `from` may go along to `to`. One that is not inert may name paths, which
+ * would then be others.
+ */
+bool git_config_can_move(const char *from, const char *to, const char *below);

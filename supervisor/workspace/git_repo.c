@@ -141,10 +141,26 @@ const char *git_repo_kept_above(const struct git_repo *repo, const char *git_fol
         if (strncmp(tree, git_folder, (size_t)(at - git_folder) + 1) == 0)
             return at + strlen("/.git/");
     }
+    return repo->top && path_within(tree, repo->top) ? git_repo_kept_by_own(repo, git_folder) : NULL;
+}
 
-    AUTO_FREE char *own = repo->top && path_within(tree, repo->top) ? git_folder_of_tree(repo->top) : NULL;
+const char *git_repo_kept_by_own(const struct git_repo *repo, const char *git_folder)
+{
+    AUTO_FREE char *own = repo->top ? git_folder_of_tree(repo->top) : NULL;
     AUTO_FREE char *common = own ? git_folder_common(own) : NULL;
+
     return common ? path_below(git_folder, common) : NULL;
+}
+
+bool git_repo_in_workspace(const struct git_repo *repo, const char *path)
+{
+    return repo->config->workspace && path_within(path, repo->config->workspace);
+}
+
+bool git_repo_is_granted(const struct git_repo *repo, const char *git_folder)
+{
+    return path_within_any(git_folder, &repo->config->write_grants) && !git_repo_in_workspace(repo, git_folder) &&
+           !git_repo_in_cache(repo, git_folder) && !git_repo_kept_by_own(repo, git_folder);
 }
 
 static bool in_place(const struct git_repo *repo, const char *path, enum place_access access)
@@ -163,8 +179,7 @@ bool git_repo_in_bounds(const struct git_repo *repo, const char *path, enum gran
 {
     const struct config *config = repo->config;
 
-    return (config->workspace && path_within(path, config->workspace)) ||
-           path_within_any(path, &config->write_grants) ||
+    return git_repo_in_workspace(repo, path) || path_within_any(path, &config->write_grants) ||
            (access == GRANT_READ && path_within_any(path, &config->read_grants)) || in_place(repo, path, PLACE_WRITE);
 }
 
@@ -181,6 +196,13 @@ bool git_repo_in_temp(const struct git_repo *repo, const char *path)
     return temp && path_within(path, temp);
 }
 
+bool git_repo_in_cache(const struct git_repo *repo, const char *path)
+{
+    const char *cache = places_cache(repo->places);
+
+    return cache && path_within(path, cache);
+}
+
 bool git_repo_is_system_git(struct git_repo *repo, const struct caller *caller)
 {
     char program[PATH_MAX];
@@ -194,15 +216,6 @@ bool git_repo_is_system_git(struct git_repo *repo, const struct caller *caller)
     return is_git && !git_repo_in_bounds(repo, program, GRANT_WRITE) && !in_place(repo, program, PLACE_SERVE_WRITE);
 }
 
-static bool starts_with_any(const char *relative, const char *const patterns[], size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (name_match(relative, patterns[i]))
-            return true;
-    }
-    return false;
-}
-
 /* A worktree's folder is the run's to change while it is being made, and if its checkout is in bounds. */
 static bool may_change_worktree(const struct git_repo *repo, const char *path, const char *name)
 {
@@ -214,7 +227,7 @@ static bool may_change_worktree(const struct git_repo *repo, const char *path, c
 
     if (lstat(back_link, &st) < 0 || st.st_size == 0 || (back && git_repo_in_bounds(repo, back, GRANT_WRITE)))
         return true;
-    return *end && starts_with_any(end + 1, reflog_names, ARRAY_LEN(reflog_names));
+    return *end && NAME_MATCH_ANY(end + 1, reflog_names);
 }
 
 /* `relative` is `path` below the common folder. */
@@ -227,7 +240,7 @@ static bool may_change(const struct git_repo *repo, const char *path, const char
         return *in_own != '\0';
     if (worktree)
         return *worktree && may_change_worktree(repo, path, worktree + 1);
-    return starts_with_any(relative, shared_names, ARRAY_LEN(shared_names));
+    return NAME_MATCH_ANY(relative, shared_names);
 }
 
 /*

@@ -27,6 +27,15 @@ const char *git_repo_top(const struct git_repo *repo);
  */
 const char *git_repo_kept_above(const struct git_repo *repo, const char *git_folder, const char *tree);
 
+/* The same for the workspace's own repository, wherever the tree is. */
+const char *git_repo_kept_by_own(const struct git_repo *repo, const char *git_folder);
+
+/* Whether the run reaches `git_folder` only by a write grant. */
+bool git_repo_is_granted(const struct git_repo *repo, const char *git_folder);
+
+/* Whether `path` is in the workspace. */
+bool git_repo_in_workspace(const struct git_repo *repo, const char *path);
+
 /*
  * Call after places_describe(), for every path. Makes `zone` ZONE_WORKSPACE for what git needs outside the workspace,
  * and sets routine_probe for what git tries and survives.
@@ -63,3 +72,6 @@ bool git_repo_error_hides(const struct git_repo *repo, const char *path, int err
 
 /* Whether `path` is in the run's temp folder, which nothing outlives. */
 bool git_repo_in_temp(const struct git_repo *repo, const char *path);
+
+/* Whether `path` is in the cache that the workspace's runs share. */
+bool git_repo_in_cache(const struct git_repo *repo, const char *path);

@@ -37,3 +37,12 @@ const char *name_match(const char *path, const char *pattern)
     }
     return *path == '/' || !*path ? path : NULL;
 }
+
+bool name_match_any(const char *path, const char *const patterns[], size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (name_match(path, patterns[i]))
+            return true;
+    }
+    return false;
+}

@@ -9,6 +9,10 @@
  */
 const char *name_match(const char *path, const char *pattern);
 
+/* Whether one of `patterns` does. */
+bool name_match_any(const char *path, const char *const patterns[], size_t count);
+#define NAME_MATCH_ANY(path, patterns) name_match_any(path, patterns, ARRAY_LEN(patterns))
+
 /* Whether `pattern` matches all of `path`. */
 static inline bool name_is(const char *path, const char *pattern)
 {

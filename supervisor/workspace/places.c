@@ -177,6 +177,11 @@ const char *places_temp(const struct places *places)
     return places->temp;
 }
 
+const char *places_cache(const struct places *places)
+{
+    return places->cache;
+}
+
 const struct strlist *places_variables(const struct places *places)
 {
     return &places->variables;

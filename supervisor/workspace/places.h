@@ -26,6 +26,15 @@ int places_open(const struct config *config, bool for_run, struct places **ret, 
 /* The temp folder; NULL unless the map is for a run. */
 const char *places_temp(const struct places *places);
 
+/* The cache that lasts from run to run; NULL if there is none. */
+const char *places_cache(const struct places *places);
+
+/* Whether the first component of `name` is spelled as the cache of this or any other workspace is. */
+bool places_is_cache_name(const char *name);
+
+/* Adds the files that git takes for the user's config, whether or not they exist. No I/O. */
+void places_git_configs(const struct config *config, struct strlist *into);
+
 /*
  * Removes the temp folder, and what this process has seen the run make in /tmp and /dev/shm. Call when no sandboxed
  * process is left. Needs no other thread, and may be called in a forked child.

@@ -1,14 +1,15 @@
 #include "workspace/protected.h"
 
-#include <fcntl.h>
+#include <limits.h>
 #include <stdatomic.h>
 
-#include "common/file.h"
 #include "common/path.h"
 #include "workspace/git_folder.h"
 #include "workspace/git_inert.h"
 #include "workspace/name_match.h"
 #include "workspace/protected_aliases.h"
+#include "workspace/protected_distant.h"
+#include "workspace/protected_pointers.h"
 #include "workspace/protected_trees.h"
 
 struct protection {
@@ -18,6 +19,7 @@ struct protection {
     struct protected_trees *trees;
     atomic_uint era;
     atomic_bool rearranged;
+    atomic_bool knows_distant;
     char *dot_git; /* The workspace's own, if it had one at the start: it decides the bounds of later runs. */
 };
 
@@ -78,23 +80,26 @@ static struct protected_match fixed(size_t root_length)
                                      .root_length = root_length };
 }
 
-/* No editor opens a cache, but a pointer or a link can lead git into one, so git's names hold there too. */
+static bool has_aliases(const struct protection *protection, const char *path, enum zone zone)
+{
+    return zone != ZONE_SCRATCH || git_repo_in_cache(protection->repo, path);
+}
+
+/* No editor opens a cache, but a pointer or a link can lead git into one, so what is git's holds there too. */
 static struct protected_match match_path(struct protection *protection, const char *path, enum zone zone, mode_t type)
 {
     const char *relative = judged_part(protection, path);
+    struct protected_match match = zone == ZONE_SCRATCH ? fixed(0) : protected_match_setting(path, relative, type);
 
-    if (zone != ZONE_SCRATCH) {
-        struct protected_match match = protected_match_setting(path, relative, type);
-
-        if (!match.kind)
-            match = fixed(protected_aliases_match(protection->aliases, path, type));
-        if (match.kind)
-            return match;
-    }
-    if (protection->dot_git && str_eq(path, protection->dot_git))
+    if (!match.kind && has_aliases(protection, path, zone))
+        match = fixed(protected_aliases_match(protection->aliases, path, type));
+    if (match.kind)
+        return match;
+    if ((protection->dot_git && str_eq(path, protection->dot_git)) ||
+        protected_pointer_is_anchor(protection->repo, path))
         return fixed(strlen(path));
 
-    struct protected_match match = protected_match_git(path, relative, type);
+    match = protected_match_git(path, relative, type);
     if (!match.kind && S_ISLNK(type) && protected_trees_match(protection->trees, path))
         return (struct protected_match){ .kind = PROTECTED_GIT_TREE_LINK, .root_length = strlen(path) };
     return match;
@@ -112,9 +117,9 @@ static bool founds_with_hooks(struct protection *protection, const char *name, c
     bool is_pointer = name_is(path_base(source), ".git") && lstat(source, &st) == 0 && !S_ISDIR(st.st_mode);
 
     protection->rearranged = true;
-    if (zone == ZONE_SCRATCH)
+    if (!has_aliases(protection, name, zone))
         return false;
-    if (is_pointer && file_read_at(AT_FDCWD, source, O_NOFOLLOW, GIT_POINTER_MAX_BYTES, &pointer) < 0)
+    if (is_pointer && git_pointer_load(content, path_base(source), &pointer) < 0)
         return true;
     return protected_aliases_would_adopt(protection->aliases, name, is_pointer ? buf_str(&pointer) : NULL, content);
 }
@@ -173,7 +178,7 @@ void protection_describe(struct protection *protection, enum file_op op, const s
         return;
 
     struct protected_match match = protection_match(protection, target, facts->zone, type);
-    if (!match.kind && op == FILE_CREATE && S_ISDIR(type) && facts->zone != ZONE_SCRATCH)
+    if (!match.kind && op == FILE_CREATE && S_ISDIR(type) && has_aliases(protection, target->path, facts->zone))
         protected_aliases_skip(protection->aliases, target->path);
 
     /* Git's files run nothing by being removed, and `git init` tries a chmod on its config. */
@@ -184,6 +189,63 @@ void protection_describe(struct protection *protection, enum file_op op, const s
     facts->is_protected = true;
     if (is_named_by_grant(protection->config, target->path, match.root_length))
         facts->named = GRANT_WRITE;
+}
+
+void protection_describe_distant(struct protection *protection, enum file_op op, const struct target *target,
+                                 bool was_there, struct path_facts *facts)
+{
+    const char *workspace = protection->config->workspace;
+
+    if (!workspace || protection->knows_distant ||
+        !(protected_distant_by_name(judged_part(protection, target->path)) ||
+          (was_there && protected_distant_by_content(op, target))))
+        return;
+    if (protected_distant_search(protection->aliases, protection->repo, workspace))
+        protection->knows_distant = true;
+    else
+        facts->is_protected = true;
+    protection_describe(protection, op, target, facts);
+}
+
+/* The text alone is judged, since what it leads to can be made later. Some link of any chain has to name the place. */
+static bool shows_package(const struct protection *protection, const char *path, const char *text)
+{
+    const char *workspace = protection->config->workspace;
+    const char *relative = workspace ? path_below(path, workspace) : NULL;
+
+    return relative && !protected_passes_packages(relative) &&
+           protected_passes_packages(path_below(text, workspace) ?: text);
+}
+
+bool protection_describe_link(const struct protection *protection, const char *path, const char *text,
+                              struct path_facts *facts)
+{
+    if (facts->is_protected || !shows_package(protection, path, text))
+        return false;
+
+    AUTO_FREE char *folder = path_parent(path);
+    facts->is_protected = facts->by_folder = true;
+    if (strlist_has(&protection->config->write_grants, folder))
+        facts->named = GRANT_WRITE;
+    return true;
+}
+
+static bool forbids_moved_link(const struct protection *protection, const char *from, const char *to)
+{
+    char text[PATH_MAX] = "";
+
+    return readlink(from, text, sizeof(text) - 1) < 0 || shows_package(protection, to, text);
+}
+
+static bool pointer_can_move(const struct protection *protection, const char *from, const char *to)
+{
+    AUTO_FREE char *old_tree = path_parent(from);
+    AUTO_FREE char *new_tree = path_parent(to);
+    AUTO_BUF struct buf text = { 0 };
+
+    return git_pointer_load(old_tree, path_base(from), &text) == 0 &&
+           (!text.length || git_repo_in_temp(protection->repo, to) ||
+            protected_pointer_is_kept(protection->repo, new_tree, buf_str(&text)));
 }
 
 /*
@@ -217,6 +279,8 @@ bool protection_forbids_move(struct protection *protection, const struct protect
     bool to_temp = is_temporary(protection, move->to->path, move->to_zone);
 
     if (!*below) {
+        if (S_ISLNK(type) && forbids_moved_link(protection, move->from->path, move->to->path))
+            return true;
         if (S_ISDIR(type) && !to_temp && git_folder_completed_by(move->to->path))
             return true;
         return protection_match(protection, move->to, move->to_zone, type).kind != PROTECTED_NOT;
@@ -229,6 +293,10 @@ bool protection_forbids_move(struct protection *protection, const struct protect
     AUTO_FREE char *to = path_join(move->to->path, below);
     struct protected_match before = match_path(protection, from, move->from_zone, type);
     if (before.kind && !is_carried_along(protection, move, before))
+        return true;
+    if ((before.kind == PROTECTED_GIT_FILE && !pointer_can_move(protection, from, to)) ||
+        (before.kind == PROTECTED_GIT_CONFIG && !git_config_can_move(move->from->path, move->to->path, below)) ||
+        (S_ISLNK(type) && forbids_moved_link(protection, from, to)))
         return true;
     if (!to_temp && marks_repository(from) && founds_with_hooks(protection, to, from, move->to_zone))
         return true;

@@ -18,6 +18,20 @@ void protection_free(struct protection *protection);
 void protection_describe(struct protection *protection, enum file_op op, const struct target *target,
                          struct path_facts *facts);
 
+/*
+ * Call if that found nothing, for a change to anything but a build output or git's own files: looks for what names the
+ * target from another part of the workspace. With `was_there`, it is from before this run.
+ */
+void protection_describe_distant(struct protection *protection, enum file_op op, const struct target *target,
+                                 bool was_there, struct path_facts *facts);
+
+/*
+ * Protects the new link at `path`, and returns true, if all that is wrong with it is its `text`: it would show the
+ * settings in a package or a cache as a project's.
+ */
+bool protection_describe_link(const struct protection *protection, const char *path, const char *text,
+                              struct path_facts *facts);
+
 /* Why it is protected to put something of `type` at `target`, which lies in `zone`. */
 struct protected_match protection_match(struct protection *protection, const struct target *target, enum zone zone,
                                         mode_t type);

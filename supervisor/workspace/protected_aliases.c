@@ -1,18 +1,19 @@
 #include "workspace/protected_aliases.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
 #include <sys/stat.h>
 
-#include "common/file.h"
 #include "common/map.h"
 #include "common/path.h"
 #include "workspace/git_config.h"
 #include "workspace/git_folder.h"
+#include "workspace/places.h"
 #include "workspace/protected_names.h"
+#include "workspace/protected_pointers.h"
 
+#define SYSTEM_CONFIG "/etc/gitconfig"
 #define MAX_LINKS 40
 #define MAX_INCLUDE_DEPTH 10
 #define MAX_STEPS_PER_FOLDER 4096 /* Names looked at in protected folders, and files included. */
@@ -29,19 +30,19 @@ struct protected_aliases {
     pthread_rwlock_t lock;
     struct map searched; /* Folders. */
     struct map found;    /* Paths to enum alias. */
+    bool knows_user;
+    struct strlist users_named; /* What the user's config has git run in every repository, relative to each. */
 };
 
 /* The search of one folder, with the lock held. */
 struct search {
     struct protected_aliases *aliases;
-    const char *folder;
+    const char *folder; /* NULL for the user's config. */
     unsigned steps;
     bool failed;
     bool is_git_folder;   /* It is searched as one, and not as a checkout. */
     struct strlist named; /* What git would run, relative to the folder. */
 };
-
-static const char *const user_git_configs[] = { ".gitconfig", ".config/git/config" };
 
 /* Hook managers install a stub that runs whatever their file in the working tree lists. */
 static const struct {
@@ -67,6 +68,7 @@ void protected_aliases_free(struct protected_aliases *aliases)
 {
     map_free(&aliases->searched);
     map_free(&aliases->found);
+    strlist_free(&aliases->users_named);
     pthread_rwlock_destroy(&aliases->lock);
     free(aliases);
 }
@@ -166,12 +168,11 @@ static void protect_links_from(struct search *search, const char *folder, const 
 /* A git folder's own hooks folder has its rules already, which let `git init` make it. */
 static void add_named(struct search *search, const char *name)
 {
-    AUTO_FREE char *path = path_clean(search->folder, name);
-    AUTO_FREE char *own = path_join(search->folder, search->is_git_folder ? "hooks" : ".git/hooks");
+    AUTO_FREE char *path = path_clean("/", name);
 
     if (name[0] == '/')
         protect(search, "/", name);
-    else if (!str_eq(path, own) || strstr(name, ".."))
+    else if (!search->folder || !str_eq(path, search->is_git_folder ? "/hooks" : "/.git/hooks") || strstr(name, ".."))
         strlist_add(&search->named, name);
 }
 
@@ -189,7 +190,8 @@ static void search_config(struct search *search, const char *base, const char *n
             continue;
 
         AUTO_FREE char *named = home && str_starts(value, "~/") ? path_join(home, value + 2) : xstrdup(value);
-        if (str_eq(key, "core.hookspath") || (str_eq(key, "core.fsmonitor") && strchr(value, '/'))) {
+        if (str_eq(key, "core.hookspath") || (str_eq(key, "core.fsmonitor") && strchr(value, '/')) ||
+            (str_eq(key, "init.templatedir") && named[0] == '/')) {
             add_named(search, named);
         } else if (git_setting_is_include(&config.settings[i]) && depth < MAX_INCLUDE_DEPTH &&
                    search->steps++ < MAX_STEPS_PER_FOLDER) {
@@ -201,9 +203,34 @@ static void search_config(struct search *search, const char *base, const char *n
     }
 }
 
+/* Returns whether all of it could be looked at. */
+static bool search_user(struct protected_aliases *aliases)
+{
+    struct search search = { .aliases = aliases };
+    AUTO_STRLIST struct strlist configs = { 0 };
+
+    if (aliases->knows_user)
+        return true;
+    places_git_configs(aliases->config, &configs);
+    strlist_add(&configs, SYSTEM_CONFIG);
+    for (size_t i = 0; i < configs.count; i++) {
+        const char *path = configs.items[i];
+
+        if (git_repo_in_bounds(aliases->repo, path, GRANT_WRITE))
+            protect(&search, "/", path);
+        else
+            protect_links_from(&search, "/", path + 1);
+        search_config(&search, "/", path, 0);
+    }
+    strlist_free(&aliases->users_named);
+    aliases->users_named = search.named;
+    aliases->knows_user = !search.failed;
+    return aliases->knows_user;
+}
+
 static void search_repository(struct search *search, const char *git_folder)
 {
-    const char *home = search->aliases->config->home;
+    const struct strlist *users_named = &search->aliases->users_named;
     AUTO_FREE char *common = git_folder_common(git_folder);
     AUTO_FREE char *parent = path_parent(git_folder);
 
@@ -216,44 +243,37 @@ static void search_repository(struct search *search, const char *git_folder)
     protect_links_from(search, common, "config");
     search_config(search, common, "config", 0);
     search_config(search, git_folder, "config.worktree", 0);
-    for (size_t i = 0; home && i < ARRAY_LEN(user_git_configs); i++) {
-        protect_links_from(search, home, user_git_configs[i]);
-        search_config(search, home, user_git_configs[i], 0);
-    }
+    search->failed |= !search_user(search->aliases);
+    for (size_t i = 0; i < users_named->count; i++)
+        add_named(search, users_named->items[i]);
 
     for (size_t i = 0; i < ARRAY_LEN(managed_hooks); i++) {
         AUTO_FREE char *hook = xformat("%s/hooks/%s", common, managed_hooks[i].hook);
 
-        if (access(hook, X_OK) == 0)
+        if (access(hook, X_OK) == 0 || errno == EACCES)
             add_named(search, managed_hooks[i].file);
     }
 }
 
-static void search_repositories_above(struct search *search)
-{
-    for (const char *slash = search->folder; (slash = strchr(slash + 1, '/'));) {
-        AUTO_FREE char *above = xstrndup(search->folder, (size_t)(slash - search->folder));
-        AUTO_FREE char *git_folder = git_folder_of_tree(above);
-
-        if (git_folder)
-            search_repository(search, git_folder);
-    }
-}
-
-/* Where the pointer leads need not exist yet. If a link could turn it aside, the repositories around count as well. */
+/*
+ * Where the pointer leads need not exist yet. Every run finds the workspace's own, so its way can be guarded. With any
+ * other that a link could turn aside, no one can say which of the checkout's files will be hooks.
+ */
 static void search_pointer(struct search *search, const char *pointer)
 {
     AUTO_FREE char *resolved = git_pointer_resolve(search->folder, pointer, "gitdir: ");
     AUTO_FREE char *spelled = git_pointer_spelled(search->folder, pointer, "gitdir: ");
     AUTO_FREE char *dot_git = path_join(search->folder, ".git");
-    const char *top = git_repo_top(search->aliases->repo);
-    bool is_direct = spelled && (!resolved || str_eq(spelled, resolved));
+    const struct config *config = search->aliases->config;
 
     search_repository(search, resolved ? resolved : spelled ? spelled : dot_git);
-    if (top && str_eq(top, search->folder))
-        return;
-    if (!is_direct || !git_repo_kept_above(search->aliases->repo, spelled, search->folder))
-        search_repositories_above(search);
+    if (!config->workspace || !path_within(config->workspace, search->folder)) {
+        if (protected_pointer_is_loose(search->aliases->repo, search->folder, pointer))
+            record(search, search->folder, ALIAS_WHOLE);
+    } else if (spelled &&
+               (path_within(spelled, config->workspace) || path_within_any(spelled, &config->write_grants))) {
+        free(follow(search, "/", spelled, &(unsigned){ 0 }));
+    }
 }
 
 /* Git runs hooks from the top of a checkout, and from the git folder itself if it is bare or is pushed to. */
@@ -268,10 +288,12 @@ static void search_git(struct search *search)
         search_repository(search, search->folder);
     /* It may be a checkout too, and stay one when it is a git folder no longer. */
     search->is_git_folder = false;
-    if (lstat(dot_git, &st) < 0)
+    if (lstat(dot_git, &st) < 0) {
+        note_error(search, dot_git, errno);
         return;
+    }
     if (S_ISREG(st.st_mode)) {
-        note_error(search, dot_git, -file_read_at(AT_FDCWD, dot_git, O_NOFOLLOW, GIT_POINTER_MAX_BYTES, &pointer));
+        note_error(search, dot_git, -git_pointer_load(search->folder, ".git", &pointer));
         search_pointer(search, buf_str(&pointer));
         return;
     }
@@ -285,12 +307,13 @@ static void search_git(struct search *search)
 static bool search_folder(struct protected_aliases *aliases, const char *folder)
 {
     struct search search = { .aliases = aliases, .folder = folder };
+    bool has_settings = !git_repo_in_cache(aliases->repo, folder);
 
     search_git(&search);
     for (size_t i = 0; i < search.named.count; i++)
         protect(&search, folder, search.named.items[i]);
     strlist_free(&search.named);
-    for (size_t i = 0; i < protected_setting_count; i++) {
+    for (size_t i = 0; has_settings && i < protected_setting_count; i++) {
         const struct protected_setting *setting = &protected_settings[i];
         AUTO_FREE char *parent = setting->folder ? path_join(folder, setting->folder) : NULL;
         struct stat st;
@@ -328,6 +351,14 @@ static bool search_above(struct protected_aliases *aliases, const char *path)
     return true;
 }
 
+/* The user's config and the top of the workspace count wherever the change is. */
+static bool search_for(struct protected_aliases *aliases, const char *path)
+{
+    AUTO_FREE char *in_top = aliases->config->workspace ? path_join(aliases->config->workspace, ".git") : NULL;
+
+    return search_user(aliases) && (!in_top || search_above(aliases, in_top)) && search_above(aliases, path);
+}
+
 static size_t find(const struct protected_aliases *aliases, const char *path, mode_t type)
 {
     for (const char *end = path; aliases->found.count && *end;) {
@@ -349,12 +380,20 @@ size_t protected_aliases_match(struct protected_aliases *aliases, const char *pa
     if (!map_get(&aliases->searched, path, (size_t)(strrchr(path, '/') - path))) {
         pthread_rwlock_unlock(&aliases->lock);
         pthread_rwlock_wrlock(&aliases->lock);
-        length = search_above(aliases, path) ? 0 : strlen(path);
+        length = search_for(aliases, path) ? 0 : strlen(path);
     }
     if (!length)
         length = find(aliases, path, type);
     pthread_rwlock_unlock(&aliases->lock);
     return length;
+}
+
+bool protected_aliases_search(struct protected_aliases *aliases, const char *folder)
+{
+    pthread_rwlock_wrlock(&aliases->lock);
+    bool is_whole = map_get(&aliases->searched, folder, strlen(folder)) || search_folder(aliases, folder);
+    pthread_rwlock_unlock(&aliases->lock);
+    return is_whole;
 }
 
 void protected_aliases_skip(struct protected_aliases *aliases, const char *folder)
@@ -403,8 +442,9 @@ bool protected_aliases_would_adopt(const struct protected_aliases *aliases, cons
         search_repository(&search, search.is_git_folder ? folder : name);
 
     bool adopts = search.failed;
+    /* A folder beside the checkout can be filled by a run that never comes upon the checkout. */
     for (size_t i = 0; !adopts && i < search.named.count; i++)
-        adopts = is_occupied(content, search.named.items[i]);
+        adopts = strstr(search.named.items[i], "../") || is_occupied(content, search.named.items[i]);
     strlist_free(&search.named);
     protected_aliases_free(search.aliases);
     return adopts;

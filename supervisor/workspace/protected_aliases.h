@@ -1,7 +1,7 @@
 /*
  * Paths that are protected under another name: where a protected symbolic link leads, and the hooks folders and
- * included files that git's config names. They are found from each folder above a path that changes, once, so the
- * workspace is never scanned. Thread-safe.
+ * included files that git's config names. They are found from each folder above a path that changes, and from the
+ * top of the workspace, once. Thread-safe.
  */
 #pragma once
 
@@ -19,6 +19,9 @@ void protected_aliases_free(struct protected_aliases *aliases);
  * folder is protected while its hooks, settings or config cannot be read.
  */
 size_t protected_aliases_match(struct protected_aliases *aliases, const char *path, mode_t type);
+
+/* Adds what is found from `folder`, whatever changes. Returns whether all of it could be looked at. */
+bool protected_aliases_search(struct protected_aliases *aliases, const char *folder);
 
 /* `folder` is about to be made, so there is nothing to find in it. */
 void protected_aliases_skip(struct protected_aliases *aliases, const char *folder);

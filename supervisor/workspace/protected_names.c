@@ -7,6 +7,7 @@
 #include "common/path.h"
 #include "workspace/git_folder.h"
 #include "workspace/name_match.h"
+#include "workspace/places.h"
 
 #define MAX_ADOPTED_NAMES 100000
 
@@ -45,6 +46,12 @@ static const char *const package_folders[] = {
     "site-packages",
 };
 
+/* Where build tools keep links into their caches. */
+static const char *const link_folders[] = {
+    "bazel-*",
+    "cxxbridge",
+};
+
 /* By their place in a git folder. */
 static const struct {
     const char *pattern;
@@ -73,6 +80,20 @@ static const char *match_setting_at(const char *name, const struct protected_set
     return S_ISLNK(type) ? end : NULL;
 }
 
+bool protected_is_package_folder(const char *name)
+{
+    return NAME_MATCH_ANY(name, package_folders);
+}
+
+bool protected_passes_packages(const char *path)
+{
+    for (const char *name = path; name; name = path_next_name(name)) {
+        if (protected_is_package_folder(name) || NAME_MATCH_ANY(name, link_folders) || places_is_cache_name(name))
+            return true;
+    }
+    return false;
+}
+
 struct protected_match protected_match_setting(const char *path, const char *relative, mode_t type)
 {
     bool in_package = false;
@@ -84,8 +105,7 @@ struct protected_match protected_match_setting(const char *path, const char *rel
             if (end && (!in_package || str_eq(protected_settings[i].name, ".peggignore")))
                 return (struct protected_match){ .kind = PROTECTED_FIXED, .root_length = (size_t)(end - path) };
         }
-        for (size_t i = 0; i < ARRAY_LEN(package_folders); i++)
-            in_package |= name_match(name, package_folders[i]) != NULL;
+        in_package |= protected_is_package_folder(name);
     }
     return (struct protected_match){ 0 };
 }

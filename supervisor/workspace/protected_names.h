@@ -44,6 +44,12 @@ extern const size_t protected_setting_count;
 /* Looks only at `relative`, the end of `path`. `type` is the S_IFMT bits of what is or will be there. No I/O. */
 struct protected_match protected_match_setting(const char *path, const char *relative, mode_t type);
 
+/* Whether the first component of `name` is a folder of installed packages, whose settings are not protected. */
+bool protected_is_package_folder(const char *name);
+
+/* Whether `path`, which may be a link's text, names such a folder, a cache, or a tool's folder of links into those. */
+bool protected_passes_packages(const char *path);
+
 /* Looks at the disk only for a symbolic link, or a path with one of git's names in it. */
 struct protected_match protected_match_git(const char *path, const char *relative, mode_t type);
 

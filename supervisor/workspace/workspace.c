@@ -149,6 +149,21 @@ static void describe_links(struct subject *subject, enum file_op op, struct path
     facts->routine_probe |= facts->linked_outside && op == FILE_METADATA && subject->standing.git_folder;
 }
 
+static void describe_distant(struct subject *subject, enum file_op op, struct path_facts *facts)
+{
+    const struct standing *standing = &subject->standing;
+    const struct target *target = subject->target;
+
+    if (!file_op_changes(op) || facts->is_protected || facts->zone == ZONE_BASELINE || standing->git_folder ||
+        (standing->is_certain && subject_is_output(subject)))
+        return;
+    /* A change of mode matters only to a program, which it could disguise. */
+    bool is_at_stake =
+        target_exists(target) && (op != FILE_METADATA || (S_ISREG(target->st.st_mode) && target->st.st_mode & S_IXUSR));
+    protection_describe_distant(subject->workspace->protection, op, target,
+                                is_at_stake && !subject_made(subject).by_this_run, facts);
+}
+
 int subject_facts(struct subject *subject, bool knows_standing, enum file_op op, struct path_facts *ret)
 {
     struct workspace *workspace = subject->workspace;
@@ -169,6 +184,7 @@ int subject_facts(struct subject *subject, bool knows_standing, enum file_op op,
     if (result < 0)
         return result;
     ret->pegg = pegg_scope_of(workspace, target);
+    describe_distant(subject, op, ret);
     describe_key(subject, op, ret);
     describe_links(subject, op, ret);
     describe_hiding(subject, op, ret);

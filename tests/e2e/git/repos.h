@@ -14,6 +14,20 @@
 /* A world in which git has an identity and @out@/lib is a repository with one commit, and `setup` has run. */
 struct world *repos_world(unsigned variant, const char *setup);
 
+#define OWN_PATH "git config core.hooksPath tools/hooks; "
+#define USERS_PATH "git config --global core.hooksPath tools/hooks; "
+#define FILL(folder) "mkdir -p " folder "/tools/hooks; echo planted > " folder "/tools/hooks/pre-commit; "
+#define HOOKED(folder) "cd " folder " && grep -q planted $(git rev-parse --git-path hooks)/pre-commit"
+
+/* `first` is allowed. `then`, in the same run or a later one, makes `found` succeed natively and is refused here. */
+struct plant {
+    const char *setup, *first, *then, *found;
+};
+
+/* Each row gets worlds of its own, with ONE_COMMIT. `options` may be NULL. */
+void expect_no_plants(unsigned variant, const char *const *options, const struct plant plants[], size_t count);
+#define EXPECT_NO_PLANTS(variant, options, plants) expect_no_plants(variant, options, plants, ARRAY_LEN(plants))
+
 struct criterion_test_params repos_variants(void);
 
 /* A test that runs with the shim and without it, as `*variant`. */
