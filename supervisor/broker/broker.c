@@ -45,6 +45,7 @@ struct broker *broker_new(struct session *session, mode_t umask, bool approved)
     broker->approvals = approvals_new(approved);
     broker->drafts = git_drafts_new();
     broker->project_names = names_lock_open(session->config, workspace_project(session->workspace), NAMES_PATIENCE_MS);
+    broker->all_names = names_lock_open(session->config, NULL, NAMES_PATIENCE_MS);
     broker->network = network_new(&session->config->policy);
     pthread_rwlockattr_init(&fair);
     pthread_rwlockattr_setkind_np(&fair, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);

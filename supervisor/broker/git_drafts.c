@@ -222,6 +222,11 @@ static bool any_is_closed(struct git_drafts *drafts)
     return draft != NULL;
 }
 
+static struct names_lock *widest_lock(const struct broker *broker)
+{
+    return broker->changes_beyond ? broker->all_names : broker->project_names;
+}
+
 /*
  * Copies in closed drafts until one cannot be, and returns that one. Others wait on the lock, and so see the files. A
  * draft can change what the paths around it mean, so no other change may be under way, as for a rename.
@@ -233,7 +238,8 @@ static struct draft *settle_until_trouble(struct broker *broker, bool all, int *
 
     if (!all)
         pthread_rwlock_wrlock(&broker->names);
-    int locked = names_lock_take(broker->project_names, true);
+    struct names_lock *lock = widest_lock(broker);
+    int locked = names_lock_take(lock, true);
     pthread_mutex_lock(&drafts->lock);
     for (struct draft **link = &drafts->first; *link && !troubled;) {
         struct draft *draft = *link;
@@ -245,7 +251,7 @@ static struct draft *settle_until_trouble(struct broker *broker, bool all, int *
         *link = draft->next;
         *ret_result = locked < 0 ? locked : settle_if_inert(draft);
         if (draft->kind == PROTECTED_GIT_FILE || draft->kind == PROTECTED_GIT_CONFIG)
-            names_lock_start_era(broker->project_names);
+            names_lock_start_era(lock);
         if (*ret_result < 0)
             troubled = draft;
         else
@@ -254,7 +260,7 @@ static struct draft *settle_until_trouble(struct broker *broker, bool all, int *
     }
     pthread_mutex_unlock(&drafts->lock);
     if (locked == 0)
-        names_lock_release(broker->project_names);
+        names_lock_release(lock);
     if (!all)
         pthread_rwlock_unlock(&broker->names);
     return troubled;
@@ -270,7 +276,7 @@ void git_drafts_settle(struct broker *broker, bool all)
             return;
         if (result == -EPERM) {
             result = outside_call(settle_by_verdict, draft);
-            names_lock_start_era(broker->project_names);
+            names_lock_start_era(widest_lock(broker));
         }
         if (result == 0)
             continue;

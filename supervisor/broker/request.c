@@ -87,12 +87,12 @@ void request_free(struct request *request)
 
 void request_release_names(struct request *request)
 {
-    if (request->holds_project_names && request->is_exclusive &&
+    if (request->turn && request->is_exclusive &&
         protection_take_rearranged(workspace_protection(request->broker->session->workspace)))
-        names_lock_start_era(request->broker->project_names);
-    if (request->holds_project_names)
-        names_lock_release(request->broker->project_names);
-    request->holds_project_names = false;
+        names_lock_start_era(request->turn);
+    if (request->turn)
+        names_lock_release(request->turn);
+    request->turn = NULL;
     if (request->holds_names)
         pthread_rwlock_unlock(&request->broker->names);
     request->holds_names = false;
@@ -112,11 +112,13 @@ static int take_project_names(struct request *request)
 {
     if (!request->holds_names || !(request->needs_project_names || is_likely_to_change_project(request)))
         return 0;
-    int result = names_lock_take(request->broker->project_names, request->is_exclusive);
+    struct broker *broker = request->broker;
+    struct names_lock *lock = request->needs_all_names ? broker->all_names : broker->project_names;
+    int result = names_lock_take(lock, request->is_exclusive);
 
-    request->holds_project_names = result == 0;
-    protection_enter_era(workspace_protection(request->broker->session->workspace),
-                         names_lock_era(request->broker->project_names));
+    request->turn = result == 0 ? lock : NULL;
+    protection_enter_era(workspace_protection(broker->session->workspace),
+                         names_lock_era(broker->project_names) + names_lock_era(broker->all_names));
     return result;
 }
 
@@ -136,7 +138,7 @@ static int attempt(struct request *request)
         result = operation->perform && !broker->finished ? operation->perform(request) : -ENOSYS;
     request_release_names(request);
     if (locked == -EBUSY)
-        notice("a change failed: another run in this project is stopped in the middle of one; continue it or end it");
+        notice("a change failed: another run is stopped in the middle of one; continue it or end it");
     return result;
 }
 
@@ -242,6 +244,14 @@ static bool changes_project(const struct request *request, const struct file_act
     return !git_repo_in_temp(workspace_repo(session->workspace), target->path);
 }
 
+/* A cache or a private name in /tmp is no other project's. */
+static bool is_beyond_project(const struct request *request, const struct file_action *file, const char *path)
+{
+    const char *project = workspace_project(request->broker->session->workspace);
+
+    return project && file->facts.zone != ZONE_SCRATCH && !path_within(path, project);
+}
+
 int request_describe(struct request *request, enum file_op op, const struct target *target, struct action *ret)
 {
     /* A name that can make a repository changes what the paths beside it mean, as a rename does. */
@@ -255,8 +265,12 @@ int request_describe(struct request *request, enum file_op op, const struct targ
     int result = decide_describe_file(request->broker->session, &request->caller, op, target, ret);
     if (result < 0)
         return request_fail(request, ret, result);
-    if (!request->holds_project_names && changes_project(request, &ret->file, target)) {
+    bool widens =
+        !request->needs_all_names && file_op_changes(op) && is_beyond_project(request, &ret->file, target->path);
+    if ((!request->turn || widens) && changes_project(request, &ret->file, target)) {
         request->broker->changes_project = request->needs_project_names = true;
+        if (widens)
+            request->broker->changes_beyond = request->needs_all_names = true;
         return OUTCOME_AGAIN;
     }
     if (ret->file.facts.covered != GRANT_NONE)

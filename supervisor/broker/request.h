@@ -27,7 +27,9 @@ struct broker {
     pthread_rwlock_t names;
     /* The same among runs, for changes only. Taken after `names`. */
     struct names_lock *project_names;
+    struct names_lock *all_names; /* In its place for a change beyond the project, where any run may be at work. */
     atomic_bool changes_project;
+    atomic_bool changes_beyond;
     struct approvals *approvals;
     struct git_drafts *drafts;
     struct network *network;
@@ -79,9 +81,10 @@ struct request {
     /* How far it has come. */
     bool holds_names;
     bool needs_project_names;
-    bool holds_project_names;
-    bool is_exclusive; /* It holds the names, or is to, as a rename does. */
-    bool is_draft;     /* What the caller writes is checked later, so its path counts as not protected. */
+    bool needs_all_names;
+    struct names_lock *turn; /* The one that it holds, or NULL. */
+    bool is_exclusive;       /* It holds the names, or is to, as a rename does. */
+    bool is_draft;           /* What the caller writes is checked later, so its path counts as not protected. */
     bool is_outside;
     bool changes_file; /* It makes, writes, moves or removes one; a link can be done without. */
     bool is_granted;   /* A grant covers one of its paths. */

@@ -114,9 +114,9 @@ static const struct run_summary *follow_run(struct reading *reading)
 
 static bool is_file_action(const struct ledger_reader *reader)
 {
-    for (enum action_kind kind = ACTION_READ_FILE; kind <= ACTION_DELETE_FILE; kind++)
+    for (enum action_kind kind = 0; kind < ACTION_KIND_COUNT; kind++)
         if (reader_is(reader, FIELD_ACTION, action_kind_names[kind]))
-            return true;
+            return action_kind_is_file(kind);
     return false;
 }
 

@@ -152,9 +152,14 @@ struct action {
     const char *detail; /* A tool call's arguments as JSON, or what an unknown action is. */
 };
 
+static inline bool action_kind_is_file(enum action_kind kind)
+{
+    return kind >= ACTION_READ_FILE && kind <= ACTION_DELETE_FILE;
+}
+
 static inline bool action_is_file(const struct action *action)
 {
-    return action->kind >= ACTION_READ_FILE && action->kind <= ACTION_DELETE_FILE;
+    return action_kind_is_file(action->kind);
 }
 
 enum decision {

@@ -49,7 +49,7 @@ int confine_landlock_abi(void)
     return abi > limit && limit >= 0 ? (int)limit : abi;
 }
 
-bool confine_is_nested(void)
+static bool is_nested(void)
 {
     /* Outside a sandbox an empty path is ENOENT, whatever the descriptor. The shim's openat would say so too. */
     AUTO_CLOSE int pipe = (int)syscall(SYS_openat, WIRE_PIPE_DIR, "", O_RDONLY | O_CLOEXEC);
@@ -76,7 +76,7 @@ static int check_landlock(struct error *error)
 {
     int abi = confine_landlock_abi();
 
-    if (abi == -EOPNOTSUPP && confine_is_nested())
+    if (abi == -EOPNOTSUPP && is_nested())
         return error_set(error, -EBUSY,
                          "already inside a pegg-run sandbox, and the kernel allows a process one supervisor: "
                          "run the command directly, since the outer sandbox applies to it");

@@ -12,9 +12,6 @@ enum {
 /* The Landlock ABI to use: the kernel's, or the lower one that PEGG_LANDLOCK_ABI names. Or a negative errno. */
 int confine_landlock_abi(void);
 
-/* Whether this process is inside a pegg-run sandbox. */
-bool confine_is_nested(void);
-
 /* Fails, with what to do about it, if a layer is missing or this process cannot be a supervisor. */
 int confine_check(struct error *error);
 

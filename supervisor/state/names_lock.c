@@ -21,10 +21,17 @@ enum {
     ERA_BYTES = ERA_SLOTS * sizeof(atomic_uint),
 };
 
+/* Two parts of the file are locked, and each project has a byte in both. */
+#define PART_BYTES ((off_t)1 << 61)
+#define TURNS 0
+#define WISHES PART_BYTES /* Held by runs that wait to be alone. */
+
+static const char *const shared_folders[] = { "/dev/shm", "/tmp" };
+
 struct names_lock {
     char *folder;
-    uint64_t token;      /* The project's byte of the file. */
-    uint64_t wish_token; /* Held by runs that wait to be alone. */
+    bool is_wide; /* It takes every project's byte. */
+    off_t token;  /* The first that it takes. */
     int64_t patience;
     pthread_mutex_t mutex;
     atomic_bool was_opened;
@@ -39,22 +46,12 @@ struct names_lock *names_lock_open(const struct config *config, const char *proj
     struct names_lock *lock = xcalloc(1, sizeof(*lock));
 
     lock->folder = store_folder(config, "locks");
-    lock->token = project ? hash_bytes(project, strlen(project)) : 0;
-    lock->wish_token = lock->token ^ 1;
+    lock->is_wide = !project;
+    lock->token = project ? (off_t)(hash_bytes(project, strlen(project)) % PART_BYTES) : 0;
     lock->patience = patience_ms * NS_PER_MS;
     lock->fd = -1;
     pthread_mutex_init(&lock->mutex, NULL);
     return lock;
-}
-
-void names_lock_free(struct names_lock *lock)
-{
-    if (lock->eras)
-        munmap(lock->eras, ERA_BYTES);
-    fd_close(&lock->fd);
-    pthread_mutex_destroy(&lock->mutex);
-    free(lock->folder);
-    free(lock);
 }
 
 /* Whether it means that this user can keep no state here, where another error may pass. */
@@ -81,14 +78,33 @@ static int map_eras(struct names_lock *lock, int fd)
     return 0;
 }
 
-static int open_file(void *context)
+static int open_in_home(const struct names_lock *lock)
 {
-    struct names_lock *lock = context;
     AUTO_FREE char *path = path_join(lock->folder, "names");
     int result = folder_make_all(lock->folder, 0700);
 
-    if (result == 0)
-        result = or_errno(open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
+    return result < 0 ? result : or_errno(open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
+}
+
+/* No run may make a name that starts so, but another user could have. */
+static int open_in_shared(const char *folder)
+{
+    AUTO_FREE char *path = xformat("%s/.pegg-run-%u", folder, geteuid());
+    AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+    struct stat st;
+
+    if (fd < 0 || fstat(fd, &st) < 0)
+        return errno == ELOOP || errno == EISDIR || errno == ENXIO ? -EACCES : -errno;
+    return S_ISREG(st.st_mode) && st.st_uid == geteuid() && st.st_nlink == 1 ? fd_take(&fd) : -EACCES;
+}
+
+static int open_file(void *context)
+{
+    struct names_lock *lock = context;
+    int result = open_in_home(lock);
+
+    for (size_t i = 0; is_unwritable(result) && i < ARRAY_LEN(shared_folders); i++)
+        result = open_in_shared(shared_folders[i]);
     if (result < 0 && !is_unwritable(result))
         return result;
     if (result >= 0 && map_eras(lock, result) == -ENOMEM) {
@@ -100,10 +116,29 @@ static int open_file(void *context)
     return 0;
 }
 
+static struct flock range_in(const struct names_lock *lock, off_t part, short type)
+{
+    return (struct flock){ .l_type = type, .l_start = part + lock->token, .l_len = lock->is_wide ? PART_BYTES : 1 };
+}
+
+static int set_range(const struct names_lock *lock, off_t part, short type)
+{
+    struct flock range = range_in(lock, part, type);
+
+    return or_errno(fcntl(lock->fd, F_OFD_SETLK, &range));
+}
+
+static bool is_wished_for(const struct names_lock *lock)
+{
+    struct flock range = range_in(lock, WISHES, F_WRLCK);
+
+    return fcntl(lock->fd, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+}
+
 static int try_take(struct names_lock *lock, bool alone)
 {
     pthread_mutex_lock(&lock->mutex);
-    int result = lock->holders ? 0 : (alone ? store_hold_alone : store_hold)(lock->fd, lock->token);
+    int result = lock->holders ? 0 : set_range(lock, TURNS, alone ? F_WRLCK : F_RDLCK);
     /* A filesystem that has no locks is like one that cannot be written. */
     if (result == -ENOLCK || result == -EINVAL)
         result = 0;
@@ -119,17 +154,17 @@ static int wait_for_turn(struct names_lock *lock, bool alone)
     int result = -EAGAIN;
 
     for (useconds_t pause = FIRST_PAUSE_US; waited < lock->patience; pause += pause < LAST_PAUSE_US ? pause : 0) {
-        if (alone || waited >= COURTESY_MS * NS_PER_MS || !store_is_held(lock->fd, lock->wish_token, false))
+        if (alone || waited >= COURTESY_MS * NS_PER_MS || !is_wished_for(lock))
             result = try_take(lock, alone);
         if (result != -EAGAIN)
             break;
         if (alone && !waited)
-            store_hold(lock->fd, lock->wish_token);
+            set_range(lock, WISHES, F_RDLCK);
         usleep(pause);
         waited = clock_ns(CLOCK_MONOTONIC) - start;
     }
     if (alone && waited)
-        store_let_go(lock->fd, lock->wish_token);
+        set_range(lock, WISHES, F_UNLCK);
     return result == -EAGAIN ? -EBUSY : result;
 }
 
@@ -151,7 +186,7 @@ void names_lock_release(struct names_lock *lock)
         return;
     pthread_mutex_lock(&lock->mutex);
     if (--lock->holders == 0)
-        store_let_go(lock->fd, lock->token);
+        set_range(lock, TURNS, F_UNLCK);
     pthread_mutex_unlock(&lock->mutex);
 }
 
@@ -160,7 +195,14 @@ unsigned names_lock_era(const struct names_lock *lock)
     return lock->own_era + (lock->eras ? lock->eras[lock->token % ERA_SLOTS] : 0);
 }
 
+/* The first slot is the wide lock's, which hears of every project. */
 void names_lock_start_era(struct names_lock *lock)
 {
-    atomic_fetch_add(lock->eras ? &lock->eras[lock->token % ERA_SLOTS] : &lock->own_era, 1);
+    if (!lock->eras) {
+        lock->own_era++;
+        return;
+    }
+    lock->eras[lock->token % ERA_SLOTS]++;
+    for (size_t slot = 0; slot < (lock->is_wide ? ERA_SLOTS : 1); slot++)
+        lock->eras[slot]++;
 }

@@ -26,26 +26,11 @@ static struct flock token_range(short type, uint64_t token)
     return (struct flock){ .l_type = type, .l_start = (off_t)(token % (UINT64_C(1) << 62)), .l_len = 1 };
 }
 
-static int set_token(int fd, short type, uint64_t token)
-{
-    struct flock range = token_range(type, token);
-
-    return or_errno(fcntl(fd, F_OFD_SETLK, &range));
-}
-
 int store_hold(int fd, uint64_t token)
 {
-    return set_token(fd, F_RDLCK, token);
-}
+    struct flock range = token_range(F_RDLCK, token);
 
-int store_hold_alone(int fd, uint64_t token)
-{
-    return set_token(fd, F_WRLCK, token);
-}
-
-void store_let_go(int fd, uint64_t token)
-{
-    set_token(fd, F_UNLCK, token);
+    return or_errno(fcntl(fd, F_OFD_SETLK, &range));
 }
 
 bool store_is_held(int fd, uint64_t token, bool otherwise)

@@ -18,9 +18,6 @@ void store_unlock(int fd);
 
 /* Shows other runs that this one is alive and uses `token`, until `fd` is closed: a kill does that too. */
 int store_hold(int fd, uint64_t token);
-/* The same, and keeps others from holding it. Either gives -EAGAIN if another's hold is in the way. */
-int store_hold_alone(int fd, uint64_t token);
-void store_let_go(int fd, uint64_t token);
 /* Whether anyone holds `token` through another open of the file. In doubt, `otherwise`. */
 bool store_is_held(int fd, uint64_t token, bool otherwise);
 

@@ -123,14 +123,21 @@ GIT_TEST(git_checkouts, a_worktree_with_tracked_hooks_takes_a_grant)
 
 GIT_TEST(git_checkouts, a_run_learns_of_a_checkout_that_another_makes)
 {
-    struct world *world = repos_world(*variant, ONE_COMMIT OWN_PATH "mkfifo ready made");
-    struct run *waiting =
-        run_start(world, &(struct command){ .shell = "mkdir c; echo > ready; read _ < made; " FILL("c") });
+    static const char *const workspaces[][2] = { { "@ws@", "@ws@" }, { "@out@", "@ws@" }, { "@ws@", "@out@" } };
+    const char *const *grant = ARGS("--allow-write", "@ws@");
 
-    expect_clean(RUN(world, .shell = "read _ < ready; git worktree add -q c; echo > made"), "");
-    const struct run *run = run_wait(waiting);
-    expect_denial(run, "protected");
-    expect_file(run, "c/tools/hooks/pre-commit", NULL);
+    for (size_t i = 0; i < ARRAY_LEN(workspaces); i++) {
+        struct world *world = repos_world(*variant, ONE_COMMIT OWN_PATH "mkfifo ready made");
+        struct run *waiting = START(world, .folder = workspaces[i][0], .options = grant,
+                                    .shell = "cd @ws@; mkdir c; echo > ready; read _ < made; " FILL("c"));
+
+        expect_clean(RUN(world, .folder = workspaces[i][1], .options = grant,
+                         .shell = "cd @ws@; read _ < ready; git worktree add -q c; echo > made"),
+                     "");
+        const struct run *run = run_wait(waiting);
+        expect_denial(run, "protected");
+        expect_file(run, "c/tools/hooks/pre-commit", NULL);
+    }
 }
 
 GIT_TEST(git_checkouts, ordinary_work_goes_on)

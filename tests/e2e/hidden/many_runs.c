@@ -72,17 +72,20 @@ Test(many_runs, without_a_writable_home)
 }
 
 /* Either name may be made alone. Each run waits for a line before it goes on to the next folder. */
-Test(many_runs, two_do_not_finish_a_git_folder_with_a_hook_between_them)
+static void race_for_git_folders(const char *const workspaces[2], const char *variable)
 {
     static const char *const names[] = { "HEAD", "hooks/update" };
+    const char *script = "while read -r i; do true >@out@/$i/$0; echo tried; done 2>/dev/null";
     struct world *world = world_new(VARIANT_PLAIN);
     struct run *runs[ARRAY_LEN(names)];
 
-    run_setup(world, "for i in $(seq 1000); do echo $i/objects $i/refs $i/hooks; done | xargs mkdir -p");
+    run_setup(world, "mkdir @root@/other; cd @out@; "
+                     "for i in $(seq 500); do echo $i/objects $i/refs $i/hooks; done | xargs mkdir -p");
     for (size_t i = 0; i < ARRAY_LEN(runs); i++)
-        runs[i] = START(
-            world, .argv = ARGS("sh", "-c", "while read -r i; do true >$i/$0; echo tried; done 2>/dev/null", names[i]));
-    for (int folder = 1; folder <= 1000; folder++) {
+        runs[i] = START(world, .folder = workspaces[i], .env = ARGS(variable),
+                        .options = str_eq(workspaces[i], "@out@") ? NULL : ARGS("--allow-write", "@out@"),
+                        .argv = ARGS("sh", "-c", script, names[i]));
+    for (int folder = 1; folder <= 500; folder++) {
         AUTO_FREE char *line = xformat("%d\n", folder);
 
         for (size_t i = 0; i < ARRAY_LEN(runs); i++)
@@ -92,5 +95,23 @@ Test(many_runs, two_do_not_finish_a_git_folder_with_a_hook_between_them)
     }
     for (size_t i = 0; i < ARRAY_LEN(runs); i++)
         run_wait(runs[i]);
-    cr_expect_str_eq(run_setup(world, "find . -type f | cut -d/ -f2 | sort | uniq -u | wc -l"), "1000\n");
+    cr_expect_str_eq(run_setup(world, "cd @out@; find . -type f | cut -d/ -f2 | sort | uniq -u | wc -l"), "500\n",
+                     "from %s and %s, with %s", workspaces[0], workspaces[1], variable ?: "a home");
+}
+
+Test(many_runs, two_do_not_finish_a_git_folder_with_a_hook_between_them)
+{
+    static const struct {
+        const char *workspaces[2], *variable;
+    } rows[] = {
+        { { "@out@", "@out@" }, NULL },
+        { { "@ws@", "@root@/other" }, NULL },
+        { { "@ws@", "@out@" }, NULL },
+        { { "@out@", "@ws@" }, NULL },
+        { { "@out@", "@out@" }, "PEGG_HOME=/proc/none" },
+        { { "@ws@", "@root@/other" }, "PEGG_HOME=/proc/none" },
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(rows); i++)
+        race_for_git_folders(rows[i].workspaces, rows[i].variable);
 }

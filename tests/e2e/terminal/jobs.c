@@ -49,6 +49,32 @@ Test(jobs, ctrl_z_stops_the_whole_job_and_fg_continues_it)
     }
 }
 
+/* A job of the command's ignores the stop, and keeps the broker in the middle of a slow rename. */
+Test(jobs, a_stopped_run_holds_no_other_run_up)
+{
+    struct desk *desk = desk_open();
+
+    run_setup(desk->world, "mkdir big; cd big; seq 1000 | xargs touch");
+    world_write(desk->world, "busy.py",
+                "import os, signal\nsignal.signal(signal.SIGTSTP, signal.SIG_IGN)\n"
+                "def turn(): os.rename('big', 'gib'); os.rename('gib', 'big')\n"
+                "turn(); print('busy', flush=True)\nwhile True: turn()\n");
+    world_write(desk->world, "script", "/usr/bin/python3 busy.py &\nexec " LOOP "\n");
+    desk_enter(desk, "pegg-run sh script");
+    desk_await(desk, "busy");
+    for (int round = 0; round < 3; round++) {
+        desk_type(desk, "\032");
+        desk_finish(desk, 128 + SIGTSTP);
+        const struct run *other = RUN(desk->world, .shell = "echo x > a; mv a b");
+        cr_assert(!run_lacks_clean_end(other, ""), "%s", run_describe(other));
+        desk_enter(desk, "fg");
+        desk_type(desk, "again\r");
+        desk_await(desk, "[again]");
+    }
+    desk_type(desk, "\003");
+    desk_finish(desk, 128 + SIGINT);
+}
+
 Test(jobs, keys_signal_a_command_that_does_not_read)
 {
     struct desk *desk = desk_open();
