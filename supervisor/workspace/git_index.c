@@ -2,12 +2,14 @@
 
 #include <endian.h>
 #include <limits.h>
+#include <sys/param.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 
 #include "common/map.h"
 
 #define MAX_ID_SIZE 32
+#define ALIGNMENT 8 /* Of an entry, before version 4. */
 #define STAT_SIZE 40
 #define MODE_OFFSET 24
 #define MODE_SUBMODULE 0160000
@@ -94,28 +96,36 @@ static size_t take_kept_length(struct reader *reader)
     return reader->failed ? 0 : reader->name_length - dropped;
 }
 
-/* Reads the next name, whose length its flags gave, over the last one. Returns how many bytes they share. */
-static size_t take_name(struct reader *reader, size_t stated)
+static size_t common_length(const char *a, const char *b, size_t limit)
 {
-    size_t length = reader->version == 4 ? take_kept_length(reader) : 0, shared = length;
-    size_t known = stated > length ? stated - length : 0;
-    char rest[PATH_MAX];
+    size_t length = 0;
 
-    take(reader, rest, known);
-    while (shared < reader->name_length && shared - length < known && reader->name[shared] == rest[shared - length])
-        shared++;
-    memcpy(reader->name + length, rest, known);
-    length += known;
+    while (limit - length >= sizeof(uint64_t) && memcmp(a + length, b + length, sizeof(uint64_t)) == 0)
+        length += sizeof(uint64_t);
+    while (length < limit && a[length] == b[length])
+        length++;
+    return length;
+}
+
+/* Reads the next name, whose length its flags gave, over the last one. Returns how many bytes they share. */
+static size_t take_name(struct reader *reader, size_t stated, size_t padding)
+{
+    size_t kept = reader->version == 4 ? take_kept_length(reader) : 0, known = stated > kept ? stated - kept : 0;
+    char rest[PATH_MAX + ALIGNMENT];
+
+    take(reader, rest, known + 1 + padding);
+    size_t shared = kept + common_length(reader->name + kept, rest, MIN(known, reader->name_length - kept));
+    memcpy(reader->name + kept, rest, known);
     /* The flags stop counting at 4,095, and no path here can be longer. */
-    reader->failed |= take_byte(reader) != 0;
-    reader->name_length = length;
+    reader->failed |= rest[known] != 0;
+    reader->name_length = kept + known;
     return shared;
 }
 
 static void take_entry(struct reader *reader)
 {
     long start = reader->left;
-    uint8_t fixed[STAT_SIZE + MAX_ID_SIZE], padding[8];
+    uint8_t fixed[STAT_SIZE + MAX_ID_SIZE];
     const char *name = reader->name;
     uint32_t mode;
 
@@ -124,9 +134,9 @@ static void take_entry(struct reader *reader)
     mode = be32toh(mode);
     uint64_t flags = take_number(reader, 2);
     bool announced = flags & FLAG_EXTENDED && take_number(reader, 2) & FLAG_INTENT_TO_ADD;
-    size_t shared = take_name(reader, flags & FLAG_NAME_LENGTH), length = reader->name_length;
-    if (reader->version < 4)
-        take(reader, padding, (size_t)(reader->left - start) % sizeof(padding));
+    size_t stated = flags & FLAG_NAME_LENGTH, size = (size_t)(start - reader->left) + stated + 1;
+    size_t shared = take_name(reader, stated, reader->version < 4 ? -size % ALIGNMENT : 0),
+           length = reader->name_length;
 
     for (const char *slash = name + shared; (slash = memchr(slash, '/', (size_t)(name + length - slash))); slash++)
         append(reader->folders, (struct git_index_entry){ .name = name_hash(name, (size_t)(slash - name), true) });

@@ -11,6 +11,7 @@
 #include "workspace/git_index.h"
 
 #define CACHED_INDEXES 8
+#define READ_SIZE (32 * 1024)
 
 /* Each forged index is one guess at a hidden file's content, and a run gets this many for each file. */
 #define MAX_WRONG_IDS 8
@@ -122,6 +123,7 @@ static enum git_hash hash_of_repository(const char *git_folder)
 static void load_index(char *git_folder, struct cached_index *slot)
 {
     struct git_index_source source = { .open_shared = open_in_git_folder, .context = git_folder };
+    char buffer[READ_SIZE];
     struct stat st;
 
     git_index_free(&slot->index);
@@ -129,6 +131,7 @@ static void load_index(char *git_folder, struct cached_index *slot)
     source.file = open_in_git_folder("index", git_folder);
     if (!source.file)
         return;
+    setvbuf(source.file, buffer, _IOFBF, sizeof(buffer));
     if (fstat(fileno(source.file), &st) == 0) {
         slot->version = version_of(&st);
         slot->hash = hash_of_repository(git_folder);
