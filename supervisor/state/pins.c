@@ -12,6 +12,7 @@
 #include "common/map.h"
 #include "common/path.h"
 #include "proc/outside.h"
+#include "state/pin_index.h"
 #include "state/store.h"
 
 #define PIN_MAX_BYTES (2 * PIN_MAX_VERSIONS * IGNORE_FILE_MAX_BYTES)
@@ -20,6 +21,7 @@
 
 struct pins {
     char *folder;
+    struct pin_index *index;
     pthread_mutex_t lock;
     int holds;          /* The folder, through which this run holds the token of each file that it changes. */
     struct map changed; /* The paths of those files. */
@@ -30,6 +32,7 @@ struct pins *pins_open(const struct config *config)
     struct pins *pins = xcalloc(1, sizeof(*pins));
 
     pins->folder = store_folder(config, "pins");
+    pins->index = pin_index_open(pins->folder);
     pins->holds = -1;
     pthread_mutex_init(&pins->lock, NULL);
     return pins;
@@ -38,6 +41,7 @@ struct pins *pins_open(const struct config *config)
 void pins_free(struct pins *pins)
 {
     fd_close(&pins->holds);
+    pin_index_free(pins->index);
     map_free(&pins->changed);
     pthread_mutex_destroy(&pins->lock);
     free(pins->folder);
@@ -203,6 +207,15 @@ static bool has_pin(const struct pins *pins, const char *path)
     AUTO_FREE char *by_folder = path_join(pins->folder, names.by_folder);
 
     return access(by_path, F_OK) == 0 || (names.by_folder[0] && access(by_folder, F_OK) == 0);
+}
+
+bool pins_rule_out(struct pins *pins, const char *folder, uint64_t inode, const char *const names[2])
+{
+    AUTO_FREE char *first = path_join(folder, names[0]);
+    AUTO_FREE char *second = path_join(folder, names[1]);
+    const uint64_t numbers[] = { inode, token_of(first), token_of(second) };
+
+    return pin_index_lacks(pins->index, numbers, ARRAY_LEN(numbers));
 }
 
 int pins_read(struct pins *pins, const char *path, struct buf *ret_content, struct pin *ret_pin)

@@ -20,6 +20,12 @@ void pins_free(struct pins *pins);
 /* Reads the ignore file at `path`, which is empty if it is not there, and the versions that apply beside it. */
 int pins_read(struct pins *pins, const char *path, struct buf *ret_content, struct pin *ret_pin);
 
+/*
+ * A quick test, for after the files were found missing, that none of `names` in `folder` has a pin. `folder` ends in a
+ * slash and has this inode number. False proves nothing.
+ */
+bool pins_rule_out(struct pins *pins, const char *folder, uint64_t inode, const char *const names[2]);
+
 /* Call before the run changes, creates or removes the ignore file at `path`. */
 int pins_keep(struct pins *pins, const char *path);
 

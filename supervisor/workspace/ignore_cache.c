@@ -5,15 +5,11 @@
 #include "common/map.h"
 #include "common/notice.h"
 #include "common/path.h"
-#include "state/store.h"
 #include "workspace/ignore_watch.h"
 
 #define SHARDS 16
 #define SHARD_BYTES (128 * 1024)
-#define WATCH_AFTER_USES 16
-/* Several clock ticks, and time for a write to finish once it has stamped the file. */
-#define RACY_NS (30 * NS_PER_MS)
-#define RACY_WHOLE_SECONDS_NS (3 * NS_PER_SECOND)
+#define WATCH_AFTER_USES 8
 
 struct node {
     struct stamp folder;
@@ -95,22 +91,10 @@ uint64_t ignore_cache_begin(struct ignore_cache *cache)
     return ignore_watch_epoch(&cache->watch);
 }
 
-static struct stamp stamp_of(struct ignore_cache *cache, const char *path)
+static struct stamp look_at(struct ignore_cache *cache, const char *path)
 {
-    int64_t now = clock_ns(CLOCK_REALTIME_COARSE);
-    struct stat st;
-
     ignore_watch_count_look(&cache->watch);
-    if (lstat(path, &st) < 0)
-        return (struct stamp){ .racy = errno != ENOENT && errno != ENOTDIR };
-
-    int64_t changed = timespec_ns(st.st_ctim), margin = st.st_ctim.tv_nsec ? RACY_NS : RACY_WHOLE_SECONDS_NS;
-    return (struct stamp){ .inode = st.st_ino, .changed = changed, .size = st.st_size, .racy = now - changed < margin };
-}
-
-static bool stamp_holds(struct stamp old, struct stamp now)
-{
-    return !old.racy && !now.racy && old.inode == now.inode && old.changed == now.changed && old.size == now.size;
+    return stamp_of(path);
 }
 
 /* The lasting copy of `text`. */
@@ -209,8 +193,13 @@ static const char *file_in(const char *folder, enum ignore_kind kind, struct fil
     return space->text;
 }
 
-static struct folder_rules *load_rules(struct ignore_cache *cache, const char *folder, const struct stamp stamps[])
+static struct folder_rules *load_rules(struct ignore_cache *cache, const char *folder, struct stamp now,
+                                       const struct stamp stamps[])
 {
+    if (stamp_is_absent(stamps[IGNORE_GIT]) && stamp_is_absent(stamps[IGNORE_PEGG]) && now.inode &&
+        pins_rule_out(cache->pins, folder, now.inode, ignore_file_names))
+        return NULL;
+
     struct folder_rules *rules = xcalloc(1, sizeof(*rules));
     struct file_path path;
     bool matters = false;
@@ -235,7 +224,7 @@ static struct folder_rules *load_rules(struct ignore_cache *cache, const char *f
  */
 static bool refresh(struct ignore_cache *cache, const char *folder, struct node *node)
 {
-    struct stamp now = stamp_of(cache, folder), stamps[IGNORE_KINDS] = { 0 };
+    struct stamp now = look_at(cache, folder), stamps[IGNORE_KINDS] = { 0 };
     bool same_names = stamp_holds(node->folder, now), same_rules = node->folder.inode == now.inode;
     struct file_path path;
 
@@ -243,13 +232,13 @@ static bool refresh(struct ignore_cache *cache, const char *folder, struct node 
         struct stamp old = node->rules ? node->rules->files[kind].stamp : (struct stamp){ 0 };
 
         if (!same_names || old.inode || old.racy)
-            stamps[kind] = stamp_of(cache, file_in(folder, kind, &path));
+            stamps[kind] = look_at(cache, file_in(folder, kind, &path));
         same_rules &= stamp_holds(old, stamps[kind]);
     }
     node->folder = now;
     if (!same_rules || now.inode == 0) {
         folder_rules_release(node->rules);
-        node->rules = load_rules(cache, folder, stamps);
+        node->rules = load_rules(cache, folder, now, stamps);
     }
     return !same_rules || (!same_names && !now.racy);
 }

@@ -4,15 +4,8 @@
 #include <stdatomic.h>
 
 #include "state/pins.h"
+#include "state/stamp.h"
 #include "workspace/ignore.h"
-
-/* What shows that a file or folder has not changed. The zero value stands for one that is not there. */
-struct stamp {
-    uint64_t inode;
-    int64_t changed;
-    int64_t size;
-    bool racy; /* It is so recent that another change could leave it the same. */
-};
 
 struct ignore_file {
     struct stamp stamp;

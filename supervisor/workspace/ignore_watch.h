@@ -9,8 +9,8 @@
 
 #include "common/util.h"
 
-/* Closing an inotify descriptor takes milliseconds, so a run first spends about as long on looking. */
-#define WATCH_AFTER_LOOKS 4096
+/* Closing an inotify descriptor can take a millisecond or more, so a run first spends about as long on looking. */
+#define WATCH_AFTER_LOOKS 1024
 
 struct ignore_watch {
     atomic_int fd;
