@@ -9,14 +9,20 @@
 enum {
     SIEVE_GLOB_LIMIT = 1024,
     SIEVE_TEXT_LIMIT = 16 * 1024,
+    SIEVE_CHAINS = 32,
 };
 
 /* The zero value is empty. */
 struct sieve {
-    _Atomic uint32_t count;
-    uint32_t length;                  /* Of `text`. */
-    uint64_t needs[SIEVE_GLOB_LIMIT]; /* For each glob, hashes of the pairs of bytes that every match has. */
-    uint16_t starts[SIEVE_GLOB_LIMIT];
+    uint32_t count;
+    uint32_t length; /* Of `text`. */
+    /* Globs, counted from 1, are chained by the byte that a match must end in. The last chain takes any byte. */
+    _Atomic uint16_t chains[SIEVE_CHAINS + 1];
+    struct sieve_glob {
+        uint64_t needs; /* Hashes of the pairs of bytes that every match has. */
+        uint16_t start;
+        uint16_t next;
+    } globs[SIEVE_GLOB_LIMIT];
     char text[SIEVE_TEXT_LIMIT]; /* The globs, each with its NUL. */
 };
 
