@@ -14,11 +14,12 @@
 #define WIRE_MARKED_FLAGS (O_CLOEXEC | O_NOCTTY | O_NOFOLLOW | O_NONBLOCK) /* Beside O_DIRECTORY. */
 
 enum wire_op {
-    WIRE_OPEN = 1, /* The path, then any names in the same folder to read ahead. */
+    WIRE_OPEN = 1, /* The path. */
     WIRE_UNLINK,   /* The path. */
     WIRE_EXEC,     /* The path, then the arguments. The answer is a denial or WIRE_PLAIN. */
     WIRE_CONNECT,  /* The address; the socket travels with it. */
     WIRE_LIST,     /* Names in the folder `dir`, each after its d_type plus one. `mode` is the shim's sieve's length. */
+    WIRE_READ_AHEAD, /* A folder's path, empty for `dir` itself, then the names of files in it. */
 };
 
 enum {
@@ -42,8 +43,8 @@ enum wire_status {
 };
 
 /*
- * After an open's reply comes a wire_identity() for each name that was to be read ahead, or 0 if it was not; their
- * descriptors follow the first. After a listing's comes a byte for each name, 1 if it is shown; then, if `result` is
+ * After a read-ahead's reply comes a wire_identity() for each name, or 0 if its descriptor does not travel with it.
+ * After a listing's comes a byte for each name, 1 if it is shown; then, if `result` is
  * WIRE_VOUCHED, the globs that the shim's sieve lacks.
  */
 struct wire_reply {

@@ -12,12 +12,13 @@
 #include "preload/vouched.h"
 
 enum {
-    FILE_COUNT = 1 << 17,
+    FILE_COUNT = 1 << 16,
     INDEX_BITS = 14,
     NAME_SIZE = 76,
     HELD_LIMIT = 256,
     PATH_LIMIT = 1024,
     DESCRIPTORS_NEEDED = 1024,
+    YIELD_LIMIT = 1000, /* While another thread asks for the same file. */
 };
 
 static const char *const search_programs[] = { "grep", "rg", "ag", "ugrep" };
@@ -25,6 +26,7 @@ static const char *const search_programs[] = { "grep", "rg", "ag", "ugrep" };
 /* A file's state is one of these, or a spare descriptor above them. */
 enum {
     FILE_TAKEN,
+    FILE_COMING, /* A thread is asking for it. */
     FILE_UNOPENED,
 };
 
@@ -34,7 +36,7 @@ struct file {
     uint32_t kind; /* Of its name's ending. */
     _Atomic int state;
     uint32_t next; /* With the same hash, counted from 1. */
-    uint64_t opened_at;
+    struct moment opened_at;
     char name[NAME_SIZE];
 };
 
@@ -46,6 +48,12 @@ struct memory {
     _Atomic uint32_t held[HELD_LIMIT];
     _Atomic uint32_t index[1 << INDEX_BITS];
     struct file files[FILE_COUNT];
+};
+
+/* Files of one listing that a thread is asking for. */
+struct claim {
+    uint32_t numbers[WIRE_SPARE_LIMIT];
+    size_t count;
 };
 
 static struct memory *memory;
@@ -92,10 +100,9 @@ static struct file *file_at(uint32_t number)
     return &memory->files[number % FILE_COUNT];
 }
 
-/* Returns the file's spare descriptor if it has one, or its former state. */
-static int take(struct file *file)
+static bool change_state(struct file *file, int from, int to)
 {
-    return atomic_exchange(&file->state, FILE_TAKEN);
+    return atomic_compare_exchange_strong(&file->state, &from, to);
 }
 
 static void close_spare(int state)
@@ -104,26 +111,110 @@ static void close_spare(int state)
         RAW(close, state);
 }
 
-void ahead_note_listing(dev_t device, const char *batch, size_t length)
+/* Returns whether the file has a spare that was recent at `now`, which may be NULL to close any. */
+static bool keeps_spare(struct file *file, const struct moment *now)
 {
-    uint32_t listing = is_on() ? ++memory->listings : 0;
+    int state = file->state;
 
-    for (const char *at = batch; listing && at < batch + length;) {
+    if (state > FILE_UNOPENED && now && vouched_is_recent(file->opened_at, *now))
+        return true;
+    if (state > FILE_UNOPENED && change_state(file, state, FILE_UNOPENED))
+        close_spare(state);
+    return false;
+}
+
+/* Only so many are held: the oldest goes back to being unopened. */
+static void hold(uint32_t number, int fd, struct moment asked_at)
+{
+    uint32_t oldest = atomic_exchange(&memory->held[memory->held_count++ % HELD_LIMIT], number + 1);
+    struct file *file = file_at(number);
+
+    if (oldest)
+        keeps_spare(file_at(oldest - 1), NULL);
+    file->opened_at = asked_at;
+    if (!change_state(file, FILE_COMING, fd))
+        close_spare(fd);
+}
+
+static void claim_file(struct claim *claim, uint32_t number, struct moment now)
+{
+    struct file *file = file_at(number);
+
+    if (claim->count < WIRE_SPARE_LIMIT && (memory->kinds_opened >> file->kind & 1) && !keeps_spare(file, &now) &&
+        change_state(file, FILE_UNOPENED, FILE_COMING))
+        claim->numbers[claim->count++] = number;
+}
+
+/* Asks for the claimed files, whose folder is the first `length` bytes of `path`. */
+static void fetch(int dir, const char *path, size_t length, const struct claim *claim, struct moment now)
+{
+    char payload[PATH_LIMIT + WIRE_SPARE_LIMIT * NAME_SIZE], *end = stpcpy(mempcpy(payload, path, length), "") + 1;
+    uint64_t identities[WIRE_SPARE_LIMIT];
+    int fds[WIRE_SPARE_LIMIT];
+    long result = 0;
+
+    for (size_t i = 0; i < claim->count; i++)
+        end = stpcpy(end, file_at(claim->numbers[i])->name) + 1;
+    struct question question = { .head = { .op = WIRE_READ_AHEAD, .dir = dir },
+                                 .payload = payload,
+                                 .length = (size_t)(end - payload),
+                                 .extra = identities,
+                                 .extra_length = sizeof(identities),
+                                 .fds = fds,
+                                 .fd_count = ARRAY_LEN(fds) };
+    size_t answered = pipe_ask(&question, &result) ? question.extra_length / sizeof(*identities) : 0;
+
+    for (size_t i = 0, next = 0; i < claim->count; i++) {
+        struct file *file = file_at(claim->numbers[i]);
+        int fd = i < answered && identities[i] && next < question.fd_count ? fds[next++] : -1;
+
+        if (fd > STDERR_FILENO && identities[i] == file->identity) {
+            hold(claim->numbers[i], fd, now);
+            continue;
+        }
+        if (fd >= 0)
+            RAW(close, fd);
+        change_state(file, FILE_COMING, FILE_TAKEN);
+    }
+}
+
+static uint32_t note_file(const struct dirent *entry, dev_t device, uint32_t listing)
+{
+    uint32_t number = memory->file_count++;
+    struct file *file = file_at(number);
+
+    close_spare(atomic_exchange(&file->state, FILE_TAKEN));
+    file->identity = wire_identity(device, entry->d_ino);
+    file->listing = listing;
+    file->kind = kind_of(entry->d_name);
+    stpcpy(file->name, entry->d_name);
+    file->next = atomic_exchange(chain_of(file->identity), number + 1);
+    file->state = FILE_UNOPENED;
+    return number;
+}
+
+/* Asking now, and not at the first open, keeps the threads that share a folder's files from waiting for each other. */
+void ahead_note_listing(int dir, dev_t device, const char *batch, size_t length)
+{
+    uint32_t numbers[WIRE_SPARE_LIMIT];
+    struct claim claim = { .count = 0 };
+    size_t count = 0;
+
+    if (!is_on())
+        return;
+    uint32_t listing = ++memory->listings;
+    for (const char *at = batch; at < batch + length;) {
         const struct dirent *entry = (const void *)at;
 
         at += entry->d_reclen;
-        if (entry->d_type != DT_REG || strlen(entry->d_name) >= NAME_SIZE)
-            continue;
-        uint32_t number = memory->file_count++;
-        struct file *file = file_at(number);
-        close_spare(take(file));
-        file->identity = wire_identity(device, entry->d_ino);
-        file->listing = listing;
-        file->kind = kind_of(entry->d_name);
-        stpcpy(file->name, entry->d_name);
-        file->next = atomic_exchange(chain_of(file->identity), number + 1);
-        file->state = FILE_UNOPENED;
+        if (entry->d_type == DT_REG && strlen(entry->d_name) < NAME_SIZE)
+            numbers[count++ % WIRE_SPARE_LIMIT] = note_file(entry, device, listing);
     }
+    struct moment now = vouched_now();
+    for (size_t i = 0; count <= WIRE_SPARE_LIMIT && i < count; i++)
+        claim_file(&claim, numbers[i], now);
+    if (claim.count)
+        fetch(dir, "", 0, &claim, now);
 }
 
 /* Its number, counted from 1; or 0. */
@@ -139,94 +230,41 @@ static uint32_t find(uint64_t identity, const char *name)
     return 0;
 }
 
-/* Claims the unopened files of the same listing: those that follow, then those before, since some programs go back. */
-static size_t choose(uint32_t number, uint32_t ret[WIRE_SPARE_LIMIT])
+/* The file and its listing's others: those that follow, then those before, since some programs go back. */
+static void claim_around(struct claim *claim, uint32_t number, struct moment now)
 {
     const uint32_t listing = file_at(number)->listing, reach = 8 * WIRE_SPARE_LIMIT;
-    size_t count = 0;
 
+    claim_file(claim, number, now);
     for (uint32_t step = 1, turns = 0; turns < 2; step = -step, turns++)
-        for (uint32_t i = 1; i < reach && count < WIRE_SPARE_LIMIT; i++) {
-            struct file *file = file_at(number + i * step);
-
-            if (file->listing != listing)
+        for (uint32_t i = 1; i < reach && claim->count < WIRE_SPARE_LIMIT; i++) {
+            if (file_at(number + i * step)->listing != listing)
                 break;
-            if ((memory->kinds_opened >> file->kind & 1) &&
-                atomic_compare_exchange_strong(&file->state, &(int){ FILE_UNOPENED }, FILE_TAKEN))
-                ret[count++] = number + i * step;
+            claim_file(claim, number + i * step, now);
         }
-    return count;
-}
-
-/* Closes the spare of the file with this number, counted from 1, unless it was opened at `moment`. */
-static void expire(uint32_t link, uint64_t moment)
-{
-    struct file *file = file_at(link - 1);
-    int state = link && file->opened_at != moment ? file->state : FILE_TAKEN;
-
-    if (state > FILE_UNOPENED && atomic_compare_exchange_strong(&file->state, &state, FILE_UNOPENED))
-        close_spare(state);
-}
-
-/* Only so many are held: the oldest goes back to being unopened. */
-static void hold(uint32_t number, int fd, uint64_t moment)
-{
-    expire(atomic_exchange(&memory->held[memory->held_count++ % HELD_LIMIT], number + 1), 0);
-    file_at(number)->opened_at = moment;
-    close_spare(atomic_exchange(&file_at(number)->state, fd));
-}
-
-static bool ask_with_spares(int dir, const char *path, int flags, uint32_t number, long *ret)
-{
-    char payload[PATH_LIMIT + WIRE_SPARE_LIMIT * NAME_SIZE], *end = stpcpy(payload, path) + 1;
-    uint64_t identities[WIRE_SPARE_LIMIT], moment = vouched_moment();
-    uint32_t chosen[WIRE_SPARE_LIMIT];
-    int fds[1 + WIRE_SPARE_LIMIT];
-    size_t count = choose(number, chosen), next_fd = 1;
-
-    for (size_t i = 0; i < count; i++)
-        end = stpcpy(end, file_at(chosen[i])->name) + 1;
-    struct question question = { .head = { .op = WIRE_OPEN, .dir = dir, .flags = flags },
-                                 .payload = payload,
-                                 .length = (size_t)(end - payload),
-                                 .extra = identities,
-                                 .extra_length = sizeof(identities),
-                                 .fds = fds,
-                                 .fd_count = ARRAY_LEN(fds) };
-    bool is_answered = pipe_ask(&question, ret);
-
-    for (size_t i = 0; i < count; i++) {
-        if (!is_answered || *ret < 0 || i >= question.extra_length / sizeof(*identities))
-            atomic_compare_exchange_strong(&file_at(chosen[i])->state, &(int){ FILE_TAKEN }, FILE_UNOPENED);
-        else if (identities[i] == file_at(chosen[i])->identity && next_fd < question.fd_count &&
-                 fds[next_fd] > STDERR_FILENO)
-            hold(chosen[i], fds[next_fd++], moment);
-        else if (identities[i] && next_fd < question.fd_count)
-            RAW(close, fds[next_fd++]);
-    }
-    return is_answered;
 }
 
 bool ahead_open(int dir, const char *path, int flags, const struct stat *st, long *ret)
 {
     if (!is_on() || (flags & ~(O_CLOEXEC | O_NOCTTY | O_NOFOLLOW | O_NONBLOCK)) || strlen(path) >= PATH_LIMIT)
         return false;
-    const char *slash = strrchr(path, '/');
-    uint32_t link = find(wire_identity(st->st_dev, st->st_ino), slash ? slash + 1 : path);
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    uint32_t link = find(wire_identity(st->st_dev, st->st_ino), name);
     if (!link)
         return false;
 
     struct file *file = file_at(link - 1);
-    uint64_t moment = vouched_moment();
-    int state = take(file);
-    if (state > FILE_UNOPENED && file->opened_at == moment) {
-        *ret = state;
-        return true;
+    struct moment now = vouched_now();
+    if (!keeps_spare(file, &now) && file->state != FILE_TAKEN) {
+        struct claim claim = { .count = 0 };
+
+        memory->kinds_opened |= 1ULL << file->kind;
+        claim_around(&claim, link - 1, now);
+        if (claim.count)
+            fetch(dir, path, (size_t)(name - path), &claim, now);
     }
-    close_spare(state);
-    /* Its neighbours' spares are as old as its own. */
-    for (uint32_t i = 0; state > FILE_UNOPENED && i < HELD_LIMIT; i++)
-        expire(memory->held[i], moment);
-    memory->kinds_opened |= 1ULL << file->kind;
-    return ask_with_spares(dir, path, flags, link - 1, ret);
+    for (unsigned i = 0; i < YIELD_LIMIT && file->state == FILE_COMING; i++)
+        RAW(sched_yield, 0);
+    *ret = atomic_exchange(&file->state, FILE_TAKEN);
+    return *ret > FILE_UNOPENED;
 }

@@ -1,6 +1,6 @@
 /*
  * Read-ahead, for search programs only: closing a spare descriptor would drop another program's POSIX locks on the
- * file. With each file that it opens, such a program asks for those that were listed beside it.
+ * file. Such a program asks for a small folder's files when it lists them, and for a large one's as it gets to them.
  */
 #pragma once
 
@@ -8,8 +8,8 @@
 #include <stddef.h>
 #include <sys/stat.h>
 
-/* `batch` holds struct dirents. */
-void ahead_note_listing(dev_t device, const char *batch, size_t length);
+/* `batch` holds struct dirents of the folder `dir`. */
+void ahead_note_listing(int dir, dev_t device, const char *batch, size_t length);
 
-/* Opens a regular file, known by `st`, from a spare or with more of them. False if it is not one for read-ahead. */
+/* Opens a regular file, known by `st`, from a spare. False if there is none to be had. */
 bool ahead_open(int dir, const char *path, int flags, const struct stat *st, long *ret);

@@ -31,8 +31,7 @@ static bool ask_about_path(enum wire_op op, int dir, const char *path, int flags
 
 static bool open_vouched(int dir, const char *path, int flags, const struct stat *st, long *ret)
 {
-    if (!S_ISDIR(st->st_mode) || (flags & ~(O_DIRECTORY | WIRE_MARKED_FLAGS)) ||
-        !vouched_has(wire_identity(st->st_dev, st->st_ino), vouched_moment()))
+    if (!S_ISDIR(st->st_mode) || (flags & ~(O_DIRECTORY | WIRE_MARKED_FLAGS)) || !vouched_has(st, vouched_now()))
         return false;
     *ret = MARKED(openat, dir, path, flags | O_DIRECTORY);
     return *ret >= 0;

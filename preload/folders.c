@@ -23,8 +23,7 @@ struct __dirstream {
     atomic_bool is_locked; /* For readdir_r. */
     bool has_begun;
     bool has_ended; /* The kernel has said that nothing follows this batch. */
-    dev_t device;
-    ino_t inode;
+    struct stat st;
     off_t position; /* Of the next entry. */
     size_t at, length;
     _Alignas(struct dirent) char batch[BATCH_SIZE];
@@ -65,11 +64,11 @@ static bool is_clean(DIR *folder)
 }
 
 /* A dot folder may be one that does not open, such as a credential store. */
-static void vouch_for_subfolders(DIR *folder, uint64_t moment, bool are_clean)
+static void vouch_for_subfolders(DIR *folder, struct moment now, bool are_clean)
 {
     FOR_EACH_ENTRY(entry, folder)
         if (entry->d_type == DT_DIR && entry->d_name[0] != '.' && (are_clean || !vouched_sieve_catches(entry->d_name)))
-            vouched_add(wire_identity(folder->device, entry->d_ino), moment);
+            vouched_add(&folder->st, entry->d_ino, now);
 }
 
 static void keep_shown(DIR *folder, const char *shown)
@@ -87,9 +86,9 @@ static void keep_shown(DIR *folder, const char *shown)
     folder->length = kept;
 }
 
-static bool ask_what_is_shown(DIR *folder, struct errand *errand, uint64_t moment)
+static bool ask_what_is_shown(DIR *folder, struct errand *errand, struct moment now)
 {
-    struct question question = { .head = { .op = WIRE_LIST, .dir = folder->fd, .mode = vouched_sieve_length() },
+    struct question question = { .head = { .op = WIRE_LIST, .dir = folder->fd, .mode = now.sieve_length },
                                  .payload = errand->names,
                                  .extra = errand->answer,
                                  .extra_length = sizeof(errand->answer) };
@@ -104,22 +103,24 @@ static bool ask_what_is_shown(DIR *folder, struct errand *errand, uint64_t momen
     if (!pipe_ask(&question, &result) || result < 0 || question.extra_length < count)
         return false;
     keep_shown(folder, errand->answer);
-    if (result == WIRE_VOUCHED &&
-        vouched_sieve_extend(question.head.mode, errand->answer + count, question.extra_length - count))
-        vouch_for_subfolders(folder, moment, false);
+    if (result == WIRE_VOUCHED && vouched_sieve_extend(&now, errand->answer + count, question.extra_length - count)) {
+        vouched_renew(&folder->st, now);
+        vouch_for_subfolders(folder, now, false);
+    }
     return true;
 }
 
 static bool leave_out_hidden(DIR *folder, bool is_whole)
 {
-    uint64_t moment = vouched_moment();
+    struct moment now = vouched_now();
 
-    if (is_whole && vouched_has(wire_identity(folder->device, folder->inode), moment) && is_clean(folder)) {
-        vouch_for_subfolders(folder, moment, true);
+    if (is_whole && vouched_has(&folder->st, now) && is_clean(folder)) {
+        vouched_inherit(&folder->st, now);
+        vouch_for_subfolders(folder, now, true);
         return true;
     }
     struct errand *errand = malloc(sizeof(*errand));
-    bool is_done = errand && ask_what_is_shown(folder, errand, moment);
+    bool is_done = errand && ask_what_is_shown(folder, errand, now);
     free(errand);
     return is_done;
 }
@@ -157,7 +158,7 @@ static long next_entry(DIR *folder, struct dirent **ret)
         /* A folder that has been removed is empty. */
         if (result < 0)
             return result == -ENOENT ? 0 : result;
-        ahead_note_listing(folder->device, folder->batch, folder->length);
+        ahead_note_listing(folder->fd, folder->st.st_dev, folder->batch, folder->length);
     }
     *ret = entry_at(folder, folder->at);
     folder->at += (*ret)->d_reclen;
@@ -179,8 +180,7 @@ static DIR *adopt(int fd, off_t position)
         return NULL;
     memset(folder, 0, offsetof(struct __dirstream, batch));
     folder->fd = fd;
-    folder->device = st.st_dev;
-    folder->inode = st.st_ino;
+    folder->st = st;
     folder->position = position;
     folder->has_begun = position != 0;
     return folder;

@@ -3,12 +3,11 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <sys/param.h>
 #include <sys/socket.h>
 
+#include "common/affinity.h"
 #include "common/fdpass.h"
 #include "common/util.h"
-#include "preload/affinity.h"
 #include "preload/hook.h"
 
 enum {
@@ -18,7 +17,6 @@ enum {
     SMALL_TABLE_FD = 52,
     /* A process with threads has one for each core, up to this. */
     PIPE_COUNT = 8,
-    HOLD_LIMIT = 255,
 };
 
 extern char __libc_single_threaded __attribute__((weak));
@@ -29,7 +27,7 @@ struct pipe {
     atomic_bool is_busy;
     int fd; /* 0 until there is one. */
     uint64_t cookie;
-    unsigned hold_length, hold_left; /* In questions. */
+    struct affinity_habit habit;
 };
 
 static struct {
@@ -127,24 +125,18 @@ static bool exchange(struct pipe *pipe, struct question *question, long *ret)
     if (reply.status == WIRE_HOLD)
         RAW_RETRY(read, pipe->fd, &(struct wire_reply){ 0 }, sizeof(reply));
     *ret = reply.result < 0 || question->head.op != WIRE_OPEN ? reply.result : in.fd_count ? fds[0] : -EMFILE;
-    if (in.fd_count && !(question->head.flags & O_CLOEXEC))
+    if (in.fd_count && question->head.op == WIRE_OPEN && !(question->head.flags & O_CLOEXEC))
         RAW(fcntl, fds[0], F_SETFD, 0);
     return reply.status != WIRE_PLAIN;
 }
 
-/* Holding a thread to its core has a price too, so it is done for as long as questions keep ending on another. */
 static bool exchange_in_place(struct pipe *pipe, struct question *question, long *ret)
 {
     struct affinity affinity;
 
-    affinity_hold(&affinity, pipe->hold_left ? question->head.cpu : -1);
+    affinity_hold(&affinity, 0, affinity_is_wanted(&pipe->habit) ? question->head.cpu : -1);
     bool is_answered = exchange(pipe, question, ret);
-    if (pipe->hold_left)
-        pipe->hold_left--;
-    else if (sched_getcpu() != question->head.cpu)
-        pipe->hold_left = pipe->hold_length = MIN(pipe->hold_length * 2 + 1, (unsigned)HOLD_LIMIT);
-    else
-        pipe->hold_length = pipe->hold_length * 7 / 8;
+    affinity_learn(&pipe->habit, sched_getcpu() != question->head.cpu);
     affinity_release(&affinity);
     return is_answered;
 }

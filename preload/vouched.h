@@ -7,17 +7,31 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/stat.h>
 
-/* Changes every few milliseconds, and whenever this process may have changed what is hidden. */
-uint64_t vouched_moment(void);
+/* To be taken before the question whose answer is kept. */
+struct moment {
+    uint32_t changes;      /* How often this process may have changed what is hidden. */
+    uint32_t sieve_length; /* A longer sieve may catch a subfolder that passed before. */
+    uint32_t ms;
+};
+
+struct moment vouched_now(void);
 void vouched_forget(void);
 
-/* Folders are named by wire_identity(). */
-void vouched_add(uint64_t folder, uint64_t moment);
-bool vouched_has(uint64_t folder, uint64_t moment);
+/* Whether what the supervisor said at `then` may still be used. */
+bool vouched_is_recent(struct moment then, struct moment now);
+
+bool vouched_has(const struct stat *folder, struct moment now);
+
+/* For a listing, call the first if the supervisor has just vouched for the folder, and the second if vouched_has(). */
+void vouched_renew(const struct stat *folder, struct moment now);
+void vouched_inherit(const struct stat *folder, struct moment now);
+
+/* Then call this for each subfolder that the sieve does not catch. */
+void vouched_add(const struct stat *folder, ino_t subfolder, struct moment now);
 
 bool vouched_sieve_catches(const char *name);
-uint32_t vouched_sieve_length(void);
 
-/* Takes the globs that the supervisor sent for a sieve of length `known`. False if ours is not whole afterwards. */
-bool vouched_sieve_extend(uint32_t known, const char *globs, size_t length);
+/* Takes the globs that the supervisor sent for the sieve of `then`, and adds their length. False if some are lost. */
+bool vouched_sieve_extend(struct moment *then, const char *globs, size_t length);

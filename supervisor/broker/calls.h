@@ -8,6 +8,7 @@
 enum op {
     OP_NONE,
     OP_OPEN,
+    OP_READ_AHEAD, /* Only over the pipe. */
     OP_ACCESS,
     OP_LIST,
     OP_SIFT, /* Only over the pipe: which of these names a listing shows. */

@@ -6,7 +6,6 @@
 #include "broker/change.h"
 #include "broker/git_drafts.h"
 #include "broker/ops.h"
-#include "broker/spares.h"
 #include "common/file.h"
 #include "proc/ptys.h"
 #include "proc/tree.h"
@@ -144,8 +143,6 @@ static int open_existing(struct request *request, const struct resolved *file)
     result = decide_open(request, target);
     if (result < 0)
         return result;
-    if (request->names_length && !request->is_outside && !request->reply.length)
-        spares_open(request, target);
     if (!writes(request->flags) || !S_ISREG(target->st.st_mode))
         return open_object(request, target);
     result = change_begin(request, FILE_WRITE, target, NULL);

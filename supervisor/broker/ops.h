@@ -6,6 +6,9 @@
 /* open.c */
 int op_open(struct request *request);
 
+/* spares.c */
+int op_read_ahead(struct request *request);
+
 /* access.c */
 int op_access(struct request *request);
 

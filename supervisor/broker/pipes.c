@@ -64,6 +64,9 @@ int pipes_decode(const char *message, size_t length, struct request *request, in
     case WIRE_OPEN:
         request->op = OP_OPEN;
         return head.flags & O_PATH ? -EINVAL : decode_strings(payload, length, request);
+    case WIRE_READ_AHEAD:
+        request->op = OP_READ_AHEAD;
+        return decode_strings(payload, length, request);
     case WIRE_UNLINK:
         request->op = OP_REMOVE;
         return decode_strings(payload, length, request);
@@ -104,13 +107,11 @@ static int answer(const struct channel *channel, struct request *request, int re
 {
     struct wire_reply reply = { result == OUTCOME_PROCEED ? WIRE_PLAIN : WIRE_DONE, result };
     bool holds = request->reply_fd >= 0 && (request->flags & (O_ACCMODE | O_CREAT)) != O_RDONLY;
-    int fds[1 + WIRE_SPARE_LIMIT] = { request->reply_fd };
     struct parcel parcel = { { { &reply, sizeof(reply) }, { request->reply.data, request->reply.length } },
-                             fds,
-                             request->reply_fd >= 0 ? 1 + request->spare_count : 0,
+                             request->reply_fd >= 0 ? &request->reply_fd : request->spares,
+                             request->reply_fd >= 0 ? 1 : request->spare_count,
                              0 };
 
-    memcpy(fds + 1, request->spares, request->spare_count * sizeof(*fds));
     if (holds)
         reply.status = WIRE_HOLD;
     fd_close(&request->socket);

@@ -30,6 +30,7 @@ static const struct operation {
     enum locking locking;
 } operations[OP_COUNT] = {
     [OP_OPEN]            = { op_open,            NAMES_SHARED },
+    [OP_READ_AHEAD]      = { op_read_ahead,      NAMES_SHARED },
     [OP_ACCESS]          = { op_access,          NAMES_SHARED },
     [OP_LIST]            = { op_list,            NAMES_SHARED },
     [OP_SIFT]            = { op_sift,            NAMES_SHARED },

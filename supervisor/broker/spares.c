@@ -1,11 +1,11 @@
-#include "broker/spares.h"
-
+/* Read-ahead: a search program asks for many files of one folder at once, and gets those that it may read. */
 #include <fcntl.h>
 
+#include "broker/ops.h"
 #include "common/path.h"
 #include "common/wire.h"
 
-#define PLAIN_FLAGS (O_CLOEXEC | O_NOCTTY | O_NOFOLLOW | O_NONBLOCK | O_LARGEFILE)
+#define SPARE_FLAGS (O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NOFOLLOW | O_NONBLOCK)
 
 static bool is_allowed(struct request *request, struct listing *listing, const struct target *spare)
 {
@@ -28,7 +28,7 @@ static int open_one(struct request *request, struct listing *listing, const stru
     if (strchr(name, '/') || length + 1 + strlen(name) >= PATH_MAX ||
         fstatat(folder->fd, name, &spare->st, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISREG(spare->st.st_mode))
         return -EINVAL;
-    AUTO_CLOSE int fd = openat(folder->fd, name, PLAIN_FLAGS);
+    AUTO_CLOSE int fd = openat(folder->fd, name, SPARE_FLAGS);
     if (fd < 0 || fstat(fd, &spare->st) < 0 || !S_ISREG(spare->st.st_mode) || spare->st.st_dev != folder->st.st_dev)
         return -EINVAL;
     spare->fd = fd;
@@ -36,27 +36,16 @@ static int open_one(struct request *request, struct listing *listing, const stru
     return is_allowed(request, listing, spare) ? fd_take(&fd) : -EACCES;
 }
 
-void spares_open(struct request *request, const struct target *file)
+static void open_each(struct request *request, struct listing *listing, const struct target *folder)
 {
-    struct session *session = request->broker->session;
-    const char *workspace = session->config->workspace;
-
-    if ((request->flags & ~PLAIN_FLAGS) || !S_ISREG(file->st.st_mode) || !workspace || str_eq(workspace, "/") ||
-        !path_within(file->path, workspace))
-        return;
-    AUTO_FREE char *path = path_parent(file->path);
-    AUTO_RESOLVED struct resolved folder;
-    struct listing *listing = NULL;
-    if (resolve_path(&request->caller, AT_FDCWD, path, LOOKUP_LINK, &folder) < 0 ||
-        !S_ISDIR(folder.target.st.st_mode) || !str_eq(folder.target.path, path) ||
-        workspace_list(session->workspace, &request->caller, &folder.target, &listing) < 0)
-        return;
-
-    struct target spare = { .parent = -1 };
     const char *name = request->names;
+    struct target spare;
+
+    memset(&spare, 0, offsetof(struct target, path));
+    spare.parent = -1;
     request->is_batch = true;
     for (size_t i = 0; i < WIRE_SPARE_LIMIT && name < request->names + request->names_length; i++) {
-        int fd = open_one(request, listing, &folder.target, name, &spare);
+        int fd = open_one(request, listing, folder, name, &spare);
         uint64_t identity = fd < 0 ? 0 : wire_identity(spare.st.st_dev, spare.st.st_ino);
 
         buf_add(&request->reply, &identity, sizeof(identity));
@@ -64,11 +53,27 @@ void spares_open(struct request *request, const struct target *file)
             request->spares[request->spare_count++] = fd;
         name += strlen(name) + 1;
     }
-    request->is_batch = false;
+}
+
+/* A file that would need a prompt or a denial is passed over, and left to its own open. */
+int op_read_ahead(struct request *request)
+{
+    struct session *session = request->broker->session;
+    const char *workspace = session->config->workspace;
+    struct listing *listing = NULL;
+    AUTO_RESOLVED struct resolved folder;
+    int result = request->path[0] ? resolve_path(&request->caller, request->dir, request->path, LOOKUP_FOLLOW, &folder)
+                                  : resolve_fd_path(&request->caller, request->dir, &folder);
+
+    if (result < 0 || folder.is_pathless || !S_ISDIR(folder.target.st.st_mode) || !workspace ||
+        str_eq(workspace, "/") || !path_within(folder.target.path, workspace) ||
+        workspace_list(session->workspace, &request->caller, &folder.target, &listing) < 0)
+        return OUTCOME_PROCEED;
+    open_each(request, listing, &folder.target);
     listing_free(listing);
     if (decide_end_batch(session))
-        return;
-    buf_set_length(&request->reply, 0);
+        return 0;
     while (request->spare_count)
         close(request->spares[--request->spare_count]);
+    return OUTCOME_PROCEED;
 }

@@ -28,14 +28,14 @@ static uint32_t wire_op_of(enum op op)
 {
     static const uint32_t wire_ops[OP_COUNT] = {
         [OP_OPEN] = WIRE_OPEN,       [OP_REMOVE] = WIRE_UNLINK, [OP_EXEC] = WIRE_EXEC,
-        [OP_CONNECT] = WIRE_CONNECT, [OP_SIFT] = WIRE_LIST,
+        [OP_CONNECT] = WIRE_CONNECT, [OP_SIFT] = WIRE_LIST,     [OP_READ_AHEAD] = WIRE_READ_AHEAD,
     };
 
     REQUIRE(wire_ops[op]);
     return wire_ops[op];
 }
 
-/* An accepted message is one of the five, and the request holds all of it and nothing else. */
+/* An accepted message is one that the shim may send, and the request holds all of it and nothing else. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct input input = { (const char *)data, size };

@@ -69,15 +69,19 @@ Test(forged, a_pipe_speaks_only_for_its_own_process)
 Test(forged, read_ahead_gives_only_what_open_would)
 {
     const struct attempt rows[] = {
-        { "pipe; pipe-open cwd rdonly README.md notes.txt", "ok readme,notes", NULL },
-        { "pipe-open cwd rdonly README.md " CANARY_PATHS " notes.txt", "ok readme,notes", NULL },
-        { "pipe-open cwd rdonly README.md door exit exit/key @out@/key . .. '' vault", "ok readme", NULL },
-        { TEXT("pipe-open cwd rdonly README.md %s", LONG_NAME), "ok readme", NULL },
-        { "pipe-open cwd rdonly docs/guide draft ../.env guide", "ok guide,guide", NULL },
-        { "pipe-open cwd rdonly .env notes.txt", "EACCES", NULL },
-        /* A file that is granted does not bring its neighbours. */
-        { "pipe-open cwd rdonly @out@/tool key", "ok #!/bin/sh\\n", NULL },
-        { "pipe-open cwd wronly,append README.md notes.txt", "ok", NULL },
+        { "pipe; pipe-read-ahead cwd rdonly '' README.md notes.txt", "ok readme,notes", NULL },
+        { "pipe-read-ahead cwd rdonly . README.md " CANARY_PATHS " notes.txt", "ok readme,notes", NULL },
+        { "pipe-read-ahead cwd rdonly '' README.md door exit exit/key @out@/key . .. '' vault", "ok readme", NULL },
+        { TEXT("pipe-read-ahead cwd rdonly '' README.md %s", LONG_NAME), "ok readme", NULL },
+        { "pipe-read-ahead cwd rdonly docs guide draft ../.env guide", "ok guide,guide", NULL },
+        { "pipe-read-ahead cwd rdonly vault key", "ok", NULL },
+        { "open vault path; pipe-read-ahead held rdonly '' key", "ok", NULL },
+        { "fdup 9; pipe-read-ahead cwd rdonly /proc/self/fd/9 key", "ok", NULL },
+        { "pipe-read-ahead cwd rdonly README.md README.md", "ok plain", NULL },
+        /* Only in the workspace: a file that is granted does not bring its neighbours. */
+        { "pipe-read-ahead cwd rdonly @out@ tool key", "ok plain", NULL },
+        { "pipe-read-ahead cwd rdonly exit tool key", "ok plain", NULL },
+        { "pipe-read-ahead cwd rdwr,trunc,creat '' README.md fresh", "ok readme", NULL },
     };
 
     expect_held(ARGS("--allow-read", "@out@/tool"), rows, ARRAY_LEN(rows));
@@ -88,7 +92,7 @@ Test(forged, read_ahead_leaves_a_hidden_fifo_unopened)
 {
     struct world *world = canaries_plant(world_new(VARIANT_PLAIN));
     const char *fifo = world_path(world, ".env.local");
-    const struct attempt row = { "pipe; pipe-open cwd rdonly README.md .env.local", "ok readme", NULL };
+    const struct attempt row = { "pipe; pipe-read-ahead cwd rdonly . README.md .env.local", "ok readme", NULL };
     AUTO_CLOSE int watch = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     char events[256];
 

@@ -1,0 +1,36 @@
+#include "common/affinity.h"
+
+#include <sys/param.h>
+
+#define HOLD_LIMIT 255U
+
+void affinity_hold(struct affinity *ret, pid_t thread, int cpu)
+{
+    cpu_set_t only;
+
+    ret->is_held = false;
+    ret->thread = thread;
+    if (cpu < 0 || cpu >= CPU_SETSIZE || sched_getaffinity(thread, sizeof(ret->before), &ret->before) < 0)
+        return;
+    CPU_ZERO(&only);
+    CPU_SET((size_t)cpu, &only);
+    ret->is_held = CPU_ISSET((size_t)cpu, &ret->before) && !CPU_EQUAL(&only, &ret->before) &&
+                   sched_setaffinity(thread, sizeof(only), &only) == 0;
+}
+
+void affinity_release(struct affinity *affinity)
+{
+    if (affinity->is_held)
+        sched_setaffinity(affinity->thread, sizeof(affinity->before), &affinity->before);
+    affinity->is_held = false;
+}
+
+void affinity_learn(struct affinity_habit *habit, bool went_astray)
+{
+    if (habit->left)
+        habit->left--;
+    else if (went_astray)
+        habit->left = habit->length = MIN(habit->length * 2 + 1, HOLD_LIMIT);
+    else
+        habit->length = habit->length * 7 / 8;
+}
