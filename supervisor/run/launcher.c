@@ -56,6 +56,8 @@ static int launch(struct run *run)
 {
     struct action call;
 
+    /* Already, so that no approver or judge is started from here and held to this core. */
+    outside_leave();
     command_describe_call(&run->session, run->called, &run->program.target, &call);
     struct verdict verdict = decide_call(&run->session, &(struct asker){ .patience = ASK_AND_WAIT }, &call);
     resolved_close(&run->program);
@@ -68,9 +70,9 @@ static int launch(struct run *run)
         notice("cannot enter a Landlock domain: %s", strerror(-result));
         return EXIT_CANNOT_START;
     }
-    outside_leave();
 
     int listener = start_keeper(run);
+    launch_release_core(&run->launch);
     if (listener >= 0)
         broker_serve(run->broker, listener);
     else if (listener != -EPIPE)

@@ -236,6 +236,7 @@ void run_wait(struct run *run)
         notice_redirect(terminal_slave(run->terminal));
     if (result == 0)
         result = thread_start(launcher_run, run);
+    launch_release_core(&run->launch);
     if (result < 0) {
         notice("cannot start a thread: %s", strerror(-result));
         run_set_own_status(run, EXIT_CANNOT_START);

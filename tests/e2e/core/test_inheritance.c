@@ -1,6 +1,7 @@
 /* What the command gets from its caller: variables, descriptors and the standard streams. */
 #include <fcntl.h>
 
+#include "tests/support/canaries.h"
 #include "tests/support/run.h"
 
 Test(inheritance, credentials_and_handles_are_removed_unless_passed)
@@ -30,6 +31,22 @@ Test(inheritance, a_cleared_environment_changes_no_verdict)
         struct run *run = RUN(world, .argv = ARGS("env", "-i", "/bin/cat", "file", ".env"));
         expect_out(run, "text");
         expect_denial(run, "read .env");
+    }
+}
+
+/* The supervisor changes both for the launch. */
+Test(inheritance, the_command_is_scheduled_as_its_caller_is)
+{
+    const char *line = "nproc; nice; grep -E '^(policy|se.slice) ' /proc/self/sched | cat";
+    const char *const wrappers[] = { "", "nice -n 3", "chrt --batch 0" };
+    struct world *world = world_new(VARIANT_PLAIN);
+
+    for (size_t i = 0; i < ARRAY_LEN(wrappers); i++) {
+        const struct run *control = RUN(world, .native = true, .shell = TEXT("%s sh -c \"%s\"", wrappers[i], line));
+
+        expect_status(control, 0);
+        expect_out(RUN(world, .native = true, .shell = TEXT("%s @pegg-run@ sh -c \"%s\"", wrappers[i], line)),
+                   control->out);
     }
 }
 
