@@ -4,18 +4,24 @@
 
 #define HOLD_LIMIT 255U
 
-void affinity_hold(struct affinity *ret, pid_t thread, int cpu)
+bool affinity_move(pid_t thread, int cpu)
 {
     cpu_set_t only;
 
+    if (cpu < 0 || cpu >= CPU_SETSIZE)
+        return false;
+    CPU_ZERO(&only);
+    CPU_SET((size_t)cpu, &only);
+    return sched_setaffinity(thread, sizeof(only), &only) == 0;
+}
+
+void affinity_hold(struct affinity *ret, pid_t thread, int cpu)
+{
     ret->is_held = false;
     ret->thread = thread;
     if (cpu < 0 || cpu >= CPU_SETSIZE || sched_getaffinity(thread, sizeof(ret->before), &ret->before) < 0)
         return;
-    CPU_ZERO(&only);
-    CPU_SET((size_t)cpu, &only);
-    ret->is_held = CPU_ISSET((size_t)cpu, &ret->before) && !CPU_EQUAL(&only, &ret->before) &&
-                   sched_setaffinity(thread, sizeof(only), &only) == 0;
+    ret->is_held = CPU_ISSET((size_t)cpu, &ret->before) && CPU_COUNT(&ret->before) > 1 && affinity_move(thread, cpu);
 }
 
 void affinity_release(struct affinity *affinity)

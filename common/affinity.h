@@ -13,7 +13,10 @@ struct affinity {
     cpu_set_t before;
 };
 
-/* `thread` is 0 for this one. Does nothing unless it may run on `cpu` and on some other. */
+/* Holds `thread`, which is 0 for this one, to `cpu` for good. */
+bool affinity_move(pid_t thread, int cpu);
+
+/* The same until the release. Does nothing unless it may run on `cpu` and on some other. */
 void affinity_hold(struct affinity *ret, pid_t thread, int cpu);
 void affinity_release(struct affinity *affinity);
 

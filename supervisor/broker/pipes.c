@@ -1,14 +1,13 @@
 #include "broker/pipes.h"
 
 #include <fcntl.h>
-#include <sched.h>
 #include <stdio.h>
 
 #include "broker/listener.h"
+#include "broker/pipe_threads.h"
+#include "common/affinity.h"
 #include "common/fdpass.h"
 #include "common/wire.h"
-#include "proc/outside.h"
-#include "proc/thread.h"
 
 enum {
     PIPE_LIMIT = 128, /* Past this, a process makes plain calls. */
@@ -92,14 +91,9 @@ int pipes_decode(const char *message, size_t length, struct request *request, in
 
 static void follow_caller(struct channel *channel, int cpu)
 {
-    cpu_set_t only;
-
-    if (cpu == channel->cpu || cpu < 0 || cpu >= CPU_SETSIZE)
-        return;
+    if (cpu != channel->cpu)
+        affinity_move(0, cpu);
     channel->cpu = cpu;
-    CPU_ZERO(&only);
-    CPU_SET((size_t)cpu, &only);
-    sched_setaffinity(0, sizeof(only), &only);
 }
 
 /* Never waits: a process that does not read its replies loses its pipe. */
@@ -165,13 +159,11 @@ static void channel_free(struct channel *channel)
     open_pipes--;
 }
 
-static void *serve_pipe(void *context)
+static void serve_pipe(void *context)
 {
-    outside_leave();
     while (serve_one(context) == 0)
         continue;
     channel_free(context);
-    return NULL;
 }
 
 static uint32_t own_filter_count(void)
@@ -209,7 +201,7 @@ static int channel_start(struct channel *channel, struct request *request)
     channel->fd = ends[0];
     result = or_errno(setsockopt(channel->fd, SOL_SOCKET, SO_PASSCRED, &on, sizeof(on)));
     if (result == 0)
-        result = thread_start(serve_pipe, channel);
+        result = pipe_thread_assign(channel->fd, serve_pipe, channel);
     return result < 0 ? result : request_reply_fd(request, fd_take(&theirs), true);
 }
 
