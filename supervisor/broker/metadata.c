@@ -6,6 +6,14 @@
 #include "broker/ops.h"
 #include "common/file.h"
 
+/* The way through /proc is for an O_PATH descriptor, and is slower. */
+static int set_mode(int fd, mode_t mode)
+{
+    int result = or_errno(fchmod(fd, mode));
+
+    return result == -EBADF ? or_errno(chmod(fd_path(fd).text, mode)) : result;
+}
+
 static int apply(const struct request *request, const struct target *target)
 {
     const uint64_t *data = request->data;
@@ -15,7 +23,7 @@ static int apply(const struct request *request, const struct target *target)
     case OP_TRUNCATE:
         return or_errno(truncate(path.text, (off_t)data[0]));
     case OP_CHMOD:
-        return S_ISLNK(target->st.st_mode) ? -EOPNOTSUPP : or_errno(chmod(path.text, request->mode));
+        return S_ISLNK(target->st.st_mode) ? -EOPNOTSUPP : set_mode(target->fd, request->mode);
     case OP_CHOWN:
         return or_errno(fchownat(target->fd, "", (uid_t)data[0], (gid_t)data[1], AT_EMPTY_PATH));
     case OP_SET_TIMES:
@@ -70,11 +78,10 @@ int op_change_metadata(struct request *request)
         return 0;
     if (request->flags & (request->path ? ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) : ~0))
         return -EINVAL;
-    if (!request->path && !caller_fd_is_open_file(&request->caller, request->dir))
-        return -EBADF;
 
     AUTO_RESOLVED struct resolved file;
-    int result = request_resolve(request, request->flags, &file);
+    int result = request->path ? request_resolve(request, request->flags, &file)
+                               : resolve_open_file(&request->caller, request->dir, &file);
     if (result < 0)
         return result;
     if (request->op == OP_CHMOD && change_lends_identity(file.target.st.st_mode, request->mode))

@@ -131,22 +131,62 @@ int caller_fd_object(const struct caller *caller, int fd)
     return missing_is_bad_fd(fd, or_errno(openat(entry.dir, entry.path, O_PATH | O_CLOEXEC)));
 }
 
-/* The thread itself where the kernel can name one: its process's first thread may have ended. */
-static int open_pidfd(const struct caller *caller)
-{
-    int thread = or_errno(syscall(SYS_pidfd_open, caller->tid, KERNEL_PIDFD_THREAD));
+/* A pidfd of the thread `tid`, left for its next call: opening one takes longer than the copy. */
+struct kept_pidfd {
+    _Alignas(uint64_t) pid_t tid;
+    int fd;
+};
 
-    if (thread != -EINVAL)
-        return thread;
-    pid_t pid = caller_pid(caller);
-    return pid < 0 ? pid : or_errno(syscall(SYS_pidfd_open, pid, 0));
+static _Atomic struct kept_pidfd kept_pidfds[8];
+
+static struct kept_pidfd swap_pidfd(pid_t tid, struct kept_pidfd given)
+{
+    return atomic_exchange(&kept_pidfds[(size_t)tid % ARRAY_LEN(kept_pidfds)], given);
+}
+
+static void drop_pidfd(struct kept_pidfd pidfd)
+{
+    if (pidfd.tid)
+        close(pidfd.fd);
+}
+
+/* Before Linux 6.9 only a process's first thread can be named. */
+static int open_pidfd(pid_t tid)
+{
+    int fd = or_errno(syscall(SYS_pidfd_open, tid, KERNEL_PIDFD_THREAD));
+
+    return fd == -EINVAL ? or_errno(syscall(SYS_pidfd_open, tid, 0)) : fd;
+}
+
+static int copy_through(int pidfd, int fd)
+{
+    return pidfd < 0 ? pidfd : or_errno(syscall(SYS_pidfd_getfd, pidfd, fd, 0));
+}
+
+int thread_fd_copy(pid_t tid, int fd)
+{
+    struct kept_pidfd holder = swap_pidfd(tid, (struct kept_pidfd){ 0 });
+    /* One whose thread has ended gives ESRCH, whoever has the id now. */
+    int copy = tid && holder.tid == tid ? copy_through(holder.fd, fd) : -ESRCH;
+
+    if (copy == -ESRCH) {
+        drop_pidfd(holder);
+        holder.fd = open_pidfd(tid);
+        holder.tid = holder.fd < 0 ? 0 : tid;
+        copy = copy_through(holder.fd, fd);
+    }
+    drop_pidfd(swap_pidfd(tid, holder));
+    return copy;
 }
 
 int caller_fd_copy(const struct caller *caller, int fd)
 {
-    AUTO_CLOSE int holder = open_pidfd(caller);
+    int copy = thread_fd_copy(caller->tid, fd);
 
-    return holder < 0 ? holder : or_errno(syscall(SYS_pidfd_getfd, holder, fd, 0));
+    if (copy != -EINVAL)
+        return copy;
+    pid_t pid = caller_pid(caller);
+    return pid < 0 ? pid : thread_fd_copy(pid, fd);
 }
 
 bool caller_can_copy_fds(void)

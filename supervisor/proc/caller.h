@@ -49,6 +49,8 @@ int caller_fd_object(const struct caller *caller, int fd);
 /* A duplicate that shares the caller's open file. Needs caller_can_copy_fds(). */
 int caller_fd_copy(const struct caller *caller, int fd);
 bool caller_can_copy_fds(void);
+/* The same from the thread's own table, which need not be its process's: -EINVAL where the kernel cannot name it. */
+int thread_fd_copy(pid_t tid, int fd);
 
 int caller_fd_info(const struct caller *caller, int fd, struct descriptor_info *ret);
 

@@ -80,10 +80,10 @@ static enum target_owner owner_of(const struct caller *caller, const struct targ
     return TARGET_FILESYSTEM;
 }
 
-int resolve_own_fd(const struct caller *caller, int fd, struct resolved *ret)
+/* Takes the descriptor's path on trust. */
+static int describe_own_fd(const struct caller *caller, int fd, struct resolved *ret)
 {
     struct target *target = &ret->target;
-    struct stat named;
 
     resolved_init(ret);
     if (fd < 0)
@@ -92,12 +92,25 @@ int resolve_own_fd(const struct caller *caller, int fd, struct resolved *ret)
     int result = fd_target(fd, target->path, PATH_MAX);
     if (result < 0 || fstat(fd, &target->st) < 0)
         return result < 0 ? result : -errno;
-
-    AUTO_CLOSE int by_name = target->path[0] == '/' ? open_exact(target->path, O_NOFOLLOW) : -1;
-    ret->is_pathless = by_name < 0 || fstat(by_name, &named) < 0 || named.st_dev != target->st.st_dev ||
-                       named.st_ino != target->st.st_ino;
     target->owner = owner_of(caller, target);
     return 0;
+}
+
+static bool is_pathless(const struct target *target)
+{
+    AUTO_CLOSE int by_name = target->path[0] == '/' ? open_exact(target->path, O_NOFOLLOW) : -1;
+    struct stat named;
+
+    return by_name < 0 || fstat(by_name, &named) < 0 || named.st_dev != target->st.st_dev ||
+           named.st_ino != target->st.st_ino;
+}
+
+int resolve_own_fd(const struct caller *caller, int fd, struct resolved *ret)
+{
+    int result = describe_own_fd(caller, fd, ret);
+
+    ret->is_pathless = result == 0 && is_pathless(&ret->target);
+    return result;
 }
 
 int resolve_fd(const struct caller *caller, int fd, struct resolved *ret)
@@ -109,6 +122,26 @@ int resolve_fd(const struct caller *caller, int fd, struct resolved *ret)
         ret->held_fd = fd;
     }
     return result;
+}
+
+int resolve_open_file(const struct caller *caller, int fd, struct resolved *ret)
+{
+    const struct target *target = &ret->target;
+    int copy = caller_can_copy_fds() ? thread_fd_copy(caller->tid, fd) : -ENOSYS;
+    int result = describe_own_fd(caller, copy, ret);
+
+    if (copy < 0)
+        return caller_fd_is_open_file(caller, fd) ? resolve_fd(caller, fd, ret) : -EBADF;
+    int flags = result < 0 ? result : or_errno(fcntl(target->fd, F_GETFL));
+    if (flags < 0 || (flags & O_PATH))
+        return flags < 0 ? flags : -EBADF;
+
+    bool is_written = (flags & O_ACCMODE) == O_WRONLY || (flags & O_ACCMODE) == O_RDWR;
+    if (!is_written || !S_ISREG(target->st.st_mode) || target->path[0] != '/' || str_ends(target->path, " (deleted)"))
+        ret->is_pathless = is_pathless(target);
+    ret->holder = *caller;
+    ret->held_fd = fd;
+    return 0;
 }
 
 int target_held_as(const struct target *target, const struct caller *holder, int fd, struct descriptor_info *ret)

@@ -37,6 +37,12 @@ int resolve_path(const struct caller *caller, int dir, const char *path, unsigne
 /* The object behind the caller's descriptor `fd`, or its working folder. */
 int resolve_fd(const struct caller *caller, int fd, struct resolved *ret);
 
+/*
+ * For a change of metadata by descriptor: the same, but -EBADF for O_PATH, and `ret` may share the caller's open file.
+ * The path of a file that is open for writing is not tried, since without one it could be changed with no verdict.
+ */
+int resolve_open_file(const struct caller *caller, int fd, struct resolved *ret);
+
 /* Whatever is now at the path that the caller's `fd` was opened by: quicker, where a guess will do. */
 int resolve_fd_path(const struct caller *caller, int fd, struct resolved *ret);
 
