@@ -190,10 +190,14 @@ int workspace_will_change(struct workspace *workspace, enum file_op op, const st
 /* The user's ignored folders above a new name come into view, to show that name and no other. */
 static void show_folders_above(struct workspace *workspace, const struct target *target)
 {
-    AUTO_FREE char *path = path_parent(target->path);
     struct standing standing;
     struct identity folder;
+    struct stat st;
 
+    /* Most new names lie in folders that runs made, which is quicker to learn than what the patterns say. */
+    if (fstat(target->parent, &st) == 0 && (made_get(workspace->made, target->parent, st.st_ino).marks & MADE_CONTENT))
+        return;
+    AUTO_FREE char *path = path_parent(target->path);
     if (trail_judge_path(&workspace->scope, path, true, &standing) < 0 || !standing.git.root ||
         standing_shows_as_output(workspace, &standing))
         return;
