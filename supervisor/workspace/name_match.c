@@ -22,7 +22,7 @@ static bool match_folded(const char **path, const char **pattern)
     return false;
 }
 
-const char *name_match(const char *path, const char *pattern)
+const char *name_match_fully(const char *path, const char *pattern)
 {
     while (*pattern) {
         if (*pattern == '*') {

@@ -3,11 +3,20 @@
 
 #include "common/util.h"
 
+/* name_match() without its first look. */
+const char *name_match_fully(const char *path, const char *pattern);
+
 /*
  * Matches `pattern`, which is lower case, against whole components at the start of the relative `path`. A `*` stands
  * for the rest of a component. Returns where the match ends, at a slash or at the end of `path`; NULL if there is none.
  */
-const char *name_match(const char *path, const char *pattern);
+static inline const char *name_match(const char *path, const char *pattern)
+{
+    /* Each change tries hundreds of pairs, and nearly all differ in their first letters. */
+    if ((*path | ' ') != (*pattern | ' ') && (unsigned char)*path < 0x80 && *pattern && *pattern != '*')
+        return NULL;
+    return name_match_fully(path, pattern);
+}
 
 /* Whether one of `patterns` does. */
 bool name_match_any(const char *path, const char *const patterns[], size_t count);
