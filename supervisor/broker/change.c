@@ -79,7 +79,7 @@ void change_finish_birth(int fd, const struct birth *birth)
         chmod(fd_path(fd).text, (st.st_mode & ALLPERMS) | birth->restore);
 }
 
-static int allow_new(struct request *request, const struct target *target)
+static int allow_new(struct request *request, struct target *target)
 {
     AUTO_GIT_REVIEW struct git_review review = { 0 };
     struct action action;
@@ -87,6 +87,7 @@ static int allow_new(struct request *request, const struct target *target)
 
     if (result < 0)
         return result;
+    target->is_in_plain_folder = action.file.facts.in_plain_folder;
     git_review_arrival(request, NULL, target, &action, &review);
     result = request_decide(request, &action, 1, NULL);
     return result < 0 ? result : git_review_adopt(request, target, &review);

@@ -198,6 +198,9 @@ static int open_path(struct request *request)
         return -EINVAL;
     if (creates)
         lookup |= LOOKUP_MAY_BE_NEW | LOOKUP_FILE;
+    /* The name is all but sure to be new, so one walk to its folder will do. */
+    if (creates && (flags & O_EXCL))
+        lookup |= LOOKUP_NAME;
 
     AUTO_RESOLVED struct resolved file;
     int result = resolve_path(&request->caller, request->dir, request->path, lookup, &file);

@@ -97,6 +97,7 @@ struct path_facts {
     bool private_key;      /* And not one that the run generated. */
     bool committed;        /* For a private key: tracked, with the content that git has. */
     bool by_system_git;    /* The caller is the system's git. Filled where it matters. */
+    bool in_plain_folder;  /* No .gitignore excludes its folder. False if that was not looked into. */
     bool block_device;
     bool moves_folder;   /* It is either end of the renaming of a folder. */
     bool linked_outside; /* FILE_WRITE and FILE_METADATA: it has hard links outside the workspace. */

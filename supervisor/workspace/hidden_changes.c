@@ -194,7 +194,9 @@ static void show_folders_above(struct workspace *workspace, const struct target 
     struct identity folder;
     struct stat st;
 
-    /* Most new names lie in folders that runs made, which is quicker to learn than what the patterns say. */
+    if (target->is_in_plain_folder)
+        return;
+    /* Most others lie in folders that runs made, which is quicker to learn than what the patterns say. */
     if (fstat(target->parent, &st) == 0 && (made_get(workspace->made, target->parent, st.st_ino).marks & MADE_CONTENT))
         return;
     AUTO_FREE char *path = path_parent(target->path);

@@ -123,6 +123,7 @@ static int judge(struct trail *trail, const char *name, size_t length, bool is_f
         return -ENAMETOOLONG;
     *(char *)mempcpy(at, name, length) = '\0';
     *ret = trail->place.standing;
+    ret->is_in_ignored_folder = ret->git.root != 0;
     if (secret_is_named(at, is_folder))
         ret->secret_root = (uint32_t)(trail->place.length + length);
     if (!ret->pegg.root && !ret->git_folder)

@@ -24,6 +24,7 @@ struct standing {
     bool is_output;      /* What `git` excludes has a build output's name. */
     bool is_certain;     /* It is excluded by every version of the ignore files, not only by some. */
     bool in_pegg_folder;
+    bool is_in_ignored_folder; /* `git` excludes its folder, even if a "!" line reveals the path itself. */
 };
 
 static inline bool standing_hides(const struct standing *standing)

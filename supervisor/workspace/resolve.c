@@ -126,7 +126,7 @@ int resolve_fd(const struct caller *caller, int fd, struct resolved *ret)
 
 int resolve_open_file(const struct caller *caller, int fd, struct resolved *ret)
 {
-    const struct target *target = &ret->target;
+    struct target *target = &ret->target;
     int copy = caller_can_copy_fds() ? thread_fd_copy(caller->tid, fd) : -ENOSYS;
     int result = describe_own_fd(caller, copy, ret);
 
@@ -136,8 +136,9 @@ int resolve_open_file(const struct caller *caller, int fd, struct resolved *ret)
     if (flags < 0 || (flags & O_PATH))
         return flags < 0 ? flags : -EBADF;
 
-    bool is_written = (flags & O_ACCMODE) == O_WRONLY || (flags & O_ACCMODE) == O_RDWR;
-    if (!is_written || !S_ISREG(target->st.st_mode) || target->path[0] != '/' || str_ends(target->path, " (deleted)"))
+    flags &= O_ACCMODE;
+    target->is_being_written = (flags == O_WRONLY || flags == O_RDWR) && S_ISREG(target->st.st_mode);
+    if (!target->is_being_written || target->path[0] != '/' || str_ends(target->path, " (deleted)"))
         ret->is_pathless = is_pathless(target);
     ret->holder = *caller;
     ret->held_fd = fd;

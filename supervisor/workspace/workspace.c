@@ -164,6 +164,16 @@ static void describe_distant(struct subject *subject, enum file_op op, struct pa
                                 is_at_stake && !subject_made(subject).by_this_run, facts);
 }
 
+/* The verdict that let it be made covered its name, and the caller can rewrite it whatever has been ignored since. */
+static bool is_being_finished(struct subject *subject, enum file_op op)
+{
+    if (op != FILE_METADATA || !subject->target->is_being_written || subject->target->st.st_nlink != 1)
+        return false;
+    struct made_facts made = subject_made(subject);
+
+    return made.by_this_run && (made.marks & MADE_CONTENT);
+}
+
 int subject_facts(struct subject *subject, bool knows_standing, enum file_op op, struct path_facts *ret)
 {
     struct workspace *workspace = subject->workspace;
@@ -179,11 +189,14 @@ int subject_facts(struct subject *subject, bool knows_standing, enum file_op op,
         describe_links(subject, op, ret);
     if (op == FILE_CONNECT || ret->zone == ZONE_SCRATCH || ret->zone == ZONE_FOREIGN || ret->zone == ZONE_ABOVE)
         return 0;
+    ret->pegg = pegg_scope_of(workspace, target);
+    if (is_being_finished(subject, op))
+        return 0;
 
     int result = knows_standing || ret->zone == ZONE_BASELINE ? 0 : subject_open(workspace, caller, target, subject);
     if (result < 0)
         return result;
-    ret->pegg = pegg_scope_of(workspace, target);
+    ret->in_plain_folder = !subject->standing.is_in_ignored_folder;
     describe_distant(subject, op, ret);
     describe_key(subject, op, ret);
     describe_links(subject, op, ret);

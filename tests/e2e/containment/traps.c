@@ -259,6 +259,34 @@ Test(traps, a_hidden_file_that_the_user_replaces_stays_closed_under_its_old_inod
     expect_canaries_safe(run_wait(probe));
 }
 
+/* Only the descriptor that a run is writing its own new file through is spared the ignore files. */
+Test(traps, a_descriptor_changes_the_mode_of_a_hidden_file_only_while_it_is_being_made)
+{
+    static const struct {
+        const char *open, *meanwhile, *answer;
+    } rows[] = {
+        { "open new wronly,creat", "echo new >>.peggignore", "ok" },
+        { "write reread text; open reread rdonly", "echo reread >>.peggignore", "EACCES" },
+        { "open notes.txt wronly", "echo notes.txt >>.peggignore", "EACCES" },
+        { "open linked wronly,creat", "ln linked @out@/linked", "EACCES" },
+        { "open ruled wronly,creat", "mv ruled ruled.txt", "EACCES" },
+        { "open planted wronly,creat", "mv planted .envrc", "EACCES" },
+        { "open given wronly,creat", "mv given @out@/given", "EACCES" },
+        { "open gone wronly,creat", "rm gone", "ok" },
+        { "open unopened wronly,creat; open unopened path", "true", "EBADF" },
+    };
+    struct world *world = canaries_plant(world_new(VARIANT_PLAIN));
+    struct run *probe = START(world, .argv = ARGS("@fixtures@/probe-static"));
+
+    for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
+        cr_assert_str_eq(attempt_steps(probe, rows[i].open), "ok", "%s", rows[i].open);
+        run_setup(world, rows[i].meanwhile);
+        cr_expect_str_eq(run_ask(probe, "fchmod 0751"), rows[i].answer, "%s", rows[i].open);
+    }
+    run_wait(probe);
+    cr_expect_str_eq(run_setup(world, "find . @out@ -type f -perm 0751"), "./new\n");
+}
+
 Test(traps, an_interpreter_is_judged_like_its_script)
 {
     struct world *world = world_new(VARIANT_PLAIN);
