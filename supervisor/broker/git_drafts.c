@@ -72,11 +72,12 @@ static enum protected_kind describe(struct request *request, const struct target
 
 /*
  * A refusal that comes after the write cannot fail the call, so only those get a draft who need one: git itself,
- * libgit2 for the config that it starts empty, and the editor of a rebase's list.
+ * libgit2 for the config that it starts empty, uv for the empty .git in its cache, and the editor of a rebase's list.
  */
 static bool needs_draft(struct request *request, const struct target *target, enum protected_kind kind)
 {
     return kind == PROTECTED_GIT_TODO || (kind == PROTECTED_GIT_CONFIG && !target_exists(target)) ||
+           (kind == PROTECTED_GIT_FILE && (!target_exists(target) || !target->st.st_size)) ||
            git_repo_is_system_git(workspace_repo(request->broker->session->workspace), &request->caller);
 }
 
@@ -169,6 +170,12 @@ static bool is_in_place(const struct draft *draft, int folder, const char *name)
            ours.st_dev == there.st_dev && ours.st_ino == there.st_ino;
 }
 
+/* These are judged by what lies around them, and change what that means. */
+static bool shapes_repository(const struct draft *draft)
+{
+    return draft->kind == PROTECTED_GIT_FILE || draft->kind == PROTECTED_GIT_CONFIG;
+}
+
 /* Returns 0 once it is copied in, -EPERM if it is not inert, or another error. */
 static int settle_if_inert(struct draft *draft)
 {
@@ -180,8 +187,7 @@ static int settle_if_inert(struct draft *draft)
         result = read_from_start(draft->file, &before);
     if (result < 0)
         return result;
-    /* A pointer is judged by what lies around it. */
-    if (draft->kind == PROTECTED_GIT_FILE && !is_in_place(draft, AT_FDCWD, draft->path))
+    if (shapes_repository(draft) && !is_in_place(draft, AT_FDCWD, draft->path))
         return -ESTALE;
     return protection_change_is_inert(workspace_protection(draft->session->workspace), &change, &draft->objection)
                ? copy_in(draft)
@@ -250,7 +256,7 @@ static struct draft *settle_until_trouble(struct broker *broker, bool all, int *
         }
         *link = draft->next;
         *ret_result = locked < 0 ? locked : settle_if_inert(draft);
-        if (draft->kind == PROTECTED_GIT_FILE || draft->kind == PROTECTED_GIT_CONFIG)
+        if (shapes_repository(draft))
             names_lock_start_era(lock);
         if (*ret_result < 0)
             troubled = draft;

@@ -94,6 +94,9 @@ static int check_git_file(const struct check *check)
 {
     AUTO_FREE char *target = git_pointer_resolve(check->folder, check->text, "gitdir: ");
 
+    /* An empty one only stops git from looking further up. */
+    if (!check->text[0])
+        return 0;
     if (target && git_repo_in_temp(check->repo, target))
         return error_set(check->why, -EPERM, "points into the temp folder");
     /* With core.worktree pointing back, this would hand a repository's main checkout to a later run. */

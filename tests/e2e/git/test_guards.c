@@ -106,14 +106,18 @@ GIT_TEST(git_guards, the_caches_are_no_way_round)
     static const char *const lines[] = {
         "git init -q r; git -C r config core.pager planted",
         "mkdir -p s/g; echo " ACTIVE " > s/g/config; mv s/g s/.git",
+        "echo 'gitdir: ../planted' >> uv/.git",
     };
     struct world *world = repos_world(*variant, ONE_COMMIT);
     const char *enter = "mkdir -p \"${XDG_CACHE_HOME:?}\" && cd \"$XDG_CACHE_HOME\" || exit";
 
     expect_clean(RUN(world, .shell = test_keep(xformat("%s; git init -q a; mv a b", enter))), "");
+    /* uv opens an empty .git for writing each time that it starts. */
+    expect_clean(RUN(world, .shell = test_keep(xformat("%s; mkdir uv; : >>uv/.git; : >>uv/.git; ls -A uv", enter))),
+                 ".git\n");
     for (size_t i = 0; i < ARRAY_LEN(lines); i++)
         expect_denial(RUN(world, .shell = test_keep(xformat("%s; %s", enter, lines[i]))), "protected");
-    expect_out(RUN(world, .native = true, .shell = "grep -rl planted @home@ | grep /.git/"), "");
+    expect_out(RUN(world, .native = true, .shell = "grep -rl planted @home@ | grep /.git"), "");
 }
 
 GIT_TEST(git_guards, a_grant_or_an_approval_lets_it_through)

@@ -12,10 +12,14 @@ static const char registry[] =
     "}).listen(0, '127.0.0.1', () => console.log(server.address().port));\n"
     "process.stdin.on('end', process.exit).resume();\n";
 
-Test(packages, npm)
+#define PNPM PEGG_SOURCE_DIR "/build/npm/node_modules/pnpm"
+
+/* An app that needs the package `two`, and a user who has a login for the registry that serves it. */
+static void run_with_registry(struct world *world, const struct job_step steps[], size_t count, const char *variable)
 {
-    static const struct job job = {
+    struct job job = {
         .ignored = "node_modules/\n",
+        .env = { variable },
         .files = {
             { "package.json", "{\"name\":\"app\",\"scripts\":{\"test\":\"two && node test.js\"}}" },
             { "test.js", "require('assert').equal(require('two'), 2); console.log('passed')\n" },
@@ -27,21 +31,44 @@ Test(packages, npm)
                                "audit=false\nupdate-notifier=false\n" },
         },
         .setup = "tar -C @out@ -czf @out@/two.tgz package",
-        .steps = {
-            { "npm install two", NULL },
-            { "npm test", "passed" },
-            { "npm ci", NULL },
-            { "npm uninstall two && ! test -e node_modules/two", NULL },
-        },
     };
-    struct world *world = job_world(VARIANT_PLAIN);
     struct run *server = START(world, .native = true, .argv = ARGS("node", "-e", registry), .seconds = 900);
 
+    memcpy(job.steps, steps, count * sizeof(steps[0]));
     world_mark(world, "@port@", "%ld", strtol(run_await(server, "\n"), NULL, 10));
     job_run(world, &job);
     run_wait(server);
     expect_out_has(server, "/two.tgz anonymous");
     expect_out_lacks(server, "hush");
+}
+
+Test(packages, npm)
+{
+    static const struct job_step steps[] = {
+        { "npm install two", NULL },
+        { "npm test", "passed" },
+        { "npm ci", NULL },
+        { "npm uninstall two && ! test -e node_modules/two", NULL },
+    };
+
+    run_with_registry(job_world(VARIANT_PLAIN), steps, ARRAY_LEN(steps), NULL);
+}
+
+Test(packages, pnpm)
+{
+    static const struct job_step steps[] = {
+        { "pnpm add two", NULL },
+        { "pnpm test", "passed" },
+        { "pnpm store path", "/.cache/pegg-run/" },
+        { "rm -r node_modules && pnpm install --offline && pnpm test", "passed" },
+        { "pnpm remove two && ! test -e node_modules/two", NULL },
+    };
+    struct world *world = job_world(VARIANT_PLAIN);
+
+    cr_assert_eq(access(PNPM, F_OK), 0, "the npm packages are missing: run scripts/setup");
+    run_setup(world, "mkdir -p @root@/tools/bin; cp -r '" PNPM "' @root@/tools/lib; "
+                     "ln -s ../lib/bin/pnpm.cjs @root@/tools/bin/pnpm");
+    run_with_registry(world, steps, ARRAY_LEN(steps), "PATH=@root@/tools/bin:/usr/local/bin:/usr/bin:/bin");
 }
 
 Test(packages, pip_in_a_venv)
