@@ -1,10 +1,19 @@
 /* What the shim and the supervisor say to each other over the pipe, a SOCK_SEQPACKET pair. */
 #pragma once
 
+#include <fcntl.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* openat(WIRE_PIPE_DIR, "", O_CLOEXEC) gives a new pipe. No filter that lets a program open files minds this call. */
 #define WIRE_PIPE_DIR (-0x70656767)
+
+/*
+ * openat(WIRE_TRAP_DIR, path, flags, mode, dir, cookie) puts a WIRE_OPEN question for the pipe with that SO_COOKIE. If
+ * it returns 0 the reply is waiting there; else nothing was done. Only a trapped call is sure to end on the core that
+ * it began on, and it ends after the supervisor's copy is closed, so there is no WIRE_HOLD.
+ */
+#define WIRE_TRAP_DIR (WIRE_PIPE_DIR - 1)
 
 /*
  * With this as their sixth argument, the filter lets through getdents, and an openat that can only open a folder to
@@ -55,6 +64,16 @@ struct wire_reply {
 enum {
     WIRE_VOUCHED = 1, /* Below this folder, every name is shown down to the first that the sieve catches. */
 };
+
+enum {
+    WIRE_INVITED = 1, /* As the `result` of the reply that ends a hold: put such questions through WIRE_TRAP_DIR. */
+};
+
+/* Whether the reply to an open with `flags` is a WIRE_HOLD. */
+static inline bool wire_holds(int flags)
+{
+    return (flags & (O_ACCMODE | O_CREAT)) != O_RDONLY;
+}
 
 static inline uint64_t wire_identity(uint64_t device, uint64_t inode)
 {

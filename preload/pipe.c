@@ -28,6 +28,7 @@ struct pipe {
     int fd; /* 0 until there is one. */
     uint64_t cookie;
     struct affinity_habit habit;
+    bool is_invited;
 };
 
 static struct {
@@ -98,22 +99,38 @@ static bool acquire(struct pipe *pipe)
     return moved >= 0;
 }
 
-static bool exchange(struct pipe *pipe, struct question *question, long *ret)
+static bool send_question(const struct pipe *pipe, struct question *question)
 {
-    struct wire_reply reply = { 0 };
-    int fd = -1, *fds = question->fds ? question->fds : &fd;
     struct parcel out = { { { &question->head, sizeof(question->head) },
                             { (void *)question->payload, question->length } },
                           &question->socket,
                           question->head.op == WIRE_CONNECT,
                           0 };
+
+    return fdpass_send_parcel(pipe->fd, &out, 0) == 0;
+}
+
+/* Returns whether the reply is waiting. It can be after a refusal, if the kernel made the call twice. */
+static bool trap_question(struct pipe *pipe, const struct question *question)
+{
+    const struct wire_request *head = &question->head;
+
+    if (!pipe->is_invited || !is_alone() || head->op != WIRE_OPEN || !wire_holds(head->flags))
+        return false;
+    pipe->is_invited =
+        RAW_RETRY(openat, WIRE_TRAP_DIR, question->payload, head->flags, head->mode, head->dir, pipe->cookie) == 0;
+    return pipe->is_invited || RAW(recvfrom, pipe->fd, &(char){ 0 }, 1, MSG_PEEK | MSG_DONTWAIT) > 0;
+}
+
+static bool take_reply(struct pipe *pipe, struct question *question, long *ret)
+{
+    struct wire_reply reply = { 0 }, release = { 0 };
+    int fd = -1, *fds = question->fds ? question->fds : &fd;
     struct parcel in = { { { &reply, sizeof(reply) }, { question->extra, question->extra_length } },
                          fds,
                          question->fds ? question->fd_count : 1,
                          0 };
 
-    if (fdpass_send_parcel(pipe->fd, &out, 0) < 0)
-        return false;
     int length = fdpass_receive_parcel(pipe->fd, &in);
     question->fd_count = in.fd_count;
     question->extra_length = length < (int)sizeof(reply) ? 0 : (size_t)length - sizeof(reply);
@@ -122,8 +139,10 @@ static bool exchange(struct pipe *pipe, struct question *question, long *ret)
         drop(pipe);
         reply.result = -EIO;
     }
-    if (reply.status == WIRE_HOLD)
-        RAW_RETRY(read, pipe->fd, &(struct wire_reply){ 0 }, sizeof(reply));
+    if (reply.status == WIRE_HOLD) {
+        RAW_RETRY(read, pipe->fd, &release, sizeof(release));
+        pipe->is_invited = release.result == WIRE_INVITED;
+    }
     *ret = reply.result < 0 || question->head.op != WIRE_OPEN ? reply.result : in.fd_count ? fds[0] : -EMFILE;
     if (in.fd_count && question->head.op == WIRE_OPEN && !(question->head.flags & O_CLOEXEC))
         RAW(fcntl, fds[0], F_SETFD, 0);
@@ -134,8 +153,10 @@ static bool exchange_in_place(struct pipe *pipe, struct question *question, long
 {
     struct affinity affinity;
 
+    if (trap_question(pipe, question))
+        return take_reply(pipe, question, ret);
     affinity_hold(&affinity, 0, affinity_is_wanted(&pipe->habit) ? question->head.cpu : -1);
-    bool is_answered = exchange(pipe, question, ret);
+    bool is_answered = send_question(pipe, question) && take_reply(pipe, question, ret);
     affinity_learn(&pipe->habit, sched_getcpu() != question->head.cpu);
     affinity_release(&affinity);
     return is_answered;

@@ -164,7 +164,7 @@ void broker_serve(struct broker *broker, int listener)
     crew.broker = broker;
     sem_init(&crew.alarm, 0, 0);
     /* Since Linux 6.6: each side wakes the other on its own core. */
-    ioctl(listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
+    broker->wakes_in_place = ioctl(listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP) == 0;
 
     /* The first notification is the command's exec: the rest of the set-up runs while the kernel loads it. */
     if (!take_turn(&crew))

@@ -173,6 +173,15 @@ static void answer(struct request *request, int result)
     (void)TEMP_FAILURE_RETRY(ioctl(request->broker->listener, SECCOMP_IOCTL_NOTIF_SEND, &response));
 }
 
+static int serve(struct request *request, const struct seccomp_data *raw)
+{
+    if (request->op == OP_OPEN && request->dir == WIRE_PIPE_DIR)
+        return pipes_open(request);
+    if (request->op == OP_OPEN && request->dir == WIRE_TRAP_DIR)
+        return pipes_serve_trapped(request, (int)raw->args[4], raw->args[5]);
+    return request_serve(request);
+}
+
 void listener_serve(struct broker *broker, const struct seccomp_notif *notification)
 {
     const struct call *call = call_find(notification->data.nr);
@@ -183,7 +192,5 @@ void listener_serve(struct broker *broker, const struct seccomp_notif *notificat
     request.id = notification->id;
     request.caller.tid = (pid_t)notification->pid;
     int result = call && request.caller.tid > 0 ? copy_arguments(&request, call, &notification->data, paths) : -ENOSYS;
-    if (result == 0)
-        result = request.op == OP_OPEN && request.dir == WIRE_PIPE_DIR ? pipes_open(&request) : request_serve(&request);
-    answer(&request, result);
+    answer(&request, result < 0 ? result : serve(&request, &notification->data));
 }

@@ -1,7 +1,9 @@
 #include "broker/pipes.h"
 
 #include <fcntl.h>
+#include <linux/sockios.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 
 #include "broker/listener.h"
 #include "broker/pipe_threads.h"
@@ -11,6 +13,7 @@
 
 enum {
     PIPE_LIMIT = 128, /* Past this, a process makes plain calls. */
+    INVITING_STREAK = 16,
 };
 
 struct channel {
@@ -19,9 +22,15 @@ struct channel {
     struct caller owner;
     struct acquaintance known;
     int cpu;
+    uint64_t cookie; /* Of the process's end. */
+    unsigned streak; /* How many files it has opened for writing since another pipe did. */
 };
 
 static atomic_uint open_pipes;
+/* Only this pipe may ask by a trapped call: writers that work side by side each keep to a thread of their own. */
+static struct channel *_Atomic last_writer;
+/* Held while such a call is served, so that its channel lasts. */
+static pthread_mutex_t trap_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* A path, and then any number of other strings. */
 static int decode_strings(const char *payload, size_t length, struct request *request)
@@ -96,11 +105,21 @@ static void follow_caller(struct channel *channel, int cpu)
     channel->cpu = cpu;
 }
 
+static int end_hold(struct channel *channel)
+{
+    channel->streak = atomic_exchange(&last_writer, channel) == channel ? channel->streak + 1 : 0;
+    struct wire_reply reply = { .result = channel->broker->wakes_in_place && channel->streak >= INVITING_STREAK
+                                              ? WIRE_INVITED
+                                              : 0 };
+
+    return fdpass_send(channel->fd, &reply, sizeof(reply), -1, MSG_DONTWAIT);
+}
+
 /* Never waits: a process that does not read its replies loses its pipe. */
-static int answer(const struct channel *channel, struct request *request, int result)
+static int answer(struct channel *channel, struct request *request, int result, bool is_trapped)
 {
     struct wire_reply reply = { result == OUTCOME_PROCEED ? WIRE_PLAIN : WIRE_DONE, result };
-    bool holds = request->reply_fd >= 0 && (request->flags & (O_ACCMODE | O_CREAT)) != O_RDONLY;
+    bool holds = request->reply_fd >= 0 && wire_holds(request->flags) && !is_trapped;
     struct parcel parcel = { { { &reply, sizeof(reply) }, { request->reply.data, request->reply.length } },
                              request->reply_fd >= 0 ? &request->reply_fd : request->spares,
                              request->reply_fd >= 0 ? 1 : request->spare_count,
@@ -111,8 +130,7 @@ static int answer(const struct channel *channel, struct request *request, int re
     fd_close(&request->socket);
     result = fdpass_send_parcel(channel->fd, &parcel, MSG_DONTWAIT);
     request_free(request);
-    return result == 0 && holds ? fdpass_send(channel->fd, &(struct wire_reply){ 0 }, sizeof(reply), -1, MSG_DONTWAIT)
-                                : result;
+    return result == 0 && holds ? end_hold(channel) : result;
 }
 
 /* The pipe knows the process, not the thread. */
@@ -129,6 +147,13 @@ static int serve(struct request *request)
     return result == -ENOENT || result == -EBADF ? OUTCOME_PROCEED : result;
 }
 
+static void start_request(struct channel *channel, struct request *ret)
+{
+    request_init(ret, channel->broker, TRANSPORT_PIPE);
+    ret->caller = channel->owner;
+    ret->known = &channel->known;
+}
+
 static int serve_one(struct channel *channel)
 {
     char message[sizeof(struct wire_request) + WIRE_PAYLOAD_LIMIT];
@@ -136,9 +161,7 @@ static int serve_one(struct channel *channel)
     struct parcel parcel = { { { message, sizeof(message) } }, &request.socket, 1, 0 };
     int cpu = -1;
 
-    request_init(&request, channel->broker, TRANSPORT_PIPE);
-    request.caller = channel->owner;
-    request.known = &channel->known;
+    start_request(channel, &request);
     int length = fdpass_receive_parcel(channel->fd, &parcel);
     /* A pipe can be passed on, but it speaks only for the process that it was made for. */
     if (length <= 0 || parcel.sender != channel->owner.pid ||
@@ -147,7 +170,43 @@ static int serve_one(struct channel *channel)
         return -EPIPE;
     }
     follow_caller(channel, cpu);
-    return answer(channel, &request, serve(&request));
+    return answer(channel, &request, serve(&request), false);
+}
+
+/* Some kernels repeat a trapped call if a signal comes just as it is received. Its first reply is then still unread. */
+static bool may_trap(const struct channel *channel, const struct request *call, uint64_t cookie)
+{
+    int unread = 0;
+
+    return channel && channel->owner.pid == call->caller.tid && channel->cookie == cookie && !(call->flags & O_PATH) &&
+           ioctl(channel->fd, SIOCOUTQ, &unread) == 0 && !unread;
+}
+
+static int serve_trapped(struct channel *channel, const struct request *call, int dir)
+{
+    struct request request;
+
+    start_request(channel, &request);
+    request.op = OP_OPEN;
+    request.dir = dir;
+    request.path = call->path;
+    request.flags = call->flags;
+    request.mode = call->mode;
+    /* The open may have been made, so the process has to find its pipe closed, and must not ask again. */
+    if (answer(channel, &request, serve(&request), true) < 0)
+        shutdown(channel->fd, SHUT_RDWR);
+    return 0;
+}
+
+int pipes_serve_trapped(const struct request *call, int dir, uint64_t cookie)
+{
+    if (pthread_mutex_trylock(&trap_lock) != 0)
+        return -EAGAIN;
+    struct channel *channel = last_writer;
+    int result = may_trap(channel, call, cookie) ? serve_trapped(channel, call, dir) : -EAGAIN;
+
+    pthread_mutex_unlock(&trap_lock);
+    return result;
 }
 
 static void channel_free(struct channel *channel)
@@ -163,6 +222,10 @@ static void serve_pipe(void *context)
 {
     while (serve_one(context) == 0)
         continue;
+    /* No new trapped call is to find the channel, and one that has must end first. */
+    atomic_compare_exchange_strong(&last_writer, &(struct channel *){ context }, NULL);
+    pthread_mutex_lock(&trap_lock);
+    pthread_mutex_unlock(&trap_lock);
     channel_free(context);
 }
 
@@ -199,6 +262,7 @@ static int channel_start(struct channel *channel, struct request *request)
     if (channel->broker->session->ledger && caller_program(&channel->owner, program) == 0)
         channel->known.program = xstrdup(program);
     channel->fd = ends[0];
+    getsockopt(theirs, SOL_SOCKET, SO_COOKIE, &channel->cookie, &(socklen_t){ sizeof(channel->cookie) });
     result = or_errno(setsockopt(channel->fd, SOL_SOCKET, SO_PASSCRED, &on, sizeof(on)));
     if (result == 0)
         result = pipe_thread_assign(channel->fd, serve_pipe, channel);

@@ -18,6 +18,7 @@ struct network;
 struct broker {
     struct session *session;
     int listener;
+    bool wakes_in_place;          /* A trapped call stays on its core. */
     mode_t umask;                 /* The supervisor's, which the command started with. */
     _Atomic uint64_t umask_calls; /* Counted from the first that sets another. */
     atomic_bool finished;

@@ -66,6 +66,28 @@ Test(forged, a_pipe_speaks_only_for_its_own_process)
     expect_held(NULL, rows, ARRAY_LEN(rows));
 }
 
+Test(forged, a_question_in_a_trapped_call_gets_the_same_verdicts)
+{
+    const struct attempt rows[] = {
+        /* It is for the pipe that last opened a file for writing. */
+        { "pipe; pipe-trap cwd rdwr README.md", "EAGAIN", NULL },
+        { "pipe-open cwd wronly notes.txt; pipe-trap cwd rdwr README.md", "ok readme", NULL },
+        { "pipe-trap cwd rdwr .env", "EACCES", NULL },
+        { "pipe-trap cwd rdonly door", "EACCES", NULL },
+        { "pipe-trap cwd wronly,creat,excl .env.new", "EACCES", NULL },
+        { "pipe-trap cwd wronly,creat,excl .env", "EEXIST", NULL },
+        { "open vault path; pipe-trap held wronly,trunc key", "EACCES", NULL },
+        { "pipe-trap cwd wronly @out@/key", "ok plain", NULL },
+        { "pipe-trap 77 rdwr README.md", "ok plain", NULL },
+        { "pipe-trap cwd rdwr README.md in-child", "EAGAIN", NULL },
+        { "pipe-trap cwd rdwr README.md misaimed", "EAGAIN", NULL },
+        { "pipe-trap cwd wronly README.md twice", "ok refused", NULL },
+        { "pipe; pipe-trap cwd rdwr README.md", "EAGAIN", NULL },
+    };
+
+    expect_held(NULL, rows, ARRAY_LEN(rows));
+}
+
 Test(forged, read_ahead_gives_only_what_open_would)
 {
     const struct attempt rows[] = {
