@@ -65,8 +65,9 @@ int op_read_ahead(struct request *request)
     int result = request->path[0] ? resolve_path(&request->caller, request->dir, request->path, LOOKUP_FOLLOW, &folder)
                                   : resolve_fd_path(&request->caller, request->dir, &folder);
 
-    if (result < 0 || folder.is_pathless || !S_ISDIR(folder.target.st.st_mode) || !workspace ||
-        str_eq(workspace, "/") || !path_within(folder.target.path, workspace) ||
+    if (result < 0 || folder.is_pathless || folder.target.owner != TARGET_FILESYSTEM ||
+        !S_ISDIR(folder.target.st.st_mode) || !workspace || str_eq(workspace, "/") ||
+        !path_within(folder.target.path, workspace) ||
         workspace_list(session->workspace, &request->caller, &folder.target, &listing) < 0)
         return OUTCOME_PROCEED;
     open_each(request, listing, &folder.target);
