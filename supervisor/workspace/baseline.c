@@ -78,7 +78,7 @@ static void add_linked_file(struct places *places, const char *path)
 {
     AUTO_FREE char *resolved = regions_resolve(places, path);
 
-    if (!resolved || regions_readable(places, resolved) || regions_writable(places, resolved))
+    if (!resolved || places_is_baseline(places, resolved) || regions_writable(places, resolved))
         return;
     AUTO_FREE char *folder = path_parent(resolved);
     regions_add(places, resolved, REGION_PUBLIC);

@@ -150,7 +150,7 @@ void places_add_program(struct places *places, const char *resolved_path)
 {
     struct stat st;
 
-    if (!regions_readable(places, resolved_path) && !regions_writable(places, resolved_path) &&
+    if (!places_is_baseline(places, resolved_path) && !regions_writable(places, resolved_path) &&
         stat(resolved_path, &st) == 0 && S_ISREG(st.st_mode))
         regions_open(places, resolved_path, REGION_READ, PLACE_READ);
 }

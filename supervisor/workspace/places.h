@@ -60,6 +60,9 @@ const struct place *places_list(const struct places *places, size_t *ret_count);
  */
 void places_describe(struct places *places, enum file_op op, const struct target *target, struct path_facts *facts);
 
+/* Whether `path`, as it is spelled, lies in a system folder or a toolchain. */
+bool places_is_baseline(const struct places *places, const char *path);
+
 /* Whether `path` is in a credential store that no write grant names. */
 bool places_is_closed_store(const struct places *places, const char *path);
 

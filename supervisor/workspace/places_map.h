@@ -52,7 +52,6 @@ void regions_open(struct places *places, const char *path, enum region_kind kind
 
 /* Whether this run, or an earlier one like it, can change what is at `path`. */
 bool regions_writable(const struct places *places, const char *path);
-bool regions_readable(const struct places *places, const char *path);
 /* Whether `path` lies in what another run would take for its workspace. */
 bool regions_in_project(const struct places *places, const char *path);
 

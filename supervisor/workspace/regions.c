@@ -58,7 +58,7 @@ bool regions_writable(const struct places *places, const char *path)
            (places->caches && path_within(path, places->caches)) || path_within_any(path, &config->write_grants);
 }
 
-bool regions_readable(const struct places *places, const char *path)
+bool places_is_baseline(const struct places *places, const char *path)
 {
     const struct region *region = regions_find(places, path);
 
@@ -150,7 +150,7 @@ void regions_offer(struct places *places, const char *path, enum place_access ac
 {
     AUTO_FREE char *resolved = regions_resolve(places, path);
 
-    if (resolved && !regions_readable(places, resolved) && !regions_writable(places, resolved) &&
+    if (resolved && !places_is_baseline(places, resolved) && !regions_writable(places, resolved) &&
         !regions_too_wide(places, resolved) && !credential_store_length(places->stores, resolved, false))
         regions_open(places, resolved, REGION_READ, access);
 }

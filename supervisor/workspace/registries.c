@@ -214,7 +214,7 @@ void registries_add(struct places *places, const char *cache)
     for (size_t i = 0; i < ARRAY_LEN(authority_variables); i++) {
         const char *path = variable_path(authority_variables[i]);
 
-        if (path && !regions_readable(places, path))
+        if (path && !places_is_baseline(places, path))
             regions_offer(places, path, PLACE_SERVE);
     }
 }

@@ -9,7 +9,7 @@ static void add_folder(struct places *places, const char *path)
 {
     AUTO_FREE char *resolved = regions_resolve(places, path);
 
-    if (resolved && str_eq(resolved, path) && !regions_readable(places, path) && !regions_too_wide(places, path))
+    if (resolved && str_eq(resolved, path) && !places_is_baseline(places, path) && !regions_too_wide(places, path))
         regions_open(places, path, REGION_READ, PLACE_READ);
 }
 

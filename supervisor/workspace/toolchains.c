@@ -66,10 +66,10 @@ static void offer_folders(struct places *places, const char *prefix, const char 
 static void add_path_entry(struct places *places, const char *entry)
 {
     /* Most entries are in /usr or a known home, and their spelling says so. */
-    if (entry[0] != '/' || regions_readable(places, entry))
+    if (entry[0] != '/' || places_is_baseline(places, entry))
         return;
     AUTO_FREE char *folder = regions_resolve(places, entry);
-    if (!folder || regions_readable(places, folder) || regions_writable(places, folder))
+    if (!folder || places_is_baseline(places, folder) || regions_writable(places, folder))
         return;
 
     AUTO_FREE char *prefix = path_parent(folder);
