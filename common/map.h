@@ -1,6 +1,7 @@
 /* A hash map from byte strings to values of one size, both kept in the map. The zero value is empty. It has no lock. */
 #pragma once
 
+#include "common/hash.h"
 #include "common/util.h"
 
 struct map_entry;
@@ -19,9 +20,6 @@ struct map_cursor {
     size_t key_length;
     void *value;
 };
-
-/* A fast hash that is the same in every release. It is not collision resistant. */
-uint64_t hash_bytes(const void *bytes, size_t length);
 
 /* The value under `key`, or NULL. A value stays where it is until its key is removed. */
 void *map_get(const struct map *map, const void *key, size_t length);

@@ -28,7 +28,8 @@ enum wire_op {
     WIRE_EXEC,     /* The path, then the arguments. The answer is a denial or WIRE_PLAIN. */
     WIRE_CONNECT,  /* The address; the socket travels with it. */
     WIRE_LIST,     /* Names in the folder `dir`, each after its d_type plus one. `mode` is the shim's sieve's length. */
-    WIRE_READ_AHEAD, /* A folder's path, empty for `dir` itself, then the names of files in it. */
+    WIRE_READ_AHEAD,  /* A folder's path, empty for `dir` itself, then the names of files in it. */
+    WIRE_OPEN_HEADER, /* Like WIRE_OPEN. If a byte follows the reply the file may be kept, and spares follow its own. */
 };
 
 enum {

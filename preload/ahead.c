@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
+#include "common/hash.h"
 #include "common/util.h"
 #include "preload/hook.h"
 #include "preload/pipe.h"
@@ -17,7 +17,6 @@ enum {
     NAME_SIZE = 76,
     HELD_LIMIT = 256,
     PATH_LIMIT = 1024,
-    DESCRIPTORS_NEEDED = 1024,
     YIELD_LIMIT = 1000, /* While another thread asks for the same file. */
 };
 
@@ -31,6 +30,7 @@ enum {
 };
 
 struct file {
+    uint64_t key; /* Of its folder and its name. */
     uint64_t identity;
     uint32_t listing;
     uint32_t kind; /* Of its name's ending. */
@@ -60,12 +60,7 @@ static struct memory *memory;
 
 __attribute__((constructor)) static void start(void)
 {
-    struct rlimit descriptors = { 0 };
-    bool is_search = false;
-
-    for (size_t i = 0; i < ARRAY_LEN(search_programs); i++)
-        is_search |= str_eq(program_invocation_short_name, search_programs[i]);
-    if (!is_search || RAW(getrlimit, RLIMIT_NOFILE, &descriptors) < 0 || descriptors.rlim_cur < DESCRIPTORS_NEEDED)
+    if (!hook_may_hold_spares(search_programs, ARRAY_LEN(search_programs)))
         return;
     long address = RAW(mmap, NULL, sizeof(*memory), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     /* A forked child finds it empty. */
@@ -90,9 +85,27 @@ static uint32_t kind_of(const char *name)
     return hash >> 26;
 }
 
-static _Atomic uint32_t *chain_of(uint64_t identity)
+static uint64_t key_of_path(const char *path, size_t length)
 {
-    return &memory->index[identity * 0x9e3779b97f4a7c15ULL >> (64 - INDEX_BITS)];
+    while (length && path[length - 1] == '/')
+        length--;
+    return hash_bytes(path, length);
+}
+
+/* Search programs do not change their working folder, so a path goes on meaning the same. */
+uint64_t ahead_folder_key(const char *path, const struct stat *folder)
+{
+    return path && is_on() ? key_of_path(path, strlen(path)) : wire_identity(folder->st_dev, folder->st_ino);
+}
+
+static uint64_t key_of_file(uint64_t folder_key, const char *name)
+{
+    return folder_key + hash_bytes(name, strlen(name));
+}
+
+static _Atomic uint32_t *chain_of(uint64_t key)
+{
+    return &memory->index[key * 0x9e3779b97f4a7c15ULL >> (64 - INDEX_BITS)];
 }
 
 static struct file *file_at(uint32_t number)
@@ -178,23 +191,24 @@ static void fetch(int dir, const char *path, size_t length, const struct claim *
     }
 }
 
-static uint32_t note_file(const struct dirent *entry, dev_t device, uint32_t listing)
+static uint32_t note_file(const struct dirent *entry, dev_t device, uint64_t folder_key, uint32_t listing)
 {
     uint32_t number = memory->file_count++;
     struct file *file = file_at(number);
 
     close_spare(atomic_exchange(&file->state, FILE_TAKEN));
+    file->key = key_of_file(folder_key, entry->d_name);
     file->identity = wire_identity(device, entry->d_ino);
     file->listing = listing;
     file->kind = kind_of(entry->d_name);
     stpcpy(file->name, entry->d_name);
-    file->next = atomic_exchange(chain_of(file->identity), number + 1);
+    file->next = atomic_exchange(chain_of(file->key), number + 1);
     file->state = FILE_UNOPENED;
     return number;
 }
 
 /* Asking now, and not at the first open, keeps the threads that share a folder's files from waiting for each other. */
-void ahead_note_listing(int dir, dev_t device, const char *batch, size_t length)
+void ahead_note_listing(int dir, dev_t device, uint64_t folder_key, const char *batch, size_t length)
 {
     uint32_t numbers[WIRE_SPARE_LIMIT];
     struct claim claim = { .count = 0 };
@@ -208,7 +222,7 @@ void ahead_note_listing(int dir, dev_t device, const char *batch, size_t length)
 
         at += entry->d_reclen;
         if (entry->d_type == DT_REG && strlen(entry->d_name) < NAME_SIZE)
-            numbers[count++ % WIRE_SPARE_LIMIT] = note_file(entry, device, listing);
+            numbers[count++ % WIRE_SPARE_LIMIT] = note_file(entry, device, folder_key, listing);
     }
     struct moment now = vouched_now();
     for (size_t i = 0; count <= WIRE_SPARE_LIMIT && i < count; i++)
@@ -218,12 +232,18 @@ void ahead_note_listing(int dir, dev_t device, const char *batch, size_t length)
 }
 
 /* Its number, counted from 1; or 0. */
-static uint32_t find(uint64_t identity, const char *name)
+static uint32_t find(int dir, const char *path, const char *name)
 {
-    for (uint32_t link = *chain_of(identity); link && memory->file_count - link < FILE_COUNT;) {
+    struct stat folder = { 0 };
+
+    if (dir == AT_FDCWD ? name == path : name != path || RAW(fstat, dir, &folder) < 0)
+        return 0;
+    uint64_t key =
+        key_of_file(dir == AT_FDCWD ? key_of_path(path, (size_t)(name - path)) : ahead_folder_key(NULL, &folder), name);
+    for (uint32_t link = *chain_of(key); link && memory->file_count - link < FILE_COUNT;) {
         const struct file *file = file_at(link - 1);
 
-        if (file->identity == identity && str_eq(file->name, name))
+        if (file->key == key && str_eq(file->name, name))
             return link;
         link = file->next < link ? file->next : 0;
     }
@@ -244,12 +264,12 @@ static void claim_around(struct claim *claim, uint32_t number, struct moment now
         }
 }
 
-bool ahead_open(int dir, const char *path, int flags, const struct stat *st, long *ret)
+bool ahead_open(int dir, const char *path, int flags, long *ret)
 {
     if (!is_on() || (flags & ~(O_CLOEXEC | O_NOCTTY | O_NOFOLLOW | O_NONBLOCK)) || strlen(path) >= PATH_LIMIT)
         return false;
     const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    uint32_t link = find(wire_identity(st->st_dev, st->st_ino), name);
+    uint32_t link = find(dir, path, name);
     if (!link)
         return false;
 

@@ -6,10 +6,14 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/stat.h>
 
-/* `batch` holds struct dirents of the folder `dir`. */
-void ahead_note_listing(int dir, dev_t device, const char *batch, size_t length);
+/* How a program will name the files of a folder that it opened by `path`, or with NULL, by its descriptor. */
+uint64_t ahead_folder_key(const char *path, const struct stat *folder);
 
-/* Opens a regular file, known by `st`, from a spare. False if there is none to be had. */
-bool ahead_open(int dir, const char *path, int flags, const struct stat *st, long *ret);
+/* `batch` holds struct dirents of the folder `dir`. */
+void ahead_note_listing(int dir, dev_t device, uint64_t folder_key, const char *batch, size_t length);
+
+/* Opens a file from a spare. False if there is none to be had. */
+bool ahead_open(int dir, const char *path, int flags, long *ret);

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "preload/ahead.h"
+#include "preload/headers.h"
 #include "preload/hook.h"
 #include "preload/pipe.h"
 #include "preload/vouched.h"
@@ -44,13 +45,15 @@ int files_open(int dir, const char *path, int flags, mode_t mode)
 
     if ((flags & O_PATH) || pipe_has_given_up())
         return (int)RAW(openat, dir, path, flags, mode);
+    if (ahead_open(dir, path, flags, &answer))
+        return (int)answer;
     long result = look(dir, path, !(flags & O_NOFOLLOW), &st);
     if (result == -ENOENT && !(flags & O_CREAT))
         return -ENOENT;
     /* Here EINTR is the program's to see. */
     if (result == 0 && S_ISFIFO(st.st_mode) && !(flags & O_NONBLOCK))
         return (int)RAW(openat, dir, path, flags, mode);
-    if (result == 0 && (S_ISREG(st.st_mode) ? ahead_open : open_vouched)(dir, path, flags, &st, &answer))
+    if (result == 0 && (headers_open(path, flags, &st, &answer) || open_vouched(dir, path, flags, &st, &answer)))
         return (int)answer;
     if ((flags & O_ACCMODE) != O_RDONLY && strstr(result == 0 || result == -ENOENT ? path : "", "ignore"))
         vouched_forget();

@@ -19,7 +19,6 @@ enum {
     PIPE_COUNT = 8,
 };
 
-extern char __libc_single_threaded __attribute__((weak));
 extern int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *library)
     __attribute__((weak));
 
@@ -76,11 +75,6 @@ __attribute__((constructor)) static void start(void)
         __register_atfork(NULL, NULL, after_fork, NULL);
 }
 
-static bool is_alone(void)
-{
-    return &__libc_single_threaded && __libc_single_threaded;
-}
-
 static bool acquire(struct pipe *pipe)
 {
     long given = RAW(openat, WIRE_PIPE_DIR, "", O_CLOEXEC);
@@ -89,7 +83,7 @@ static bool acquire(struct pipe *pipe)
         state.gave_up = given != -EINTR && given != -EMFILE;
         return false;
     }
-    if (is_alone())
+    if (hook_is_alone())
         state.has_large_table = true;
     long moved = RAW(fcntl, given, F_DUPFD_CLOEXEC, state.has_large_table ? PREFERRED_FD : SMALL_TABLE_FD);
     RAW(close, given);
@@ -115,7 +109,7 @@ static bool trap_question(struct pipe *pipe, const struct question *question)
 {
     const struct wire_request *head = &question->head;
 
-    if (!pipe->is_invited || !is_alone() || head->op != WIRE_OPEN || !wire_holds(head->flags))
+    if (!pipe->is_invited || !hook_is_alone() || head->op != WIRE_OPEN || !wire_holds(head->flags))
         return false;
     pipe->is_invited =
         RAW_RETRY(openat, WIRE_TRAP_DIR, question->payload, head->flags, head->mode, head->dir, pipe->cookie) == 0;
@@ -143,8 +137,9 @@ static bool take_reply(struct pipe *pipe, struct question *question, long *ret)
         RAW_RETRY(read, pipe->fd, &release, sizeof(release));
         pipe->is_invited = release.result == WIRE_INVITED;
     }
-    *ret = reply.result < 0 || question->head.op != WIRE_OPEN ? reply.result : in.fd_count ? fds[0] : -EMFILE;
-    if (in.fd_count && question->head.op == WIRE_OPEN && !(question->head.flags & O_CLOEXEC))
+    bool is_open = question->head.op == WIRE_OPEN || question->head.op == WIRE_OPEN_HEADER;
+    *ret = reply.result < 0 || !is_open ? reply.result : in.fd_count ? fds[0] : -EMFILE;
+    if (in.fd_count && is_open && !(question->head.flags & O_CLOEXEC))
         RAW(fcntl, fds[0], F_SETFD, 0);
     return reply.status != WIRE_PLAIN;
 }
@@ -168,7 +163,7 @@ bool pipe_ask(struct question *question, long *ret)
         return false;
     int saved = errno;
     question->head.cpu = sched_getcpu();
-    struct pipe *pipe = &state.pipes[is_alone() ? 0 : (unsigned)question->head.cpu % PIPE_COUNT];
+    struct pipe *pipe = &state.pipes[hook_is_alone() ? 0 : (unsigned)question->head.cpu % PIPE_COUNT];
     bool is_answered = false;
 
     /* Another thread, or the code that a signal handler interrupted, may be in mid-question. */

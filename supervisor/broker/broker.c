@@ -43,6 +43,7 @@ struct broker *broker_new(struct session *session, mode_t umask, bool approved)
     broker->session = session;
     broker->umask = umask;
     broker->approvals = approvals_new(approved);
+    broker->headers = headers_new();
     broker->drafts = git_drafts_new();
     broker->project_names = names_lock_open(session->config, workspace_project(session->workspace), NAMES_PATIENCE_MS);
     broker->all_names = names_lock_open(session->config, NULL, NAMES_PATIENCE_MS);

@@ -70,6 +70,8 @@ int pipes_decode(const char *message, size_t length, struct request *request, in
 
     switch (head.op) {
     case WIRE_OPEN:
+    case WIRE_OPEN_HEADER:
+        request->wants_headers = head.op == WIRE_OPEN_HEADER;
         request->op = OP_OPEN;
         return head.flags & O_PATH ? -EINVAL : decode_strings(payload, length, request);
     case WIRE_READ_AHEAD:
@@ -120,11 +122,14 @@ static int answer(struct channel *channel, struct request *request, int result, 
 {
     struct wire_reply reply = { result == OUTCOME_PROCEED ? WIRE_PLAIN : WIRE_DONE, result };
     bool holds = request->reply_fd >= 0 && wire_holds(request->flags) && !is_trapped;
+    int fds[1 + WIRE_SPARE_LIMIT] = { request->reply_fd };
+    size_t first_spare = request->reply_fd >= 0;
     struct parcel parcel = { { { &reply, sizeof(reply) }, { request->reply.data, request->reply.length } },
-                             request->reply_fd >= 0 ? &request->reply_fd : request->spares,
-                             request->reply_fd >= 0 ? 1 : request->spare_count,
+                             fds,
+                             first_spare + request->spare_count,
                              0 };
 
+    memcpy(fds + first_spare, request->spares, request->spare_count * sizeof(*fds));
     if (holds)
         reply.status = WIRE_HOLD;
     fd_close(&request->socket);
@@ -143,6 +148,8 @@ static int serve(struct request *request)
 {
     int result = needs_plain_call(request) ? OUTCOME_PROCEED : request_serve(request);
 
+    if (result == 0 && request->wants_headers)
+        headers_add_spares(request);
     /* Once its first thread has ended, a process seems to have no folder and no descriptors. Nothing was done. */
     return result == -ENOENT || result == -EBADF ? OUTCOME_PROCEED : result;
 }

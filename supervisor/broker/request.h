@@ -6,6 +6,7 @@
 
 #include "broker/broker.h"
 #include "broker/calls.h"
+#include "broker/headers.h"
 #include "common/address.h"
 #include "common/wire.h"
 #include "workspace/resolve.h"
@@ -33,6 +34,7 @@ struct broker {
     atomic_bool changes_beyond;
     struct approvals *approvals;
     struct git_drafts *drafts;
+    struct headers *headers;
     struct network *network;
 };
 
@@ -53,6 +55,7 @@ struct acquaintance {
     char *program;        /* Only for the ledger: a pipe that is not the shim's can outlast an exec. */
     uint64_t umask_calls; /* The broker's count when `umask` was read. */
     mode_t umask;
+    struct headers_given headers;
 };
 
 struct request {
@@ -77,7 +80,8 @@ struct request {
     struct address address;
     const char *names; /* From the pipe: names to read ahead or to sift, each with its NUL. */
     size_t names_length;
-    int socket; /* Our descriptor of the caller's socket, or -1. */
+    bool wants_headers; /* From the pipe: the caller says that it is a compiler. */
+    int socket;         /* Our descriptor of the caller's socket, or -1. */
 
     /* How far it has come. */
     bool holds_names;
