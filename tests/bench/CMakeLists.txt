@@ -15,3 +15,5 @@ target_link_libraries(bench-tree PRIVATE m)
 # The shim cannot enter a static program, so all its calls take the backstop. Sanitizers cannot be linked statically.
 set_target_properties(bench-load PROPERTIES LINK_LIBRARIES "" POSITION_INDEPENDENT_CODE OFF)
 target_link_options(bench-load PRIVATE -static)
+
+target_link_options(bench-floor PRIVATE LINKER:--wrap=request_serve,--wrap=places_is_baseline)
