@@ -2,7 +2,7 @@
 # The ways to run a command, for scripts/bench.
 # shellcheck disable=SC2034,SC2154 # Variables are shared with scripts/bench.
 
-all_runners=(native pegg no-shim log bwrap codex srt)
+all_runners=(native pegg floor no-shim log bwrap codex srt)
 
 # Sets $prefix to the words that go before a command. The peers leave only the working folder writable, so their
 # compilers need a TMPDIR inside it.
@@ -10,6 +10,7 @@ set_prefix() {
     case $1 in
     native) prefix=() ;;
     pegg) prefix=("$pegg" --) ;;
+    floor) prefix=("$build/tests/bench-floor") ;;
     no-shim) prefix=("$pegg" --no-shim --) ;;
     log) prefix=("$pegg" --log --) ;;
     bwrap) prefix=("$bwrap" --ro-bind / / --dev /dev --proc /proc --bind "$PWD" "$PWD" --unshare-all --) ;;
@@ -60,7 +61,7 @@ EOF
 EOF
 }
 
-# A sandbox is only timed if it runs a command here and, bubblewrap aside, hides .env.
+# A sandbox is only timed if it runs a command here and, bubblewrap and the floor aside, hides .env.
 runner_works() {
     local said
 
@@ -73,7 +74,7 @@ runner_works() {
     if [[ $said != *'A generated project.'* ]]; then
         echo "Leaving out $1: it does not run here: $said" >&2
         return 1
-    elif [[ $1 != @(native|bwrap) && $said == *bench-canary* ]]; then
+    elif [[ $1 != @(native|floor|bwrap) && $said == *bench-canary* ]]; then
         echo "Leaving out $1: it does not hide .env" >&2
         return 1
     fi
