@@ -7,7 +7,6 @@
 #include "common/folder.h"
 #include "common/map.h"
 #include "common/util.h"
-#include "state/stamp.h"
 
 /* Reading the folder pays only after this many questions. */
 #define READ_AFTER_MISSES 8
@@ -56,9 +55,14 @@ static void read_folder(struct pin_index *index, struct stamp stamp)
     pthread_rwlock_unlock(&index->lock);
 }
 
+struct stamp pin_index_stamp(const struct pin_index *index)
+{
+    return stamp_of(index->folder);
+}
+
 bool pin_index_lacks(struct pin_index *index, const uint64_t numbers[], size_t count)
 {
-    struct stamp now = stamp_of(index->folder);
+    struct stamp now = pin_index_stamp(index);
 
     if (stamp_is_absent(now))
         return true;

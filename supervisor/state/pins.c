@@ -228,6 +228,44 @@ int pins_read(struct pins *pins, const char *path, struct buf *ret_content, stru
     return outside_call(read_pinned, &(struct errand){ pins, path, ret_content, ret_pin });
 }
 
+static int add_if_bare(void *context, int folder, const struct dirent *entry)
+{
+    AUTO(pin_free) struct pin pin = { 0 };
+
+    if (entry->d_type != DT_REG || entry->d_name[0] == '.')
+        return 0;
+    int result = load(folder, entry->d_name, &pin);
+    /* A run that is still at the file may be about to remove it. */
+    if (result == 0 && (!pin.sealed || faccessat(AT_FDCWD, pin.path, F_OK, AT_SYMLINK_NOFOLLOW) < 0))
+        strlist_take(context, path_parent(pin.path));
+    return result == -ENOENT ? 0 : result;
+}
+
+struct search {
+    const struct pins *pins;
+    struct strlist *found;
+};
+
+static int find_bare(void *context)
+{
+    const struct search *search = context;
+    AUTO_CLOSE int folder = open_folder(search->pins->folder);
+
+    return folder < 0 ? folder : folder_visit(folder, ".", add_if_bare, search->found);
+}
+
+int pins_find_bare_folders(const struct pins *pins, struct stamp *seen, struct strlist *ret)
+{
+    struct stamp now = pin_index_stamp(pins->index);
+
+    if (stamp_is_absent(now) || stamp_holds(*seen, now))
+        return 0;
+    int result = now.racy ? -EAGAIN : outside_call(find_bare, &(struct search){ pins, ret });
+    if (result == 0)
+        *seen = now;
+    return result;
+}
+
 static int hold(struct pins *pins, const char *path)
 {
     pthread_mutex_lock(&pins->lock);

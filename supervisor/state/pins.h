@@ -6,6 +6,7 @@
 
 #include "config/config.h"
 #include "state/pin_file.h"
+#include "state/stamp.h"
 
 #define IGNORE_FILE_MAX_BYTES (1024 * 1024)
 
@@ -25,6 +26,12 @@ int pins_read(struct pins *pins, const char *path, struct buf *ret_content, stru
  * slash and has this inode number. False proves nothing.
  */
 bool pins_rule_out(struct pins *pins, const char *folder, uint64_t inode, const char *const names[2]);
+
+/*
+ * Adds the folders, of any project, that have a pin and may lack its file; or none, if the pins are as they were at
+ * `seen`, which is then updated. Fails while they are changing.
+ */
+int pins_find_bare_folders(const struct pins *pins, struct stamp *seen, struct strlist *ret);
 
 /* Call before the run changes, creates or removes the ignore file at `path`. */
 int pins_keep(struct pins *pins, const char *path);

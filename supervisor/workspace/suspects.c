@@ -4,20 +4,24 @@
 
 #include "common/glob.h"
 #include "common/map.h"
+#include "common/path.h"
 #include "common/sieve.h"
 #include "workspace/secrets.h"
 
 struct suspects {
     pthread_mutex_t lock;
+    const struct pins *pins;
+    struct stamp pins_seen;
     bool is_full;
     struct map seen;
     struct sieve *sieve; /* Made on first need. */
 };
 
-struct suspects *suspects_new(void)
+struct suspects *suspects_new(const struct pins *pins)
 {
     struct suspects *suspects = xcalloc(1, sizeof(*suspects));
 
+    suspects->pins = pins;
     pthread_mutex_init(&suspects->lock, NULL);
     return suspects;
 }
@@ -86,6 +90,22 @@ static bool vouch_for_list(struct suspects *suspects, const struct ignore_list *
     return holds;
 }
 
+/* Nothing in the listing of such a folder shows that it has rules, so its own name has to. */
+static bool add_bare_folders(struct suspects *suspects)
+{
+    AUTO_STRLIST struct strlist folders = { 0 };
+    int result = pins_find_bare_folders(suspects->pins, &suspects->pins_seen, &folders);
+
+    for (size_t i = 0; i < folders.count; i++) {
+        const char *name = path_base(folders.items[i]);
+
+        for (char *special = folders.items[i]; (special = strpbrk(special, "*[\\"));)
+            *special = '?';
+        add(name, strlen(name), suspects);
+    }
+    return result == 0;
+}
+
 static bool vouch_locked(struct suspects *suspects, const struct trail *trail)
 {
     AUTO_FREE char *path = xstrndup(trail->path, trail->place.length);
@@ -105,7 +125,7 @@ static bool vouch_locked(struct suspects *suspects, const struct trail *trail)
             for (size_t i = 0; i < file->count; i++)
                 holds &= vouch_for_list(suspects, &file->versions[i], is_new, path + level->base);
     }
-    return holds && !suspects->is_full;
+    return holds && add_bare_folders(suspects) && !suspects->is_full;
 }
 
 bool suspects_vouch(struct suspects *suspects, const struct trail *trail, size_t known, struct buf *ret)

@@ -9,7 +9,7 @@
 
 struct suspects;
 
-struct suspects *suspects_new(void);
+struct suspects *suspects_new(const struct pins *pins);
 void suspects_free(struct suspects *suspects);
 
 /*

@@ -47,7 +47,7 @@ struct workspace *workspace_open(const struct config *config, struct places *pla
     workspace->outputs_show = config->build_outputs == BUILD_OUTPUTS_VISIBLE;
     workspace->outputs_may_show = config->build_outputs == BUILD_OUTPUTS_AUTO && policy->agent == AGENT_NONE &&
                                   policy->mode != MODE_PLAN && !policy->mcp_server;
-    workspace->suspects = suspects_new();
+    workspace->suspects = suspects_new(workspace->pins);
     pthread_mutex_init(&workspace->lock, NULL);
     return workspace;
 }
