@@ -10,6 +10,7 @@
 struct affinity {
     bool is_held;
     pid_t thread;
+    int cpu;
     cpu_set_t before;
 };
 
@@ -18,6 +19,7 @@ bool affinity_move(pid_t thread, int cpu);
 
 /* The same until the release. Does nothing unless it may run on `cpu` and on some other. */
 void affinity_hold(struct affinity *ret, pid_t thread, int cpu);
+/* Leaves alone a thread that someone has given other cores meanwhile. */
 void affinity_release(struct affinity *affinity);
 
 /* Holding has a price too, so it is done only for as long as waits without it keep going astray. */
