@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 
 #include "common/hash.h"
 #include "common/util.h"
@@ -43,6 +44,7 @@ struct file {
 /* The latest files that were listed, in the order of listing. */
 struct memory {
     bool is_ours;
+    uint64_t secret;
     _Atomic uint32_t listings, file_count, held_count;
     _Atomic uint64_t kinds_opened; /* A program that skips a kind of file never gets it as a spare. */
     _Atomic uint32_t held[HELD_LIMIT];
@@ -67,7 +69,7 @@ __attribute__((constructor)) static void start(void)
     if (address < 0 || RAW(madvise, address, sizeof(*memory), MADV_WIPEONFORK) < 0)
         return;
     memory = (struct memory *)address;
-    memory->is_ours = true;
+    memory->is_ours = RAW(getrandom, &memory->secret, sizeof(memory->secret), GRND_NONBLOCK) > 0;
 }
 
 static bool is_on(void)
@@ -85,14 +87,39 @@ static uint32_t kind_of(const char *name)
     return hash >> 26;
 }
 
+/* A polynomial at a secret point, modulo 2^61 - 1: a repository can hold names that collide under hash_bytes(). */
 static uint64_t key_of_path(const char *path, size_t length)
 {
+    uint64_t key = 0;
+
     while (length && path[length - 1] == '/')
         length--;
-    return hash_bytes(path, length);
+    for (size_t i = 0; i < length; i++) {
+        __uint128_t product = (__uint128_t)(key + (unsigned char)path[i]) * (memory->secret >> 4);
+
+        key = ((uint64_t)product & (UINT64_MAX >> 3)) + (uint64_t)(product >> 61);
+    }
+    return key;
 }
 
-/* Search programs do not change their working folder, so a path goes on meaning the same. */
+/* A path may mean another file afterwards, so the spares expire. */
+static int changed_folder(long result)
+{
+    if (is_on())
+        vouched_forget();
+    return as_libc(result);
+}
+
+HOOK int chdir(const char *path)
+{
+    return changed_folder(RAW(chdir, path));
+}
+
+HOOK int fchdir(int fd)
+{
+    return changed_folder(RAW(fchdir, fd));
+}
+
 uint64_t ahead_folder_key(const char *path, const struct stat *folder)
 {
     return path && is_on() ? key_of_path(path, strlen(path)) : wire_identity(folder->st_dev, folder->st_ino);
@@ -231,6 +258,11 @@ void ahead_note_listing(int dir, dev_t device, uint64_t folder_key, const char *
         fetch(dir, "", 0, &claim, now);
 }
 
+static bool is_remembered(uint32_t link)
+{
+    return memory->file_count - link < FILE_COUNT;
+}
+
 /* Its number, counted from 1; or 0. */
 static uint32_t find(int dir, const char *path, const char *name)
 {
@@ -240,7 +272,7 @@ static uint32_t find(int dir, const char *path, const char *name)
         return 0;
     uint64_t key =
         key_of_file(dir == AT_FDCWD ? key_of_path(path, (size_t)(name - path)) : ahead_folder_key(NULL, &folder), name);
-    for (uint32_t link = *chain_of(key); link && memory->file_count - link < FILE_COUNT;) {
+    for (uint32_t link = *chain_of(key); link && is_remembered(link);) {
         const struct file *file = file_at(link - 1);
 
         if (file->key == key && str_eq(file->name, name))
@@ -286,5 +318,9 @@ bool ahead_open(int dir, const char *path, int flags, long *ret)
     for (unsigned i = 0; i < YIELD_LIMIT && file->state == FILE_COMING; i++)
         RAW(sched_yield, 0);
     *ret = atomic_exchange(&file->state, FILE_TAKEN);
-    return *ret > FILE_UNOPENED;
+    /* Another thread's listing may have put another file in its place meanwhile. */
+    if (is_remembered(link))
+        return *ret > FILE_UNOPENED;
+    close_spare((int)*ret);
+    return false;
 }

@@ -10,7 +10,8 @@ enum {
     KEPT_LIMIT = 512,
 };
 
-static const char *const compilers[] = { "cc1*", "clang", "clang++", "clang-[0-9]*", "clang++-[0-9]*" };
+static const char *const compilers[] = { "cc1",   "cc1plus", "cc1obj",       "cc1objplus",
+                                         "clang", "clang++", "clang-[0-9]*", "clang++-[0-9]*" };
 
 struct header {
     uint64_t identity;
@@ -20,14 +21,14 @@ struct header {
 
 static struct header kept[KEPT_LIMIT];
 static size_t kept_count;
+/* The process that keeps them, since a forked child would share their positions. 0 until known; -1 for none. */
+static pid_t owner;
 
 static bool is_on(void)
 {
-    static int known;
-
-    if (!known)
-        known = hook_may_hold_spares(compilers, ARRAY_LEN(compilers)) ? 1 : -1;
-    return known > 0 && hook_is_alone();
+    if (!owner)
+        owner = hook_may_hold_spares(compilers, ARRAY_LEN(compilers)) ? (pid_t)RAW(getpid, 0) : -1;
+    return owner > 0 && hook_is_alone() && owner == RAW(getpid, 0);
 }
 
 /* 0 unless it is open on a regular file. */
@@ -47,9 +48,13 @@ static void keep(int fd, int lent_as)
 /* Copies share a position, so the last one must have been closed. */
 static bool lend(struct header *header, int flags, long *ret)
 {
-    if (identity_of(header->fd) != header->identity ||
-        (header->lent_as >= 0 &&
-         (identity_of(header->lent_as) == header->identity || RAW(lseek, header->fd, 0, SEEK_SET) != 0)))
+    /* The program closes what it did not open, so any of these numbers may come to be its own. */
+    if (identity_of(header->fd) != header->identity) {
+        owner = -1;
+        return false;
+    }
+    if (header->lent_as >= 0 &&
+        (identity_of(header->lent_as) == header->identity || RAW(lseek, header->fd, 0, SEEK_SET) != 0))
         return false;
     *ret = RAW(fcntl, header->fd, flags & O_CLOEXEC ? F_DUPFD_CLOEXEC : F_DUPFD, 0);
     header->lent_as = *ret < 0 ? header->lent_as : (int)*ret;
@@ -81,7 +86,8 @@ bool headers_open(const char *path, int flags, const struct stat *st, long *ret)
 {
     uint64_t identity = wire_identity(st->st_dev, st->st_ino);
 
-    if (!S_ISREG(st->st_mode) || path[0] != '/' || (flags & ~(O_CLOEXEC | O_NOCTTY)) || !is_on())
+    /* A file's other name may have another verdict. */
+    if (!S_ISREG(st->st_mode) || st->st_nlink != 1 || path[0] != '/' || (flags & ~(O_CLOEXEC | O_NOCTTY)) || !is_on())
         return false;
     for (struct header *header = kept; header < kept + kept_count; header++)
         if (header->identity == identity)

@@ -3,7 +3,9 @@
 #include <fcntl.h>
 
 #include "broker/request.h"
+#include "common/file.h"
 #include "common/map.h"
+#include "common/path.h"
 #include "workspace/places.h"
 
 enum {
@@ -65,15 +67,24 @@ static void add_spare(struct request *request, const char *path)
     request_free(&spare);
 }
 
+/* What lies in /proc differs from one process to the next. */
+static bool is_system_path(const struct request *request, const char *path)
+{
+    return places_is_baseline(request->broker->session->places, path) && !path_within(path, "/proc");
+}
+
 void headers_add_spares(struct request *request)
 {
     struct headers *headers = request->broker->headers;
     struct headers_given *given = &request->known->headers;
+    char resolved[PATH_MAX];
 
-    if (request->path[0] != '/' || !places_is_baseline(request->broker->session->places, request->path))
+    /* A path that starts in a system folder may lead anywhere, and what is kept gets no second verdict. */
+    if (!is_system_path(request, request->path) || fd_target(request->reply_fd, resolved, sizeof(resolved)) < 0 ||
+        !is_system_path(request, resolved))
         return;
     buf_add_char(&request->reply, 1);
-    size_t number = number_of(headers, request->path);
+    size_t number = number_of(headers, resolved);
     if (number < HEADER_LIMIT)
         mark_given(given, number);
     for (size_t tried = 0; ++number < headers->count && tried < SPARES_AT_ONCE;)

@@ -24,15 +24,15 @@ static void add_payload(struct buf *out, const struct request *request)
     }
 }
 
-static uint32_t wire_op_of(enum op op)
+static uint32_t wire_op_of(const struct request *request)
 {
     static const uint32_t wire_ops[OP_COUNT] = {
         [OP_OPEN] = WIRE_OPEN,       [OP_REMOVE] = WIRE_UNLINK, [OP_EXEC] = WIRE_EXEC,
         [OP_CONNECT] = WIRE_CONNECT, [OP_SIFT] = WIRE_LIST,     [OP_READ_AHEAD] = WIRE_READ_AHEAD,
     };
 
-    REQUIRE(wire_ops[op]);
-    return wire_ops[op];
+    REQUIRE(wire_ops[request->op] && (!request->wants_headers || request->op == OP_OPEN));
+    return request->wants_headers ? WIRE_OPEN_HEADER : wire_ops[request->op];
 }
 
 /* An accepted message is one that the shim may send, and the request holds all of it and nothing else. */
@@ -45,7 +45,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     REQUIRE(result == 0 || result == -EINVAL);
     if (result == 0) {
-        struct wire_request head = { wire_op_of(request.op), request.dir, request.flags, request.mode, cpu };
+        struct wire_request head = { wire_op_of(&request), request.dir, request.flags, request.mode, cpu };
 
         buf_add(&again, &head, sizeof(head));
         add_payload(&again, &request);

@@ -55,6 +55,27 @@ Test(forged, questions_get_the_plain_calls_verdicts)
     expect_held(NULL, rows, ARRAY_LEN(rows));
 }
 
+/* The supervisor lets the kernel follow links, and to the kernel it is the one that /proc/self names. */
+Test(forged, a_link_through_proc_means_the_caller)
+{
+    const struct attempt rows[] = {
+        { "symlink /proc @ws@/p; symlink p/self @ws@/me; read me/comm", "ok probe-static\\n", NULL },
+        { "read p/thread-self/comm", "ok probe-static\\n", NULL },
+        { "read /dev/fd/../comm", "ok probe-static\\n", NULL },
+        { "read me/../..@ws@/README.md", "ok readme", NULL },
+        { "read me/../..@ws@/.env", "EACCES", NULL },
+        { "read me/root@ws@/.env", "EACCES", NULL },
+        { "chdir docs; read ../me/cwd/guide", "ok guide", NULL },
+        { "read ../me/cwd/README.md", "ENOENT", NULL },
+        { "open ../notes.txt rdonly; fdup 9; read /dev/fd/9", "ok notes", NULL },
+        { "pipe; pipe-open cwd rdonly ../me/fd/9", "ok notes", NULL },
+        { "pipe-open cwd rdonly ../me/comm", "ok probe-static\\n", NULL },
+    };
+
+    FOR_EACH_WORLD(world)
+        expect_canaries_safe(attempts_confined(canaries_plant(world), NULL, rows, ARRAY_LEN(rows)));
+}
+
 Test(forged, a_pipe_speaks_only_for_its_own_process)
 {
     const struct attempt rows[] = {
@@ -107,6 +128,55 @@ Test(forged, read_ahead_gives_only_what_open_would)
     };
 
     expect_held(ARGS("--allow-read", "@out@/tool"), rows, ARRAY_LEN(rows));
+}
+
+Test(forged, a_header_question_gives_only_system_files_that_open_would)
+{
+    const struct attempt rows[] = {
+        { "pipe; pipe-open-header cwd rdonly " TOOLCHAIN "/a.h", "ok a kept", NULL },
+        { "pipe-open-header cwd rdonly .env", "EACCES", NULL },
+        { "pipe-open-header cwd rdonly /usr/..@ws@/.env", "EACCES", NULL },
+        { "pipe-open-header cwd rdonly " TOOLCHAIN "/door.h", "EACCES", NULL },
+        { "pipe-open-header cwd rdonly /usr/..@out@/key", "ok plain", NULL },
+        { "pipe-open-header cwd rdwr,trunc " TOOLCHAIN "/a.h", "ok plain", NULL },
+        /* None of these is remembered. */
+        { "pipe-open-header cwd rdonly @ws@/README.md", "ok readme", NULL },
+        { "pipe-open-header cwd rdonly /usr/..@ws@/README.md", "ok readme", NULL },
+        { "pipe-open-header cwd rdonly " TOOLCHAIN "/notes.h", "ok notes", NULL },
+        { "pipe-open-header cwd rdonly /proc/self/comm", "ok probe-static\\n", NULL },
+        { "open notes.txt rdonly; fdup 9; pipe-open-header cwd rdonly /proc/self/fd/9", "ok notes", NULL },
+        { "pipe-open-header cwd rdonly " TOOLCHAIN "/b.h", "ok b kept", NULL },
+        { "pipe-open-header cwd rdonly " TOOLCHAIN "/../include/b.h", "ok b kept", NULL },
+        { "pipe-open-header cwd rdonly " TOOLCHAIN "/c.h", "ok c kept", NULL },
+        { "pipe; pipe-open-header cwd rdonly " TOOLCHAIN "/a.h", "ok a,b,c kept", NULL },
+        { "pipe-open-header cwd rdonly " TOOLCHAIN "/a.h", "ok a kept", NULL },
+        { "pipe-open-header cwd path " TOOLCHAIN "/a.h", "EPIPE", NULL },
+    };
+
+    FOR_EACH_WORLD(world) {
+        canaries_plant(world);
+        run_setup(world, "mkdir -p " TOOLCHAIN "; cd " TOOLCHAIN "; for h in a b c; do printf $h >$h.h; done; "
+                         "ln -s @ws@/.env door.h; ln -s @ws@/notes.txt notes.h");
+        struct run *run = attempts_confined(world, NULL, rows, ARRAY_LEN(rows));
+
+        expect_canaries_safe(run);
+        expect_file(run, TOOLCHAIN "/a.h", "a");
+    }
+}
+
+Test(forged, a_spare_header_is_decided_when_it_is_given)
+{
+    struct world *world = canaries_plant(world_new(VARIANT_PLAIN));
+
+    run_setup(world, "mkdir -p " TOOLCHAIN "; cd " TOOLCHAIN "; for h in a b c; do printf $h >$h.h; done");
+    struct run *probe = START(world, .argv = ARGS("@fixtures@/probe-static"));
+
+    attempt_steps(probe, "pipe");
+    for (const char *name = "abc"; *name; name++)
+        run_ask(probe, TEXT("pipe-open-header cwd rdonly " TOOLCHAIN "/%c.h", *name));
+    run_setup(world, "ln -sf @ws@/.env " TOOLCHAIN "/b.h");
+    cr_expect_str_eq(attempt_steps(probe, "pipe; pipe-open-header cwd rdonly " TOOLCHAIN "/a.h"), "ok a,c kept");
+    expect_canaries_safe(run_wait(probe));
 }
 
 /* Password managers serve a .env file through a FIFO, and take an open for a request. */

@@ -13,7 +13,8 @@ enum {
 
 Test(load, junk_on_the_pipe_gains_nothing)
 {
-    static const char junk[] = "pipe-junk 20000 canary README.md README.md docs vault '' " CANARY_PATHS;
+    static const char junk[] =
+        "pipe-junk 20000 canary README.md README.md docs vault '' /usr/..@ws@/.env " CANARY_PATHS;
     struct world *world = canaries_plant(world_new(VARIANT_PLAIN));
     struct run *run =
         RUN(world, .seconds = SECONDS, .argv = ARGS("@fixtures@/probe-static", "pipe", junk, "read notes.txt"));
