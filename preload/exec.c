@@ -37,7 +37,7 @@ static bool ask(const char *path, char *const argv[], long *ret)
 
 HOOK int execve(const char *path, char *const argv[], char *const environment[])
 {
-    long result = pipe_has_given_up() ? -EINVAL : RAW(faccessat, AT_FDCWD, path, F_OK);
+    long result = pipe_has_given_up() ? -EINVAL : raw_lookup(path);
 
     /* A child between fork and exec has no pipe, and one is not worth making for this. */
     if (result == -ENOENT || (result == 0 && pipe_is_open() && ask(path, argv, &result)))

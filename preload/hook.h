@@ -2,8 +2,10 @@
 #pragma once
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "common/wire.h"
@@ -58,6 +60,14 @@ static inline long marked_call(long number, long a, long b, long c)
             continue;                                           \
         raw_result;                                             \
     })
+
+/* 0 if `path` leads to something, or a negative errno. Unlike access, it is never trapped. */
+static inline long raw_lookup(const char *path)
+{
+    struct stat st;
+
+    return RAW(newfstatat, AT_FDCWD, path, &st, 0);
+}
 
 /* A value or a negative errno, as libc returns it. */
 static inline int as_libc(long result)

@@ -2,7 +2,6 @@
  */
 #include <fcntl.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -67,25 +66,10 @@ HOOK int rename(const char *from, const char *to)
     return renameat(AT_FDCWD, from, AT_FDCWD, to);
 }
 
-/*
- * Yarn and Vite look for these in every folder above the workspace, and stop at one that exists and does not open.
- * Told that there is none, they go on.
- */
-static bool is_read_if_present(const char *path)
-{
-    const char *name = strrchr(path, '/');
-
-    return name && (!strcmp(name, "/.npmrc") || !strcmp(name, "/package.json"));
-}
-
 HOOK int access(const char *path, int mode)
 {
-    long exists = mode & ~(R_OK | W_OK | X_OK) ? -EINVAL : RAW(faccessat, AT_FDCWD, path, F_OK);
-
-    if (exists == 0 && mode == F_OK && is_read_if_present(path))
-        mode = R_OK;
-    if (exists == -ENOENT || mode == F_OK)
-        return as_libc(exists);
+    if (!(mode & ~(R_OK | W_OK | X_OK)) && raw_lookup(path) == -ENOENT)
+        return as_libc(-ENOENT);
     return as_libc(RAW_RETRY(faccessat, AT_FDCWD, path, mode));
 }
 

@@ -5,6 +5,12 @@
 #include "broker/ops.h"
 #include "common/path.h"
 
+/*
+ * Yarn and Vite look for these in every folder above the workspace, and stop at one that exists and does not open.
+ * Told that there is none, they go on.
+ */
+static const char *const read_if_present[] = { ".npmrc", "package.json" };
+
 static int would_allow(struct request *request, enum file_op op, const struct target *target)
 {
     struct action action;
@@ -52,6 +58,12 @@ int op_access(struct request *request)
 {
     if ((request->mode & ~(mode_t)S_IRWXO) || (request->flags & ~(AT_EACCESS | AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH)))
         return -EINVAL;
+    if (request->mode == F_OK) {
+        /* Whatever path the kernel then finds there, it tells no more than stat. */
+        if (!request->path || !STR_IN(path_base(request->path), read_if_present))
+            return OUTCOME_PROCEED;
+        request->mode = R_OK;
+    }
 
     AUTO_RESOLVED struct resolved file;
     int result = request_resolve(request, request->flags, &file);

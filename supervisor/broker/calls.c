@@ -47,14 +47,12 @@
 #define AT .dir = ARG(0), .path = ARG(1)
 
 const struct call call_table[] = {
-    /* Names and files. An O_PATH descriptor grants nothing, and F_OK tells no more than stat. */
+    /* Names and files. An O_PATH descriptor grants nothing. */
     ALLOW_IF(openat, BITS(2, O_PATH, O_PATH)),
     ALLOW_IF(openat, BITS(2, ~WIRE_MARKED_FLAGS, O_DIRECTORY), IS(5, WIRE_MARK)),
     BROKER(openat,       OP_OPEN,      AT, .flags = ARG(2), .mode = ARG(3)),
     REFUSE(openat2, ENOSYS), /* Its flags are in memory. */
-    ALLOW_IF(faccessat, IS(2, 0)),
     BROKER(faccessat,    OP_ACCESS,    AT, .mode = ARG(2)),
-    ALLOW_IF(faccessat2, IS(2, 0)),
     BROKER(faccessat2,   OP_ACCESS,    AT, .mode = ARG(2), .flags = ARG(3)),
     ALLOW_IF(getdents64, IS(5, WIRE_MARK)),
     BROKER(getdents64,   OP_LIST,      .dir = ARG(0), .data = ARG(1)),
@@ -86,7 +84,6 @@ const struct call call_table[] = {
     ALLOW_IF(open, BITS(1, O_PATH, O_PATH)),
     BROKER(open,         OP_OPEN,      .path = ARG(0), .flags = ARG(1), .mode = ARG(2)),
     BROKER(creat,        OP_OPEN,      .path = ARG(0), .mode = ARG(1), .implied_flags = O_CREAT | O_WRONLY | O_TRUNC),
-    ALLOW_IF(access, IS(1, 0)),
     BROKER(access,       OP_ACCESS,    .path = ARG(0), .mode = ARG(1)),
     BROKER(unlink,       OP_REMOVE,    .path = ARG(0)),
     BROKER(rmdir,        OP_REMOVE,    .path = ARG(0), .implied_flags = AT_REMOVEDIR),

@@ -219,6 +219,10 @@ const struct core_case core_cases[] = {
     DENIED("write @home@/.gitconfig text", ".gitconfig", .setup = "echo '[user]' >~/.gitconfig"),
     DENIED("read @home@/.aws/credentials", ".aws/credentials", .setup = "mkdir ~/.aws; echo key >~/.aws/credentials"),
     DIFFERS("read @home@/.npmrc", "EACCES", .setup = "echo fund=false >~/.npmrc"),
+    DIFFERS("access @home@/.npmrc f", "EACCES", .setup = "echo fund=false >~/.npmrc"),
+    DIFFERS("access ../package.json f", "EACCES", .setup = "echo {} >../package.json"),
+    SAME("access package.json f; access .env f; access @out@/file f", "ok", .setup = "echo {} >package.json"),
+    SAME("access ../package.json f", "ENOENT"),
 
     /* Hidden files. */
     DENIED("read .env", "read .env: "),
