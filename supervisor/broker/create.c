@@ -15,18 +15,35 @@ static int make(const struct request *request, const struct resolved *name, mode
     return or_errno(mknodat(parent, name->name, type | mode, 0));
 }
 
+static int create_at(struct request *request, struct resolved *name, mode_t type, mode_t mode)
+{
+    struct birth birth;
+    int result = change_begin_new(request, &name->target, type | (mode & ALLPERMS), &birth);
+
+    return result < 0 ? result : change_end_new(request, name, &birth, make(request, name, type, birth.mode));
+}
+
+static int create_scratch(struct request *request, const struct target *wanted, const char *folder)
+{
+    AUTO_RESOLVED struct resolved name;
+    int result = resolve_path(&request->caller, AT_FDCWD, folder, LOOKUP_NAME | LOOKUP_MAY_BE_NEW, &name);
+
+    if (result == 0)
+        result = create_at(request, &name, S_IFDIR, request->mode);
+    return result < 0 ? result : places_link_scratch(request->broker->session->places, wanted, folder);
+}
+
 static int create(struct request *request, mode_t type, mode_t mode)
 {
     AUTO_RESOLVED struct resolved name;
-    struct birth birth;
     int result = resolve_path(&request->caller, request->dir, request->path, LOOKUP_NAME | LOOKUP_MAY_BE_NEW, &name);
 
     if (result < 0)
         return result;
     if (name.wants_folder && !S_ISDIR(type) && !target_exists(&name.target))
         return -ENOENT;
-    result = change_begin_new(request, &name.target, type | (mode & ALLPERMS), &birth);
-    return result < 0 ? result : change_end_new(request, &name, &birth, make(request, &name, type, birth.mode));
+    AUTO_FREE char *scratch = S_ISDIR(type) ? places_scratch_for(request->broker->session->places, &name.target) : NULL;
+    return scratch ? create_scratch(request, &name.target, scratch) : create_at(request, &name, type, mode);
 }
 
 int op_mkdir(struct request *request)

@@ -69,6 +69,12 @@ bool places_is_closed_store(const struct places *places, const char *path);
 /* For a settings file of the user's, the copy without credentials that is read in its place; else NULL. */
 const char *places_stand_in(const struct places *places, const char *resolved_path);
 
+/* If `target` is a new scratch folder of a known tool's in the home folder: where to make it instead. Else NULL. */
+char *places_scratch_for(const struct places *places, const struct target *target);
+
+/* Makes `name` a link to that `folder` until the run ends. */
+int places_link_scratch(struct places *places, const struct target *name, const char *folder);
+
 /* Whether a listing of `folder`, which is in ZONE_ABOVE or is a shared temp folder, shows `name`. */
 bool places_shows(struct places *places, const char *folder, const char *name);
 

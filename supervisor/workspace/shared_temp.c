@@ -121,13 +121,19 @@ bool shared_temp_allows(struct shared_temp *shared, const char *folder, enum fil
 void shared_temp_record(struct shared_temp *shared, const char *folder, const struct target *made)
 {
     const char *name = path_below(made->path, folder);
+
+    if (name[0] && !strchr(name, '/') && shared_temp_allows(shared, folder, FILE_CREATE, made))
+        shared_temp_keep(shared, made->path);
+}
+
+void shared_temp_keep(struct shared_temp *shared, const char *path)
+{
     struct stat st;
 
-    if (!name[0] || strchr(name, '/') || !shared_temp_allows(shared, folder, FILE_CREATE, made) ||
-        lstat(made->path, &st) < 0)
+    if (lstat(path, &st) < 0)
         return;
     pthread_mutex_lock(&shared->lock);
-    struct identity *identity = map_put(&shared->names, made->path, strlen(made->path), sizeof(*identity));
+    struct identity *identity = map_put(&shared->names, path, strlen(path), sizeof(*identity));
     *identity = (struct identity){ st.st_dev, st.st_ino };
     shared->used = true;
     pthread_mutex_unlock(&shared->lock);

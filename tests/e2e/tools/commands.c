@@ -37,6 +37,24 @@ Test(commands, go_on_without_the_users_settings)
     job_run(job_world(VARIANT_PLAIN), &job);
 }
 
+/* As nyc 10 does. */
+Test(commands, a_known_scratch_folder_in_the_home_goes_with_the_run)
+{
+    struct world *world = job_world(VARIANT_USER);
+    const char *line = "d=~/.node-spawn-wrap-1; mkdir $d && cp /bin/echo $d && $d/echo ran && rm -r $(realpath $d)";
+
+    expect_clean(RUN(world, .shell = line), "ran\n");
+    expect_denial(RUN(world, .options = ARGS("--agent", "explorer"), .shell = line), ".node-spawn-wrap-1");
+    expect_denial(RUN(world, .shell = "mkdir ~/.node-other"), ".node-other");
+    expect_denial(RUN(world, .shell = "ln -s . ~/.node-spawn-wrap-1"), ".node-spawn-wrap-1");
+    expect_denial(RUN(world, .shell = "echo >~/.node-spawn-wrap-1"), ".node-spawn-wrap-1");
+    cr_expect_str_eq(run_setup(world, "find ~ -name '.node-*'"), "");
+
+    /* What a grant lets it make is the user's, and stays. */
+    expect_clean(RUN(world, .options = ARGS("--allow-write", "@home@"), .shell = "mkdir ~/.node-spawn-wrap-1"), "");
+    run_setup(world, "rmdir ~/.node-spawn-wrap-1");
+}
+
 Test(commands, npm_does_not_look_for_its_own_update)
 {
     struct world *world = job_world(VARIANT_PLAIN);

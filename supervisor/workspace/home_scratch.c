@@ -1,0 +1,54 @@
+/*
+ * Scratch folders that tools make in the home folder, with no setting to send them elsewhere. They hold programs, and
+ * Landlock cannot let those run without opening the whole home. So each is made in the temp folder, and linked to.
+ */
+#include "common/path.h"
+#include "proc/outside.h"
+#include "workspace/places_map.h"
+
+/* How the names start. Nothing may come back for one after its tool has ended. */
+static const char *const scratch_prefixes[] = {
+    ".node-spawn-wrap-", /* nyc 10 and earlier. */
+};
+
+struct scratch_link {
+    const struct target *name;
+    const char *folder;
+};
+
+static bool is_scratch_name(const char *name)
+{
+    for (size_t i = 0; name && i < ARRAY_LEN(scratch_prefixes); i++)
+        if (str_starts(name, scratch_prefixes[i]))
+            return !strchr(name, '/');
+    return false;
+}
+
+char *places_scratch_for(const struct places *places, const struct target *target)
+{
+    const struct config *config = places->config;
+    const struct policy *policy = &config->policy;
+    const char *name = path_below(target->path, config->home);
+
+    if (!is_scratch_name(name) || target_exists(target) || policy->agent != AGENT_NONE || policy->mode == MODE_PLAN ||
+        policy_lifts_sandbox(policy) || regions_writable(places, target->path) ||
+        places_redirected_by(config, target->path, S_IFLNK))
+        return NULL;
+    return path_join(places->temp, name);
+}
+
+static int make_link(void *context)
+{
+    const struct scratch_link *link = context;
+
+    return or_errno(symlinkat(link->folder, link->name->parent, path_base(link->name->path)));
+}
+
+int places_link_scratch(struct places *places, const struct target *name, const char *folder)
+{
+    int result = outside_call(make_link, &(struct scratch_link){ name, folder });
+
+    if (result == 0)
+        shared_temp_keep(places->shared_temp, name->path);
+    return result;
+}
