@@ -92,21 +92,25 @@ static int listener_events(const struct crew *crew, int timeout_ms)
     return poll(&listener, 1, timeout_ms) > 0 ? listener.revents : 0;
 }
 
-/* Waits for one notification and serves it. False once no sandboxed process is left. */
+/*
+ * Waits for one notification and serves it. False once no sandboxed process is left. The thread counts as waiting from
+ * before it responds, since the caller may take its core at once and call again.
+ */
 static bool take_turn(struct crew *crew)
 {
     struct seccomp_notif notification = { 0 };
+    int listener = crew->broker->listener;
 
-    crew->waiting++;
-    int result = ioctl(crew->broker->listener, SECCOMP_IOCTL_NOTIF_RECV, &notification);
-    crew->waiting--;
-    if (result < 0)
+    if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &notification) < 0)
         return !(listener_events(crew, 0) & (POLLHUP | POLLNVAL));
+    crew->waiting--;
     if (!crew->was_busy)
         crew->was_busy = true;
     if (crew->foreman_sleeps && atomic_exchange(&crew->foreman_sleeps, false))
         sem_post(&crew->alarm);
-    listener_serve(crew->broker, &notification);
+    struct seccomp_notif_resp response = listener_serve(crew->broker, &notification);
+    crew->waiting++;
+    (void)TEMP_FAILURE_RETRY(ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response));
     return true;
 }
 
@@ -115,8 +119,10 @@ static void *work_while_needed(void *context)
     struct crew *crew = context;
 
     outside_leave();
+    crew->waiting++;
     for (unsigned spare_turns = 0; spare_turns < SPARE_TURNS && take_turn(crew);)
-        spare_turns = crew->waiting ? spare_turns + 1 : 0;
+        spare_turns = crew->waiting > 1 ? spare_turns + 1 : 0;
+    crew->waiting--;
     crew->workers--;
     return NULL;
 }
@@ -163,6 +169,7 @@ void broker_serve(struct broker *broker, int listener)
 
     broker->listener = listener;
     crew.broker = broker;
+    crew.waiting = 1;
     sem_init(&crew.alarm, 0, 0);
     /* Since Linux 6.6: each side wakes the other on its own core. */
     broker->wakes_in_place = ioctl(listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP) == 0;

@@ -156,7 +156,7 @@ static int copy_arguments(struct request *request, const struct call *call, cons
     return result == 0 && !listener_is_live(request) ? -ESRCH : result;
 }
 
-static void answer(struct request *request, int result)
+static struct seccomp_notif_resp conclude(struct request *request, int result)
 {
     struct seccomp_notif_resp response = { .id = request->id };
 
@@ -170,7 +170,7 @@ static void answer(struct request *request, int result)
         response.error = result;
     else
         response.val = result;
-    (void)TEMP_FAILURE_RETRY(ioctl(request->broker->listener, SECCOMP_IOCTL_NOTIF_SEND, &response));
+    return response;
 }
 
 static int serve(struct request *request, const struct seccomp_data *raw)
@@ -182,7 +182,7 @@ static int serve(struct request *request, const struct seccomp_data *raw)
     return request_serve(request);
 }
 
-void listener_serve(struct broker *broker, const struct seccomp_notif *notification)
+struct seccomp_notif_resp listener_serve(struct broker *broker, const struct seccomp_notif *notification)
 {
     const struct call *call = call_find(notification->data.nr);
     char paths[2][PATH_MAX];
@@ -192,5 +192,5 @@ void listener_serve(struct broker *broker, const struct seccomp_notif *notificat
     request.id = notification->id;
     request.caller.tid = (pid_t)notification->pid;
     int result = call && request.caller.tid > 0 ? copy_arguments(&request, call, &notification->data, paths) : -ENOSYS;
-    answer(&request, result < 0 ? result : serve(&request, &notification->data));
+    return conclude(&request, result < 0 ? result : serve(&request, &notification->data));
 }

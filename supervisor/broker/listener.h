@@ -5,8 +5,8 @@
 
 #include "broker/request.h"
 
-/* Copies a notification's arguments, serves it and answers it. */
-void listener_serve(struct broker *broker, const struct seccomp_notif *notification);
+/* Copies a notification's arguments and serves it. All that is left is to send the response. */
+struct seccomp_notif_resp listener_serve(struct broker *broker, const struct seccomp_notif *notification);
 
 /* Whether the caller still waits. Only then are the bytes that were read, and its thread id, known to be its own. */
 bool listener_is_live(const struct request *request);
