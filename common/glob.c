@@ -29,6 +29,11 @@ static bool in_range(struct letter letter, char first, char last)
     return (letter.exact >= low && letter.exact <= high) || (letter.other >= low && letter.other <= high);
 }
 
+static bool is_plain(char c)
+{
+    return c != '*' && c != '?' && c != '[' && c != '\\';
+}
+
 /* False if there is no such class. */
 static bool test_class(const char *name, size_t length, struct letter letter, bool *hit)
 {
@@ -111,6 +116,16 @@ static bool skip_segment(struct retry *retry)
     return slash != NULL;
 }
 
+/* Passes over what a star has to take anyway, since it does not match the plain byte at `at`. */
+static const char *next_chance(const char *at, const char *text, enum glob_flags flags)
+{
+    struct letter wanted = letter_of(*at, flags);
+
+    while (is_plain(*at) && *text && *text != '/' && !in_range(wanted, *text, *text))
+        text++;
+    return text;
+}
+
 /*
  * Only the last "*" and the last "**" are ever retried: whatever an earlier one could gain by taking more, the later
  * one can take in its place. That is what bounds the time.
@@ -149,7 +164,7 @@ bool glob_match(const char *pattern, const char *text, enum glob_flags flags)
             at = next;
         } else if (star.pattern && *star.text && *star.text != '/') {
             at = star.pattern;
-            text = ++star.text;
+            text = star.text = next_chance(at, star.text + 1, flags);
         } else if (deep.pattern && skip_segment(&deep)) {
             star.pattern = NULL;
             at = deep.pattern;
@@ -167,9 +182,8 @@ bool glob_in(const char *text, const char *const patterns[], size_t count, enum 
 
     for (size_t i = 0; i < count; i++) {
         char first = patterns[i][0];
-        bool is_plain = first != '*' && first != '?' && first != '[' && first != '\\';
 
-        if ((!is_plain || in_range(initial, first, first)) && glob_match(patterns[i], text, flags))
+        if ((!is_plain(first) || in_range(initial, first, first)) && glob_match(patterns[i], text, flags))
             return true;
     }
     return false;

@@ -46,19 +46,17 @@ static bool parse_rule(char *line, struct ignore_rule *ret)
     return ret->length > 0;
 }
 
-static size_t chain_of(char last)
-{
-    return (unsigned char)last % IGNORE_CHAINS;
-}
-
 static void add_rule(struct ignore_list *list, struct ignore_rule rule)
 {
-    uint32_t *chain = &list->chains[rule.tail ? chain_of(rule.glob[rule.length - 1]) : IGNORE_CHAINS];
+    size_t block = list->count / GLOB_BLOCK_SIZE, place = list->count % GLOB_BLOCK_SIZE;
 
-    rule.next = *chain;
+    if (place == 0) {
+        list->blocks = xresize(list->blocks, block + 1, sizeof(*list->blocks));
+        memset(&list->blocks[block], 0, sizeof(*list->blocks));
+    }
+    glob_block_add(&list->blocks[block], place, rule.glob);
     list->rules = array_grow(list->rules, list->count, sizeof(rule));
     list->rules[list->count++] = rule;
-    *chain = list->count;
 }
 
 int ignore_parse(const char *text, size_t length, struct ignore_list *ret)
@@ -91,6 +89,7 @@ void ignore_free(struct ignore_list *list)
 {
     free(list->text);
     free(list->rules);
+    free(list->blocks);
     *list = (struct ignore_list){ 0 };
 }
 
@@ -111,24 +110,18 @@ static bool rule_matches(const struct ignore_rule *rule, const struct ignore_que
     return glob_match(rule->glob + rule->head, text + rule->head, GLOB_PLAIN);
 }
 
-/* The number of the chain's last matching rule, if that is above `best`; else `best`. */
-static uint32_t search_chain(const struct ignore_list *list, size_t chain, const struct ignore_query *query,
-                             uint32_t best)
-{
-    for (uint32_t number = list->chains[chain]; number > best; number = list->rules[number - 1].next)
-        if (rule_matches(&list->rules[number - 1], query))
-            return number;
-    return best;
-}
-
 const struct ignore_rule *ignore_match(const struct ignore_list *list, const struct ignore_query *query)
 {
-    if (!list->count || query->end == query->path)
+    if (query->end == query->name)
         return NULL;
-    uint32_t best = search_chain(list, chain_of(query->end[-1]), query, 0);
+    for (size_t block = (list->count + GLOB_BLOCK_SIZE - 1) / GLOB_BLOCK_SIZE; block--;)
+        for (uint64_t left = glob_block_candidates(&list->blocks[block], query->path, query->name, query->end); left;) {
+            const struct ignore_rule *rule = &list->rules[block * GLOB_BLOCK_SIZE + glob_block_take_last(&left)];
 
-    best = search_chain(list, IGNORE_CHAINS, query, best);
-    return best ? &list->rules[best - 1] : NULL;
+            if (rule_matches(rule, query))
+                return rule;
+        }
+    return NULL;
 }
 
 bool ignore_reveals_below(const struct ignore_list *list, const char *folder)

@@ -1,10 +1,10 @@
 /* One ignore file's patterns, in git's syntax. Nothing here touches the disk. */
 #pragma once
 
+#include "common/glob_block.h"
 #include "common/util.h"
 
 #define IGNORE_MAX_RULES 65536
-#define IGNORE_CHAINS 32
 
 enum ignore_kind {
     IGNORE_GIT,
@@ -20,7 +20,6 @@ struct ignore_rule {
     uint32_t head; /* How many of its first bytes are plain text, */
     uint32_t tail; /* and how many of its last. */
     uint32_t line;
-    uint32_t next; /* The previous rule on its chain, counted from 1. */
     bool negated;
     bool folder_only;
     bool anchored;  /* It is matched against the path; others, against the name. */
@@ -32,8 +31,7 @@ struct ignore_list {
     char *text;
     struct ignore_rule *rules;
     uint32_t count;
-    /* Rules are chained by the byte that a match must end in, so most are never looked at. The last takes any byte. */
-    uint32_t chains[IGNORE_CHAINS + 1];
+    struct glob_block *blocks; /* So that most rules are never looked at. */
 };
 
 /* Any bytes will do. -E2BIG for more than IGNORE_MAX_RULES patterns; `ret` then has none. */

@@ -172,7 +172,8 @@ static size_t load_file(struct ignore_cache *cache, const char *path, struct ign
         const struct buf *text = i ? &pin.versions[i - 1] : &content;
 
         error = ignore_parse(text->data, text->length, &file->versions[i]);
-        bytes += sizeof(*file->versions) + text->length + file->versions[i].count * sizeof(struct ignore_rule);
+        bytes += sizeof(*file->versions) + sizeof(struct glob_block) + text->length +
+                 file->versions[i].count * (sizeof(struct ignore_rule) + sizeof(struct glob_block) / GLOB_BLOCK_SIZE);
     }
     if (error) {
         hide_everything(file);

@@ -2,6 +2,8 @@
 
 #include "common/buf.h"
 #include "common/glob.h"
+#include "common/glob_block.h"
+#include "common/path.h"
 
 static const struct {
     const char *glob, *text;
@@ -85,4 +87,38 @@ Test(glob, no_pattern_takes_exponential_time, .timeout = 60)
         buf_add_char(&text, 'b');
         cr_expect(glob_match(glob.data, text.data, GLOB_PLAIN));
     }
+}
+
+static void add_random(struct buf *out, unsigned *seed, const char *const pieces[], size_t count)
+{
+    for (int left = 1 + rand_r(seed) % 4; left; left--)
+        buf_add_str(out, pieces[(size_t)rand_r(seed) % count]);
+}
+
+Test(glob, a_block_rules_out_many_and_never_one_that_matches)
+{
+    static const char *const in_globs[] = { "a",    "B",     ".",    "/",   "*",   "**", "?",
+                                            "[ab]", "[a-c]", "[!a]", "[]]", "\\*", "[" };
+    static const char *const in_texts[] = { "a", "A", "b", "c", ".", "]", "*", "/a", "/b" };
+    unsigned seed = 7, hits = 0, ruled_out = 0;
+
+    for (int round = 0; round < 200000; round++) {
+        AUTO_BUF struct buf glob = { 0 }, text = { 0 };
+        struct glob_block block = { 0 };
+        size_t place = (size_t)round % GLOB_BLOCK_SIZE;
+
+        add_random(&glob, &seed, in_globs, ARRAY_LEN(in_globs));
+        add_random(&text, &seed, in_texts, ARRAY_LEN(in_texts));
+        glob_block_add(&block, place, glob.data);
+        const char *name = path_base(text.data);
+        uint64_t candidates = glob_block_candidates(&block, text.data, name, text.data + text.length);
+        bool hit = glob_match(glob.data, text.data, GLOB_FOLD_CASE) || glob_match(glob.data, name, GLOB_PLAIN);
+
+        if (hit && candidates != UINT64_C(1) << place)
+            cr_assert_fail("%s on %s", glob.data, text.data);
+        hits += hit;
+        ruled_out += !candidates;
+    }
+    cr_expect_gt(hits, 5000);
+    cr_expect_gt(ruled_out, 50000);
 }

@@ -1,0 +1,37 @@
+/* Rules out most of 64 globs at once, by a text's first byte and its last two. One thread may add while others ask. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    GLOB_BLOCK_SIZE = 64,
+    GLOB_BYTE_KINDS = 32, /* Both cases of a letter are of one kind. */
+};
+
+/* For each kind of byte, a bit for each glob that could match with it there. The zero value is empty. */
+struct glob_block {
+    _Atomic uint64_t first[GLOB_BYTE_KINDS], next_to_last[GLOB_BYTE_KINDS], last[GLOB_BYTE_KINDS];
+};
+
+void glob_block_add(struct glob_block *block, size_t place, const char *glob);
+
+/* A bit for each glob that could match `path` or its last name, which runs from `name` to `end` and is not empty. */
+static inline uint64_t glob_block_candidates(const struct glob_block *block, const char *path, const char *name,
+                                             const char *end)
+{
+#define GLOB_ROW(rows, byte) block->rows[(unsigned char)(byte) % GLOB_BYTE_KINDS]
+    return (GLOB_ROW(first, *path) | GLOB_ROW(first, *name)) & GLOB_ROW(last, end[-1]) &
+           (end - name > 1 ? GLOB_ROW(next_to_last, end[-2]) : UINT64_MAX);
+#undef GLOB_ROW
+}
+
+/* Clears the highest bit, of which there must be one, and returns its place. */
+static inline size_t glob_block_take_last(uint64_t *candidates)
+{
+    size_t place = GLOB_BLOCK_SIZE - 1 - (size_t)__builtin_clzll(*candidates);
+
+    *candidates ^= UINT64_C(1) << place;
+    return place;
+}
