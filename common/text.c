@@ -65,10 +65,10 @@ void text_add_json(struct buf *out, const char *text, size_t length)
 
     buf_add_char(out, '"');
     for (size_t at = 0; at < length;) {
-        uint32_t code = 0;
-        size_t size = utf8_decode(text + at, length - at, &code);
+        uint32_t code = (unsigned char)text[at];
+        size_t size = code < 0x80 ? 1 : utf8_decode(text + at, length - at, &code);
 
-        if (code >= 0x20 && code != '"' && code != '\\' && code != 0x7f && !is_invisible(code)) {
+        if (code < 0x7f ? code >= 0x20 && code != '"' && code != '\\' : size && code != 0x7f && !is_invisible(code)) {
             at += size;
             continue;
         }

@@ -193,7 +193,7 @@ static struct asker asker_of(struct request *request, enum patience patience)
         .via = request->transport == TRANSPORT_PIPE ? "pipe" : "seccomp",
         .program = request->known ? request->known->program : NULL,
         .patience = patience,
-        .is_batch = request->is_batch,
+        .batch = request->batch,
         .tentative = request->is_tentative,
         .denial = &request->denial,
     };

@@ -4,6 +4,7 @@
 #include "broker/ops.h"
 #include "common/path.h"
 #include "common/wire.h"
+#include "ledger/ledger.h"
 
 #define SPARE_FLAGS (O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NOFOLLOW | O_NONBLOCK)
 
@@ -15,8 +16,7 @@ static bool is_allowed(struct request *request, struct listing *listing, const s
                              .file = { .op = FILE_READ, .path = spare->path } };
 
     return listing_facts(listing, FILE_READ, spare, &action.file.facts) == 0 &&
-           request_peek(request, &action).decision == DECISION_ALLOW &&
-           (!session->ledger || request_decide(request, &action, 1, NULL) == 0);
+           request_peek(request, &action).decision == DECISION_ALLOW;
 }
 
 /* It is opened before it is judged, which is quicker. That does nothing to a file, but would wake a FIFO's writer. */
@@ -43,7 +43,6 @@ static void open_each(struct request *request, struct listing *listing, const st
 
     memset(&spare, 0, offsetof(struct target, path));
     spare.parent = -1;
-    request->is_batch = true;
     for (size_t i = 0; i < WIRE_SPARE_LIMIT && name < request->names + request->names_length; i++) {
         int fd = open_one(request, listing, folder, name, &spare);
         uint64_t identity = fd < 0 ? 0 : wire_identity(spare.st.st_dev, spare.st.st_ino);
@@ -70,9 +69,12 @@ int op_read_ahead(struct request *request)
         !path_within(folder.target.path, workspace) ||
         workspace_list(session->workspace, &request->caller, &folder.target, &listing) < 0)
         return OUTCOME_PROCEED;
+    struct ledger_batch batch = { 0 };
+    request->batch = &batch;
     open_each(request, listing, &folder.target);
+    request->batch = NULL;
     listing_free(listing);
-    if (decide_end_batch(session))
+    if (decide_end_batch(session, &batch))
         return 0;
     while (request->spare_count)
         close(request->spares[--request->spare_count]);

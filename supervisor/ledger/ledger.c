@@ -14,6 +14,10 @@
 #include "ledger/format.h"
 #include "ledger/payload.h"
 
+enum {
+    ENVELOPE_SIZE = 160,
+};
+
 struct ledger {
     const struct config *config;
     char *path;
@@ -23,8 +27,8 @@ struct ledger {
 
     pthread_mutex_t lock; /* Over the rest, and the write: lines reach the file in the order of their numbers. */
     uint64_t lines;
-    struct buf unwritten; /* Lines that wait for ledger_flush(), or for the next line that cannot wait. */
-    int failure;          /* Once a line is lost, no later one is taken. */
+    struct buf unwritten;
+    int failure; /* Once a line is lost, no later one is taken. */
     time_t second;
     char second_text[32]; /* `second`, as 2026-01-02T03:04:05. */
 };
@@ -47,7 +51,7 @@ static char *put_before(char *end, const char *text)
     return memcpy(end - length, text, length); /* NOLINT(bugprone-not-null-terminated-result) */
 }
 
-/* Writes the envelope backwards from `at`, and returns where it starts. */
+/* Writes what follows a line's number backwards from `at`, and returns where it starts. */
 static char *put_envelope(struct ledger *ledger, enum event_type type, char *at)
 {
     struct timespec now;
@@ -61,46 +65,38 @@ static char *put_envelope(struct ledger *ledger, enum event_type type, char *at)
     at = decimal_before(at, 1000 + (uint64_t)now.tv_nsec / 1000000);
     *at = '.';
     at = put_before(put_before(at, ledger->second_text), "\",\"timestamp\":\"");
-    at = put_before(put_before(at, ledger->run_id), ",\"runId\":\"");
-    return put_before(decimal_before(at, ++ledger->lines), LEDGER_LINE_START);
+    return put_before(put_before(at, ledger->run_id), ",\"runId\":\"");
 }
 
-static int flush_locked(struct ledger *ledger)
+/* `payloads` holds the members of one event a line. */
+static int write_events(struct ledger *ledger, enum event_type type, const struct buf *payloads)
 {
-    if (ledger->failure == 0)
-        ledger->failure = fd_write_all(ledger->fd, ledger->unwritten.data, ledger->unwritten.length);
-    buf_set_length(&ledger->unwritten, 0);
-    return ledger->failure;
-}
+    struct buf *text = &ledger->unwritten;
+    char room[ENVELOPE_SIZE], *end = room + sizeof(room);
 
-static int add_event(struct ledger *ledger, enum event_type type, struct payload *payload, bool may_wait)
-{
-    struct buf *text = &payload->text;
-
-    buf_add_str(text, "}}\n");
     pthread_mutex_lock(&ledger->lock);
-    const char *line = put_envelope(ledger, type, text->data + PAYLOAD_HEADROOM);
-    buf_add(&ledger->unwritten, line, (size_t)(text->data + text->length - line));
-    int result = may_wait && ledger->failure == 0 ? 0 : flush_locked(ledger);
+    char *envelope = put_envelope(ledger, type, end);
+    buf_set_length(text, 0);
+    for (const char *at = payloads->data, *last = at + payloads->length, *next; at < last; at = next + 1) {
+        const char *start = put_before(decimal_before(envelope, ++ledger->lines), LEDGER_LINE_START);
+
+        next = strchrnul(at, '\n');
+        buf_add(text, start, (size_t)(end - start));
+        buf_add(text, at, (size_t)(next - at));
+        buf_add_str(text, "}}\n");
+    }
+    if (ledger->failure == 0)
+        ledger->failure = fd_write_all(ledger->fd, text->data, text->length);
+    int result = ledger->failure;
     if (result == 0 && type == EVENT_RUN_FINISHED)
         ledger->failure = -ESHUTDOWN;
     pthread_mutex_unlock(&ledger->lock);
     return result;
 }
 
-static int write_event(struct ledger *ledger, enum event_type type, struct payload *payload)
+static int write_event(struct ledger *ledger, enum event_type type, const struct payload *payload)
 {
-    return add_event(ledger, type, payload, false);
-}
-
-int ledger_flush(struct ledger *ledger)
-{
-    if (!ledger)
-        return 0;
-    pthread_mutex_lock(&ledger->lock);
-    int result = flush_locked(ledger);
-    pthread_mutex_unlock(&ledger->lock);
-    return result;
+    return write_events(ledger, type, &payload->text);
 }
 
 static int write_start(struct ledger *ledger)
@@ -239,31 +235,82 @@ static void add_remedy(struct payload *payload, const struct ledger_decision *de
     payload_add_bool(payload, "suggest", exact && !explanation->guards_secret && is_utf8(&explanation->remedy_value));
 }
 
+static void add_before_target(struct payload *payload, const struct ledger_decision *decision)
+{
+    payload_add_name(payload, "kind", "policy");
+    payload_add_name(payload, "decision", decision_names[decision->verdict->decision]);
+    payload_add_name(payload, "action", action_kind_names[decision->verdict->kind]);
+    payload_add_name(payload, "verb", decision->explanation->verb);
+}
+
+static void add_after_target(struct payload *payload, const struct ledger_decision *decision)
+{
+    payload_add_text(payload, "message", buf_str(&decision->explanation->reason));
+    payload_add_names(payload, "rules", buf_str(&decision->explanation->rule));
+    payload_add_name(payload, "risk", risk_names[decision->verdict->risk]);
+    payload_add_text(payload, "tool", decision->tool);
+    payload_add_number(payload, "pid", decision->pid);
+    payload_add_text(payload, "program", decision->program);
+    payload_add_name(payload, "via", decision->via);
+    if (decision->routine_probe)
+        payload_add_bool(payload, "probe", true);
+    add_remedy(payload, decision);
+}
+
 int ledger_decision(struct ledger *ledger, const struct ledger_decision *decision)
 {
     if (!ledger)
         return 0;
 
-    const struct explanation *explanation = decision->explanation;
-    const struct verdict *verdict = decision->verdict;
     AUTO_PAYLOAD struct payload payload = payload_start(&ledger->config->judge);
+    add_before_target(&payload, decision);
+    payload_add_text(&payload, "target", buf_str(&decision->explanation->target));
+    add_after_target(&payload, decision);
+    return write_event(ledger, EVENT_POLICY_DECISION, &payload);
+}
 
-    payload_add_name(&payload, "kind", "policy");
-    payload_add_name(&payload, "decision", decision_names[verdict->decision]);
-    payload_add_name(&payload, "action", action_kind_names[verdict->kind]);
-    payload_add_name(&payload, "verb", explanation->verb);
-    payload_add_text(&payload, "target", buf_str(&explanation->target));
-    payload_add_text(&payload, "message", buf_str(&explanation->reason));
-    payload_add_names(&payload, "rules", buf_str(&explanation->rule));
-    payload_add_name(&payload, "risk", risk_names[verdict->risk]);
-    payload_add_text(&payload, "tool", decision->tool);
-    payload_add_number(&payload, "pid", decision->pid);
-    payload_add_text(&payload, "program", decision->program);
-    payload_add_name(&payload, "via", decision->via);
-    if (decision->routine_probe)
-        payload_add_bool(&payload, "probe", true);
-    add_remedy(&payload, decision);
-    return add_event(ledger, EVENT_POLICY_DECISION, &payload, decision->may_wait);
+void ledger_batch_add(const struct ledger *ledger, struct ledger_batch *batch, const struct ledger_decision *decision)
+{
+    struct payload *all = &batch->events;
+
+    all->judge = &ledger->config->judge;
+    if (all->text.length)
+        buf_add_char(&all->text, '\n');
+    size_t start = all->text.length;
+    add_before_target(all, decision);
+    batch->before_target = (struct extent){ start, all->text.length - start };
+    payload_add_text(all, "target", buf_str(&decision->explanation->target));
+    start = all->text.length;
+    add_after_target(all, decision);
+    batch->after_target = (struct extent){ start, all->text.length - start };
+    batch->verdict = *decision->verdict;
+}
+
+static void repeat(struct buf *text, struct extent part)
+{
+    buf_reserve(text, part.length);
+    buf_add(text, text->data + part.start, part.length);
+}
+
+bool ledger_batch_repeat(struct ledger_batch *batch, const struct verdict *verdict, const char *target)
+{
+    struct payload *all = &batch->events;
+
+    if (!all->text.length || !verdict_equal(verdict, &batch->verdict))
+        return false;
+    buf_add_char(&all->text, '\n');
+    repeat(&all->text, batch->before_target);
+    payload_add_text(all, "target", target);
+    repeat(&all->text, batch->after_target);
+    return true;
+}
+
+int ledger_batch_write(struct ledger *ledger, struct ledger_batch *batch)
+{
+    int result = batch->events.text.length ? write_event(ledger, EVENT_POLICY_DECISION, &batch->events) : 0;
+
+    payload_free(&batch->events);
+    return result;
 }
 
 int ledger_gate(struct ledger *ledger, const struct ledger_gate *gate)

@@ -8,7 +8,6 @@ struct payload payload_start(const struct judge_config *judge)
     struct payload payload = { .judge = judge };
 
     buf_reserve(&payload.text, 1000);
-    buf_set_length(&payload.text, PAYLOAD_HEADROOM);
     return payload;
 }
 
@@ -24,7 +23,7 @@ static void add_member(struct payload *payload, const char *key, const char *bef
 {
     char *at = buf_reserve(&payload->text, strlen(key) + strlen(value) + 8);
 
-    if (payload->text.length > PAYLOAD_HEADROOM)
+    if (payload->text.length && at[-1] != '\n')
         *at++ = ',';
     *at++ = '"';
     at = stpcpy(stpcpy(stpcpy(stpcpy(stpcpy(at, key), "\":"), before), value), after);

@@ -1,12 +1,10 @@
-/* One event's payload as JSON text. Whatever came from outside is redacted and capped on its way in. */
+/* An event's members as a line of JSON text. Whatever came from outside is redacted and capped on its way in. */
 #pragma once
 
 #include "common/buf.h"
 #include "config/config.h"
 
 #define PAYLOAD_MAX_CHARACTERS 4096
-/* Left free before the members, so that the envelope can go there and the line be written in one piece. */
-#define PAYLOAD_HEADROOM 160
 
 struct payload {
     const struct judge_config *judge; /* Its keys are secrets whatever they look like. */

@@ -74,7 +74,7 @@ struct telling {
     struct explanation *out;
 };
 
-static void tell_path(const struct policy *policy, const char *path, struct buf *out)
+void explain_path(const struct policy *policy, const char *path, struct buf *out)
 {
     const char *below = policy->workspace ? path_below(path, policy->workspace) : NULL;
 
@@ -91,7 +91,7 @@ static void tell_action(const struct telling *telling)
 
     if (action_is_file(action)) {
         out->verb = file_verbs[action->file.op];
-        tell_path(telling->policy, action->file.path, &out->target);
+        explain_path(telling->policy, action->file.path, &out->target);
     } else if (action->kind == ACTION_NETWORK && network_asks_by_name(telling->policy, action, telling->verdict)) {
         out->verb = network_verbs[NETWORK_CONNECT];
         buf_add_str(&out->target, action->network.host);
@@ -139,7 +139,7 @@ static void tell_rule(const struct telling *telling)
     buf_format(&out->reason, " rule %s", buf_str(&out->rule));
     if (origin) {
         buf_add_str(&out->reason, " from ");
-        tell_path(telling->policy, origin, &out->reason);
+        explain_path(telling->policy, origin, &out->reason);
     }
 }
 

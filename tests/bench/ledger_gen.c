@@ -43,7 +43,7 @@ static int write_decision(struct ledger *ledger, size_t row, const char *number,
     buf_add_str(&explanation->target, mix[row].after);
     buf_add_str(&explanation->remedy_value, explanation->target.data);
     return ledger_decision(
-        ledger, &(struct ledger_decision){ "run", 4242, "/usr/bin/cc", "pipe", &verdict, explanation, false, false });
+        ledger, &(struct ledger_decision){ "run", 4242, "/usr/bin/cc", "pipe", &verdict, explanation, false });
 }
 
 static int write_events(struct ledger *ledger, unsigned long events, unsigned long distinct)

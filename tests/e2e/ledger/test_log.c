@@ -66,3 +66,49 @@ Test(log, a_run_that_cannot_write_it_stops)
     expect_err_has(run, "ledger");
     expect_file(run, "ran", NULL);
 }
+
+/* Takes a ledger and what grep printed. Prints how many files were read, and the rules that let them be. */
+static const char check_searched[] =
+    "import json, sys\n"
+    "lines = [json.loads(line) for line in open(sys.argv[1]) if line.endswith('\\n')]\n"
+    "assert [line['eventId'] for line in lines] == list(range(1, len(lines) + 1))\n"
+    "reads = {p['target']: p for p in (line['payload'] for line in lines) if p.get('verb') == 'read'}\n"
+    "found = [reads[name] for name in open(sys.argv[2]).read().splitlines()]\n"
+    "assert len({(tuple(p), p['program'], p['pid'], p['decision']) for p in found}) == 1\n"
+    "print(len(found), sorted({(p['target'][-2:], p['rules'][0]) for p in found}))\n";
+
+static struct world *world_to_search(const char *count)
+{
+    static const char make[] = "import os, sys\nos.mkdir('t')\n"
+                               "for i in range(int(sys.argv[1])):\n"
+                               "    open('t/\"%d.%s' % (i, 'cch'[i % 3]), 'w').write('needle')\n";
+    struct world *world = world_new(VARIANT_PLAIN);
+
+    expect_clean(RUN(world, .native = true, .argv = ARGS("python3", "-c", make, count)), "");
+    return world;
+}
+
+Test(log, files_that_are_read_ahead_each_have_their_own_line)
+{
+    struct world *world = world_to_search("90");
+
+    world_write(world, "@home@/.pegg/pegg.json",
+                "{\"policy\": {\"rules\": {\"allow\": [{\"pathPattern\": \"t/*.h\"}]}}}");
+    expect_clean(RUN(world, .options = ARGS("--log-file", "@out@/log"), .shell = "grep -rl needle t >found"), "");
+    expect_clean(RUN(world, .native = true, .argv = ARGS("python3", "-c", check_searched, "@out@/log", "found")),
+                 "90 [('.c', 'mode:default'), ('.h', 'config:allow[0]')]\n");
+}
+
+Test(log, nothing_is_read_ahead_once_it_cannot_be_written)
+{
+    struct world *world = world_to_search("4000");
+
+    expect_status(RUN(world, .options = ARGS("--log-file", "@out@/log"), .prepare = limit_file_size,
+                      .shell = "grep -rl --line-buffered needle t >found"),
+                  125);
+    const struct run *run =
+        RUN(world, .native = true, .argv = ARGS("python3", "-c", check_searched, "@out@/log", "found"));
+    expect_status(run, 0);
+    long found = strtol(run->out, NULL, 10);
+    cr_expect(found > 1000 && found < 4000, "%ld", found);
+}
