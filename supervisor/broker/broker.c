@@ -23,6 +23,7 @@ enum {
     PAUSE_PATIENCE_SECONDS = 1,
     ROUND_US = 1000,
     QUIET_ROUNDS = 8,
+    CROWD = 12,       /* Changes of caller in a round. */
     SPARE_TURNS = 32, /* A worker leaves once it has found another waiting this many times in a row. */
 };
 
@@ -33,6 +34,8 @@ struct crew {
     atomic_bool was_busy;
     atomic_bool foreman_sleeps;
     sem_t alarm;
+    atomic_uint last_caller, caller_changes;
+    unsigned crowded_rounds; /* How much longer the callers are left to spread over the cores. */
 };
 
 struct broker *broker_new(struct session *session, mode_t umask, bool approved)
@@ -104,6 +107,10 @@ static bool take_turn(struct crew *crew)
     if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &notification) < 0)
         return !(listener_events(crew, 0) & (POLLHUP | POLLNVAL));
     crew->waiting--;
+    if (crew->last_caller != notification.pid) {
+        crew->last_caller = notification.pid;
+        crew->caller_changes++;
+    }
     if (!crew->was_busy)
         crew->was_busy = true;
     if (crew->foreman_sleeps && atomic_exchange(&crew->foreman_sleeps, false))
@@ -143,12 +150,29 @@ static void rest(struct crew *crew)
         continue;
 }
 
+/* Since Linux 6.6, each side can wake the other on its own core. */
+static bool wake_in_place(int listener, bool on)
+{
+    return ioctl(listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS, on ? SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP : 0) == 0;
+}
+
+/* That is quickest for one caller, but would draw a crowd of them onto one core. */
+static void mind_crowd(struct crew *crew)
+{
+    unsigned before = crew->crowded_rounds;
+
+    crew->crowded_rounds = atomic_exchange(&crew->caller_changes, 0) >= CROWD ? QUIET_ROUNDS : before - (before > 0);
+    if (!before != !crew->crowded_rounds)
+        wake_in_place(crew->broker->listener, !crew->crowded_rounds);
+}
+
 static void *oversee(void *context)
 {
     struct crew *crew = context;
 
     for (unsigned quiet = 0;;) {
         usleep(ROUND_US);
+        mind_crowd(crew);
         quiet = atomic_exchange(&crew->was_busy, false) ? 0 : quiet + 1;
         if (crew->waiting) {
             if (quiet >= QUIET_ROUNDS)
@@ -171,8 +195,7 @@ void broker_serve(struct broker *broker, int listener)
     crew.broker = broker;
     crew.waiting = 1;
     sem_init(&crew.alarm, 0, 0);
-    /* Since Linux 6.6: each side wakes the other on its own core. */
-    broker->wakes_in_place = ioctl(listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP) == 0;
+    broker->wakes_in_place = wake_in_place(listener, true);
 
     /* The first notification is the command's exec: the rest of the set-up runs while the kernel loads it. */
     if (!take_turn(&crew))

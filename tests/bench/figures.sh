@@ -2,7 +2,7 @@
 # The figures that are about pegg-run alone, for scripts/bench. Each figures_NAME adds rows to the second table.
 # shellcheck disable=SC2034,SC2154 # Variables are shared with scripts/bench.
 
-figure_sets=(supervisor check trace policy hidden mcp)
+figure_sets=(supervisor scaling check trace policy hidden mcp)
 
 # figure LABEL VALUE UNIT [LIMIT]
 figure() {
@@ -58,6 +58,32 @@ figures_supervisor() {
     figure 'Supervisor: CPU in 2 idle seconds' "$(calculate "$(cpu_ms "$pid") - $before")" ms 0
     exec {requests}>&-
     wait "$pid"
+}
+
+# scaling LABEL LINE: the time that a shell line takes with a copy for each core, over its time alone. $i numbers them.
+scaling() {
+    local round copies status micros
+
+    for ((round = 1; round <= ${rounds:-7}; round++)); do
+        for copies in 1 "$(nproc)"; do
+            rm -rf copy-*
+            read -r status micros _ < <("$timer" "$work/out" "$work/err" "$pegg" --allow-read "$load" -- \
+                sh -c "for i in \$(seq $copies); do $2 || kill \$\$ & done; wait" "$load")
+            ((status == 0)) || fail "$2 exited $status: $(<"$work/err")"
+            echo "${1// /-} copies-$copies $round $micros" >>"$work/samples"
+        done
+    done
+    rm -rf copy-*
+    figure "One for each core at once, over one alone: $1" "$(middle "${1// /-}" "copies-$(nproc)" copies-1)" ×
+}
+
+# shellcheck disable=SC2016 # The lines are expanded when they run.
+figures_scaling() {
+    enter_input 8k
+    scaling searches 'grep -rl FIXME .'
+    scaling 'static opens' '"$0" open README.md'
+    enter_input archive
+    scaling unpacking '{ mkdir copy-$i && tar --no-same-owner -xf release.tar -C copy-$i; }'
 }
 
 # Times a subcommand, which must succeed, and prints the median in milliseconds.
