@@ -11,6 +11,10 @@ static const char *const scratch_prefixes[] = {
     ".node-spawn-wrap-", /* nyc 10 and earlier. */
 };
 
+enum {
+    LINK_LIMIT = 64, /* In one run. */
+};
+
 struct scratch_link {
     const struct target *name;
     const char *folder;
@@ -46,6 +50,8 @@ static int make_link(void *context)
 
 int places_link_scratch(struct places *places, const struct target *name, const char *folder)
 {
+    if (places->scratch_links++ >= LINK_LIMIT)
+        return -EDQUOT;
     int result = outside_call(make_link, &(struct scratch_link){ name, folder });
 
     if (result == 0)

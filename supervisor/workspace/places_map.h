@@ -35,6 +35,7 @@ struct places {
     struct map *not_links;         /* Paths seen to exist as they are spelled, since most are walked many times. */
     struct credential_stores *stores;
     struct shared_temp *shared_temp;
+    _Atomic uint64_t scratch_links;
     char *config_home; /* XDG_CONFIG_HOME or its default. */
     char *skills;
     char *temp;   /* NULL unless it was made. */

@@ -48,6 +48,7 @@ Test(commands, a_known_scratch_folder_in_the_home_goes_with_the_run)
     expect_denial(RUN(world, .shell = "mkdir ~/.node-other"), ".node-other");
     expect_denial(RUN(world, .shell = "ln -s . ~/.node-spawn-wrap-1"), ".node-spawn-wrap-1");
     expect_denial(RUN(world, .shell = "echo >~/.node-spawn-wrap-1"), ".node-spawn-wrap-1");
+    expect_out(RUN(world, .shell = "for i in $(seq 70); do mkdir ~/.node-spawn-wrap-$i && echo; done | wc -l"), "64\n");
     cr_expect_str_eq(run_setup(world, "find ~ -name '.node-*'"), "");
 
     /* What a grant lets it make is the user's, and stays. */
