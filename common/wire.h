@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 /* openat(WIRE_PIPE_DIR, "", O_CLOEXEC) gives a new pipe. No filter that lets a program open files minds this call. */
 #define WIRE_PIPE_DIR (-0x70656767)
@@ -74,6 +75,17 @@ enum {
 static inline bool wire_holds(int flags)
 {
     return (flags & (O_ACCMODE | O_CREAT)) != O_RDONLY;
+}
+
+/*
+ * Whether access(F_OK) on `path` gets the answer of R_OK. Yarn and Vite look for these names in every folder above the
+ * workspace, and stop at one that exists and does not open. Told that there is none, they go on.
+ */
+static inline bool wire_is_read_if_present(const char *path)
+{
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+
+    return strcmp(name, ".npmrc") == 0 || strcmp(name, "package.json") == 0;
 }
 
 static inline uint64_t wire_identity(uint64_t device, uint64_t inode)

@@ -68,8 +68,10 @@ HOOK int rename(const char *from, const char *to)
 
 HOOK int access(const char *path, int mode)
 {
-    if (!(mode & ~(R_OK | W_OK | X_OK)) && raw_lookup(path) == -ENOENT)
-        return as_libc(-ENOENT);
+    long found = mode & ~(R_OK | W_OK | X_OK) ? -EINVAL : raw_lookup(path);
+
+    if (found == -ENOENT || (found == 0 && mode == F_OK && !wire_is_read_if_present(path)))
+        return as_libc(found);
     return as_libc(RAW_RETRY(faccessat, AT_FDCWD, path, mode));
 }
 

@@ -5,12 +5,6 @@
 #include "broker/ops.h"
 #include "common/path.h"
 
-/*
- * Yarn and Vite look for these in every folder above the workspace, and stop at one that exists and does not open.
- * Told that there is none, they go on.
- */
-static const char *const read_if_present[] = { ".npmrc", "package.json" };
-
 static int would_allow(struct request *request, enum file_op op, const struct target *target)
 {
     struct action action;
@@ -60,7 +54,7 @@ int op_access(struct request *request)
         return -EINVAL;
     if (request->mode == F_OK) {
         /* Whatever path the kernel then finds there, it tells no more than stat. */
-        if (!request->path || !STR_IN(path_base(request->path), read_if_present))
+        if (!request->path || !wire_is_read_if_present(request->path))
             return OUTCOME_PROCEED;
         request->mode = R_OK;
     }
