@@ -31,6 +31,9 @@ enum wire_op {
     WIRE_LIST,     /* Names in the folder `dir`, each after its d_type plus one. `mode` is the shim's sieve's length. */
     WIRE_READ_AHEAD,  /* A folder's path, empty for `dir` itself, then the names of files in it. */
     WIRE_OPEN_HEADER, /* Like WIRE_OPEN. If a byte follows the reply the file may be kept, and spares follow its own. */
+    WIRE_SET_MODE,    /* Of the open file `dir`, as are the next two. No payload. */
+    WIRE_SET_OWNER,   /* The user's and the group's id, in 64 bits each. */
+    WIRE_SET_TIMES,   /* Two of struct timespec. */
 };
 
 enum {

@@ -109,7 +109,7 @@ static bool trap_question(struct pipe *pipe, const struct question *question)
 {
     const struct wire_request *head = &question->head;
 
-    if (!pipe->is_invited || !hook_is_alone() || head->op != WIRE_OPEN || !wire_holds(head->flags))
+    if (!pipe_is_invited() || head->op != WIRE_OPEN || !wire_holds(head->flags))
         return false;
     pipe->is_invited =
         RAW_RETRY(openat, WIRE_TRAP_DIR, question->payload, head->flags, head->mode, head->dir, pipe->cookie) == 0;
@@ -181,6 +181,11 @@ bool pipe_is_open(void)
         if (pipe->fd)
             return !state.gave_up;
     return false;
+}
+
+bool pipe_is_invited(void)
+{
+    return state.pipes[0].is_invited && hook_is_alone();
 }
 
 void pipe_give_up(void)

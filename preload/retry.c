@@ -31,10 +31,8 @@ RETRIED(linkat, (int dir, const char *from, int dir2, const char *to, int flags)
 RETRIED(symlink, (const char *text, const char *path), symlinkat, text, AT_FDCWD, path)
 RETRIED(symlinkat, (const char *text, int dir, const char *path), symlinkat, text, dir, path)
 RETRIED(chmod, (const char *path, mode_t mode), fchmodat, AT_FDCWD, path, mode)
-RETRIED(fchmod, (int fd, mode_t mode), fchmod, fd, mode)
 RETRIED(chown, (const char *path, uid_t user, gid_t group), fchownat, AT_FDCWD, path, user, group, 0)
 RETRIED(lchown, (const char *path, uid_t user, gid_t group), fchownat, AT_FDCWD, path, user, group, AT_SYMLINK_NOFOLLOW)
-RETRIED(fchown, (int fd, uid_t user, gid_t group), fchown, fd, user, group)
 RETRIED(fchownat, (int dir, const char *path, uid_t user, gid_t group, int flags), fchownat, dir, path, user, group, flags)
 RETRIED(truncate, (const char *path, off_t length), truncate, path, length)
 ALIAS(truncate, truncate64);
@@ -45,7 +43,6 @@ RETRIED(listen, (int fd, int backlog), listen, fd, backlog)
 RETRIED_IN_LIBC(faccessat, (int dir, const char *path, int mode, int flags), dir, path, mode, flags)
 RETRIED_IN_LIBC(fchmodat, (int dir, const char *path, mode_t mode, int flags), dir, path, mode, flags)
 RETRIED_IN_LIBC(utimensat, (int dir, const char *path, const struct timespec times[2], int flags), dir, path, times, flags)
-RETRIED_IN_LIBC(futimens, (int fd, const struct timespec times[2]), fd, times)
 // clang-format on
 
 HOOK int renameat2(int dir, const char *from, int dir2, const char *to, unsigned flags)

@@ -54,6 +54,14 @@ static int decode_exec(const char *payload, size_t length, struct request *reque
     return 0;
 }
 
+static int decode_fixed(const char *payload, size_t length, void *into, size_t size)
+{
+    if (length != size)
+        return -EINVAL;
+    memcpy(into, payload, size);
+    return 0;
+}
+
 int pipes_decode(const char *message, size_t length, struct request *request, int *ret_cpu)
 {
     struct wire_request head;
@@ -95,6 +103,15 @@ int pipes_decode(const char *message, size_t length, struct request *request, in
         request->address.length = (socklen_t)length;
         memcpy(&request->address.storage, payload, length);
         return 0;
+    case WIRE_SET_MODE:
+        request->op = OP_CHMOD;
+        return length ? -EINVAL : 0;
+    case WIRE_SET_OWNER:
+        request->op = OP_CHOWN;
+        return decode_fixed(payload, length, request->data, 2 * sizeof(*request->data));
+    case WIRE_SET_TIMES:
+        request->op = OP_SET_TIMES;
+        return decode_fixed(payload, length, request->times, sizeof(request->times));
     default:
         return -EINVAL;
     }

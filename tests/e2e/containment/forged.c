@@ -109,6 +109,26 @@ Test(forged, a_question_in_a_trapped_call_gets_the_same_verdicts)
     expect_held(NULL, rows, ARRAY_LEN(rows));
 }
 
+Test(forged, a_question_about_an_open_file_changes_only_what_the_plain_call_would)
+{
+    const struct attempt rows[] = {
+        { "pipe; open notes.txt rdonly; pipe-set-times held 32", "ok", NULL },
+        { "mtime notes.txt", "ok 0", NULL },
+        { "pipe-set-mode held 0x1000", "EINVAL", NULL },
+        { "pipe-set-mode cwd", "ok plain", NULL },
+        { "open .env path; pipe-set-mode held", "ok plain", NULL },
+        { "pipe-set-times held 32", "ok plain", NULL },
+        { "marked-open vault directory; pipe-set-mode held", "EACCES", NULL },
+        { "pipe-set-owner held 16", "EACCES", NULL },
+        { "pipe-set-times held 32", "EACCES", NULL },
+        { "close-all; pipe; pipe-set-mode 5", "ok plain", NULL },
+        { "open notes.txt rdonly; pipe-set-times held 33", "EPIPE", NULL },
+        { "pipe; pipe-set-owner held 8", "EPIPE", NULL },
+    };
+
+    expect_held(NULL, rows, ARRAY_LEN(rows));
+}
+
 Test(forged, read_ahead_gives_only_what_open_would)
 {
     const struct attempt rows[] = {
