@@ -17,11 +17,11 @@ enum {
     LAST_PAUSE_US = 4000,
     /* How long sharers hold back for a run that waits to be alone, which they could otherwise keep out for ever. */
     COURTESY_MS = 50,
-    ERA_SLOTS = 1024, /* The file's content. Projects that share a slot only forget more often. */
-    ERA_BYTES = ERA_SLOTS * sizeof(atomic_uint),
+    ERA_BYTES = sizeof(atomic_uint), /* The file's content. */
+    BRANCHES = 256,
 };
 
-/* Two parts of the file are locked, and each project has a byte in both. */
+/* Two parts of the file are locked, and each project has a range in both. */
 #define PART_BYTES ((off_t)1 << 61)
 #define TURNS 0
 #define WISHES PART_BYTES /* Held by runs that wait to be alone. */
@@ -30,14 +30,14 @@ static const char *const shared_folders[] = { "/dev/shm", "/tmp" };
 
 struct names_lock {
     char *folder;
-    bool is_wide; /* It takes every project's byte. */
-    off_t token;  /* The first that it takes. */
+    off_t start;
+    off_t length;
     int64_t patience;
     pthread_mutex_t mutex;
     atomic_bool was_opened;
     int fd;
     unsigned holders; /* To the kernel, our threads are one. */
-    atomic_uint *_Atomic eras;
+    atomic_uint *_Atomic era;
     atomic_uint own_era; /* It counts where the file cannot be had. */
 };
 
@@ -46,8 +46,12 @@ struct names_lock *names_lock_open(const struct config *config, const char *proj
     struct names_lock *lock = xcalloc(1, sizeof(*lock));
 
     lock->folder = store_folder(config, "locks");
-    lock->is_wide = !project;
-    lock->token = project ? (off_t)(hash_bytes(project, strlen(project)) % PART_BYTES) : 0;
+    lock->length = PART_BYTES;
+    /* A folder's range lies in its parent's, since projects can nest. Two that share one only take turns needlessly. */
+    for (const char *name = project; name && name[1] && lock->length >= BRANCHES; name = strchr(name + 1, '/')) {
+        lock->length /= BRANCHES;
+        lock->start += (off_t)(hash_bytes(name + 1, strcspn(name + 1, "/")) % BRANCHES) * lock->length;
+    }
     lock->patience = patience_ms * NS_PER_MS;
     lock->fd = -1;
     pthread_mutex_init(&lock->mutex, NULL);
@@ -61,7 +65,7 @@ static bool is_unwritable(int error)
            error == -ENOSPC || error == -EDQUOT;
 }
 
-static int map_eras(struct names_lock *lock, int fd)
+static int map_era(struct names_lock *lock, int fd)
 {
     struct stat st;
     int result = or_errno(fstat(fd, &st));
@@ -71,10 +75,10 @@ static int map_eras(struct names_lock *lock, int fd)
     if (result < 0)
         return result;
 
-    void *eras = mmap(NULL, ERA_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (eras == MAP_FAILED)
+    void *era = mmap(NULL, ERA_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (era == MAP_FAILED)
         return -errno;
-    lock->eras = eras;
+    lock->era = era;
     return 0;
 }
 
@@ -107,7 +111,7 @@ static int open_file(void *context)
         result = open_in_shared(shared_folders[i]);
     if (result < 0 && !is_unwritable(result))
         return result;
-    if (result >= 0 && map_eras(lock, result) == -ENOMEM) {
+    if (result >= 0 && map_era(lock, result) == -ENOMEM) {
         close(result);
         return -ENOMEM;
     }
@@ -118,7 +122,7 @@ static int open_file(void *context)
 
 static struct flock range_in(const struct names_lock *lock, off_t part, short type)
 {
-    return (struct flock){ .l_type = type, .l_start = part + lock->token, .l_len = lock->is_wide ? PART_BYTES : 1 };
+    return (struct flock){ .l_type = type, .l_start = part + lock->start, .l_len = lock->length };
 }
 
 static int set_range(const struct names_lock *lock, off_t part, short type)
@@ -192,17 +196,10 @@ void names_lock_release(struct names_lock *lock)
 
 unsigned names_lock_era(const struct names_lock *lock)
 {
-    return lock->own_era + (lock->eras ? lock->eras[lock->token % ERA_SLOTS] : 0);
+    return lock->own_era + (lock->era ? *lock->era : 0);
 }
 
-/* The first slot is the wide lock's, which hears of every project. */
 void names_lock_start_era(struct names_lock *lock)
 {
-    if (!lock->eras) {
-        lock->own_era++;
-        return;
-    }
-    lock->eras[lock->token % ERA_SLOTS]++;
-    for (size_t slot = 0; slot < (lock->is_wide ? ERA_SLOTS : 1); slot++)
-        lock->eras[slot]++;
+    atomic_fetch_add(lock->era ?: &lock->own_era, 1);
 }

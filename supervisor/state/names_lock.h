@@ -9,8 +9,9 @@
 struct names_lock;
 
 /*
- * The lock for changes in `project`, or with NULL for changes anywhere, which stands in the way of every project's. It
- * lasts as long as the process. A holder that is stopped keeps the others waiting for `patience_ms` each time. No I/O.
+ * The lock for changes in `project`, or with NULL for changes anywhere. It stands in the way of those for the folders
+ * above and below, and lasts as long as the process. A holder that is stopped keeps the others waiting for
+ * `patience_ms` each time. No I/O.
  */
 struct names_lock *names_lock_open(const struct config *config, const char *project, unsigned patience_ms);
 
@@ -20,8 +21,8 @@ int names_lock_take(struct names_lock *lock, bool alone);
 void names_lock_release(struct names_lock *lock);
 
 /*
- * A number that runs share. One that holds the lock alone starts a new era to tell those whom it stands in the way of
- * that what they remember of repositories is out of date. Neither makes a system call.
+ * A number that runs share. One that holds the lock alone starts a new era to tell the others that what they remember
+ * of repositories is out of date. Neither makes a system call.
  */
 unsigned names_lock_era(const struct names_lock *lock);
 void names_lock_start_era(struct names_lock *lock);

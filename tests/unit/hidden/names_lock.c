@@ -25,10 +25,22 @@ Test(names_lock, gives_up_on_a_holder_that_is_in_the_way)
         bool held_alone, wanted_alone;
         int result;
     } rows[] = {
-        { "/a", "/a", false, false, 0 },     { "/a", "/a", false, true, -EBUSY }, { "/a", "/a", true, false, -EBUSY },
-        { "/a", "/a", true, true, -EBUSY },  { "/a", "/b", true, true, 0 },       { "/a", NULL, false, false, 0 },
-        { "/a", NULL, false, true, -EBUSY }, { "/a", NULL, true, false, -EBUSY }, { NULL, "/a", false, true, -EBUSY },
-        { NULL, "/a", true, false, -EBUSY }, { NULL, NULL, false, true, -EBUSY },
+        { "/a", "/a", false, false, 0 },
+        { "/a", "/a", false, true, -EBUSY },
+        { "/a", "/a", true, false, -EBUSY },
+        { "/a", "/a", true, true, -EBUSY },
+        { "/a", "/b", true, true, 0 },
+        { "/a", NULL, false, false, 0 },
+        { "/a", NULL, false, true, -EBUSY },
+        { "/a", NULL, true, false, -EBUSY },
+        { NULL, "/a", false, true, -EBUSY },
+        { NULL, "/a", true, false, -EBUSY },
+        { NULL, NULL, false, true, -EBUSY },
+        { "/a", "/a/b", false, true, -EBUSY },
+        { "/a/b/c", "/a", true, false, -EBUSY },
+        { "/a/b", "/a/c", true, true, 0 },
+        { "/a/b/c/d/e/f/g/h/i", "/a/b/c/d/e/f/g/h/i/j", true, false, -EBUSY },
+        { "/", "/a", true, false, -EBUSY },
     };
     struct config config = config_in("@home@/.pegg");
 
