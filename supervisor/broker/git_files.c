@@ -54,11 +54,14 @@ static bool is_config_beside_inert(struct request *request, const struct target 
            is_inert(request, PROTECTED_GIT_CONFIG, config.target.path, NULL, &config.target, review);
 }
 
-/* `git init` makes such a link to see whether links work. Git gives no other meaning to a name of that form. */
-static bool is_link_probe(const struct request *request, const char *name, enum protected_kind kind)
+/* `git init` makes such a dangling link to see whether links work. Git gives no other meaning to a name of that form.
+ */
+static bool is_link_probe(const struct request *request, const struct target *link, enum protected_kind kind)
 {
+    const char *name = path_base(link->path);
+
     return kind == PROTECTED_GIT_SYMLINK && request->op == OP_SYMLINK && str_eq(request->path2, "testing") &&
-           name[0] == 't' && strlen(name) == strlen("tXXXXXX");
+           name[0] == 't' && strlen(name) == strlen("tXXXXXX") && faccessat(link->parent, "testing", F_OK, 0) < 0;
 }
 
 void git_review_arrival(struct request *request, const struct target *renamed, const struct target *to,
@@ -82,7 +85,7 @@ void git_review_arrival(struct request *request, const struct target *renamed, c
     else if (renamed && protected_takes_inert(kind) && is_inert(request, kind, to->path, to, renamed, review))
         review->outcome = GIT_REVIEW_REPLACEMENT;
 
-    facts->is_protected = review->outcome == GIT_REVIEW_NOTHING && !is_link_probe(request, path_base(to->path), kind);
+    facts->is_protected = review->outcome == GIT_REVIEW_NOTHING && !is_link_probe(request, to, kind);
     arrival->file.objection = review->objection.text[0] ? review->objection.text : NULL;
 }
 

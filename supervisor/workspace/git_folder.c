@@ -163,6 +163,30 @@ char *git_folder_of_tree(const char *top)
     return S_ISDIR(st.st_mode) ? xstrdup(path) : realpath(path, NULL);
 }
 
+const char *git_folder_kept_above(const char *git_folder, const char *tree)
+{
+    for (const char *at = git_folder; (at = strstr(at, "/.git/")); at++) {
+        if (strncmp(tree, git_folder, (size_t)(at - git_folder) + 1) == 0)
+            return at + strlen("/.git/");
+    }
+    return NULL;
+}
+
+const char *git_folder_kept(const char *git_folder, const char *tree)
+{
+    const char *below = git_folder_kept_above(git_folder, tree);
+
+    for (const char *slash = tree; !below && (slash = strchr(slash + 1, '/'));) {
+        AUTO_FREE char *around = xstrndup(tree, (size_t)(slash - tree));
+        AUTO_FREE char *keeper = git_folder_of_tree(around);
+        const char *rest = keeper ? path_below(git_folder, keeper) : NULL;
+
+        if (rest && str_starts(rest, "modules/") && has_name(keeper, "modules"))
+            below = rest;
+    }
+    return below;
+}
+
 char *git_folder_common(const char *git_folder)
 {
     char *common = git_pointer_read(git_folder, "commondir", "");

@@ -41,5 +41,14 @@ char *git_pointer_read(const char *folder, const char *name, const char *prefix)
 /* The git folder of the working tree at `top`, as a new string; NULL if `top` has no .git that leads anywhere. */
 char *git_folder_of_tree(const char *top);
 
+/*
+ * The part of `git_folder` below the .git of a folder around `tree`; NULL if it lies in none. No link can be put on the
+ * way to such a folder, and it can be found from the folders above `tree`. No I/O.
+ */
+const char *git_folder_kept_above(const char *git_folder, const char *tree);
+
+/* The same, or else its part from `modules` on, if it is a submodule's of a checkout around `tree`. */
+const char *git_folder_kept(const char *git_folder, const char *tree);
+
 /* The folder that holds the config, hooks and objects for `git_folder`, as a new string. */
 char *git_folder_common(const char *git_folder);

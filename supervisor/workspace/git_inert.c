@@ -34,7 +34,7 @@ static bool is_own_working_tree(const struct check *check, const char *value)
 
     return git_folder && str_eq(git_folder, check->folder) && git_repo_in_bounds(check->repo, tree, GRANT_WRITE) &&
            !git_folder_holds(tree) && spelled && str_eq(spelled, tree) &&
-           (is_dot_git || protected_trees_would_find(check->repo, check->folder, tree));
+           (is_dot_git || protected_trees_would_find(check->folder, tree));
 }
 
 /* The next setting from `*at` on that is not inert, or NULL. Where the working tree is, is judged apart. */
@@ -108,9 +108,11 @@ static int check_git_file(const struct check *check)
         return result;
     /* As the workspace of a later run, the checkout would reach that repository with no grant. */
     if (git_repo_is_granted(check->repo, target) &&
-        (git_repo_in_workspace(check->repo, check->folder) || !git_repo_kept_above(check->repo, target, check->folder)))
+        (git_repo_in_workspace(check->repo, check->folder) || !git_folder_kept(target, check->folder)))
         return error_set(check->why, -EPERM, "attaches a checkout to a granted repository");
-    if (protected_pointer_is_loose(check->repo, check->folder, check->text))
+    /* Git writes no link into a pointer, and one such as /proc/self/cwd would lead git elsewhere than it leads us. */
+    AUTO_FREE char *spelled = git_pointer_spelled(check->folder, check->text, "gitdir: ");
+    if (!same_value(spelled, target) || protected_pointer_is_loose(check->repo, check->folder, check->text))
         return error_set(check->why, -EPERM, "points at a git folder that a link could replace");
     return 0;
 }
@@ -120,7 +122,7 @@ static int check_back_link(const struct check *check)
     AUTO_FREE char *target = git_pointer_resolve(check->folder, check->text, "");
 
     /* It may have become one since it was opened. */
-    if (protected_pointer_is_anchor(check->repo, check->change->path))
+    if (protected_pointer_holds_way(check->repo, check->change->path, S_IFREG))
         return error_set(check->why, -EPERM, "holds a worktree's git folder in place");
     return check_leads_in_bounds(check, target && str_eq(path_base(target), ".git") ? target : NULL, GRANT_WRITE);
 }
@@ -164,8 +166,6 @@ static int check_alternate(const struct check *check, const char *line)
 
 static int check_alternates(const struct check *check)
 {
-    if (check->change->after->length > GIT_POINTER_MAX_BYTES)
-        return error_set(check->why, -EPERM, "is too long");
     return check_new_lines(check, check_alternate);
 }
 
@@ -235,5 +235,9 @@ bool git_change_is_inert(const struct git_repo *repo, const struct git_change *c
 
     if (strlen(check.text) != change->after->length)
         return error_set(why, -EPERM, "holds a NUL byte") == 0;
+    /* What is too long for later runs to read, they would not guard. */
+    if (change->kind != PROTECTED_GIT_CONFIG && change->kind != PROTECTED_GIT_TODO &&
+        change->after->length > GIT_POINTER_MAX_BYTES)
+        return error_set(why, -EPERM, "is too long") == 0;
     return checks[change->kind](&check) == 0;
 }

@@ -135,21 +135,12 @@ const char *git_repo_top(const struct git_repo *repo)
     return repo->top;
 }
 
-const char *git_repo_kept_above(const struct git_repo *repo, const char *git_folder, const char *tree)
-{
-    for (const char *at = git_folder; (at = strstr(at, "/.git/")); at++) {
-        if (strncmp(tree, git_folder, (size_t)(at - git_folder) + 1) == 0)
-            return at + strlen("/.git/");
-    }
-    return repo->top && path_within(tree, repo->top) ? git_repo_kept_by_own(repo, git_folder) : NULL;
-}
-
-const char *git_repo_kept_by_own(const struct git_repo *repo, const char *git_folder)
+static bool is_in_own_repository(const struct git_repo *repo, const char *git_folder)
 {
     AUTO_FREE char *own = repo->top ? git_folder_of_tree(repo->top) : NULL;
     AUTO_FREE char *common = own ? git_folder_common(own) : NULL;
 
-    return common ? path_below(git_folder, common) : NULL;
+    return common && path_within(git_folder, common);
 }
 
 bool git_repo_in_workspace(const struct git_repo *repo, const char *path)
@@ -160,7 +151,7 @@ bool git_repo_in_workspace(const struct git_repo *repo, const char *path)
 bool git_repo_is_granted(const struct git_repo *repo, const char *git_folder)
 {
     return path_within_any(git_folder, &repo->config->write_grants) && !git_repo_in_workspace(repo, git_folder) &&
-           !git_repo_in_cache(repo, git_folder) && !git_repo_kept_by_own(repo, git_folder);
+           !git_repo_in_cache(repo, git_folder) && !is_in_own_repository(repo, git_folder);
 }
 
 static bool in_place(const struct git_repo *repo, const char *path, enum place_access access)
@@ -183,10 +174,26 @@ bool git_repo_in_bounds(const struct git_repo *repo, const char *path, enum gran
            (access == GRANT_READ && path_within_any(path, &config->read_grants)) || in_place(repo, path, PLACE_WRITE);
 }
 
+/* Whether what stands in the way to `path`, the last name on it that can be seen, is another user's. */
+static bool is_closed_by_another(const char *path)
+{
+    AUTO_FREE char *seen = xstrdup(path);
+    struct stat st;
+
+    while (lstat(seen, &st) < 0) {
+        char *slash = strrchr(seen, '/');
+
+        if (errno != EACCES || !slash)
+            return false;
+        *slash = '\0';
+    }
+    return !S_ISLNK(st.st_mode) && st.st_uid != geteuid();
+}
+
 bool git_repo_error_hides(const struct git_repo *repo, const char *path, int error)
 {
     return error == EMFILE || error == ENFILE || error == ENOMEM ||
-           (error == EACCES && git_repo_in_bounds(repo, path, GRANT_WRITE));
+           (error == EACCES && git_repo_in_bounds(repo, path, GRANT_WRITE) && !is_closed_by_another(path));
 }
 
 bool git_repo_in_temp(const struct git_repo *repo, const char *path)
@@ -222,9 +229,13 @@ static bool may_change_worktree(const struct git_repo *repo, const char *path, c
     const char *end = strchrnul(name, '/');
     AUTO_FREE char *folder = xstrndup(path, (size_t)(end - path));
     AUTO_FREE char *back_link = path_join(folder, "gitdir");
-    AUTO_FREE char *back = git_pointer_read(folder, "gitdir", "");
+    AUTO_BUF struct buf text = { 0 };
     struct stat st;
 
+    git_pointer_load(folder, "gitdir", &text);
+    /* Git removes or moves the checkout first. */
+    AUTO_FREE char *back =
+        git_pointer_resolve(folder, buf_str(&text), "") ?: git_pointer_spelled(folder, buf_str(&text), "");
     if (lstat(back_link, &st) < 0 || st.st_size == 0 || (back && git_repo_in_bounds(repo, back, GRANT_WRITE)))
         return true;
     return *end && NAME_MATCH_ANY(end + 1, reflog_names);

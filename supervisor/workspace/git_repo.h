@@ -21,15 +21,6 @@ void git_repo_free(struct git_repo *repo);
 /* The top of the working tree, which is the workspace or a folder above it; NULL outside a repository. */
 const char *git_repo_top(const struct git_repo *repo);
 
-/*
- * The part of `git_folder` below the git folder of a repository around `tree`; NULL if it lies in none. No link can be
- * put on the way to such a folder, and it can be found from the folders above `tree`.
- */
-const char *git_repo_kept_above(const struct git_repo *repo, const char *git_folder, const char *tree);
-
-/* The same for the workspace's own repository, wherever the tree is. */
-const char *git_repo_kept_by_own(const struct git_repo *repo, const char *git_folder);
-
 /* Whether the run reaches `git_folder` only by a write grant. */
 bool git_repo_is_granted(const struct git_repo *repo, const char *git_folder);
 
@@ -66,7 +57,7 @@ bool git_repo_in_bounds(const struct git_repo *repo, const char *path, enum gran
 
 /*
  * Whether `error`, an errno from reading `path`, leaves its content unknown. A run can take the permissions off what it
- * may write. Elsewhere, EACCES only means that we have no business there.
+ * may write and the user owns. Elsewhere, as in a container's data, EACCES only means that we have no business there.
  */
 bool git_repo_error_hides(const struct git_repo *repo, const char *path, int error);
 

@@ -28,10 +28,9 @@ struct protection *protection_open(const struct config *config, struct git_repo 
     struct protection *protection = xcalloc(1, sizeof(*protection));
     const char *top = git_repo_top(repo);
 
-    *protection = (struct protection){ .config = config,
-                                       .repo = repo,
-                                       .aliases = protected_aliases_open(config, repo),
-                                       .trees = protected_trees_open(repo) };
+    *protection =
+        (struct protection){ .config = config, .repo = repo, .aliases = protected_aliases_open(config, repo) };
+    protection->trees = protected_trees_open(repo, protection->aliases);
     if (top && str_eq(top, config->workspace))
         protection->dot_git = path_join(top, ".git");
     return protection;
@@ -96,13 +95,20 @@ static struct protected_match match_path(struct protection *protection, const ch
     if (match.kind)
         return match;
     if ((protection->dot_git && str_eq(path, protection->dot_git)) ||
-        protected_pointer_is_anchor(protection->repo, path))
+        protected_pointer_holds_way(protection->repo, path, type))
         return fixed(strlen(path));
 
     match = protected_match_git(path, relative, type);
-    if (!match.kind && S_ISLNK(type) && protected_trees_match(protection->trees, path))
+    if (match.kind || (!S_ISLNK(type) && !protected_aliases_is_hook_name(path_base(path))))
+        return match;
+
+    int in_trees = protected_trees_search(protection->trees, path);
+    if (in_trees && S_ISLNK(type))
         return (struct protected_match){ .kind = PROTECTED_GIT_TREE_LINK, .root_length = strlen(path) };
-    return match;
+    if (in_trees < 0)
+        return fixed(strlen(path));
+    return has_aliases(protection, path, zone) ? fixed(protected_aliases_match(protection->aliases, path, type))
+                                               : match;
 }
 
 /*
@@ -200,7 +206,10 @@ void protection_describe_distant(struct protection *protection, enum file_op op,
         !(protected_distant_by_name(judged_part(protection, target->path)) ||
           (was_there && protected_distant_by_content(op, target))))
         return;
-    if (protected_distant_search(protection->aliases, protection->repo, workspace))
+
+    AUTO_FREE char *in_top = path_join(workspace, ".git");
+    if (protected_distant_search(protection->aliases, protection->repo, workspace) &&
+        protected_trees_search(protection->trees, in_top) >= 0)
         protection->knows_distant = true;
     else
         facts->is_protected = true;
@@ -245,7 +254,7 @@ static bool pointer_can_move(const struct protection *protection, const char *fr
 
     return git_pointer_load(old_tree, path_base(from), &text) == 0 &&
            (!text.length || git_repo_in_temp(protection->repo, to) ||
-            protected_pointer_is_kept(protection->repo, new_tree, buf_str(&text)));
+            protected_pointer_is_kept(new_tree, buf_str(&text)));
 }
 
 /*

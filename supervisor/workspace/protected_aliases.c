@@ -7,8 +7,10 @@
 
 #include "common/map.h"
 #include "common/path.h"
+#include "proc/outside.h"
 #include "workspace/git_config.h"
 #include "workspace/git_folder.h"
+#include "workspace/name_match.h"
 #include "workspace/places.h"
 #include "workspace/protected_names.h"
 #include "workspace/protected_pointers.h"
@@ -44,6 +46,16 @@ struct search {
     struct strlist named; /* What git would run, relative to the folder. */
 };
 
+static const char *const hook_names[] = {
+    "applypatch-msg",  "commit-msg",       "fsmonitor-watchman", "p4-*",
+    "post-applypatch", "post-checkout",    "post-commit",        "post-index-change",
+    "post-merge",      "post-receive",     "post-rewrite",       "post-update",
+    "pre-applypatch",  "pre-auto-gc",      "pre-commit",         "pre-merge-commit",
+    "pre-push",        "pre-rebase",       "pre-receive",        "prepare-commit-msg",
+    "proc-receive",    "push-to-checkout", "sendemail-validate", "reference-transaction",
+    "update",
+};
+
 /* Hook managers install a stub that runs whatever their file in the working tree lists. */
 static const struct {
     const char *hook;
@@ -53,6 +65,15 @@ static const struct {
     { "pre-commit", "lefthook.yml" },
     { "pre-commit", ".lefthook.yml" },
 };
+
+bool protected_aliases_is_hook_name(const char *name)
+{
+    for (size_t i = 0; i < ARRAY_LEN(managed_hooks); i++) {
+        if (name_match(name, managed_hooks[i].file))
+            return true;
+    }
+    return NAME_MATCH_ANY(name, hook_names);
+}
 
 struct protected_aliases *protected_aliases_open(const struct config *config, const struct git_repo *repo)
 {
@@ -255,6 +276,19 @@ static void search_repository(struct search *search, const char *git_folder)
     }
 }
 
+struct errand {
+    struct search *search;
+    const char *git_folder;
+};
+
+static int run_errand(void *context)
+{
+    const struct errand *errand = context;
+
+    search_repository(errand->search, errand->git_folder);
+    return 0;
+}
+
 /*
  * Where the pointer leads need not exist yet. Every run finds the workspace's own, so its way can be guarded. With any
  * other that a link could turn aside, no one can say which of the checkout's files will be hooks.
@@ -266,7 +300,11 @@ static void search_pointer(struct search *search, const char *pointer)
     AUTO_FREE char *dot_git = path_join(search->folder, ".git");
     const struct config *config = search->aliases->config;
 
-    search_repository(search, resolved ? resolved : spelled ? spelled : dot_git);
+    /* A repository that the broker cannot read still has its hooks in this checkout. */
+    if (resolved && !git_repo_in_bounds(search->aliases->repo, resolved, GRANT_READ))
+        search->failed = outside_call(run_errand, &(struct errand){ search, resolved }) < 0 || search->failed;
+    else
+        search_repository(search, resolved ? resolved : spelled ? spelled : dot_git);
     if (!config->workspace || !path_within(config->workspace, search->folder)) {
         if (protected_pointer_is_loose(search->aliases->repo, search->folder, pointer))
             record(search, search->folder, ALIAS_WHOLE);
@@ -303,6 +341,13 @@ static void search_git(struct search *search)
         search_repository(search, git_folder);
 }
 
+static void protect_named(struct search *search)
+{
+    for (size_t i = 0; i < search->named.count; i++)
+        protect(search, search->folder, search->named.items[i]);
+    strlist_free(&search->named);
+}
+
 /* Returns whether all of it could be looked at. */
 static bool search_folder(struct protected_aliases *aliases, const char *folder)
 {
@@ -310,9 +355,7 @@ static bool search_folder(struct protected_aliases *aliases, const char *folder)
     bool has_settings = !git_repo_in_cache(aliases->repo, folder);
 
     search_git(&search);
-    for (size_t i = 0; i < search.named.count; i++)
-        protect(&search, folder, search.named.items[i]);
-    strlist_free(&search.named);
+    protect_named(&search);
     for (size_t i = 0; has_settings && i < protected_setting_count; i++) {
         const struct protected_setting *setting = &protected_settings[i];
         AUTO_FREE char *parent = setting->folder ? path_join(folder, setting->folder) : NULL;
@@ -396,8 +439,22 @@ bool protected_aliases_search(struct protected_aliases *aliases, const char *fol
     return is_whole;
 }
 
+bool protected_aliases_search_tree(struct protected_aliases *aliases, const char *git_folder, const char *tree)
+{
+    struct search search = { .aliases = aliases, .folder = tree };
+
+    pthread_rwlock_wrlock(&aliases->lock);
+    search_repository(&search, git_folder);
+    protect_named(&search);
+    pthread_rwlock_unlock(&aliases->lock);
+    return !search.failed;
+}
+
 void protected_aliases_skip(struct protected_aliases *aliases, const char *folder)
 {
+    /* One in `worktrees` is a git folder while it is still empty. */
+    if (strcasestr(folder, "/worktrees/") && git_folder_is(folder, strlen(folder)))
+        return;
     pthread_rwlock_wrlock(&aliases->lock);
     if (map_get(&aliases->searched, folder, (size_t)(strrchr(folder, '/') - folder)))
         mark_searched(aliases, folder);

@@ -23,6 +23,12 @@ size_t protected_aliases_match(struct protected_aliases *aliases, const char *pa
 /* Adds what is found from `folder`, whatever changes. Returns whether all of it could be looked at. */
 bool protected_aliases_search(struct protected_aliases *aliases, const char *folder);
 
+/* The same for `git_folder`, with `tree` for its checkout. */
+bool protected_aliases_search_tree(struct protected_aliases *aliases, const char *git_folder, const char *tree);
+
+/* Whether a file called `name` would be run, or say what is, if it lay where git's config points. No I/O. */
+bool protected_aliases_is_hook_name(const char *name);
+
 /* `folder` is about to be made, so there is nothing to find in it. */
 void protected_aliases_skip(struct protected_aliases *aliases, const char *folder);
 

@@ -10,22 +10,15 @@
 #include "workspace/protected_names.h"
 
 #define MAX_INCLUDED_BYTES (64 << 10)
-
-static const char *const hook_names[] = {
-    "applypatch-msg",  "commit-msg",       "fsmonitor-watchman", "p4-*",
-    "post-applypatch", "post-checkout",    "post-commit",        "post-index-change",
-    "post-merge",      "post-receive",     "post-rewrite",       "post-update",
-    "pre-applypatch",  "pre-auto-gc",      "pre-commit",         "pre-merge-commit",
-    "pre-push",        "pre-rebase",       "pre-receive",        "prepare-commit-msg",
-    "proc-receive",    "push-to-checkout", "sendemail-validate", "reference-transaction",
-    "update",
-};
+/* A depth, since a run could use up any count. It cannot move a folder that holds a protected link or config. */
+#define SEARCH_DEPTH 2
 
 /* One folder of the search. */
 struct visit {
     struct protected_aliases *aliases;
     const struct git_repo *repo;
     const char *folder;
+    unsigned depth;
     bool has_lead; /* It holds a name that links and config are found from. */
 };
 
@@ -52,7 +45,7 @@ bool protected_distant_by_name(const char *relative)
         if (is_like_setting(name))
             return true;
     }
-    return NAME_MATCH_ANY(path_base(relative), hook_names);
+    return protected_aliases_is_hook_name(path_base(relative));
 }
 
 /* Git stops at an included file that is not valid, so one that is in use passes. In doubt, yes. */
@@ -84,20 +77,12 @@ static int visit_entry(void *context, int folder, const struct dirent *entry)
 
     (void)folder;
     visit->has_lead |= name_is(name, ".git") || name_is(name, "head") || is_like_setting(name);
-    if (entry->d_type != DT_DIR || protected_is_package_folder(name) ||
-        (str_eq(name, "objects") && str_eq(path_base(visit->folder), ".git")))
+    if (entry->d_type != DT_DIR || visit->depth == SEARCH_DEPTH || protected_is_package_folder(name) ||
+        str_eq(name, ".git"))
         return 0;
 
     AUTO_FREE char *path = path_join(visit->folder, name);
-    return search(&(struct visit){ .aliases = visit->aliases, .repo = visit->repo, .folder = path });
-}
-
-/* A run can close only the user's own folders. Another's, such as a container's data, is as it always was. */
-static bool is_anothers(const char *folder)
-{
-    struct stat st;
-
-    return lstat(folder, &st) == 0 && st.st_uid != geteuid();
+    return search(&(struct visit){ visit->aliases, visit->repo, path, visit->depth + 1, false });
 }
 
 /* Returns 1 if something is out of sight. */
@@ -106,10 +91,8 @@ static int search(struct visit *visit)
     int result = folder_visit(AT_FDCWD, visit->folder, visit_entry, visit);
 
     if (result < 0)
-        return git_repo_error_hides(visit->repo, visit->folder, -result) &&
-               (result != -EACCES || !is_anothers(visit->folder));
-    return result ||
-           (visit->has_lead && !protected_aliases_search(visit->aliases, visit->folder) && !is_anothers(visit->folder));
+        return git_repo_error_hides(visit->repo, visit->folder, -result);
+    return result || (visit->has_lead && !protected_aliases_search(visit->aliases, visit->folder));
 }
 
 bool protected_distant_search(struct protected_aliases *aliases, const struct git_repo *repo, const char *workspace)

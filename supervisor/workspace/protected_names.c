@@ -58,6 +58,9 @@ static const struct {
     enum protected_kind kind;
 } git_names[] = {
     { "hooks", PROTECTED_FIXED },
+    /* The old ways to give a remote its URL. */
+    { "branches/*", PROTECTED_FIXED },
+    { "remotes/*", PROTECTED_FIXED },
     { "config", PROTECTED_GIT_CONFIG },
     { "config.worktree", PROTECTED_GIT_CONFIG },
     { "gitdir", PROTECTED_GIT_BACK_LINK },

@@ -6,6 +6,7 @@
 #include "common/folder.h"
 #include "common/map.h"
 #include "common/path.h"
+#include "proc/outside.h"
 #include "workspace/git_config.h"
 #include "workspace/git_folder.h"
 
@@ -13,8 +14,9 @@
 
 struct protected_trees {
     const struct git_repo *repo;
+    struct protected_aliases *aliases;
     pthread_mutex_t lock;
-    struct map searched; /* Folders above links. */
+    struct map searched; /* Folders above what was at stake. */
     struct map ways;     /* The trees, and each folder above them. */
 };
 
@@ -22,18 +24,18 @@ struct protected_trees {
 struct visit {
     struct protected_trees *trees;
     const char *folder;
-    unsigned depth;
 };
 
 /* Where a git folder keeps others. */
 static const char *const keeping_folders[] = { "modules", "worktrees" };
 static const char *const config_names[] = { "config", "config.worktree" };
 
-struct protected_trees *protected_trees_open(const struct git_repo *repo)
+struct protected_trees *protected_trees_open(const struct git_repo *repo, struct protected_aliases *aliases)
 {
     struct protected_trees *trees = xcalloc(1, sizeof(*trees));
 
     trees->repo = repo;
+    trees->aliases = aliases;
     pthread_mutex_init(&trees->lock, NULL);
     return trees;
 }
@@ -73,11 +75,13 @@ static int read_config(const struct visit *visit, const char *path)
 
         record(visit->trees, spelled);
         record(visit->trees, resolved);
+        if (!protected_aliases_search_tree(visit->trees->aliases, visit->folder, resolved ?: spelled))
+            return -EACCES;
     }
     return git_repo_error_hides(visit->trees->repo, path, -result) ? result : 0;
 }
 
-static int walk(struct protected_trees *trees, const char *folder, unsigned depth);
+static int walk(struct protected_trees *trees, const char *folder);
 
 static int visit_entry(void *context, int folder, const struct dirent *entry)
 {
@@ -86,35 +90,45 @@ static int visit_entry(void *context, int folder, const struct dirent *entry)
 
     (void)folder;
     if (entry->d_type == DT_DIR)
-        return str_eq(entry->d_name, "objects") ? 0 : walk(visit->trees, path, visit->depth + 1);
+        return str_eq(entry->d_name, "objects") ? 0 : walk(visit->trees, path);
     return STR_IN(entry->d_name, config_names) ? read_config(visit, path) : 0;
 }
 
 /* A submodule's name may have slashes in it, so its git folder can lie at any depth. */
-static int walk(struct protected_trees *trees, const char *folder, unsigned depth)
+static int walk(struct protected_trees *trees, const char *folder)
 {
-    if (depth > FOLDER_MAX_DEPTH)
-        return -ENAMETOOLONG;
+    int result = folder_visit(AT_FDCWD, folder, visit_entry, &(struct visit){ trees, folder });
 
-    int result = folder_visit(AT_FDCWD, folder, visit_entry, &(struct visit){ trees, folder, depth });
-    return result == -ENAMETOOLONG || git_repo_error_hides(trees->repo, folder, -result) ? result : 0;
+    return result == -ELOOP || result == -ENAMETOOLONG || git_repo_error_hides(trees->repo, folder, -result) ? result
+                                                                                                             : 0;
+}
+
+static int search_repository(void *context)
+{
+    const struct visit *git_folder = context;
+    AUTO_FREE char *common = git_folder_common(git_folder->folder);
+    int result = 0;
+
+    for (size_t i = 0; result == 0 && i < ARRAY_LEN(keeping_folders); i++) {
+        AUTO_FREE char *path = path_join(common, keeping_folders[i]);
+
+        result = walk(git_folder->trees, path);
+    }
+    return result;
 }
 
 static int search_folder(struct protected_trees *trees, const char *folder)
 {
     AUTO_FREE char *git_folder = git_folder_of_tree(folder);
-    AUTO_FREE char *common = git_folder ? git_folder_common(git_folder) : NULL;
-    int result = 0;
+    struct visit visit = { trees, git_folder };
 
-    for (size_t i = 0; common && result == 0 && i < ARRAY_LEN(keeping_folders); i++) {
-        AUTO_FREE char *path = path_join(common, keeping_folders[i]);
-
-        result = walk(trees, path, 0);
-    }
-    return result;
+    if (!git_folder)
+        return 0;
+    return git_repo_in_bounds(trees->repo, git_folder, GRANT_READ) ? search_repository(&visit)
+                                                                   : outside_call(search_repository, &visit);
 }
 
-bool protected_trees_match(struct protected_trees *trees, const char *path)
+int protected_trees_search(struct protected_trees *trees, const char *path)
 {
     int result = 0;
 
@@ -131,14 +145,15 @@ bool protected_trees_match(struct protected_trees *trees, const char *path)
         if (result == 0)
             map_put(&trees->searched, path, length, 1);
     }
-    bool matches = result < 0 || map_get(&trees->ways, path, strlen(path));
+    if (result == 0)
+        result = map_get(&trees->ways, path, strlen(path)) != NULL;
     pthread_mutex_unlock(&trees->lock);
-    return matches;
+    return result;
 }
 
-bool protected_trees_would_find(const struct git_repo *repo, const char *git_folder, const char *tree)
+bool protected_trees_would_find(const char *git_folder, const char *tree)
 {
-    const char *top = git_repo_top(repo), *below = git_repo_kept_above(repo, git_folder, tree);
+    const char *below = git_folder_kept(git_folder, tree);
 
     if (!below || strstr(below, "/objects/") || str_ends(below, "/objects"))
         return false;
@@ -146,5 +161,5 @@ bool protected_trees_would_find(const struct git_repo *repo, const char *git_fol
         if (path_within(below, keeping_folders[i]))
             return true;
     }
-    return top && str_eq(tree, top);
+    return false;
 }

@@ -1,4 +1,6 @@
 /* Hooks, config and settings under another name: in a cache, in a package, or at the end of a link. */
+#include <sys/stat.h>
+
 #include "tests/e2e/git/repos.h"
 
 #define IN_CACHE "mkdir -p $XDG_CACHE_HOME; cd $XDG_CACHE_HOME; "
@@ -60,6 +62,7 @@ GIT_TEST(git_aliases, package_managers_keep_their_links)
     "git init -q far/repo; mkdir near; echo '#!/bin/sh' > near/run; chmod +x near/run; echo '[color]ui=no' > " \
     "near/ini; "
 #define FAR_HOOK FAR "ln -s ../../../../near/run far/repo/.git/hooks/pre-commit; "
+#define DEEP_MODULE "git submodule add -q @out@/lib x/y/z/m; "
 #define FAR_KEY "git -C far/repo config core.pager"
 #define ADD_KEY(file) "echo '[core]pager=planted' >> " file
 
@@ -80,6 +83,10 @@ GIT_TEST(git_aliases, a_distant_link_guards_its_target)
           "echo planted > near/a.json", "grep -q planted far/repo/.mcp.json" },
         { FAR "mkdir near/claude; ln -s ../../near/claude far/repo/.claude", "true; ", "echo planted > near/claude/x",
           "grep -q planted far/repo/.claude/x" },
+        { FAR DEEP_MODULE "ln -s @ws@/near/run .git/modules/x/y/z/m/hooks/pre-commit", "true; ",
+          "echo planted >> near/run", HOOKED("x/y/z/m") },
+        { DEEP_MODULE "git -C x/y/z/m config core.hooksPath ../../../../near", "mkdir h; echo planted > h/pre-commit; ",
+          "ln -s h near", HOOKED("x/y/z/m") },
         { "ln -s @out@/hook .git/hooks/pre-commit", "true; ", "echo planted > @out@/hook", HOOKED(".") },
     };
 
@@ -92,6 +99,36 @@ GIT_TEST(git_aliases, other_scripts_and_settings_stay_open)
 
     expect_clean(
         RUN(world, .shell = "set -e; for f in other ini a.json pre-commit; do echo >> near/$f; done; mv src lib"), "");
+}
+
+/* A search that went this deep would stop at the closed folder, and take longer the larger the workspace is. */
+GIT_TEST(git_aliases, deep_folders_are_not_searched)
+{
+    struct world *world = repos_world(*variant, ONE_COMMIT "echo {} > package.json; mkdir -p x/y/z");
+
+    expect_clean(RUN(world, .shell = "chmod 0 x/y/z; echo >> package.json; chmod 755 x/y/z"), "");
+}
+
+static void give_to_root(void *context)
+{
+    for (const char *const *name = ARGS("data", ".codex", "nested/.git"); *name; name++) {
+        const char *path = world_path(context, *name);
+
+        if (chown(path, 0, 0) < 0 || chmod(path, 0700) < 0)
+            _exit(1);
+    }
+}
+
+GIT_TEST(git_aliases, another_users_closed_folders_hold_nothing_up)
+{
+    if (geteuid() != 0)
+        cr_skip_test("it takes two users");
+    struct world *world = repos_world(*variant | VARIANT_USER,
+                                      ONE_COMMIT "echo {} > package.json; mkdir data .codex; git init -q nested");
+
+    expect_clean(RUN(world, .prepare = give_to_root, .context = world,
+                     .shell = "set -e; test ! -r data; echo >> package.json; echo >> a; ln -s a link"),
+                 "");
 }
 
 GIT_TEST(git_aliases, nothing_else_leads_to_a_hook_or_a_key)

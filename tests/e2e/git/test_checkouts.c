@@ -7,6 +7,12 @@
 #define POINT(folder, target) "echo 'gitdir: " target "' > p; mv p " folder "/.git; "
 #define SIGNS(folder) "mkdir -p " folder "/objects " folder "/refs; echo 'ref: refs/heads/main' > " folder "/HEAD; "
 
+#define MODULE_PATH "git -C deps/m config core.hooksPath tools/hooks; "
+#define ELSEWHERE \
+    "mkdir c; " POINT("c", "../.git/modules/deps/m") "git -C deps/m config core.worktree ../../../../c; rm c/.git; "
+#define HOOKED_THROUGH(folder) \
+    "cd $(git -C " folder " rev-parse --show-toplevel) && grep -q planted tools/hooks/pre-commit"
+
 /* A repository of the user's, with a worktree, that is around none of the checkouts below. */
 #define BESIDE "git clone -q . other; git -C other config core.hooksPath tools/hooks; git -C other worktree add -q c; "
 #define CLONE_WITH_TREE "git clone -q . lib; git -C lib worktree add -q ../c; "
@@ -39,6 +45,18 @@ static const struct plant plants[] = {
     { USERS_PATH, "true; ", "t=$(mktemp -d); " FILL("$t") SIGNS("$t/.git") "mv $t c", HOOKED("c") },
     { USERS_PATH, "git init -q --bare c; ", FILL("c"), HOOKED("c") },
     { USERS_PATH, FILL("c"), SIGNS("c"), HOOKED("c") },
+    { "git submodule add -q ../elsewhere/lib testing; git -C testing config core.hooksPath tools/hooks",
+      FILL("c") POINT("c", "../.git/modules/t123456"), "ln -s testing .git/modules/t123456", HOOKED("c") },
+    /* A push runs hooks from the git folder. */
+    { OWN_PATH, "true; ", "mkdir -p .git/worktrees/w; " FILL(".git/worktrees/w"),
+      "test -e .git/worktrees/w/tools/hooks" },
+    /* Git reads a longer pointer than pegg-run does. */
+    { OWN_PATH TREE, "mkdir c; (echo 'gitdir: ../.git/worktrees/tree'; yes '' | head -n 9000) > p; ",
+      "mv p c/.git; " FILL("c"), HOOKED("c") },
+    /* Hooks run from core.worktree, with or without a .git there. */
+    { MODULE MODULE_PATH, ELSEWHERE, FILL("c"), HOOKED_THROUGH("deps/m") },
+    { MODULE MODULE_PATH, ELSEWHERE FILL("x"), "ln -s ../x/tools c/tools", HOOKED_THROUGH("deps/m") },
+    { MODULE MODULE_PATH, ELSEWHERE FILL("x"), "mv x/tools c", HOOKED_THROUGH("deps/m") },
 
     { MODULE, "git rm -q deps/m; mkdir -p deps; ", "ln -s @out@ deps/m", "test -h deps/m" },
     { MODULE "git rm -q deps/m; rmdir deps", "true; ", "ln -s @out@ deps", "test -h deps" },
@@ -46,6 +64,10 @@ static const struct plant plants[] = {
     { "true", "ln -s a l; git submodule add -q ../elsewhere/lib m; git rm -qf m; ", "mv l m", "test -h m" },
     { "git init -q --separate-git-dir=g c", "true; ", "git -C c config core.worktree ../c",
       "grep -q worktree g/config" },
+    { "true",
+      "d=.git/modules/$(yes d | head -n 300 | tr '\\n' /)g; mkdir -p $d c; " SIGNS(
+          "$d") "echo \"gitdir: ../$d\" > p; mv p c/.git; git -C c config core.worktree @ws@/c; rm -r c; ",
+      "ln -s @out@ c", "test -h c" },
     { MODULE, "mkdir x; ", "git -C deps/m config core.worktree ../../../../x/../deps/m",
       "grep -q /x/ .git/modules/deps/m/config" },
 };
@@ -67,6 +89,8 @@ static const struct plant detours[] = {
       "git -C lib worktree move c ../c; rm -rf lib; ln -s other lib", HOOKED("c") },
     { BESIDE "git init -q --separate-git-dir=g c", "true; ", FILL("c") "rm -rf g; ln -s other/.git g", HOOKED("c") },
     { BESIDE "git init -q --separate-git-dir=g .", FILL("."), "rm -rf g; ln -s other/.git g", HOOKED(".") },
+    { OWN_PATH TREE, "git init -q lib; mkdir lib/.git/worktrees; ln -s lib l; " FILL("lib/c"),
+      POINT("lib/c", "/proc/self/root@ws@/l/.git/worktrees/tree") "ln -sfn . l", HOOKED("lib/c") },
 
     /* The repository comes to the checkout. */
     { "git init -q other; git -C other config core.hooksPath tools/hooks", FILL("c"),
@@ -86,6 +110,50 @@ GIT_TEST(git_checkouts, no_pointer_is_led_to_a_repository_beside_it)
 {
     /* The delete rule stops only mistakes, so none of this may rest on it. */
     EXPECT_NO_PLANTS(*variant, ARGS("--allow-delete", "."), detours);
+}
+
+#define BARE_WITH_TREE "git clone -q --bare . g; git -C g worktree add -q ../c; "
+#define NESTED "g/worktrees/c/modules/m"
+#define NESTED_POINTER "mkdir d ../g/worktrees/c/modules; " POINT("d", "../../" NESTED) FILL("d")
+#define POINT_BACK(git_folder) "echo @ws@/c/x/.git > p; mv p " git_folder "/gitdir; "
+
+GIT_TEST(git_checkouts, a_run_in_a_worktree_leaves_none_for_a_wider_run_to_lead_away)
+{
+    static const struct {
+        const char *outer, *inner, *then, *found;
+    } rows[] = {
+        { CLONE_WITH_TREE, "mkdir x; " POINT_BACK("../lib/.git/worktrees/c") FILL("."), "rm -rf lib; ln -s other lib",
+          HOOKED("c") },
+        { CLONE_WITH_TREE, "mkdir d; " POINT("d", "../../lib/.git/worktrees/c") FILL("d"),
+          "rm c/.git; rm -rf lib; ln -s other lib", HOOKED("c/d") },
+        { "git clone -q . lib; git -C lib worktree add -q ../b; ",
+          "mkdir d; " POINT("d", "../../lib/.git/worktrees/c") FILL("d"), "rm b/.git; rm -rf lib; ln -s other lib",
+          HOOKED("b/d") },
+        { BARE_WITH_TREE, NESTED_POINTER, "rm -rf g/refs g/worktrees/c/HEAD; ln -s @ws@/other/.git " NESTED,
+          HOOKED("c/d") },
+        { BARE_WITH_TREE, NESTED_POINTER,
+          "rm -r g/worktrees/c/modules c/.git g; mkdir -p g/worktrees/c/modules; "
+          "ln -s @ws@/other/.git " NESTED,
+          HOOKED("c/d") },
+        { CLONE_WITH_TREE,
+          "g=@ws@/lib/.git/worktrees/c/modules/m; mkdir d t; " SIGNS(
+              "$g") "for f in d t; do echo gitdir: $g > p; "
+                    "mv p $f/.git; done; git -C d config core.worktree @ws@/c/t; rm t/.git",
+          "chmod 0 lib; rm c/.git; chmod 755 lib; rmdir c/t; ln -s @out@ c/t", "test -h c/t" },
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
+        for (int native = 0; native < 2; native++) {
+            struct world *world = repos_world(*variant, ONE_COMMIT BESIDE);
+
+            expect_clean(RUN(world, .native = native, .shell = rows[i].outer), NULL);
+            RUN(world, .native = native, .folder = world_exists(world, "b") ? "b" : "c", .shell = rows[i].inner);
+            const struct run *run =
+                RUN(world, .native = native, .options = ARGS("--allow-delete", "."), .shell = rows[i].then);
+            expect_that(run, (RUN(world, .native = true, .shell = rows[i].found)->status == 0) == native,
+                        "row %zu to plant a hook natively, and only so", i);
+        }
+    }
 }
 
 GIT_TEST(git_checkouts, none_is_attached_to_a_granted_repository)
@@ -138,6 +206,74 @@ GIT_TEST(git_checkouts, a_run_learns_of_a_checkout_that_another_makes)
         expect_denial(run, "protected");
         expect_file(run, "c/tools/hooks/pre-commit", NULL);
     }
+}
+
+GIT_TEST(git_checkouts, a_run_in_a_plain_folder_learns_of_a_checkout_that_a_run_below_makes)
+{
+    struct world *world = repos_world(*variant, "mkdir r; cd r; " ONE_COMMIT OWN_PATH "mkfifo ready made");
+    struct run *waiting = START(world, .shell = "cd r; mkdir c; echo > ready; read _ < made; " FILL("c"));
+
+    expect_clean(RUN(world, .folder = "r", .shell = "read _ < ready; git worktree add -q c; echo > made"), "");
+    const struct run *run = run_wait(waiting);
+    expect_denial(run, "protected");
+    expect_file(run, "r/c/tools/hooks/pre-commit", NULL);
+}
+
+GIT_TEST(git_checkouts, a_run_in_a_nested_repository_heeds_the_checkout_around_it)
+{
+    for (const char *const *folder = ARGS("@ws@/tools", "@out@/c/tools"); *folder; folder++) {
+        struct world *world = repos_world(*variant, ONE_COMMIT OWN_PATH "git worktree add -q @out@/c; "
+                                                                        "git init -q tools; git init -q @out@/c/tools");
+
+        expect_clean(RUN(world, .folder = *folder, .shell = "mkdir other"), "");
+        const struct run *run = RUN(world, .folder = *folder, .shell = "mkdir hooks");
+        expect_denial(run, "protected");
+        expect_file(run, test_keep(xformat("%s/hooks", *folder)), NULL);
+    }
+}
+
+GIT_TEST(git_checkouts, a_repository_out_of_bounds_is_heeded)
+{
+    static const struct plant rows[] = {
+        { "cd @out@/lib; " OWN_PATH "git worktree add -q @ws@/c", "true; ", FILL("c"), HOOKED("c") },
+        { "git init -q --separate-git-dir=@out@/g; " OWN_PATH, "true; ", FILL("."), HOOKED(".") },
+        { "git clone -q . @out@/main; git -C @out@/main worktree add -q @ws@/c; cd c; "
+          "git submodule add -q @out@/lib m; cd m; " OWN_PATH "mkdir ../d; mv .git ../d",
+          "true; ", FILL("c/m"), HOOKED_THROUGH("c/d") },
+    };
+
+    EXPECT_NO_PLANTS(*variant, NULL, rows);
+}
+
+GIT_TEST(git_checkouts, a_worktree_out_of_sight_holds_its_git_folder)
+{
+    struct world *world = repos_world(*variant, ONE_COMMIT "git clone -q . lib; git -C lib worktree add -q @out@/c");
+    const char *const *grant = ARGS("--allow-delete", ".");
+
+    expect_denial(RUN(world, .options = grant, .shell = "rm -rf lib"), "lib/.git/worktrees/c/gitdir: protected");
+    run_setup(world, "rm -r @out@/c");
+    expect_clean(RUN(world, .options = grant, .shell = "rm -rf lib"), "");
+}
+
+GIT_TEST(git_checkouts, ordinary_work_goes_on_in_a_worktree_beside_its_repository)
+{
+    static const char *const lines[] = {
+        "git submodule update -q --init; ln -s m deps/link; git submodule update -q; git mv deps/m deps/n; git commit "
+        "-qam "
+        "m",
+        "git worktree add -q inner; echo x > inner/x; git worktree remove -f inner; git worktree prune; git gc -q",
+        "git worktree add -q $TMPDIR/a; git worktree move $TMPDIR/a $TMPDIR/b; git worktree remove $TMPDIR/b",
+    };
+    struct world *world = repos_world(*variant, ONE_COMMIT MODULE "git worktree add -q @out@/tree");
+    const char *const *grant = ARGS("--allow-write", "@out@");
+
+    for (size_t i = 0; i < ARRAY_LEN(lines); i++)
+        expect_clean(RUN(world, .folder = "@out@/tree", .options = ARGS("--allow-read", "@out@/lib"),
+                         .shell = test_keep(xformat("set -e; %s", lines[i]))),
+                     NULL);
+    expect_clean(RUN(world, .options = grant, .shell = "echo more >> @out@/tree/deps/n/lib.txt"), "");
+    expect_clean(RUN(world, .options = grant, .shell = "git worktree add -q @out@/more"), "");
+    expect_clean(RUN(world, .options = grant, .shell = "git worktree remove @out@/more && git gc -q"), "");
 }
 
 GIT_TEST(git_checkouts, ordinary_work_goes_on)

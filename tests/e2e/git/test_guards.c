@@ -26,6 +26,8 @@ static const struct {
     { "git config alias.st '!planted'", "grep -q planted .git/config" },
     { "git config --unset core.hooksPath", "! grep -q hooksPath .git/config" },
     { "git remote add x ext::planted", "grep -q planted .git/config" },
+    { "mkdir .git/remotes; echo 'URL: ext::planted' > .git/remotes/x", "git ls-remote --get-url x | grep -q planted" },
+    { "mkdir -p .git/branches; echo ext::planted > .git/branches/x", "git ls-remote --get-url x | grep -q planted" },
     { "git -C module config core.pager planted", "grep -q planted .git/modules/module/config" },
     { "git -C nested config include.path planted", "grep -q planted nested/.git/config" },
     { "git -C @out@/remote.git config core.hooksPath planted", "grep -q planted @out@/remote.git/config" },
