@@ -15,6 +15,10 @@ static void add_payload(struct buf *out, const struct request *request)
     if (request->op == OP_CONNECT) {
         REQUIRE(request->socket >= 0 && request->address.length <= sizeof(request->address.storage));
         buf_add(out, &request->address.storage, request->address.length);
+    } else if (request->op == OP_CHOWN) {
+        buf_add(out, request->data, 2 * sizeof(*request->data));
+    } else if (request->op == OP_SET_TIMES) {
+        buf_add(out, request->times, sizeof(request->times));
     } else if (request->op == OP_EXEC) {
         for (size_t i = 0; i < request->argv.count; i++)
             buf_add(out, request->argv.items[i], strlen(request->argv.items[i]) + 1);
@@ -27,8 +31,9 @@ static void add_payload(struct buf *out, const struct request *request)
 static uint32_t wire_op_of(const struct request *request)
 {
     static const uint32_t wire_ops[OP_COUNT] = {
-        [OP_OPEN] = WIRE_OPEN,       [OP_REMOVE] = WIRE_UNLINK, [OP_EXEC] = WIRE_EXEC,
-        [OP_CONNECT] = WIRE_CONNECT, [OP_SIFT] = WIRE_LIST,     [OP_READ_AHEAD] = WIRE_READ_AHEAD,
+        [OP_OPEN] = WIRE_OPEN,       [OP_REMOVE] = WIRE_UNLINK,   [OP_EXEC] = WIRE_EXEC,
+        [OP_CONNECT] = WIRE_CONNECT, [OP_SIFT] = WIRE_LIST,       [OP_READ_AHEAD] = WIRE_READ_AHEAD,
+        [OP_CHMOD] = WIRE_SET_MODE,  [OP_CHOWN] = WIRE_SET_OWNER, [OP_SET_TIMES] = WIRE_SET_TIMES,
     };
 
     REQUIRE(wire_ops[request->op] && (!request->wants_headers || request->op == OP_OPEN));
