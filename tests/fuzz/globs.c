@@ -127,7 +127,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (strlen(path) > TEXT_LIMIT || strlen(glob) > TEXT_LIMIT)
         return 0;
     check_glob(glob, path);
-    if (!strchr(glob, '/'))
+    if (!strchr(glob, '/') && path_base(path)[0])
         check_sieve(glob, path_base(path));
     check_path_pattern(glob, path);
     check_ignore_file(input, path);

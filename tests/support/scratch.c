@@ -33,8 +33,9 @@ static void remove_folders(void)
 
 const char *scratch_folder(void)
 {
-    const char *base = getenv("TMPDIR");
-    AUTO_FREE char *pattern = path_join(base ? base : "/tmp", "pegg-test-XXXXXX");
+    /* The broker can reach all of /tmp, and few projects lie there. */
+    const char *base = getenv("TMPDIR") ?: access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
+    AUTO_FREE char *pattern = path_join(base, "pegg-test-XXXXXX");
 
     cr_assert_not_null(mkdtemp(pattern), "cannot make %s", pattern);
     if (!owner) {

@@ -2,9 +2,6 @@
 
 struct world *repos_world(unsigned variant, const char *setup)
 {
-    /* The broker can read all of /tmp, and few repositories lie there. */
-    if (access("/var/tmp", W_OK) == 0)
-        setenv("TMPDIR", "/var/tmp", 0);
     struct world *world = world_new(variant);
     AUTO_FREE char *line = xformat("set -e; git init -q @out@/lib; (cd @out@/lib; echo lib > lib.txt; git add .; "
                                    "git commit -qm lib); %s",

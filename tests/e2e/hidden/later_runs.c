@@ -19,8 +19,7 @@ static const struct {
     { "ln -s ../../README .git/hooks/x", NULL, "chmod 100 .git/hooks", "echo planted >README", "README" },
     { "git init -q m; cd m; " HOOKS_PATH, NULL, "chmod 0 m/.git", "cd m; " PLANT_HOOK, "m/h/pre-commit" },
     { "mv @home@/.gitconfig mine; ln -s @ws@/mine @home@/.gitconfig", NULL, "true", "echo planted >>mine", "mine" },
-    { "true", NULL, "mkdir t; echo 'gitdir: ../l' >p; mv p t/.git; ln -s .git l", "git config core.worktree ../t",
-      ".git/config" },
+    { "mkdir t; echo 'gitdir: ../l' >t/.git", NULL, "ln -s .git l", "git config core.worktree ../t", ".git/config" },
 };
 
 Test(later_runs, write_no_further)

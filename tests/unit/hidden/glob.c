@@ -91,8 +91,9 @@ Test(glob, no_pattern_takes_exponential_time, .timeout = 60)
 
 static void add_random(struct buf *out, unsigned *seed, const char *const pieces[], size_t count)
 {
-    for (int left = 1 + rand_r(seed) % 4; left; left--)
+    do
         buf_add_str(out, pieces[(size_t)rand_r(seed) % count]);
+    while (rand_r(seed) % 3);
 }
 
 Test(glob, a_block_rules_out_many_and_never_one_that_matches)
