@@ -100,11 +100,11 @@ static pid_t start_command(const struct launch *launch)
 }
 
 /* A descriptor that the keeper held would keep a pipe from ending. */
-static void close_all_but(const int kept[3])
+static void close_all_but(const int kept[], size_t count)
 {
     for (unsigned from = 0, next = 0; next != ~0U; from = next + 1) {
         next = ~0U;
-        for (size_t i = 0; i < 3; i++)
+        for (size_t i = 0; i < count; i++)
             if ((unsigned)kept[i] >= from && (unsigned)kept[i] < next)
                 next = (unsigned)kept[i];
         if (next > from)
@@ -230,13 +230,14 @@ void keeper_run(const struct launch *launch)
     keeper.command = result < 0 ? result : start_command(launch);
     if (keeper.command < 0)
         fail(launch, (struct report){ .kind = REPORT_CANNOT_CONFINE, .value = -keeper.command });
-    close_all_but((int[]){ launch->control, keeper.children, terminal_device(launch->terminal) });
+    const int kept[] = { launch->control, launch->handoff, keeper.children, terminal_device(launch->terminal) };
+    close_all_but(kept, ARRAY_LEN(kept));
 
     while (!keeper.command_ended && !keeper.told_to_end && !keeper.orphaned)
         wait_for_news(&keeper, -1);
     end_the_rest(&keeper);
-    workspace_note_end(launch->workspace);
     if (keeper.orphaned) {
+        workspace_finish_as_heir(launch->workspace, launch->handoff);
         terminal_rescue(launch->terminal);
         places_remove_temp(launch->places);
     }

@@ -27,7 +27,7 @@ struct launch {
     const struct places *places;
     const struct workspace *workspace;
     int control; /* Carries orders and reports. */
-    int handoff; /* Carries the seccomp listener. */
+    int handoff; /* Carries the seccomp listener one way, and what the keeper inherits the other. */
 };
 
 /* Lets the calling thread leave the core that the launch was held to. Makes only system calls. */

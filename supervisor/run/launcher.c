@@ -49,7 +49,10 @@ static int start_keeper(struct run *run)
         return keeper;
     raise_descriptor_limit();
     struct parcel parcel = { { { &byte, sizeof(byte) } }, &listener, 1, 0 };
-    return fdpass_receive_parcel(ours, &parcel) > 0 && listener >= 0 ? listener : -EPIPE;
+    if (fdpass_receive_parcel(ours, &parcel) <= 0 || listener < 0)
+        return -EPIPE;
+    workspace_name_heir(run->session.workspace, fd_take(&ours));
+    return listener;
 }
 
 static int launch(struct run *run)

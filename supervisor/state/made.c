@@ -5,7 +5,9 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 
+#include "common/fdpass.h"
 #include "common/file.h"
 #include "common/map.h"
 #include "proc/outside.h"
@@ -22,6 +24,7 @@ struct made {
     char *folder;
     char *path;
     uint64_t runner;
+    int heir;
     struct mapping shared;       /* The workspace's table, once it has been opened. */
     struct mapping memory;       /* Stands in for that, if this run can have no slot there. */
     struct mapping *_Atomic own; /* The one of the two that this run has a slot in. */
@@ -41,6 +44,7 @@ struct made *made_open(const struct config *config)
     made->folder = store_folder(config, "made");
     made->path = xformat("%s/%016" PRIx64, made->folder, hash_bytes(made->workspace, strlen(made->workspace)));
     made->runner = (uint64_t)clock_ns(CLOCK_MONOTONIC) << 22 | (uint64_t)getpid();
+    made->heir = -1;
     made_table_init(&made->shared);
     made_table_init(&made->memory);
     pthread_mutex_init(&made->lock, NULL);
@@ -51,6 +55,7 @@ struct made *made_open(const struct config *config)
 
 void made_free(struct made *made)
 {
+    fd_close(&made->heir);
     mapping_close(&made->shared);
     mapping_close(&made->memory);
     pthread_mutex_destroy(&made->lock);
@@ -113,6 +118,8 @@ static bool claim(struct made *made, struct mapping *table)
     store_unlock(table->fd);
     if (slot < 0)
         return false;
+    if (table == &made->shared)
+        (void)fdpass_send(made->heir, "", 1, table->fd, MSG_DONTWAIT);
     made->slot = (unsigned)slot;
     made->own = table;
     return true;
@@ -352,14 +359,21 @@ void made_seal(struct made *made)
     pthread_mutex_unlock(&made->lock);
 }
 
-/* It takes no lock, since it may have inherited the one that the run died holding. Losing a race only ends a run early.
- */
-void made_seal_from_child(const struct made *made)
+void made_name_heir(struct made *made, int socket)
 {
-    AUTO_CLOSE int table = open(made->path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
-    struct made_slot slots[MADE_MAX_RUNS];
+    made->heir = socket;
+}
 
-    if (table < 0 || made_table_read_slots(table, slots) < 0)
+/* It takes no lock, since it shares any that the run died holding. Losing a race only ends a run early. */
+void made_seal_as_heir(const struct made *made, int socket)
+{
+    AUTO_CLOSE int table = -1;
+    struct made_slot slots[MADE_MAX_RUNS];
+    char byte;
+
+    shutdown(socket, SHUT_RD);
+    if (fdpass_receive_parcel(socket, &(struct parcel){ { { &byte, sizeof(byte) } }, &table, 1, 0 }) <= 0 ||
+        table < 0 || made_table_read_slots(table, slots) < 0)
         return;
     for (unsigned i = 0; i < MADE_MAX_RUNS; i++)
         if (slots[i].runner == made->runner)

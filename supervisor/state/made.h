@@ -33,8 +33,10 @@ struct made;
 struct made *made_open(const struct config *config);
 /* Marks the end of the run: from now on, a change to one of its files makes that the user's. */
 void made_seal(struct made *made);
-/* The same, from a process that was forked off the run and may outlive it. */
-void made_seal_from_child(const struct made *made);
+/* A process that was forked off the run can do so after its death. It cannot open the table, so that goes by a socket.
+ */
+void made_name_heir(struct made *made, int socket);
+void made_seal_as_heir(const struct made *made, int socket);
 void made_free(struct made *made);
 
 /* About the object behind `fd`, whose inode number is `inode`. */

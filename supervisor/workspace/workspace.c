@@ -58,9 +58,14 @@ void workspace_finish(struct workspace *workspace)
     pins_seal(workspace->pins);
 }
 
-void workspace_note_end(const struct workspace *workspace)
+void workspace_name_heir(struct workspace *workspace, int socket)
 {
-    made_seal_from_child(workspace->made);
+    made_name_heir(workspace->made, socket);
+}
+
+void workspace_finish_as_heir(const struct workspace *workspace, int socket)
+{
+    made_seal_as_heir(workspace->made, socket);
 }
 
 void workspace_free(struct workspace *workspace)

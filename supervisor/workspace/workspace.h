@@ -16,8 +16,10 @@ struct workspace *workspace_open(const struct config *config, struct places *pla
 
 /* Call when no sandboxed process is left: what the run made is sealed as of now. Other threads may still be inside. */
 void workspace_finish(struct workspace *workspace);
-/* Its most urgent part, for a forked child to do in case the parent has been killed, or is about to be. */
-void workspace_note_end(const struct workspace *workspace);
+/* Its most urgent part can be done by a forked child, should this process be killed. Each has one end of a socket pair.
+ */
+void workspace_name_heir(struct workspace *workspace, int socket);
+void workspace_finish_as_heir(const struct workspace *workspace, int socket);
 void workspace_free(struct workspace *workspace);
 
 /* The outermost folder with a .git or a .pegg around the workspace, or else the workspace; NULL if there is none. */
