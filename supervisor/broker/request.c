@@ -266,6 +266,11 @@ int request_describe(struct request *request, enum file_op op, const struct targ
     int result = decide_describe_file(request->broker->session, &request->caller, op, target, ret);
     if (result < 0)
         return request_fail(request, ret, result);
+    /* Its successor must not be removed at the same time. */
+    if (ret->file.facts.is_backup && !request->is_exclusive) {
+        request->is_exclusive = true;
+        return OUTCOME_AGAIN;
+    }
     bool widens =
         !request->needs_all_names && file_op_changes(op) && is_beyond_project(request, &ret->file, target->path);
     if ((!request->turn || widens) && changes_project(request, &ret->file, target)) {

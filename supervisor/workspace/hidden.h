@@ -23,9 +23,10 @@ struct workspace {
     atomic_bool outputs_show;
     atomic_bool git_has_run;
     atomic_bool told_of_pins;
+    atomic_bool has_moved_users;
 
     pthread_mutex_t lock;   /* For the next. */
-    struct map users_moved; /* The user's files that this run has moved or linked. */
+    struct map users_moved; /* See users_moved.h. */
 };
 
 /* One path under judgement. Leave the last two fields zero. */

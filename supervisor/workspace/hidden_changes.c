@@ -6,6 +6,7 @@
 #include "common/path.h"
 #include "workspace/hidden.h"
 #include "workspace/places.h"
+#include "workspace/users_moved.h"
 
 static const struct caller nobody;
 
@@ -72,28 +73,16 @@ static bool would_alias_ignore_file(struct workspace *workspace, enum file_op op
             (op == FILE_LINK_FROM && is_live_ignore_file(workspace, op, from)));
 }
 
-/* Another thread can move the user's file onto a name between its making and our look at it. */
-static bool is_users_moved(struct workspace *workspace, const struct identity *file, bool add)
-{
-    uint64_t key[] = { file->inode, file->birth };
-
-    pthread_mutex_lock(&workspace->lock);
-    if (add)
-        map_put(&workspace->users_moved, key, sizeof(key), 0);
-    bool found = map_get(&workspace->users_moved, key, sizeof(key)) != NULL;
-    pthread_mutex_unlock(&workspace->lock);
-    return found;
-}
-
 /* A file with one name in a temp folder can only be a run's. */
 static bool is_temporary(struct workspace *workspace, enum file_op op, const struct target *target)
 {
     return (target->st.st_nlink == 1 || S_ISDIR(target->st.st_mode)) && is_scratch(workspace, op, target);
 }
 
+/* Another thread can move the user's file onto a name between its making and our look at it. */
 static void record_new(struct workspace *workspace, const struct identity *file, unsigned marks)
 {
-    if (!is_users_moved(workspace, file, false))
+    if (!users_moved_has(workspace, file))
         made_amend(workspace->made, file,
                    (struct made_change){ .is_new = true, .add_marks = MADE_NAME | MADE_CONTENT | marks });
 }
@@ -137,7 +126,7 @@ static void note_moving(struct workspace *workspace, enum file_op op, const stru
             adopt(workspace, from, to);
     } else if (!(made_get(workspace->made, from->fd, from->st.st_ino).marks & MADE_NAME) &&
                identity_at(from->fd, "", &file) == 0) {
-        is_users_moved(workspace, &file, true);
+        users_moved_add(workspace, &file, from, to);
     }
 }
 
@@ -174,6 +163,9 @@ int workspace_will_change(struct workspace *workspace, enum file_op op, const st
     if (result < 0 || (to && (result = pin(workspace, arrival_op(to), to)) < 0))
         return result;
 
+    struct identity successor;
+    if (op == FILE_REMOVE && users_moved_is_backup(workspace, target, &successor))
+        made_amend(workspace->made, &successor, (struct made_change){ .drop_marks = MADE_NAME });
     if (to) {
         renew(workspace, to);
         note_moving(workspace, op, target, to);

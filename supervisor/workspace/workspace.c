@@ -6,6 +6,7 @@
 #include "workspace/outputs.h"
 #include "workspace/places.h"
 #include "workspace/suspects.h"
+#include "workspace/users_moved.h"
 
 /* Not the nearest: a run can put a .git in any folder, and a later run that starts there takes it for its workspace. */
 static char *outermost_project(const struct config *config)
@@ -208,6 +209,8 @@ int subject_facts(struct subject *subject, bool knows_standing, enum file_op op,
     describe_hiding(subject, op, ret);
     if (op == FILE_REMOVE || op == FILE_MOVE_AWAY || op == FILE_REPLACE)
         ret->disposable = subject_is_disposable(subject);
+    if (op == FILE_REMOVE && users_moved_is_backup(workspace, target, &(struct identity){ 0 }))
+        ret->disposable = ret->is_backup = true;
     return 0;
 }
 

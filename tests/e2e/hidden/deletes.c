@@ -2,6 +2,7 @@
 #include "tests/e2e/hidden/project.h"
 
 #define MAX_RUNS 4
+#define PYTHON(code) "python3 -c '" code "'"
 
 /* Each line is a run. After the last, which is refused something, `name` holds `text`. */
 static const struct {
@@ -14,6 +15,16 @@ static const struct {
     { { "echo new >own; mv own notes; rm notes" }, "notes", "new\n" },
     { { "echo new >$TMPDIR/t; mv $TMPDIR/t notes", "rm notes" }, "notes", "new\n" },
     { { "sed -i s/notes/edited/ notes; mv notes moved; rm moved" }, "moved", PRECIOUS " edited\n" },
+    { { "sed -i.bak s/notes/edited/ notes; rm notes.bak; rm notes" }, "notes", PRECIOUS " edited\n" },
+    { { "mv notes notes~; echo new >notes; rm notes~", "rm notes" }, "notes", "new\n" },
+    { { "mv notes notes~; touch notes; rm notes; rm notes~" }, "notes~", PRECIOUS " notes\n" },
+    { { "mv notes notes~; ln README notes; rm notes~" }, "notes~", PRECIOUS " notes\n" },
+    { { "mv notes notes~; mv README notes; rm notes~" }, "notes~", PRECIOUS " notes\n" },
+    { { "mv notes notes~; touch notes own; mv own notes~; rm notes notes~" }, "notes~", "" },
+    { { "mv README a; mv a a1; mv notes a; mv a a2; touch a; rm a1 a2" }, "a2", PRECIOUS " notes\n" },
+    { { "mkdir notes1; touch note; " PYTHON("import os; os.rename(\"notes\", \"notes1\")") "; rm notes" },
+      "notes",
+      PRECIOUS " notes\n" },
     { { "echo new >notes; rm notes" }, "notes", "new\n" },
     { { "ln notes own; ln own other", "mv notes own2; rm own other own2" }, "own2", PRECIOUS " notes\n" },
     { { "ln notes own; echo new >x; mv x notes", "rm own" }, "own", PRECIOUS " notes\n" },
@@ -56,14 +67,13 @@ Test(deletes, the_users_history_survives)
     }
 }
 
-#define PYTHON(code) "python3 -c '" code "'"
-
 /* Each line is a run with no denial. The last prints `out`. */
 static const struct {
     const char *lines[MAX_RUNS];
     const char *out;
 } jobs[] = {
     { { "sed -i s/readme/edited/ README; cat README" }, "edited\n" },
+    { { "sed -i.bak s/readme/edited/ README && rm README.bak; cat README*" }, "edited\n" },
     { { PYTHON("import sqlite3; c = sqlite3.connect(\"a.db\"); c.execute(\"create table t(x)\"); c.commit()"),
         PYTHON("import sqlite3; c = sqlite3.connect(\"a.db\"); c.execute(\"insert into t values(1)\"); c.commit()"),
         "ls a.db*" },
