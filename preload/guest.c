@@ -15,10 +15,14 @@ HOOK const char *__asan_default_options(void)
     return "verify_asan_link_order=0";
 }
 
-/* A filter of the program's own may kill it for the shim's calls; a thread with its own folder is not its process. */
+/*
+ * A filter of the program's own may kill it for the shim's calls; a thread with its own folder or descriptors is not
+ * its process.
+ */
 static long make_call(long number, const long arguments[6])
 {
-    if (number == SYS_seccomp || number == SYS_unshare || (number == SYS_prctl && (int)arguments[0] == PR_SET_SECCOMP))
+    if (number == SYS_seccomp || (number == SYS_prctl && (int)arguments[0] == PR_SET_SECCOMP) ||
+        number == SYS_unshare || (number == SYS_close_range && (arguments[2] & CLOSE_RANGE_UNSHARE)))
         pipe_give_up();
     long result = raw_call(number, arguments[0], arguments[1], arguments[2], arguments[3], arguments[4], arguments[5]);
     return (unsigned long)result > -4096UL ? as_libc(result) : result;
@@ -51,4 +55,9 @@ HOOK long syscall(long number, ...)
 HOOK int unshare(int flags)
 {
     return (int)make_call(SYS_unshare, (const long[6]){ flags });
+}
+
+HOOK int close_range(unsigned first, unsigned last, int flags)
+{
+    return (int)make_call(SYS_close_range, (const long[6]){ first, last, flags });
 }

@@ -11,7 +11,7 @@
 /* Only the kernel reads `payload`, so a bad pointer leads to the plain call. */
 static bool ask(enum wire_op op, int fd, mode_t mode, const void *payload, size_t length, long *ret)
 {
-    return pipe_is_open() && !pipe_is_invited() &&
+    return fd >= 0 && pipe_is_open() && !pipe_is_invited() &&
            pipe_ask(&(struct question){ .head = { op, fd, 0, mode, 0 }, .payload = payload, .length = length }, ret);
 }
 

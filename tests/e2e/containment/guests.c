@@ -110,6 +110,16 @@ Test(guests, a_process_may_outlive_its_first_thread)
     expect_habit("first-thread-ends");
 }
 
+Test(guests, a_thread_may_have_descriptors_of_its_own)
+{
+    expect_habit("own-descriptors");
+}
+
+Test(guests, a_thread_that_names_no_descriptor_is_told_so)
+{
+    expect_habit("no-descriptor");
+}
+
 Test(guests, a_program_is_written_and_run_five_thousand_times)
 {
     const char *const guests[] = { GUEST, GUEST_STATIC };
