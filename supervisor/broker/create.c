@@ -23,6 +23,19 @@ static int create_at(struct request *request, struct resolved *name, mode_t type
     return result < 0 ? result : change_end_new(request, name, &birth, make(request, name, type, birth.mode));
 }
 
+/* Whether a link at `name` would be refused for its place alone: by no rule, mode, agent's scope or guard. */
+static bool is_only_out_of_bounds(struct request *request, const struct target *name)
+{
+    struct target link = *name;
+    struct action action;
+
+    link.st.st_mode = S_IFLNK | ACCESSPERMS;
+    if (decide_describe_file(request->broker->session, &request->caller, FILE_CREATE, &link, &action) < 0)
+        return false;
+    struct verdict verdict = request_peek(request, &action);
+    return verdict.decision == DECISION_ASK && verdict.cause == CAUSE_OUT_OF_BOUNDS && !verdict.needs_person;
+}
+
 static int create_scratch(struct request *request, const struct target *wanted, const char *folder)
 {
     AUTO_RESOLVED struct resolved name;
@@ -43,7 +56,9 @@ static int create(struct request *request, mode_t type, mode_t mode)
     if (name.wants_folder && !S_ISDIR(type) && !target_exists(&name.target))
         return -ENOENT;
     AUTO_FREE char *scratch = S_ISDIR(type) ? places_scratch_for(request->broker->session->places, &name.target) : NULL;
-    return scratch ? create_scratch(request, &name.target, scratch) : create_at(request, &name, type, mode);
+    if (scratch && is_only_out_of_bounds(request, &name.target))
+        return create_scratch(request, &name.target, scratch);
+    return create_at(request, &name, type, mode);
 }
 
 int op_mkdir(struct request *request)

@@ -6,7 +6,7 @@
 #include "proc/outside.h"
 #include "workspace/places_map.h"
 
-/* How the names start. Nothing may come back for one after its tool has ended. */
+/* How the names start; the rest is numbers. Nothing may come back for one after its tool has ended. */
 static const char *const scratch_prefixes[] = {
     ".node-spawn-wrap-", /* nyc 10 and earlier. */
 };
@@ -20,23 +20,27 @@ struct scratch_link {
     const char *folder;
 };
 
+/* A free choice could end in what a shell or an editor loads by a pattern, and the run decides what the link shows. */
+static bool is_numbers(const char *text)
+{
+    return !text[strspn(text, "0123456789abcdef-")];
+}
+
 static bool is_scratch_name(const char *name)
 {
     for (size_t i = 0; name && i < ARRAY_LEN(scratch_prefixes); i++)
         if (str_starts(name, scratch_prefixes[i]))
-            return !strchr(name, '/');
+            return is_numbers(name + strlen(scratch_prefixes[i]));
     return false;
 }
 
 char *places_scratch_for(const struct places *places, const struct target *target)
 {
     const struct config *config = places->config;
-    const struct policy *policy = &config->policy;
     const char *name = path_below(target->path, config->home);
 
-    if (!is_scratch_name(name) || target_exists(target) || policy->agent != AGENT_NONE || policy->mode == MODE_PLAN ||
-        policy_lifts_sandbox(policy) || regions_writable(places, target->path) ||
-        places_redirected_by(config, target->path, S_IFLNK))
+    if (!is_scratch_name(name) || target_exists(target) || policy_lifts_sandbox(&config->policy) ||
+        regions_writable(places, target->path))
         return NULL;
     return path_join(places->temp, name);
 }

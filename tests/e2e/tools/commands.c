@@ -56,6 +56,27 @@ Test(commands, a_known_scratch_folder_in_the_home_goes_with_the_run)
     run_setup(world, "rmdir ~/.node-spawn-wrap-1");
 }
 
+Test(commands, a_known_scratch_folder_yields_to_rules_and_takes_no_other_name)
+{
+    struct world *world = job_world(VARIANT_USER);
+    const char *config = "{\"policy\": {\"rules\": {\"deny\": [{\"pathPattern\": \"~/.node-spawn-wrap-1\"}],"
+                         " \"ask\": [{\"pathPattern\": \"~/.node-spawn-wrap-2\"}]}}}";
+    const char *const refused[] = { ".node-spawn-wrap-1", ".node-spawn-wrap-2", ".node-spawn-wrap-3.zsh" };
+
+    world_write(world, "@home@/.pegg/pegg.json", config);
+    expect_clean(RUN(world, .shell = "mkdir ~/.node-spawn-wrap-345-0a1b2c && test -L ~/.node-spawn-wrap-345-0a1b2c"),
+                 "");
+    for (size_t i = 0; i < ARRAY_LEN(refused); i++) {
+        AUTO_FREE char *line = xformat("d=~/%s; mkdir $d || test -L $d", refused[i]);
+
+        expect_denial(RUN(world, .shell = line), refused[i]);
+    }
+
+    const char *const *argv = ARGS("mkdir", "@home@/.node-spawn-wrap-4");
+    expect_clean(RUN(world, .options = ARGS("--policy-mode", "ci"), .argv = argv), "");
+    expect_denial(RUN(world, .options = ARGS("--policy-mode", "plan"), .argv = argv), ".node-spawn-wrap-4");
+}
+
 Test(commands, npm_does_not_look_for_its_own_update)
 {
     struct world *world = job_world(VARIANT_PLAIN);
