@@ -95,6 +95,13 @@ static int listener_events(const struct crew *crew, int timeout_ms)
     return poll(&listener, 1, timeout_ms) > 0 ? listener.revents : 0;
 }
 
+static void stop_waiting(struct crew *crew)
+{
+    crew->waiting--;
+    if (crew->foreman_sleeps && atomic_exchange(&crew->foreman_sleeps, false))
+        sem_post(&crew->alarm);
+}
+
 /*
  * Waits for one notification and serves it. False once no sandboxed process is left. The thread counts as waiting from
  * before it responds, since the caller may take its core at once and call again.
@@ -106,15 +113,13 @@ static bool take_turn(struct crew *crew)
 
     if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &notification) < 0)
         return !(listener_events(crew, 0) & (POLLHUP | POLLNVAL));
-    crew->waiting--;
+    stop_waiting(crew);
     if (crew->last_caller != notification.pid) {
         crew->last_caller = notification.pid;
         crew->caller_changes++;
     }
     if (!crew->was_busy)
         crew->was_busy = true;
-    if (crew->foreman_sleeps && atomic_exchange(&crew->foreman_sleeps, false))
-        sem_post(&crew->alarm);
     struct seccomp_notif_resp response = listener_serve(crew->broker, &notification);
     crew->waiting++;
     (void)TEMP_FAILURE_RETRY(ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response));
@@ -129,7 +134,7 @@ static void *work_while_needed(void *context)
     crew->waiting++;
     for (unsigned spare_turns = 0; spare_turns < SPARE_TURNS && take_turn(crew);)
         spare_turns = crew->waiting > 1 ? spare_turns + 1 : 0;
-    crew->waiting--;
+    stop_waiting(crew);
     crew->workers--;
     return NULL;
 }
@@ -140,7 +145,7 @@ static void add_worker(struct crew *crew)
         crew->workers--;
 }
 
-/* Sleeps until the next notification is received, unless there is nobody to receive it. */
+/* Sleeps until a worker stops waiting, unless none waits. */
 static void rest(struct crew *crew)
 {
     crew->foreman_sleeps = true;
