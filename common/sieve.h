@@ -15,6 +15,7 @@ struct sieve {
     _Atomic uint32_t count;
     uint32_t length; /* Of `text`. */
     struct glob_block blocks[SIEVE_GLOB_LIMIT / GLOB_BLOCK_SIZE];
+    uint64_t needs[SIEVE_GLOB_LIMIT]; /* Hashes of the pairs of bytes that every match has. */
     uint16_t starts[SIEVE_GLOB_LIMIT];
     char text[SIEVE_TEXT_LIMIT]; /* The globs, each with its NUL. */
 };
