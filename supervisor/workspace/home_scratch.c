@@ -39,8 +39,8 @@ char *places_scratch_for(const struct places *places, const struct target *targe
     const struct config *config = places->config;
     const char *name = path_below(target->path, config->home);
 
-    if (!is_scratch_name(name) || target_exists(target) || policy_lifts_sandbox(&config->policy) ||
-        regions_writable(places, target->path))
+    if (!is_scratch_name(name) || target_exists(target) || config->policy.mode == MODE_PLAN ||
+        policy_lifts_sandbox(&config->policy) || regions_writable(places, target->path))
         return NULL;
     return path_join(places->temp, name);
 }

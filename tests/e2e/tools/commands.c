@@ -74,6 +74,8 @@ Test(commands, a_known_scratch_folder_yields_to_rules_and_takes_no_other_name)
 
     const char *const *argv = ARGS("mkdir", "@home@/.node-spawn-wrap-4");
     expect_clean(RUN(world, .options = ARGS("--policy-mode", "ci"), .argv = argv), "");
+    world_write(world, "@home@/.pegg/pegg.json",
+                "{\"policy\": {\"rules\": {\"allow\": [{\"pathPattern\": \"~/**\"}]}}}");
     expect_denial(RUN(world, .options = ARGS("--policy-mode", "plan"), .argv = argv), ".node-spawn-wrap-4");
 }
 
