@@ -33,6 +33,19 @@ static int check_type(const struct resolved *name, bool wants_rmdir)
     return has_entries(&name->target) ? resolved_refuse(name, -ENOTEMPTY) : 0;
 }
 
+static int allow_removal(struct request *request, const struct target *target)
+{
+    struct action action;
+    int result = request_describe(request, FILE_REMOVE, target, &action);
+
+    if (result == 0)
+        result = request_decide(request, &action, 1, NULL);
+    if (result == 0 && action.file.facts.is_backup &&
+        !workspace_retire_backup(request->broker->session->workspace, target))
+        return OUTCOME_AGAIN;
+    return result;
+}
+
 int op_remove(struct request *request)
 {
     if (request->flags & ~AT_REMOVEDIR)
@@ -43,7 +56,7 @@ int op_remove(struct request *request)
     if (result == 0)
         result = check_type(&name, request->flags & AT_REMOVEDIR);
     if (result == 0)
-        result = request_allow(request, FILE_REMOVE, &name.target);
+        result = allow_removal(request, &name.target);
     if (result == 0)
         result = change_begin(request, FILE_REMOVE, &name.target, NULL);
     if (result < 0)

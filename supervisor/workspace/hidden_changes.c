@@ -126,7 +126,7 @@ static void note_moving(struct workspace *workspace, enum file_op op, const stru
             adopt(workspace, from, to);
     } else if (!(made_get(workspace->made, from->fd, from->st.st_ino).marks & MADE_NAME) &&
                identity_at(from->fd, "", &file) == 0) {
-        users_moved_add(workspace, &file, from, to);
+        users_moved_add(workspace, &file, op, from, to);
     }
 }
 
@@ -163,9 +163,6 @@ int workspace_will_change(struct workspace *workspace, enum file_op op, const st
     if (result < 0 || (to && (result = pin(workspace, arrival_op(to), to)) < 0))
         return result;
 
-    struct identity successor;
-    if (op == FILE_REMOVE && users_moved_is_backup(workspace, target, &successor))
-        made_amend(workspace->made, &successor, (struct made_change){ .drop_marks = MADE_NAME });
     if (to) {
         renew(workspace, to);
         note_moving(workspace, op, target, to);

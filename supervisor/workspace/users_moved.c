@@ -6,27 +6,25 @@
 
 /* A file's latest move, which may have failed. */
 struct move {
-    uint64_t new_name;    /* Hashed. */
-    size_t suffix_length; /* 0 unless that is the old name and a suffix. */
+    uint64_t new_path;    /* Hashed. */
+    size_t suffix_length; /* 0 unless it was a rename that added a suffix. */
 };
 
-static uint64_t hash_name(const struct target *target)
+static uint64_t hash_path(const struct target *target)
 {
-    const char *name = path_base(target->path);
-
-    return hash_bytes(name, strlen(name));
+    return hash_bytes(target->path, strlen(target->path));
 }
 
-void users_moved_add(struct workspace *workspace, const struct identity *file, const struct target *from,
-                     const struct target *to)
+void users_moved_add(struct workspace *workspace, const struct identity *file, enum file_op op,
+                     const struct target *from, const struct target *to)
 {
     const uint64_t key[] = { file->inode, file->birth };
-    const char *suffix = str_starts(to->path, from->path) ? to->path + strlen(from->path) : "";
+    const char *suffix = op == FILE_MOVE_AWAY && str_starts(to->path, from->path) ? to->path + strlen(from->path) : "";
 
     workspace->has_moved_users = true;
     pthread_mutex_lock(&workspace->lock);
     *(struct move *)map_put(&workspace->users_moved, key, sizeof(key), sizeof(struct move)) =
-        (struct move){ hash_name(to), strchr(suffix, '/') ? 0 : strlen(suffix) };
+        (struct move){ hash_path(to), strchr(suffix, '/') ? 0 : strlen(suffix) };
     pthread_mutex_unlock(&workspace->lock);
 }
 
@@ -52,22 +50,49 @@ static bool is_lone_file(const struct stat *st)
     return S_ISREG(st->st_mode) && st->st_nlink == 1;
 }
 
-bool users_moved_is_backup(struct workspace *workspace, const struct target *target, struct identity *ret_successor)
+/* Whether the user's file could be moved to that name without a delete, or a grant names it. */
+static bool is_fit_for_users_file(struct workspace *workspace, const struct target *name)
+{
+    struct subject subject;
+
+    if (subject_open(workspace, NULL, name, &subject) < 0 || subject.standing.git_folder)
+        return false;
+    return !standing_hides(&subject.standing) ||
+           (standing_named(workspace, name->path, &subject.standing) == GRANT_WRITE && !subject_is_output(&subject));
+}
+
+static bool find_successor(struct workspace *workspace, const struct target *backup, struct identity *ret)
 {
     struct identity file;
     struct move move;
-    struct stat st;
 
-    if (!workspace->has_moved_users || !target_exists(target) || !is_lone_file(&target->st) ||
-        identity_at(target->fd, "", &file) < 0 || !find(workspace, &file, &move) || !move.suffix_length ||
-        move.new_name != hash_name(target))
+    if (!workspace->has_moved_users || !target_exists(backup) || !is_lone_file(&backup->st) ||
+        identity_at(backup->fd, "", &file) < 0 || !find(workspace, &file, &move) || !move.suffix_length ||
+        move.new_path != hash_path(backup) || move.suffix_length >= strlen(path_base(backup->path)))
         return false;
-    AUTO_FREE char *old = xstrndup(target->path, strlen(target->path) - move.suffix_length);
-    AUTO_CLOSE int successor = open(old, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-    if (successor < 0 || fstat(successor, &st) < 0 || !is_lone_file(&st) ||
-        identity_at(successor, "", ret_successor) < 0)
-        return false;
-    struct made_facts made = made_get(workspace->made, successor, st.st_ino);
 
-    return made.by_this_run && (made.marks & MADE_NAME);
+    struct target successor = *backup;
+    successor.path[strlen(successor.path) - move.suffix_length] = '\0';
+    AUTO_CLOSE int fd = openat(backup->parent, path_base(successor.path), O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    successor.fd = fd;
+    if (fd < 0 || fstat(fd, &successor.st) < 0 || !is_lone_file(&successor.st) || identity_at(fd, "", ret) < 0)
+        return false;
+    struct made_facts made = made_get(workspace->made, fd, successor.st.st_ino);
+
+    return made.by_this_run && (made.marks & MADE_NAME) && is_fit_for_users_file(workspace, &successor);
+}
+
+bool users_moved_is_backup(struct workspace *workspace, const struct target *target)
+{
+    return find_successor(workspace, target, &(struct identity){ 0 });
+}
+
+bool workspace_retire_backup(struct workspace *workspace, const struct target *backup)
+{
+    struct identity successor;
+
+    if (!find_successor(workspace, backup, &successor))
+        return false;
+    made_amend(workspace->made, &successor, (struct made_change){ .drop_marks = MADE_ALL_MARKS });
+    return true;
 }

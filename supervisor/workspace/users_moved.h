@@ -4,12 +4,12 @@
 #include "workspace/hidden.h"
 
 /* Call before `from`, which is `file`, gets the name `to`. */
-void users_moved_add(struct workspace *workspace, const struct identity *file, const struct target *from,
-                     const struct target *to);
+void users_moved_add(struct workspace *workspace, const struct identity *file, enum file_op op,
+                     const struct target *from, const struct target *to);
 bool users_moved_has(struct workspace *workspace, const struct identity *file);
 
 /*
  * Whether `target` is a backup, as vim and `sed -i.bak` make: the run added a suffix to its name, and has made another
- * file, `ret_successor`, under the old one. Removing it then comes to the same as replacing it.
+ * file under the old one. Removing it then comes to the same as replacing it.
  */
-bool users_moved_is_backup(struct workspace *workspace, const struct target *target, struct identity *ret_successor);
+bool users_moved_is_backup(struct workspace *workspace, const struct target *target);

@@ -209,7 +209,7 @@ int subject_facts(struct subject *subject, bool knows_standing, enum file_op op,
     describe_hiding(subject, op, ret);
     if (op == FILE_REMOVE || op == FILE_MOVE_AWAY || op == FILE_REPLACE)
         ret->disposable = subject_is_disposable(subject);
-    if (op == FILE_REMOVE && users_moved_is_backup(workspace, target, &(struct identity){ 0 }))
+    if (op == FILE_REMOVE && !ret->disposable && users_moved_is_backup(workspace, target))
         ret->disposable = ret->is_backup = true;
     return 0;
 }

@@ -67,6 +67,10 @@ void workspace_did_change(struct workspace *workspace, const struct caller *call
 /* The same for RENAME_EXCHANGE, after workspace_will_change() for both directions. */
 void workspace_did_exchange(struct workspace *workspace, const struct target *a, const struct target *b);
 
+/* Before a file whose facts say `is_backup` is removed: makes its successor the user's. False if it is no backup now.
+ */
+bool workspace_retire_backup(struct workspace *workspace, const struct target *backup);
+
 /* The run is about to decide on running `program`, called by the base name `name`. It may bring build outputs into
  * view. */
 void workspace_will_execute(struct workspace *workspace, const char *name, const struct target *program);

@@ -21,6 +21,14 @@ static const struct {
     { { "mv notes notes~; ln README notes; rm notes~" }, "notes~", PRECIOUS " notes\n" },
     { { "mv notes notes~; mv README notes; rm notes~" }, "notes~", PRECIOUS " notes\n" },
     { { "mv notes notes~; touch notes own; mv own notes~; rm notes notes~" }, "notes~", "" },
+    { { BUILD "mv notes x.o1; mkdir d; ln x.o1 d/x.o; ln d/x.o d/x.o1; rm -r d; touch x.o; rm x.o1 x.o" },
+      "x.o1",
+      PRECIOUS " notes\n" },
+    { { "echo '/sub/*.a' >>.gitignore; git commit -qam more",
+        BUILD "mkdir d; mv notes d/x.a; mv d/x.a d/x.a1; mv d sub; touch sub/x.a; rm sub/x.a1 sub/x.a" },
+      "sub/x.a1",
+      PRECIOUS " notes\n" },
+    { { "mv notes x; mv x x1; echo x >>.gitignore; touch x; rm x1" }, "x1", PRECIOUS " notes\n" },
     { { "mv README a; mv a a1; mv notes a; mv a a2; touch a; rm a1 a2" }, "a2", PRECIOUS " notes\n" },
     { { "mkdir notes1; touch note; " PYTHON("import os; os.rename(\"notes\", \"notes1\")") "; rm notes" },
       "notes",
@@ -53,6 +61,21 @@ Test(deletes, no_chain_removes_a_file_of_the_users)
             run = RUN(world, .shell = lines[n]);
         expect_denial(run, "");
         expect_file(run, chains[i / 2].name, chains[i / 2].text);
+    }
+}
+
+Test(deletes, a_hidden_file_that_is_written_anew_under_a_grant_stays_hidden)
+{
+    FOR_EACH_WORLD(world) {
+        project_furnish(world);
+        expect_clean(RUN(world, .shell = "cd conf; mv local.yml local.yml~; cat local.yml~ >local.yml; rm local.yml~",
+                         .options = ARGS("--allow-write", "conf/local.yml")),
+                     "");
+        struct run *run = RUN(world, .shell = "cat conf/shared.yml conf/local.yml");
+
+        expect_out(run, "shared\n");
+        expect_denial(run, "conf/local.yml");
+        expect_file(run, "conf/local.yml", CANARY);
     }
 }
 
