@@ -76,7 +76,8 @@ Test(commands, a_known_scratch_folder_yields_to_rules_and_takes_no_other_name)
     expect_clean(RUN(world, .options = ARGS("--policy-mode", "ci"), .argv = argv), "");
     world_write(world, "@home@/.pegg/pegg.json",
                 "{\"policy\": {\"rules\": {\"allow\": [{\"pathPattern\": \"~/**\"}]}}}");
-    expect_denial(RUN(world, .options = ARGS("--policy-mode", "plan"), .argv = argv), ".node-spawn-wrap-4");
+    expect_denial(RUN(world, .options = ARGS("--policy-mode", "plan", "--allow-command", "mkdir"), .argv = argv),
+                  ".node-spawn-wrap-4");
 }
 
 Test(commands, npm_does_not_look_for_its_own_update)
