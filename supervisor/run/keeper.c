@@ -25,6 +25,7 @@ struct keeper {
     bool command_ended;
     bool has_children;
     bool told_to_end;
+    bool dismissed;
     bool orphaned;
     unsigned leftover_count;
     struct report last;
@@ -163,6 +164,8 @@ static void obey(struct keeper *keeper)
         keeper->orphaned = true;
     else if (order.kind == ORDER_END)
         keeper->told_to_end = true;
+    else if (order.kind == ORDER_LEAVE)
+        keeper->dismissed = true;
     else if (!keeper->command_ended)
         kill(order.kind == ORDER_SIGNAL_GROUP ? -getpgid(keeper->command) : keeper->command, order.signal_number);
 }
@@ -215,6 +218,7 @@ static void end_the_rest(struct keeper *keeper)
         wait_for_the_rest(keeper, GRACE_MS);
     }
     tree_kill_all();
+    keeper->command_ended = true;
     if (keeper->leftover_count > NAMED_LIMIT)
         snprintf(names + strlen(names), sizeof(keeper->last.leftovers) - strlen(names), " and %u more",
                  keeper->leftover_count - NAMED_LIMIT);
@@ -236,11 +240,14 @@ void keeper_run(const struct launch *launch)
     while (!keeper.command_ended && !keeper.told_to_end && !keeper.orphaned)
         wait_for_news(&keeper, -1);
     end_the_rest(&keeper);
+    send_report(launch, &keeper.last);
+    /* A supervisor that has been killed may have yet to close its end, so only an answer shows that it lives. */
+    while (!keeper.dismissed && !keeper.orphaned)
+        obey(&keeper);
     if (keeper.orphaned) {
         workspace_finish_as_heir(launch->workspace, launch->handoff);
         terminal_rescue(launch->terminal);
         places_remove_temp(launch->places);
     }
-    send_report(launch, &keeper.last);
     _exit(EXIT_SUCCESS);
 }

@@ -38,7 +38,8 @@ struct order {
     enum {
         ORDER_SIGNAL_COMMAND,
         ORDER_SIGNAL_GROUP,
-        ORDER_END, /* Ask everything to end, and then end it. */
+        ORDER_END,   /* Ask everything to end, and then end it. */
+        ORDER_LEAVE, /* The answer to REPORT_ENDED: the supervisor will clean up. */
     } kind;
     int signal_number;
 };
