@@ -241,7 +241,7 @@ void keeper_run(const struct launch *launch)
         wait_for_news(&keeper, -1);
     end_the_rest(&keeper);
     send_report(launch, &keeper.last);
-    /* A supervisor that has been killed may have yet to close its end, so only an answer shows that it lives. */
+    /* The supervisor may yet be killed, or have been and not have closed its end. */
     while (!keeper.dismissed && !keeper.orphaned)
         obey(&keeper);
     if (keeper.orphaned) {

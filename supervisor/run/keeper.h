@@ -39,7 +39,7 @@ struct order {
         ORDER_SIGNAL_COMMAND,
         ORDER_SIGNAL_GROUP,
         ORDER_END,   /* Ask everything to end, and then end it. */
-        ORDER_LEAVE, /* The answer to REPORT_ENDED: the supervisor will clean up. */
+        ORDER_LEAVE, /* After REPORT_ENDED: the supervisor has cleaned up. */
     } kind;
     int signal_number;
 };

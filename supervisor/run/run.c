@@ -8,6 +8,7 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
+#include "common/fdpass.h"
 #include "common/notice.h"
 #include "common/path.h"
 #include "decide/command.h"
@@ -262,6 +263,7 @@ void run_exit(struct run *run)
 
     workspace_finish(session->workspace);
     places_remove_temp(session->places);
+    (void)fdpass_send(run->control, &(struct order){ .kind = ORDER_LEAVE }, sizeof(struct order), -1, 0);
     denials_finish(session->denials);
     int result =
         ledger_tool_finished(session->ledger, run->config->policy.tool, status != 0, monotonic_ms() - run->started_ms);

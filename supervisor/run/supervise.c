@@ -91,7 +91,6 @@ static void read_report(struct watch *watch)
     } else if (report.kind == REPORT_ENDED) {
         watch->last = report;
         watch->is_over = watch->has_last_report = true;
-        (void)fdpass_send(run->control, &(struct order){ .kind = ORDER_LEAVE }, sizeof(struct order), -1, 0);
     } else if (report.kind == REPORT_SIGNALLED) {
         gate_cancel(run->session.gate);
     } else if (report.kind == REPORT_STOPPED) {
