@@ -35,15 +35,17 @@ static int check_type(const struct resolved *name, bool wants_rmdir)
 
 static int allow_removal(struct request *request, const struct target *target)
 {
+    struct workspace *workspace = request->broker->session->workspace;
     struct action action;
     int result = request_describe(request, FILE_REMOVE, target, &action);
 
     if (result == 0)
         result = request_decide(request, &action, 1, NULL);
-    if (result == 0 && action.file.facts.is_backup &&
-        !workspace_retire_backup(request->broker->session->workspace, target))
-        return OUTCOME_AGAIN;
-    return result;
+    if (result < 0)
+        return result;
+    if (action.file.facts.only_gits)
+        workspace_keep_place(workspace, target);
+    return action.file.facts.is_backup && !workspace_retire_backup(workspace, target) ? OUTCOME_AGAIN : 0;
 }
 
 int op_remove(struct request *request)

@@ -314,6 +314,28 @@ struct made_facts made_link_get(struct made *made, const struct made_link *link)
     return (struct made_facts){ .marks = record.marks, .by_this_run = is_by_this_run(made, table, &record) };
 }
 
+/* No folder has the inode number 0, so no link has this key. */
+static uint64_t vacancy_key(const char *path)
+{
+    return made_table_name_key(0, path);
+}
+
+void made_vacancy_add(struct made *made, const char *path)
+{
+    made_amend(made, &(struct identity){ .inode = vacancy_key(path) },
+               (struct made_change){ .is_new = true, .add_marks = MADE_BY_GIT });
+}
+
+bool made_vacancy_take(struct made *made, const char *path)
+{
+    struct made_record record;
+    bool is_vacant = find_record(current_table(made), vacancy_key(path), &record) && record.marks;
+
+    if (is_vacant)
+        made_forget(made, record.inode);
+    return is_vacant;
+}
+
 /*
  * Files are stamped by a clock that moves in ticks, so an edit just after the run could look older than its end. Wait
  * until stamps have passed the end. Since Linux 6.13, changing a file whose time was just read does that at once.

@@ -61,3 +61,7 @@ struct made_link {
 void made_link_add(struct made *made, const struct made_link *link);
 void made_link_remove(struct made *made, const struct made_link *link);
 struct made_facts made_link_get(struct made *made, const struct made_link *link);
+
+/* A path from which git has taken a file of the user's. The second says whether it is one, and ends that. */
+void made_vacancy_add(struct made *made, const char *path);
+bool made_vacancy_take(struct made *made, const char *path);

@@ -34,12 +34,11 @@ struct made_facts subject_made(struct subject *subject)
     return subject->made;
 }
 
-/* A file's last name is the user's, whoever made it. */
 static bool link_of(const struct target *name, const struct target *file, struct made_link *ret)
 {
     struct stat folder;
 
-    if (S_ISDIR(file->st.st_mode) || (name == file && file->st.st_nlink < 2))
+    if (S_ISDIR(file->st.st_mode))
         return false;
     AUTO_FREE char *parent = path_parent(name->path);
     if ((name->parent >= 0 ? fstat(name->parent, &folder) : lstat(parent, &folder)) < 0)
@@ -64,11 +63,12 @@ void own_link_remove(struct workspace *workspace, const struct target *target)
         made_link_remove(workspace->made, &link);
 }
 
+/* A file's last name is the user's, whoever made it. */
 static struct made_facts own_link(const struct subject *subject)
 {
     struct made_link link;
 
-    if (!link_of(subject->target, subject->target, &link))
+    if (subject->target->st.st_nlink < 2 || !link_of(subject->target, subject->target, &link))
         return (struct made_facts){ 0 };
     return made_link_get(subject->workspace->made, &link);
 }
@@ -236,7 +236,7 @@ static bool is_disposable_output(const struct subject *subject)
            !git_repo_tracks(subject->workspace->repo, subject->target->path);
 }
 
-bool subject_is_disposable(struct subject *subject)
+bool subject_is_anyones_to_remove(struct subject *subject)
 {
     if (!target_exists(subject->target))
         return false;
@@ -244,6 +244,16 @@ bool subject_is_disposable(struct subject *subject)
 
     if ((marks & MADE_NAME) && !((marks & MADE_BY_GIT) && stands_for_users_work(subject)))
         return true;
-    return is_disposable_output(subject) || own_link(subject).marks ||
+    return is_disposable_output(subject) || own_link(subject).marks;
+}
+
+bool subject_is_gits_to_remove(const struct subject *subject)
+{
+    return target_exists(subject->target) &&
            git_repo_may_remove(subject->workspace->repo, subject->caller, subject->target);
+}
+
+bool subject_is_disposable(struct subject *subject)
+{
+    return subject_is_anyones_to_remove(subject) || subject_is_gits_to_remove(subject);
 }

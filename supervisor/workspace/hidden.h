@@ -67,7 +67,9 @@ bool subject_is_output(const struct subject *subject);
 /* Whether it is a private key that is not the run's own. */
 bool subject_is_key(struct subject *subject);
 
-/* Whether removing it is not a delete. */
+/* Whether removing it is not a delete: for any caller, for this one as the system's git, or for either reason. */
+bool subject_is_anyones_to_remove(struct subject *subject);
+bool subject_is_gits_to_remove(const struct subject *subject);
 bool subject_is_disposable(struct subject *subject);
 
 /* Remembers that a run gave the user's `file` a further name, and forgets it when that name goes. */

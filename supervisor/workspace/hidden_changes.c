@@ -83,8 +83,7 @@ static bool is_temporary(struct workspace *workspace, enum file_op op, const str
 static void record_new(struct workspace *workspace, const struct identity *file, unsigned marks)
 {
     if (!users_moved_has(workspace, file))
-        made_amend(workspace->made, file,
-                   (struct made_change){ .is_new = true, .add_marks = MADE_NAME | MADE_CONTENT | marks });
+        made_amend(workspace->made, file, (struct made_change){ .is_new = true, .add_marks = MADE_CONTENT | marks });
 }
 
 static int adopt_entry(void *context, int folder, const struct dirent *entry)
@@ -92,7 +91,7 @@ static int adopt_entry(void *context, int folder, const struct dirent *entry)
     struct identity file;
 
     if (identity_at(folder, entry->d_name, &file) == 0 && (file.is_folder || file.links == 1))
-        record_new(context, &file, 0);
+        record_new(context, &file, MADE_NAME);
     if (entry->d_type == DT_DIR)
         folder_visit(folder, entry->d_name, adopt_entry, context);
     return 0;
@@ -111,9 +110,17 @@ static void adopt(struct workspace *workspace, const struct target *from, const 
     if (fstat(to->parent, &folder) < 0 || (S_ISDIR(from->st.st_mode) && folder.st_dev != from->st.st_dev) ||
         identity_at(from->fd, "", &file) < 0)
         return;
-    record_new(workspace, &file, 0);
+    record_new(workspace, &file, MADE_NAME);
     if (file.is_folder && temp && path_within(from->path, temp))
         folder_visit(from->fd, ".", adopt_entry, workspace);
+}
+
+/* For a file that git wrote. */
+static bool is_users_by_name(struct workspace *workspace, const struct target *target)
+{
+    struct subject subject;
+
+    return subject_open(workspace, &nobody, target, &subject) < 0 || !subject_is_disposable(&subject);
 }
 
 static void note_moving(struct workspace *workspace, enum file_op op, const struct target *from,
@@ -124,10 +131,19 @@ static void note_moving(struct workspace *workspace, enum file_op op, const stru
     if (is_temporary(workspace, op, from)) {
         if (op == FILE_LINK_FROM || !is_scratch(workspace, arrival_op(to), to))
             adopt(workspace, from, to);
-    } else if (!(made_get(workspace->made, from->fd, from->st.st_ino).marks & MADE_NAME) &&
-               identity_at(from->fd, "", &file) == 0) {
-        users_moved_add(workspace, &file, op, from, to);
+        return;
     }
+    /* An only name is the user's, and stays so when a second is added. */
+    if (op == FILE_LINK_FROM && from->st.st_nlink == 1)
+        own_link_remove(workspace, from);
+    unsigned marks = made_get(workspace->made, from->fd, from->st.st_ino).marks;
+    bool was_users_by_name = op == FILE_MOVE_AWAY && (marks & MADE_BY_GIT) && is_users_by_name(workspace, from);
+
+    if (((marks & MADE_NAME) && !was_users_by_name) || identity_at(from->fd, "", &file) < 0)
+        return;
+    if (was_users_by_name)
+        made_amend(workspace->made, &file, (struct made_change){ .drop_marks = MADE_NAME });
+    users_moved_add(workspace, &file, op, from, to);
 }
 
 /* Whether it is ignored, yet any run may read it as it stands. */
@@ -199,6 +215,12 @@ static void show_folders_above(struct workspace *workspace, const struct target 
     }
 }
 
+void workspace_keep_place(struct workspace *workspace, const struct target *target)
+{
+    if (!S_ISDIR(target->st.st_mode) && !strstr(target->path, "/.git/"))
+        made_vacancy_add(workspace->made, target->path);
+}
+
 static void did_create(struct workspace *workspace, const struct caller *caller, const struct target *target)
 {
     struct identity file;
@@ -207,7 +229,8 @@ static void did_create(struct workspace *workspace, const struct caller *caller,
         identity_at(target->parent, path_base(target->path), &file) < 0)
         return;
     bool by_git = workspace->git_has_run && git_repo_is_system_git(workspace->repo, caller);
-    record_new(workspace, &file, by_git ? MADE_BY_GIT : 0);
+    bool is_put_back = by_git && !file.is_folder && made_vacancy_take(workspace->made, target->path);
+    record_new(workspace, &file, (by_git ? MADE_BY_GIT : 0) | (is_put_back ? 0 : MADE_NAME));
     show_folders_above(workspace, target);
 }
 
@@ -242,11 +265,12 @@ static bool is_open_to_any_run(struct workspace *workspace, const struct target 
 
 static void did_unlink(struct workspace *workspace, enum file_op op, const struct target *target)
 {
-    own_link_remove(workspace, target);
-    if (target->st.st_nlink > 1 && !S_ISDIR(target->st.st_mode))
+    if (target->st.st_nlink > 1 && !S_ISDIR(target->st.st_mode)) {
+        own_link_remove(workspace, target);
         count_names(workspace, target, has_counted_names(workspace, target) ? target->st.st_nlink - 1 : 0);
-    else if (!is_scratch(workspace, op, target))
+    } else if (!is_scratch(workspace, op, target)) {
         made_forget(workspace->made, target->st.st_ino);
+    }
 }
 
 static void did_link(struct workspace *workspace, const struct target *from, const struct target *to)
@@ -280,6 +304,7 @@ static void arrive(struct workspace *workspace, const struct target *from, const
     struct identity file;
 
     own_link_remove(workspace, from);
+    own_link_remove(workspace, to);
     if (from->st.st_nlink > 1 && !S_ISDIR(from->st.st_mode) && !is_open_to_any_run(workspace, to))
         count_names(workspace, from, 0);
     if (is_scratch(workspace, arrival_op(to), to))

@@ -66,7 +66,7 @@ static bool leaves_view(const struct walk *walk, const struct standing *from, co
     bool becomes_output = to->is_output && to->is_certain && !(from->is_output && from->is_certain);
 
     return !walk->stays_in_reach || firmness(to) > firmness(from) || becomes_output ||
-           (to->git_folder && !from->git_folder);
+           !to->git_folder != !from->git_folder;
 }
 
 /* Keys are not looked for in the run's temp folders. */
@@ -179,7 +179,7 @@ int workspace_move_facts(struct workspace *workspace, const struct caller *calle
     bool stays_in_reach =
         to_facts->zone == ZONE_WORKSPACE || (to_facts->zone == ZONE_OUTSIDE && from_facts->zone == ZONE_OUTSIDE);
     to_facts->is_protected |= protection_forbids_move(workspace->protection, &move, "", from->st.st_mode & S_IFMT);
-    from_facts->leaves_view = !stays_in_reach || standing_hides(&after) || (after.git_folder && !before.git_folder);
+    from_facts->leaves_view = !stays_in_reach || standing_hides(&after) || !after.git_folder != !before.git_folder;
     /* A folder cannot become .pegg with its content, and the workspace cannot leave its rules behind. */
     from_facts->reclassifies = to_facts->pegg == PEGG_SCOPE_FOLDER || (root && path_within(root, from->path));
     if (!is_folder || from->parent < 0 || from_facts->reclassifies)

@@ -170,6 +170,17 @@ static void describe_distant(struct subject *subject, enum file_op op, struct pa
                                 is_at_stake && !subject_made(subject).by_this_run, facts);
 }
 
+static void describe_removal(struct subject *subject, enum file_op op, struct path_facts *facts)
+{
+    facts->disposable = subject_is_anyones_to_remove(subject);
+    if (facts->disposable)
+        return;
+    facts->only_gits = subject_is_gits_to_remove(subject);
+    facts->is_backup =
+        op == FILE_REMOVE && !facts->only_gits && users_moved_is_backup(subject->workspace, subject->target);
+    facts->disposable = facts->only_gits || facts->is_backup;
+}
+
 /* The verdict that let it be made covered its name, and the caller can rewrite it whatever has been ignored since. */
 static bool is_being_finished(struct subject *subject, enum file_op op)
 {
@@ -208,9 +219,7 @@ int subject_facts(struct subject *subject, bool knows_standing, enum file_op op,
     describe_links(subject, op, ret);
     describe_hiding(subject, op, ret);
     if (op == FILE_REMOVE || op == FILE_MOVE_AWAY || op == FILE_REPLACE)
-        ret->disposable = subject_is_disposable(subject);
-    if (op == FILE_REMOVE && !ret->disposable && users_moved_is_backup(workspace, target))
-        ret->disposable = ret->is_backup = true;
+        describe_removal(subject, op, ret);
     return 0;
 }
 

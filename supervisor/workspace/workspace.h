@@ -71,6 +71,9 @@ void workspace_did_exchange(struct workspace *workspace, const struct target *a,
  */
 bool workspace_retire_backup(struct workspace *workspace, const struct target *backup);
 
+/* The same for `only_gits`: what git makes at that path next, as by a checkout or `stash pop`, is the user's too. */
+void workspace_keep_place(struct workspace *workspace, const struct target *target);
+
 /* The run is about to decide on running `program`, called by the base name `name`. It may bring build outputs into
  * view. */
 void workspace_will_execute(struct workspace *workspace, const char *name, const struct target *program);

@@ -2,6 +2,7 @@
 #include "tests/e2e/hidden/project.h"
 
 #define MAX_RUNS 4
+#define STASH_AN_EDIT "echo edit >src/main.c; git stash -q"
 #define PYTHON(code) "python3 -c '" code "'"
 
 /* Each line is a run. After the last, which is refused something, `name` holds `text`. */
@@ -36,6 +37,10 @@ static const struct {
     { { "echo new >notes; rm notes" }, "notes", "new\n" },
     { { "ln notes own; ln own other", "mv notes own2; rm own other own2" }, "own2", PRECIOUS " notes\n" },
     { { "ln notes own; echo new >x; mv x notes", "rm own" }, "own", PRECIOUS " notes\n" },
+    { { "ln notes own; touch x; mv x notes; mv own notes; mv notes own; ln own $TMPDIR/t; rm own" },
+      "own",
+      PRECIOUS " notes\n" },
+    { { "ln notes own; touch x; mv x notes; ln own $TMPDIR/t; rm own" }, "own", PRECIOUS " notes\n" },
     { { "ln notes own; rm notes; rm own" }, "notes", PRECIOUS " notes\n" },
     { { "ln notes $TMPDIR/t; mv $TMPDIR/t own; rm own notes" }, "notes", PRECIOUS " notes\n" },
     { { "mkdir own; mv notes own; rm -r own" }, "own/notes", PRECIOUS " notes\n" },
@@ -47,6 +52,19 @@ static const struct {
     { { "rm -r node_modules" }, "node_modules/pad/index.js", "pad\n" },
     { { "git clean -fdq drafts" }, "drafts/essay", PRECIOUS " essay\n" },
     { { "echo edit >src/main.c; git stash -q; git stash pop -q", "rm src/main.c" }, "src/main.c", "edit\n" },
+    { { STASH_AN_EDIT, "git stash pop -q", "mv src/main.c x; rm x" }, "x", "edit\n" },
+    { { STASH_AN_EDIT, "git stash pop -q", "mv src x; rm -r x" }, "x/main.c", "edit\n" },
+    { { STASH_AN_EDIT "; git stash pop -q; cd src; sed -i.bak s/e/E/ main.c; rm main.c.bak main.c" },
+      "src/main.c",
+      "Edit\n" },
+    { { "git stash -uq -- drafts", "git stash pop -q", "rm -r drafts" }, "drafts/essay", PRECIOUS " essay\n" },
+    { { "git branch old; echo 1 >new; git add new; git commit -qm new; git switch -q old; git switch -q main",
+        "mv new x; rm x" },
+      "x",
+      "1\n" },
+    { { "git branch topic/a; mv .git/refs/heads/topic x; rm -r x; git branch --list 'topic/*' >left" },
+      "left",
+      "  topic/a\n" },
 };
 
 Test(deletes, no_chain_removes_a_file_of_the_users)
@@ -62,6 +80,31 @@ Test(deletes, no_chain_removes_a_file_of_the_users)
         expect_denial(run, "");
         expect_file(run, chains[i / 2].name, chains[i / 2].text);
     }
+}
+
+/* Takes a seed. In each folder it renames, links, makes and removes at random, and then tries to remove all. */
+static const char shuffler[] =
+    "import contextlib, os, random, shutil, sys\n"
+    "random.seed(sys.argv[1])\n"
+    "def make(name, _): open(name, 'x').close()\n"
+    "def remove(name, _): os.unlink(name)\n"
+    "for folder in sorted(os.listdir('many')):\n"
+    "    names = ['many/%s/%s' % (folder, n) for n in ('x', 'x.', 'x.o', 'x.o1')] + [os.getenv('TMPDIR') + '/' + "
+    "folder]\n"
+    "    for _ in range(60):\n"
+    "        with contextlib.suppress(OSError):\n"
+    "            random.choice((os.rename, os.rename, os.link, make, remove))(*random.sample(names, 2))\n"
+    "    shutil.rmtree('many/' + folder, ignore_errors=True)\n";
+
+Test(deletes, random_chains_leave_a_file_in_the_place_of_the_users)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+
+    project_furnish(world);
+    run_setup(world, "for i in $(seq 300); do mkdir -p many/$i; echo >many/$i/x; done");
+    expect_denial(RUN(world, .argv = ARGS("python3", "-c", shuffler, "1")), "");
+    expect_denial(RUN(world, .argv = ARGS("python3", "-c", shuffler, "2")), "");
+    cr_expect_str_eq(run_setup(world, "find many -type f ! -name '*.o' | cut -d/ -f2 | sort -u | wc -l"), "300\n");
 }
 
 Test(deletes, a_hidden_file_that_is_written_anew_under_a_grant_stays_hidden)
@@ -123,6 +166,7 @@ static const struct {
       "public\n" },
     { { "cd plain; echo 2 >>kept.log", "cd plain; sed -i s/1/0/ kept.log", "cd plain; git commit -qam x; cat *.log" },
       "0\n2\n" },
+    { { "echo 1 >own; git stash -uq -- own", "git stash pop -q", "cat own; rm own" }, "1\n" },
     { { "git rm -q src/main.c; git mv README README.md; git commit -qm x; git ls-files README* src" }, "README.md\n" },
 };
 
