@@ -63,11 +63,14 @@ bool mapping_try(struct mapping *mapping, off_t place, size_t length, void (*acc
     return true;
 }
 
+/* A word at a time, since a writer may be at work. */
 static void copy_out(void *bytes, void *context)
 {
     const struct iovec *into = context;
+    const _Atomic uint64_t *words = bytes;
 
-    memcpy(into->iov_base, bytes, into->iov_len);
+    for (size_t i = 0; i < into->iov_len / sizeof(uint64_t); i++)
+        memcpy((uint64_t *)into->iov_base + i, &(uint64_t){ words[i] }, sizeof(uint64_t));
 }
 
 int mapping_read(struct mapping *mapping, void *into, size_t length, off_t place)

@@ -20,7 +20,7 @@ struct mapping {
 /* Closes the file too. */
 void mapping_close(struct mapping *mapping);
 
-/* Like pread(), with a negative errno. */
+/* Like pread(), with a negative errno. `length` and `place` are multiples of 8. */
 int mapping_read(struct mapping *mapping, void *into, size_t length, off_t place);
 
 /* Lets `access` load and store the `length` bytes at `place`. False if it was not called, or was cut off midway. */
