@@ -1,22 +1,16 @@
 #include "workspace/resolve.h"
 
-#include <ctype.h>
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <linux/openat2.h>
 #include <stdio.h>
-#include <sys/statfs.h>
 #include <sys/syscall.h>
-#include <sys/sysmacros.h>
 
 #include "common/file.h"
 #include "common/path.h"
-#include "proc/ptys.h"
-#include "proc/tree.h"
+#include "workspace/owner.h"
 
 enum {
     LINK_LIMIT = 40, /* The kernel's. */
-    PROC_BLOCK_SIZE = 1024,
 };
 
 struct walk {
@@ -44,154 +38,11 @@ void resolved_close(struct resolved *resolved)
     fd_close(&resolved->target.parent);
 }
 
-/* -ELOOP if there is a symbolic link anywhere on the way. */
-static int open_exact(const char *path, int flags)
+int resolve_exact(const char *path, int flags)
 {
     struct open_how how = { .flags = (uint32_t)(O_PATH | O_CLOEXEC | flags), .resolve = RESOLVE_NO_SYMLINKS };
 
     return or_errno(syscall(SYS_openat2, AT_FDCWD, path[0] ? path : "/", &how, sizeof(how)));
-}
-
-/* The process whose /proc entry holds `path`, or 0. */
-static pid_t proc_entry_of(const char *path)
-{
-    return str_starts(path, "/proc/") && isdigit((unsigned char)path[6]) ? (pid_t)strtol(path + 6, NULL, 10) : 0;
-}
-
-static bool is_sandboxed(const struct caller *caller, pid_t pid)
-{
-    return pid == caller->tid || pid == caller_pid(caller) || tree_contains(pid);
-}
-
-static enum target_owner owner_of(const struct caller *caller, const struct target *target)
-{
-    pid_t pid = proc_entry_of(target->path);
-    struct statfs filesystem;
-
-    if (pid)
-        return is_sandboxed(caller, pid) ? TARGET_RUN : TARGET_FOREIGN;
-    if (ptys_is_slave(&target->st))
-        return ptys_has(&target->st) ? TARGET_RUN : TARGET_FOREIGN;
-    /* Another mount of procfs would show the same entries under names that we do not know. */
-    if (target->st.st_blksize == PROC_BLOCK_SIZE && major(target->st.st_dev) == 0 &&
-        !path_within(target->path, "/proc") &&
-        (fstatfs(target->fd, &filesystem) < 0 || filesystem.f_type == PROC_SUPER_MAGIC))
-        return TARGET_FOREIGN;
-    return TARGET_FILESYSTEM;
-}
-
-/* Takes the descriptor's path on trust. */
-static int describe_own_fd(const struct caller *caller, int fd, struct resolved *ret)
-{
-    struct target *target = &ret->target;
-
-    resolved_init(ret);
-    if (fd < 0)
-        return fd;
-    target->fd = fd;
-    int result = fd_target(fd, target->path, PATH_MAX);
-    if (result < 0 || fstat(fd, &target->st) < 0)
-        return result < 0 ? result : -errno;
-    target->owner = owner_of(caller, target);
-    return 0;
-}
-
-static bool is_pathless(const struct target *target)
-{
-    AUTO_CLOSE int by_name = target->path[0] == '/' ? open_exact(target->path, O_NOFOLLOW) : -1;
-    struct stat named;
-
-    return by_name < 0 || fstat(by_name, &named) < 0 || named.st_dev != target->st.st_dev ||
-           named.st_ino != target->st.st_ino;
-}
-
-int resolve_own_fd(const struct caller *caller, int fd, struct resolved *ret)
-{
-    int result = describe_own_fd(caller, fd, ret);
-
-    ret->is_pathless = result == 0 && is_pathless(&ret->target);
-    return result;
-}
-
-int resolve_fd(const struct caller *caller, int fd, struct resolved *ret)
-{
-    int result = resolve_own_fd(caller, caller_fd_object(caller, fd), ret);
-
-    if (fd >= 0) {
-        ret->holder = *caller;
-        ret->held_fd = fd;
-    }
-    return result;
-}
-
-static bool is_for_writing(int flags)
-{
-    return flags >= 0 && ((flags & O_ACCMODE) == O_WRONLY || (flags & O_ACCMODE) == O_RDWR);
-}
-
-static int resolve_open_file_by_proc(const struct caller *caller, int fd, struct resolved *ret)
-{
-    int result = caller_fd_is_open_file(caller, fd) ? resolve_fd(caller, fd, ret) : -EBADF;
-
-    ret->target.is_being_written =
-        result == 0 && S_ISREG(ret->target.st.st_mode) && is_for_writing(resolved_held_flags(ret));
-    return result;
-}
-
-int resolve_open_file(const struct caller *caller, int fd, struct resolved *ret)
-{
-    struct target *target = &ret->target;
-    int copy = caller_can_copy_fds() ? thread_fd_copy(caller->tid, fd) : -ENOSYS;
-    int result = describe_own_fd(caller, copy, ret);
-
-    if (copy < 0)
-        return resolve_open_file_by_proc(caller, fd, ret);
-    int flags = result < 0 ? result : or_errno(fcntl(target->fd, F_GETFL));
-    if (flags < 0 || (flags & O_PATH))
-        return flags < 0 ? flags : -EBADF;
-
-    target->is_being_written = is_for_writing(flags) && S_ISREG(target->st.st_mode);
-    if (!target->is_being_written || target->path[0] != '/' || str_ends(target->path, " (deleted)"))
-        ret->is_pathless = is_pathless(target);
-    ret->holder = *caller;
-    ret->held_fd = fd;
-    return 0;
-}
-
-int target_held_as(const struct target *target, const struct caller *holder, int fd, struct descriptor_info *ret)
-{
-    struct descriptor_info ours;
-    int result = caller_fd_info(holder, fd, ret);
-
-    if (result >= 0)
-        result = caller_fd_info(&(struct caller){ 0 }, target->fd, &ours);
-    if (result < 0)
-        return result;
-    /* The holder may have put another file under that number since we followed it. */
-    return ret->inode == ours.inode && ret->mount == ours.mount ? 0 : -EBADF;
-}
-
-/* Surer than /proc, which gives no device: the subvolumes of one btrfs mount reuse each other's inode numbers. */
-static int flags_of_copy(const struct resolved *resolved)
-{
-    AUTO_CLOSE int copy = caller_fd_copy(&resolved->holder, resolved->held_fd);
-    struct stat st;
-
-    if (copy < 0 || fstat(copy, &st) < 0 || st.st_dev != resolved->target.st.st_dev ||
-        st.st_ino != resolved->target.st.st_ino)
-        return -EBADF;
-    return or_errno(fcntl(copy, F_GETFL));
-}
-
-int resolved_held_flags(const struct resolved *resolved)
-{
-    struct descriptor_info info;
-
-    if (caller_can_copy_fds())
-        return flags_of_copy(resolved);
-    int result = target_held_as(&resolved->target, &resolved->holder, resolved->held_fd, &info);
-
-    return result < 0 ? result : info.flags;
 }
 
 int resolved_refuse(const struct resolved *name, int code)
@@ -285,7 +136,7 @@ static int open_parent(struct walk *walk)
 
     if (slash)
         *slash = '\0';
-    target->parent = open_exact(target->path, O_DIRECTORY);
+    target->parent = resolve_exact(target->path, O_DIRECTORY);
     if (slash)
         *slash = '/';
     return target->parent < 0 ? target->parent : 0;
@@ -310,7 +161,7 @@ static int walk_open(struct walk *walk, bool follow)
         const char *name = walk->out->is_dots ? "." : path_base(target->path);
         target->fd = or_errno(openat(target->parent, name, O_PATH | O_NOFOLLOW | O_CLOEXEC));
     } else {
-        target->fd = open_exact(target->path, follow ? 0 : O_NOFOLLOW);
+        target->fd = resolve_exact(target->path, follow ? 0 : O_NOFOLLOW);
     }
 
     if (target->fd >= 0)
@@ -426,11 +277,11 @@ static int walk_by_steps(struct walk *walk)
 
     while ((result = walk_next(walk)) > 0) {
         bool is_last = !walk->rest[strspn(walk->rest, "/")];
-        pid_t pid = proc_entry_of(out->target.path);
+        pid_t pid = owner_proc_entry(out->target.path);
 
         if (is_last && !out->is_dots && !follows_last(walk))
             break;
-        if (pid && !is_sandboxed(walk->caller, pid)) {
+        if (pid && !owner_is_sandboxed(walk->caller, pid)) {
             out->wants_folder = false;
             break;
         }

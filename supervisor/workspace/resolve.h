@@ -31,6 +31,9 @@ struct resolved {
 void resolved_init(struct resolved *resolved);
 void resolved_close(struct resolved *resolved);
 
+/* An O_PATH descriptor; -ELOOP if there is a symbolic link anywhere on the way. */
+int resolve_exact(const char *path, int flags);
+
 /* `dir` is a descriptor of the caller's, or AT_FDCWD. `ret` needs no set-up, and must be closed whatever the result. */
 int resolve_path(const struct caller *caller, int dir, const char *path, unsigned lookup, struct resolved *ret);
 
