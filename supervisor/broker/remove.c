@@ -43,7 +43,7 @@ static int allow_removal(struct request *request, const struct target *target)
         result = request_decide(request, &action, 1, NULL);
     if (result < 0)
         return result;
-    if (action.file.facts.only_gits)
+    if (action.file.facts.keeps_place)
         workspace_keep_place(workspace, target);
     return action.file.facts.is_backup && !workspace_retire_backup(workspace, target) ? OUTCOME_AGAIN : 0;
 }

@@ -103,7 +103,7 @@ struct path_facts {
     bool linked_outside; /* FILE_WRITE and FILE_METADATA: it has hard links outside the workspace. */
     bool disposable;     /* Removing it is not a delete: it is the run's, a build output, or git's to remove. */
     bool is_backup;      /* It is disposable because another file has taken its place. */
-    bool only_gits;      /* It is disposable because the caller is the system's git. */
+    bool keeps_place;    /* It is a file of the user's that only git may remove, and git may put it back. */
     bool leaves_view;    /* FILE_MOVE_AWAY: it goes somewhere other than a visible place in the workspace. */
     bool reclassifies;   /* FILE_MOVE_AWAY: something in it would stop being hidden, or change protected status. */
     bool redirects;      /* It puts a link, or a folder that could hold one, on the way to a grant or the workspace. */

@@ -137,11 +137,12 @@ static void note_moving(struct workspace *workspace, enum file_op op, const stru
     if (op == FILE_LINK_FROM && from->st.st_nlink == 1)
         own_link_remove(workspace, from);
     unsigned marks = made_get(workspace->made, from->fd, from->st.st_ino).marks;
-    bool was_users_by_name = op == FILE_MOVE_AWAY && (marks & MADE_BY_GIT) && is_users_by_name(workspace, from);
 
-    if (((marks & MADE_NAME) && !was_users_by_name) || identity_at(from->fd, "", &file) < 0)
+    if ((marks & MADE_NAME) && !(op == FILE_MOVE_AWAY && (marks & MADE_BY_GIT) && is_users_by_name(workspace, from)))
         return;
-    if (was_users_by_name)
+    if (identity_at(from->fd, "", &file) < 0)
+        return;
+    if (marks & MADE_NAME)
         made_amend(workspace->made, &file, (struct made_change){ .drop_marks = MADE_NAME });
     users_moved_add(workspace, &file, op, from, to);
 }
@@ -217,8 +218,7 @@ static void show_folders_above(struct workspace *workspace, const struct target 
 
 void workspace_keep_place(struct workspace *workspace, const struct target *target)
 {
-    if (!S_ISDIR(target->st.st_mode) && !strstr(target->path, "/.git/"))
-        made_vacancy_add(workspace->made, target->path);
+    made_vacancy_add(workspace->made, target->path);
 }
 
 static void did_create(struct workspace *workspace, const struct caller *caller, const struct target *target)

@@ -61,12 +61,16 @@ static bool weakens(const struct walk *walk, const struct standing *from, const 
     return before > FIRM_OUTPUT && (after < before || (after == FIRM_IGNORED && !bare->is_certain));
 }
 
+static bool crosses_git_folder(const struct standing *from, const struct standing *to)
+{
+    return !from->git_folder != !to->git_folder;
+}
+
 static bool leaves_view(const struct walk *walk, const struct standing *from, const struct standing *to)
 {
     bool becomes_output = to->is_output && to->is_certain && !(from->is_output && from->is_certain);
 
-    return !walk->stays_in_reach || firmness(to) > firmness(from) || becomes_output ||
-           !to->git_folder != !from->git_folder;
+    return !walk->stays_in_reach || firmness(to) > firmness(from) || becomes_output || crosses_git_folder(from, to);
 }
 
 /* Keys are not looked for in the run's temp folders. */
@@ -179,7 +183,7 @@ int workspace_move_facts(struct workspace *workspace, const struct caller *calle
     bool stays_in_reach =
         to_facts->zone == ZONE_WORKSPACE || (to_facts->zone == ZONE_OUTSIDE && from_facts->zone == ZONE_OUTSIDE);
     to_facts->is_protected |= protection_forbids_move(workspace->protection, &move, "", from->st.st_mode & S_IFMT);
-    from_facts->leaves_view = !stays_in_reach || standing_hides(&after) || !after.git_folder != !before.git_folder;
+    from_facts->leaves_view = !stays_in_reach || standing_hides(&after) || crosses_git_folder(&before, &after);
     /* A folder cannot become .pegg with its content, and the workspace cannot leave its rules behind. */
     from_facts->reclassifies = to_facts->pegg == PEGG_SCOPE_FOLDER || (root && path_within(root, from->path));
     if (!is_folder || from->parent < 0 || from_facts->reclassifies)

@@ -175,10 +175,12 @@ static void describe_removal(struct subject *subject, enum file_op op, struct pa
     facts->disposable = subject_is_anyones_to_remove(subject);
     if (facts->disposable)
         return;
-    facts->only_gits = subject_is_gits_to_remove(subject);
-    facts->is_backup =
-        op == FILE_REMOVE && !facts->only_gits && users_moved_is_backup(subject->workspace, subject->target);
-    facts->disposable = facts->only_gits || facts->is_backup;
+    if (subject_is_gits_to_remove(subject)) {
+        facts->disposable = true;
+        facts->keeps_place = !S_ISDIR(subject->target->st.st_mode) && !subject->standing.git_folder;
+    } else if (op == FILE_REMOVE && users_moved_is_backup(subject->workspace, subject->target)) {
+        facts->disposable = facts->is_backup = true;
+    }
 }
 
 /* The verdict that let it be made covered its name, and the caller can rewrite it whatever has been ignored since. */

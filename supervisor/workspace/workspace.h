@@ -67,11 +67,10 @@ void workspace_did_change(struct workspace *workspace, const struct caller *call
 /* The same for RENAME_EXCHANGE, after workspace_will_change() for both directions. */
 void workspace_did_exchange(struct workspace *workspace, const struct target *a, const struct target *b);
 
-/* Before a file whose facts say `is_backup` is removed: makes its successor the user's. False if it is no backup now.
- */
+/* Before a file whose facts say `is_backup` is removed: its successor becomes the user's. False if it has none. */
 bool workspace_retire_backup(struct workspace *workspace, const struct target *backup);
 
-/* The same for `only_gits`: what git makes at that path next, as by a checkout or `stash pop`, is the user's too. */
+/* The same for `keeps_place`: what git makes at that path next, as by a checkout or `stash pop`, is the user's. */
 void workspace_keep_place(struct workspace *workspace, const struct target *target);
 
 /* The run is about to decide on running `program`, called by the base name `name`. It may bring build outputs into
