@@ -88,18 +88,21 @@ static uint32_t kind_of(const char *name)
 }
 
 /* A polynomial at a secret point, modulo 2^61 - 1: a repository can hold names that collide under hash_bytes(). */
-static uint64_t key_of_path(const char *path, size_t length)
+static uint64_t key_of_bytes(uint64_t key, const unsigned char *bytes, size_t length)
 {
-    uint64_t key = 0;
-
-    while (length && path[length - 1] == '/')
-        length--;
     for (size_t i = 0; i < length; i++) {
-        __uint128_t product = (__uint128_t)(key + (unsigned char)path[i]) * (memory->secret >> 4);
+        __uint128_t product = (__uint128_t)(key + bytes[i]) * (memory->secret >> 4);
 
         key = ((uint64_t)product & (UINT64_MAX >> 3)) + (uint64_t)(product >> 61);
     }
     return key;
+}
+
+static uint64_t key_of_path(const char *path, size_t length)
+{
+    while (length && path[length - 1] == '/')
+        length--;
+    return key_of_bytes(0, (const unsigned char *)path, length);
 }
 
 /* A path may mean another file afterwards, so the spares expire. */
@@ -122,9 +125,16 @@ HOOK int fchdir(int fd)
 
 uint64_t ahead_folder_key(const char *path, const struct stat *folder)
 {
-    return path && is_on() ? key_of_path(path, strlen(path)) : wire_identity(folder->st_dev, folder->st_ino);
+    const uint64_t numbers[] = { folder->st_dev, folder->st_ino };
+
+    if (!is_on())
+        return 0;
+    /* No byte of a path is as large as this first term. */
+    return path ? key_of_path(path, strlen(path))
+                : key_of_bytes(UINT8_MAX + 1, (const unsigned char *)numbers, sizeof(numbers));
 }
 
+/* The hash only spreads them: names are compared, and for one name this is one to one in the folder's key. */
 static uint64_t key_of_file(uint64_t folder_key, const char *name)
 {
     return folder_key + hash_bytes(name, strlen(name));

@@ -4,7 +4,6 @@
 #include "broker/ops.h"
 #include "common/path.h"
 #include "common/wire.h"
-#include "ledger/ledger.h"
 
 #define SPARE_FLAGS (O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NOFOLLOW | O_NONBLOCK)
 
@@ -60,6 +59,10 @@ int op_read_ahead(struct request *request)
     struct session *session = request->broker->session;
     const char *workspace = session->config->workspace;
     struct listing *listing = NULL;
+
+    /* A ledger could neither leave out a file that was handed over, nor say that the program read it. */
+    if (session->ledger)
+        return OUTCOME_PROCEED;
     AUTO_RESOLVED struct resolved folder;
     int result = request->path[0] ? resolve_path(&request->caller, request->dir, request->path, LOOKUP_FOLLOW, &folder)
                                   : resolve_fd_path(&request->caller, request->dir, &folder);
@@ -69,14 +72,7 @@ int op_read_ahead(struct request *request)
         !path_within(folder.target.path, workspace) ||
         workspace_list(session->workspace, &request->caller, &folder.target, &listing) < 0)
         return OUTCOME_PROCEED;
-    struct ledger_batch batch = { 0 };
-    request->batch = &batch;
     open_each(request, listing, &folder.target);
-    request->batch = NULL;
     listing_free(listing);
-    if (decide_end_batch(session, &batch))
-        return 0;
-    while (request->spare_count)
-        close(request->spares[--request->spare_count]);
-    return OUTCOME_PROCEED;
+    return 0;
 }

@@ -4,6 +4,7 @@
 #include "ledger/reader.h"
 
 #define MAX_OPEN_RUNS 100000
+#define MAX_ID_MIB 8
 
 /* Runs that share a file may interleave, so each keeps its own count of lines. */
 struct open_run {
@@ -14,7 +15,8 @@ struct open_run {
 struct reading {
     struct summary *summary;
     struct ledger_reader reader;
-    struct map open_runs; /* By the hash of the id. */
+    struct map open_runs; /* By id. */
+    size_t id_bytes;      /* Of those keys. */
     char *first_workspace;
     struct buf path, name;
 };
@@ -92,11 +94,14 @@ static void finish_run(struct reading *reading, uint64_t number)
 static const struct run_summary *follow_run(struct reading *reading)
 {
     const struct ledger_reader *reader = &reading->reader;
-    uint64_t id = hash_bytes(reader->fields[FIELD_RUN_ID].text, reader->fields[FIELD_RUN_ID].length);
-    struct open_run *run = map_put(&reading->open_runs, &id, sizeof(id), sizeof(*run));
+    size_t length = reader->fields[FIELD_RUN_ID].length;
+    const char *id = length ? reader->fields[FIELD_RUN_ID].text : "";
+    struct open_run *run = map_put(&reading->open_runs, id, length, sizeof(*run));
 
-    if (!run->last_line)
+    if (!run->last_line) {
         run->number = start_run(reading);
+        reading->id_bytes += length;
+    }
     if (reader->number > run->last_line) {
         reading->summary->missing_lines += reader->number - run->last_line - 1;
         run->last_line = reader->number;
@@ -107,7 +112,8 @@ static const struct run_summary *follow_run(struct reading *reading)
     uint64_t number = run->number;
     if (reader->type == EVENT_RUN_FINISHED) {
         finish_run(reading, number);
-        map_remove(&reading->open_runs, &id, sizeof(id));
+        map_remove(&reading->open_runs, id, length);
+        reading->id_bytes -= length;
     }
     return summary_run(reading->summary, number);
 }
@@ -261,6 +267,8 @@ static int count_events(struct reading *reading, const char *name, struct error 
             return error_set(error, -EINVAL, "%s: a newer pegg-run wrote this ledger", name);
         if (reading->open_runs.count > MAX_OPEN_RUNS)
             return error_set(error, -EFBIG, "%s: over %d runs never finish", name, MAX_OPEN_RUNS);
+        if (reading->id_bytes > (size_t)MAX_ID_MIB << 20)
+            return error_set(error, -EFBIG, "%s: the ids of unfinished runs take over %d MiB", name, MAX_ID_MIB);
 
         const struct run_summary *run = follow_run(reading);
         reading->summary->events++;

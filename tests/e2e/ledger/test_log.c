@@ -88,7 +88,7 @@ static struct world *world_to_search(const char *count)
     return world;
 }
 
-Test(log, files_that_are_read_ahead_each_have_their_own_line)
+Test(log, files_that_a_search_reads_each_have_their_own_line)
 {
     struct world *world = world_to_search("90");
 
@@ -99,7 +99,7 @@ Test(log, files_that_are_read_ahead_each_have_their_own_line)
                  "90 [('.c', 'mode:default'), ('.h', 'config:allow[0]')]\n");
 }
 
-Test(log, nothing_is_read_ahead_once_it_cannot_be_written)
+Test(log, a_search_reads_nothing_once_it_cannot_be_written)
 {
     struct world *world = world_to_search("4000");
 
