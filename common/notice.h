@@ -3,8 +3,14 @@
 
 #include "common/util.h"
 
-/* Writes "pegg-run: TEXT" as one line, in one write, with control characters escaped. */
+/*
+ * Writes "pegg-run: TEXT" as one line, in one write, with control characters escaped. If stderr is full the line is
+ * queued and this returns at once, so any thread may call it, under any lock.
+ */
 void notice(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* Sends later lines to `fd` in place of stderr: to the run's pty, they keep their order among the command's output. */
 void notice_redirect(int fd);
+
+/* Call last before _exit(); exit() does so itself. Lines that the reader has yet to take are left to a child. */
+void notice_finish(void);

@@ -1,5 +1,6 @@
 #include "common/util.h"
 
+#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <time.h>
@@ -23,7 +24,8 @@ void out_of_memory(void)
 {
     static const char message[] = "pegg-run: out of memory\n";
 
-    (void)!write(STDERR_FILENO, message, sizeof(message) - 1);
+    if (poll(&(struct pollfd){ .fd = STDERR_FILENO, .events = POLLOUT }, 1, 1000) > 0)
+        (void)!write(STDERR_FILENO, message, sizeof(message) - 1);
     _exit(EXIT_CANNOT_START);
 }
 

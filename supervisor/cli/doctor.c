@@ -4,12 +4,14 @@
 #include <sys/utsname.h>
 
 #include "cli/commands.h"
+#include "cli/trial.h"
 #include "common/file.h"
 #include "common/notice.h"
 #include "common/text.h"
 #include "proc/caller.h"
 #include "proc/parts.h"
 #include "run/confine.h"
+#include "run/diagnose.h"
 
 enum state {
     STATE_OK,
@@ -27,17 +29,34 @@ static bool show(enum state state, const char *subject, const char *text)
     return state != STATE_MISSING;
 }
 
-static bool show_layers(void)
+static bool show_trial(const struct parts *parts)
+{
+    struct trial trial;
+    struct error error;
+    bool works = trial_run(parts, &trial, &error) == 0;
+
+    if (trial.temp_is_noexec)
+        show(STATE_NOTE, "temp folder", "mounted noexec, so programs that are built there cannot run: set TMPDIR");
+    /* A refused call is the cause of whatever else went wrong, and may be one that the trial did not need. */
+    if (!trial.was_killed_by_filter && diagnose_calls(&error) < 0)
+        works = false;
+    return show(works ? STATE_OK : STATE_MISSING, "a real run", works ? "wrote, read and listed a file" : error.text);
+}
+
+static bool show_layers(const struct parts *parts)
 {
     struct error error;
     int abi = confine_landlock_abi();
 
     if (confine_check(&error) < 0)
         return show(STATE_MISSING, "sandbox", error.text);
-    AUTO_FREE char *landlock = xformat(
-        "ABI %d%s", abi, abi < LANDLOCK_ABI_SCOPES ? "; it has no signal scope, so the supervisor checks signals" : "");
+    AUTO_FREE char *landlock =
+        xformat("ABI %d%s", abi,
+                confine_can_scope_signals() ? "" : "; it has no signal scope, so the supervisor checks signals");
     show(STATE_OK, "Landlock", landlock);
     show(STATE_OK, "seccomp", "user notification");
+    if (parts && !show_trial(parts))
+        return false;
     if (caller_can_copy_fds())
         return show(STATE_OK, "pidfd_getfd", "allowed");
     return show(STATE_NOTE, "pidfd_getfd", "refused, as in Docker: sockets and listings take a slower way");
@@ -64,7 +83,7 @@ int command_doctor(char *const argv[])
     uname(&system);
     AUTO_FREE char *kernel = xformat("%s %s on %s", system.sysname, system.release, system.machine);
     show(STATE_OK, "kernel", kernel);
-    bool is_ready = show_layers();
+    bool is_ready = show_layers(parts);
     if (parts) {
         is_ready &= show_part("shim", parts->shim, R_OK, "reinstall, or run with --no-shim");
         if (!parts->can_preload)

@@ -10,6 +10,7 @@
 
 #include "common/file.h"
 #include "common/path.h"
+#include "common/patience.h"
 #include "common/text.h"
 #include "ledger/format.h"
 #include "ledger/payload.h"
@@ -86,7 +87,7 @@ static int write_events(struct ledger *ledger, enum event_type type, const struc
         buf_add_str(text, "}}\n");
     }
     if (ledger->failure == 0)
-        ledger->failure = fd_write_all(ledger->fd, text->data, text->length);
+        ledger->failure = patience_write(ledger->fd, text->data, text->length);
     int result = ledger->failure;
     if (result == 0 && type == EVENT_RUN_FINISHED)
         ledger->failure = -ESHUTDOWN;
@@ -132,7 +133,7 @@ static int prepare_to_append(int fd, const char **ret_why)
     if (fstat(fd, &st) < 0)
         return -errno;
     if (S_ISCHR(st.st_mode))
-        return or_errno(fcntl(fd, F_SETFL, 0));
+        return 0;
     if (S_ISREG(st.st_mode) && st.st_size &&
         (pread(fd, start, sizeof(start) - 1, 0) < 0 || pread(fd, &last, 1, st.st_size - 1) < 0))
         return -errno;

@@ -2,9 +2,12 @@
 
 #include <fcntl.h>
 #include <linux/capability.h>
+#include <linux/magic.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/vfs.h>
 
 #include "common/address.h"
 #include "common/kernel.h"
@@ -149,6 +152,20 @@ static int add_rule(int ruleset, int fd, uint64_t rights)
     return errno == EBADFD ? 0 : -errno;
 }
 
+/*
+ * A rule hangs on an inode, and 9p makes a new one whenever a file that nobody holds is looked up. Asking costs more
+ * than holding, so every place is held until they take a quarter of the descriptors.
+ */
+static bool should_hold(int fd)
+{
+    static struct rlimit descriptors;
+    struct statfs filesystem;
+
+    if (!descriptors.rlim_cur)
+        getrlimit(RLIMIT_NOFILE, &descriptors);
+    return (rlim_t)fd < descriptors.rlim_cur / 4 || fstatfs(fd, &filesystem) < 0 || filesystem.f_type == V9FS_MAGIC;
+}
+
 static int add_place(const struct domains *domains, const char *path, struct rights rights, uint64_t handled)
 {
     AUTO_CLOSE int fd = open(path, O_PATH | O_CLOEXEC);
@@ -156,7 +173,11 @@ static int add_place(const struct domains *domains, const char *path, struct rig
     if (fd < 0)
         return errno == EMFILE || errno == ENFILE || errno == ENOMEM ? -errno : 0;
     int result = add_rule(domains->broker, fd, rights.broker & handled);
-    return result < 0 ? result : add_rule(domains->sandbox, fd, rights.sandbox);
+    if (result == 0)
+        result = add_rule(domains->sandbox, fd, rights.sandbox);
+    if (should_hold(fd))
+        (void)fd_take(&fd);
+    return result;
 }
 
 static int new_ruleset(uint64_t handled, uint64_t scoped)
@@ -166,18 +187,34 @@ static int new_ruleset(uint64_t handled, uint64_t scoped)
     return or_errno(syscall(SYS_landlock_create_ruleset, &ruleset, sizeof(ruleset), 0));
 }
 
+static int new_scoped_ruleset(int abi, uint64_t handled)
+{
+    return abi < LANDLOCK_ABI_SCOPES
+               ? -EINVAL
+               : new_ruleset(handled, LANDLOCK_SCOPE_SIGNAL | LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET);
+}
+
+bool confine_can_scope_signals(void)
+{
+    AUTO_CLOSE int ruleset = new_scoped_ruleset(confine_landlock_abi(), TO_RUN);
+
+    return ruleset >= 0;
+}
+
 int confine_build(const struct places *places, bool lifted, struct domains *ret, struct error *error)
 {
     int abi = confine_landlock_abi();
     uint64_t handled = LANDLOCK_ACCESS_FS_READ_FILE | TO_WRITE | TO_CHANGE_NAMES | TO_MAKE_DEVICES;
-    uint64_t scoped = abi >= LANDLOCK_ABI_SCOPES ? LANDLOCK_SCOPE_SIGNAL | LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET : 0;
     size_t count = 0;
     const struct place *list = places_list(places, &count);
 
     if (abi < LANDLOCK_ABI_TRUNCATE)
         handled &= ~LANDLOCK_ACCESS_FS_TRUNCATE;
     ret->broker = new_ruleset(handled, 0);
-    ret->sandbox = new_ruleset(handled | TO_RUN | TO_LIST, scoped);
+    ret->sandbox = new_scoped_ruleset(abi, handled | TO_RUN | TO_LIST);
+    ret->scopes_signals = ret->sandbox >= 0;
+    if (!ret->scopes_signals)
+        ret->sandbox = new_ruleset(handled | TO_RUN | TO_LIST, 0);
     int result = ret->broker < 0 ? ret->broker : ret->sandbox < 0 ? ret->sandbox : 0;
     if (result == 0 && lifted)
         result = add_place(ret, "/", rights_of[PLACE_WRITE], handled);

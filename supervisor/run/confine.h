@@ -21,8 +21,13 @@ int confine_drop_capabilities(void);
 struct domains {
     int broker; /* Landlock rulesets. */
     int sandbox;
+    bool scopes_signals; /* If not, the filter must send them to the supervisor. */
 };
 
+/* Whether Landlock can keep signals inside a run. Some kernels report ABI 6 and cannot. */
+bool confine_can_scope_signals(void);
+
+/* The places stay open in this process for good. */
 int confine_build(const struct places *places, bool lifted, struct domains *ret, struct error *error);
 
 /* Puts the calling thread in the domain for good. Makes only system calls. */

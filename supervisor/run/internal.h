@@ -38,5 +38,11 @@ struct run {
 /* Keeps the first status that is set. */
 void run_set_own_status(struct run *run, int status);
 
+/* When --timeout ends the run, by monotonic_ms(); or 0. */
+int64_t run_deadline_ms(const struct run *run);
+
+/* After a failure: if the host refuses calls that runs need, says so and returns true. */
+bool run_blame_host(void);
+
 /* The body of the thread that has the call decided, starts the keeper and becomes the broker. */
 void *launcher_run(void *context);

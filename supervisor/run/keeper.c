@@ -247,7 +247,6 @@ void keeper_run(const struct launch *launch)
     if (keeper.orphaned) {
         workspace_finish_as_heir(launch->workspace, launch->handoff);
         terminal_rescue(launch->terminal);
-        places_remove_temp(launch->places);
     }
     _exit(EXIT_SUCCESS);
 }

@@ -9,7 +9,6 @@
 #include "common/affinity.h"
 #include "run/turns.h"
 #include "terminal/terminal.h"
-#include "workspace/places.h"
 #include "workspace/workspace.h"
 
 struct launch {
@@ -24,7 +23,6 @@ struct launch {
     int ruleset;
     unsigned filter_variant;
     const struct terminal *terminal;
-    const struct places *places;
     const struct workspace *workspace;
     int control; /* Carries orders and reports. */
     int handoff; /* Carries the seccomp listener one way, and what the keeper inherits the other. */

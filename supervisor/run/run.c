@@ -11,14 +11,17 @@
 #include "common/fdpass.h"
 #include "common/notice.h"
 #include "common/path.h"
+#include "common/patience.h"
 #include "decide/command.h"
 #include "decide/denials.h"
 #include "proc/outside.h"
 #include "proc/parts.h"
 #include "proc/ptys.h"
+#include "run/diagnose.h"
 #include "run/environment.h"
 #include "run/filter.h"
 #include "run/internal.h"
+#include "workspace/sweeper.h"
 
 enum {
     DESCRIPTORS_AT_HAND = 511,
@@ -42,6 +45,23 @@ void run_set_own_status(struct run *run, int status)
     atomic_compare_exchange_strong(&run->own_status, &(int){ 0 }, status);
 }
 
+bool run_blame_host(void)
+{
+    struct error error;
+
+    if (diagnose_calls(&error) == 0)
+        return false;
+    notice("%s", error.text);
+    return true;
+}
+
+int64_t run_deadline_ms(const struct run *run)
+{
+    double seconds = run->config->timeout_seconds;
+
+    return seconds > 0 ? run->started_ms + 1 + (int64_t)(seconds * 1000) : 0;
+}
+
 static int take_signals(struct run *run)
 {
     sigset_t set;
@@ -63,6 +83,8 @@ static int become_supervisor(struct run *run)
 
     if (result == 0)
         result = confine_drop_capabilities();
+    if (result == 0)
+        result = sweeper_start();
     if (result < 0)
         return result;
     turns_shorten(&run->launch.turns);
@@ -117,6 +139,8 @@ static int find_program(struct run *run)
     run->launch.argv = config->line ? run->argv.items : config->command.items;
     if (result == 0)
         return 0;
+    if (run_blame_host())
+        return EXIT_CANNOT_START;
     bool is_missing = result == -ENOENT || result == -ENOTDIR;
     /* A bare "Permission denied" from pegg-run would be taken for a denial of its own. */
     notice("%s: %s%s", run->launch.argv[0], is_missing ? "command not found" : strerror(-result),
@@ -140,9 +164,9 @@ static int find_shim(const struct config *config, const char **ret, struct error
     return 0;
 }
 
-static unsigned filter_variant(const struct policy *policy)
+static unsigned filter_variant(const struct policy *policy, const struct domains *domains)
 {
-    return (confine_landlock_abi() < LANDLOCK_ABI_SCOPES ? FILTER_NO_SIGNAL_SCOPE : 0U) |
+    return (domains->scopes_signals ? 0U : FILTER_NO_SIGNAL_SCOPE) |
            (policy_restricts_network(policy) && !policy->no_network ? FILTER_LIMITED_LOOKUPS : 0U);
 }
 
@@ -177,9 +201,8 @@ static int prepare(struct run *run, struct error *error)
     result = confine_build(run->session.places, policy_lifts_sandbox(&config->policy), &run->domains, error);
     run->launch.environment = run->environment.items;
     run->launch.ruleset = run->domains.sandbox;
-    run->launch.filter_variant = filter_variant(&config->policy);
+    run->launch.filter_variant = filter_variant(&config->policy, &run->domains);
     run->launch.terminal = run->terminal;
-    run->launch.places = run->session.places;
     run->launch.workspace = run->session.workspace;
     return result;
 }
@@ -192,18 +215,21 @@ int run_open(const struct config *config, struct run **ret)
 
     run = (struct run){ .config = config, .launch = { .input = -1, .output = -1 }, .started_ms = monotonic_ms() };
     *ret = &run;
+    if (run_deadline_ms(&run))
+        patience_end_at(run_deadline_ms(&run));
     int result = become_supervisor(&run);
-    if (result < 0) {
-        notice("cannot start: %s", strerror(-result));
-        return EXIT_CANNOT_START;
-    }
-    result = find_program(&run);
-    if (result != 0 || prepare(&run, &error) == 0)
-        return result;
+    if (result < 0)
+        error_set(&error, result, "cannot start: %s", strerror(-result));
+    int status = result < 0 ? 0 : find_program(&run);
+    if (result == 0 && status == 0 && prepare(&run, &error) == 0)
+        return 0;
     if (run.session.places)
         places_remove_temp(run.session.places);
-    notice("%s", error.text);
-    return EXIT_CANNOT_START;
+    sweeper_dismiss();
+    sweeper_wait();
+    if (status == 0 && !run_blame_host())
+        notice("%s", error.text);
+    return status ? status : EXIT_CANNOT_START;
 }
 
 struct session *run_session(struct run *run)
@@ -263,6 +289,7 @@ void run_exit(struct run *run)
 
     workspace_finish(session->workspace);
     places_remove_temp(session->places);
+    sweeper_dismiss();
     (void)fdpass_send(run->control, &(struct order){ .kind = ORDER_LEAVE }, sizeof(struct order), -1, 0);
     denials_finish(session->denials);
     int result =
@@ -272,10 +299,12 @@ void run_exit(struct run *run)
     /* Left to the last, so that the keeper's exit overlaps with ours. */
     if (run->keeper)
         waitpid(run->keeper, NULL, 0);
-    if (result < 0) {
+    sweeper_wait();
+    if (result < 0)
         notice("cannot write the ledger %s: %s", ledger_path(session->ledger), strerror(-result));
+    notice_finish();
+    if (result < 0)
         _exit(EXIT_CANNOT_START);
-    }
     if (number)
         die_of(run, number);
     _exit(status);

@@ -5,9 +5,11 @@
 
 #include "common/fdpass.h"
 #include "common/notice.h"
+#include "common/patience.h"
 #include "proc/outside.h"
 #include "proc/thread.h"
 #include "proc/tree.h"
+#include "run/diagnose.h"
 #include "run/internal.h"
 
 enum {
@@ -45,8 +47,10 @@ static void end_run(struct watch *watch, int own_status)
         return;
     watch->is_ending = true;
     watch->deadline_ms = monotonic_ms() + KEEPER_PATIENCE_MS;
-    if (own_status)
+    if (own_status) {
         run_set_own_status(watch->run, own_status);
+        patience_end_at(0);
+    }
     give_order(watch->run, (struct order){ .kind = ORDER_END });
     /* A denial would let the command that asked go on, so that waits until the keeper has signalled it. */
     if (!watch->run->keeper)
@@ -97,7 +101,12 @@ static void read_report(struct watch *watch)
         if (!watch->is_ending && should_stop_too(watch, report.value))
             stop_with_command(run, report.value == SIGSTOP ? SIGTSTP : report.value);
     } else if (report.kind == REPORT_CANNOT_CONFINE) {
-        notice("cannot confine the command: %s", strerror(report.value));
+        struct error error;
+
+        diagnose_confinement(report.value, &error);
+        notice("%s", error.text);
+        run_set_own_status(run, EXIT_CANNOT_START);
+    } else if (diagnose_calls(&(struct error){ 0 }) < 0) {
         run_set_own_status(run, EXIT_CANNOT_START);
     } else {
         if (!broker_denied_tool(run->broker))
@@ -116,6 +125,7 @@ static void read_signal(struct watch *watch)
     int number = (int)info.ssi_signo;
     bool is_job_control = number == SIGTSTP || number == SIGCONT || number == SIGWINCH;
 
+    patience_note_signal(number);
     watch->stop_asked |= number == SIGTSTP;
     if (number == SIGCONT)
         terminal_resume(run->terminal);
@@ -205,7 +215,9 @@ static void wind_up(struct watch *watch)
         tree_kill_all();
     if (run->broker)
         finish_broker(run);
-    terminal_finish(run->terminal);
+    /* The command counts as still running until its output has been passed on. */
+    if (!terminal_finish(run->terminal) && run_deadline_ms(run) && monotonic_ms() >= run_deadline_ms(run))
+        run_set_own_status(run, EXIT_TIMED_OUT);
 
     run->wait_status = watch->last.value;
     if (watch->fatal_signal) {
@@ -215,6 +227,8 @@ static void wind_up(struct watch *watch)
         notice("the keeper process died, so the run was ended");
         run_set_own_status(run, EXIT_CANNOT_START);
     }
+    if (run_outcome(run) != 0)
+        run_blame_host();
     if (run->config->quiet)
         return;
     if (run->own_status == EXIT_TIMED_OUT)
@@ -227,11 +241,9 @@ static void wind_up(struct watch *watch)
 
 void run_wait(struct run *run)
 {
-    struct watch watch = { .run = run };
+    struct watch watch = { .run = run, .deadline_ms = run_deadline_ms(run) };
     int result = terminal_start(run->terminal, cancel, run);
 
-    if (run->config->timeout_seconds > 0)
-        watch.deadline_ms = monotonic_ms() + 1 + (int64_t)(run->config->timeout_seconds * 1000);
     if (result == 0 && run->terminal && isatty(STDERR_FILENO))
         notice_redirect(terminal_slave(run->terminal));
     if (result == 0)

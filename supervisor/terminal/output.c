@@ -1,13 +1,12 @@
 /* From the command to the user's screen. */
 #include <poll.h>
-#include <signal.h>
 
+#include "common/patience.h"
 #include "terminal/relay.h"
 
 enum {
     PIECE_SIZE = 16 * 1024,
     FLUSH_PIECES = 32, /* More than a pty holds, so that a writer that goes on cannot keep us here. */
-    STALL_CHECK_MS = 200,
 };
 
 void output_add(struct terminal *terminal, const char *bytes, size_t length)
@@ -61,27 +60,21 @@ void output_send(struct terminal *terminal)
     if (queue->length == 0)
         return;
     ssize_t put = write(terminal->device->fd, queue->data, queue->length);
+    if (put > 0)
+        terminal->given_up = false;
     if (put >= 0 || (errno != EAGAIN && errno != EINTR))
         buf_drop(queue, put >= 0 ? (size_t)put : queue->length);
 }
 
-bool told_to_stop(void)
-{
-    sigset_t pending;
-
-    return sigpending(&pending) == 0 &&
-           (sigismember(&pending, SIGTERM) || sigismember(&pending, SIGINT) || sigismember(&pending, SIGHUP));
-}
-
 static bool send_queue(struct terminal *terminal)
 {
-    for (output_send(terminal); terminal->to_user.length; output_send(terminal)) {
+    for (output_send(terminal); terminal->to_user.length && !terminal->given_up; output_send(terminal)) {
         struct pollfd entry = { .fd = terminal->device->fd, .events = POLLOUT };
 
-        if (poll(&entry, 1, STALL_CHECK_MS) <= 0 && told_to_stop())
-            return false;
+        for (int64_t since = monotonic_ms(); !terminal->given_up && poll(&entry, 1, PATIENCE_CHECK_MS) <= 0;)
+            terminal->given_up = patience_is_over(since);
     }
-    return true;
+    return !terminal->to_user.length;
 }
 
 void output_flush(struct terminal *terminal, bool all)

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "common/file.h"
+#include "common/patience.h"
 #include "proc/thread.h"
 #include "terminal/relay.h"
 
@@ -100,7 +101,7 @@ int64_t piped_settled_at(const struct terminal *terminal)
 void piped_finish(struct terminal *terminal)
 {
     fd_close(&terminal->piped.inlet);
-    while (terminal->piped.running && !told_to_stop()) {
+    while (terminal->piped.running && !patience_is_over(terminal->piped.passed_at)) {
         struct timespec until;
 
         clock_gettime(CLOCK_REALTIME, &until);

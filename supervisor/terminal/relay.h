@@ -38,6 +38,7 @@ struct terminal {
     bool closed_to_prompts;
 
     struct buf to_user;
+    bool given_up; /* The terminal has stopped taking them, and pegg-run is to end. */
     struct screen screen;
     bool reporting; /* We have turned focus reports on. */
     bool unfocused;
@@ -72,9 +73,6 @@ void output_send(struct terminal *terminal);
 void output_flush(struct terminal *terminal, bool all);
 /* Turns focus reports on or off to suit, and notes for the keeper how to undo the screen's state. */
 void output_review(struct terminal *terminal);
-
-/* Whether a signal waits that should end pegg-run. They are blocked, so a wait on a stalled reader must look. */
-bool told_to_stop(void);
 
 /* piped.c: the first two are called without the lock. */
 int piped_open(struct terminal *terminal);

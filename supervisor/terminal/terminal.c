@@ -203,15 +203,17 @@ void terminal_resize(struct terminal *terminal)
     with_lock(terminal, copy_size);
 }
 
-void terminal_finish(struct terminal *terminal)
+bool terminal_finish(struct terminal *terminal)
 {
     with_lock(terminal, finish);
     if (!terminal)
-        return;
+        return true;
     notice_redirect(STDERR_FILENO);
     pthread_mutex_lock(&terminal->lock);
     piped_finish(terminal);
+    bool is_whole = !terminal->given_up && !terminal->piped.running;
     pthread_mutex_unlock(&terminal->lock);
+    return is_whole;
 }
 
 bool terminal_took_signal(struct terminal *terminal, int signal)

@@ -35,8 +35,9 @@ void terminal_suspend(struct terminal *terminal);
 void terminal_resume(struct terminal *terminal);
 void terminal_resize(struct terminal *terminal);
 
-/* Dismisses any prompt, passes on the remaining output and restores the terminal. Later prompts are unavailable. */
-void terminal_finish(struct terminal *terminal);
+/* Dismisses any prompt, passes on the remaining output and restores the terminal. Later prompts are unavailable. False
+ * if a stalled reader was given up. */
+bool terminal_finish(struct terminal *terminal);
 
 /*
  * Whether the key for `signal` (INT, QUIT or TSTP) was the last key to be relayed. Only the command got that one,

@@ -6,6 +6,7 @@
 #include "common/map.h"
 #include "common/path.h"
 #include "proc/tree.h"
+#include "workspace/sweeper.h"
 #include "workspace/temp.h"
 
 #define DIGITS "0123456789"
@@ -137,12 +138,16 @@ void shared_temp_keep(struct shared_temp *shared, const char *path)
     *identity = (struct identity){ st.st_dev, st.st_ino };
     shared->used = true;
     pthread_mutex_unlock(&shared->lock);
+    sweeper_add(path, &st);
 }
 
 void shared_temp_forget(struct shared_temp *shared, const char *path)
 {
-    if (!shared->used)
+    struct identity identity;
+
+    if (!recorded(shared, path, &identity))
         return;
+    sweeper_forget(path);
     pthread_mutex_lock(&shared->lock);
     map_remove(&shared->names, path, strlen(path));
     pthread_mutex_unlock(&shared->lock);
@@ -150,9 +155,7 @@ void shared_temp_forget(struct shared_temp *shared, const char *path)
 
 void shared_temp_remove_all(struct shared_temp *shared)
 {
-    /* In a forked child, a thread that is no longer there may hold the lock. */
-    if (pthread_mutex_trylock(&shared->lock) != 0)
-        return;
+    pthread_mutex_lock(&shared->lock);
     for (struct map_cursor cursor = { 0 }; map_next(&shared->names, &cursor);)
         if (is_still(cursor.key, cursor.value))
             temp_remove(cursor.key);

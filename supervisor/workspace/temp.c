@@ -2,11 +2,17 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 
 #include "common/file.h"
 #include "common/folder.h"
 #include "common/path.h"
+#include "workspace/sweeper.h"
+
+enum {
+    NAME_TRIES = 100,
+};
 
 struct removal {
     int top;
@@ -16,15 +22,40 @@ struct removal {
     bool progress; /* Something went in this pass. */
 };
 
+/* Short, since a socket's whole path has to fit in 108 bytes. */
+static char *random_path(const char *parent)
+{
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
+    char name[] = "pegg-XXXXXX";
+    uint64_t number;
+
+    if (getrandom(&number, sizeof(number), GRND_INSECURE) < 0)
+        return NULL;
+    for (char *at = strchr(name, 'X'); *at; number /= strlen(letters))
+        *at++ = letters[number % strlen(letters)];
+    return path_join(parent, name);
+}
+
 int temp_make(const char *parent, char **ret_path)
 {
-    /* Short, since a socket's whole path has to fit in 108 bytes. */
-    AUTO_FREE char *path = path_join(parent, "pegg-XXXXXX");
+    int result = -EEXIST;
 
-    if (!mkdtemp(path))
-        return -errno;
-    *ret_path = xstrdup(path);
-    return 0;
+    for (int tries = 0; result == -EEXIST && tries < NAME_TRIES; tries++) {
+        AUTO_FREE char *path = random_path(parent);
+        struct stat st = { 0 };
+
+        if (!path)
+            return -errno;
+        sweeper_expect(path);
+        result = mkdir(path, S_IRWXU) < 0 || lstat(path, &st) < 0 ? -errno : 0;
+        if (result == 0) {
+            sweeper_add(path, &st);
+            *ret_path = xstrdup(path);
+        } else {
+            sweeper_forget(path);
+        }
+    }
+    return result;
 }
 
 /* Opens a folder with the permissions that emptying or moving it takes. */
