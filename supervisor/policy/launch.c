@@ -1,5 +1,7 @@
 #include "policy/launch.h"
 
+#include <limits.h>
+
 #include "policy/policy.h"
 #include "policy/shell_line.h"
 
@@ -10,13 +12,23 @@ struct launcher {
     const char *long_valued; /* The same as long options, each followed by a space. */
     const char *inert;       /* With one of these it starts nothing. */
     const char *line;        /* The value of this is a command line. */
+    const char *long_line;   /* The same as a long option. */
     const char *folder;      /* The value of this is the folder to run in. */
     unsigned operands;       /* How many come before the command. */
+    bool splits;             /* Its `line` is more of its own arguments. */
+    bool joins;              /* A command that is more than a name is a shell line. */
+    bool shell;              /* With no command it may start a shell, which reads standard input. */
+    bool moves;              /* The command runs in some other folder. */
     bool transparent;        /* It starts the command once and does nothing else, so the command is the tool. */
 };
 
+/* Its operands, however many, are no command. */
+#define NO_COMMAND .operands = UINT_MAX
+
+/* Where a name has two rows, the second is tried if the first finds nothing. */
 static const struct launcher launchers[] = {
-    { "env", "uCa", "--unset --chdir --argv0 ", .line = "S", .folder = "C", .transparent = true },
+    { "env", "uCa", "--unset --chdir --argv0 ", .line = "S", .long_line = "--split-string", .splits = true,
+      .folder = "C", .transparent = true },
     { "nice", "n", "--adjustment ", .transparent = true },
     { "nohup", .transparent = true },
     { "setsid", .transparent = true },
@@ -26,13 +38,59 @@ static const struct launcher launchers[] = {
     { "chrt", "TPD", .inert = "pm", .operands = 1, .transparent = true },
     { "taskset", .inert = "p", .operands = 1, .transparent = true },
     { "time", "fo", "--format --output ", .transparent = true },
-    { "sudo", "ughpCDRTUrt", "--user --group --host --prompt --chdir --chroot ", .inert = "elvV", .folder = "DR" },
-    { "doas", "uC", .inert = "L" },
-    { "su", "sgG", "--shell --group ", .line = "c", .operands = 2 },
-    { "xargs", "adEILnPs", "--arg-file --delimiter --max-args --max-procs --max-chars ", .transparent = false },
-    { "flock", "wE", "--timeout --conflict-exit-code ", .line = "c", .operands = 1 },
+    { "sudo", "ughpCDRTUrt",
+      "--user --group --host --prompt --chdir --chroot --close-from --role --type --command-timeout ", .inert = "elvV",
+      .folder = "DR", .joins = true, .shell = true },
+    { "sudo-rs", "ugpD", "--user --group --prompt --chdir ", .inert = "elvV", .folder = "D", .shell = true },
+    { "doas", "uCa", .inert = "L", .shell = true },
+    { "run0", "ugD",
+      "--user --group --chdir --unit --property --description --slice --nice --setenv --background --machine "
+      "--shell-prompt-prefix --area --lightweight ",
+      .folder = "D", .shell = true },
+    { "pkexec", "u", "--user ", .shell = true },
+    { "su", "sgGw", "--shell --group ", .line = "c", .long_line = "--command", NO_COMMAND, .shell = true },
+    { "runuser", "usgGw", .line = "c", .long_line = "--command", NO_COMMAND },
+    { "runuser", "usgGw", "--user --shell --group --supp-group --whitelist-environment ", .shell = true },
+    { "sg", .line = "c", .operands = 1, .joins = true, .shell = true },
+    { "gosu", .operands = 1 },
+    { "su-exec", .operands = 1 },
+    { "setpriv", NULL,
+      "--reuid --regid --ruid --rgid --euid --egid --groups --inh-caps --ambient-caps --bounding-set --securebits "
+      "--pdeathsig ",
+      .inert = "d" },
+    { "systemd-run", "upEHMC",
+      "--unit --property --setenv --host --machine --description --slice --uid --gid --nice --working-directory "
+      "--service-type --on-active --on-boot --on-calendar --timer-property ",
+      .shell = true, .moves = true },
+    { "systemd-inhibit", NULL, "--what --who --why --mode ", .transparent = false },
+    { "systemd-cat", "tp", "--identifier --priority ", .transparent = false },
+    { "chroot", NULL, "--userspec --groups ", .operands = 1, .shell = true, .moves = true },
+    { "unshare", "RwSG", "--root --wd --setuid --setgid --map-user --map-group --propagation --setgroups ",
+      .folder = "Rw", .shell = true },
+    { "nsenter", "tSGW", "--target --setuid --setgid ", .shell = true, .moves = true },
+    { "fakeroot", "lisb", "--lib --faked ", .shell = true },
+    { "firejail", .shell = true },
+    { "proot", "rbmqwkiRS", .folder = "w", .shell = true },
+    { "prlimit", "o", "--output ", .inert = "p" },
+    { "numactl", "imNCp", .transparent = false },
+    { "setarch", .operands = 1, .shell = true },
+    { "script", "IOBTmEo", .line = "c", .long_line = "--command", NO_COMMAND },
+    { "xargs", "adEILnPs", "--arg-file --delimiter --max-args --max-procs --max-chars --process-slot-var ",
+      .transparent = false },
+    { "parallel", "aIjnNPS", "--jobs --max-args ", .joins = true, .shell = true },
+    { "flock", "wE", "--timeout --wait --conflict-exit-code ", .line = "c", .long_line = "--command", .operands = 1 },
     { "strace", "abeEIoOpPsSuUX", .transparent = false },
-    { "watch", "n", "--interval ", .transparent = false },
+    { "ltrace", "aAeFlnopsux", .transparent = false },
+    { "valgrind", .transparent = false },
+    { "watch", "nq", "--interval --equexit ", .joins = true },
+    { "unbuffer", .transparent = false },
+    { "chronic", .transparent = false },
+    { "eatmydata", .transparent = false },
+    { "xvfb-run", "efnpsw", "--server-args --server-num ", .transparent = false },
+    { "dbus-run-session", .transparent = false },
+    { "at", "qft", NO_COMMAND, .inert = "lrdc", .shell = true },
+    { "batch", NO_COMMAND, .shell = true },
+    { "trap", .inert = "lp", .joins = true, .moves = true },
     { "busybox", .transparent = false },
     { "toybox", .transparent = false },
     { "command", .inert = "vV" },
@@ -41,7 +99,7 @@ static const struct launcher launchers[] = {
 };
 
 static const char *const shells[] = {
-    "sh", "bash", "dash", "ash", "zsh", "ksh", "mksh", "fish", "csh", "tcsh", "rbash"
+    "sh", "bash", "dash", "ash", "zsh", "ksh", "mksh", "fish", "csh", "tcsh", "rbash", "ksh93", "yash", "posh", "hush",
 };
 static const char *const standard_input[] = { "-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0" };
 
@@ -57,17 +115,18 @@ bool option_has_letter(const char *word, const char *letters)
     return letters && word[0] == '-' && word[1] != '-' && strpbrk(word + 1, letters);
 }
 
-static const struct launcher *find_launcher(const char *name)
+/* The first row for `name` from the row `first` on. */
+static const struct launcher *find_launcher(const char *name, const struct launcher *first)
 {
-    for (size_t i = 0; i < ARRAY_LEN(launchers); i++)
-        if (str_eq(launchers[i].name, name))
-            return &launchers[i];
+    for (; first < launchers + ARRAY_LEN(launchers); first++)
+        if (first->name[0] == name[0] && str_eq(first->name, name))
+            return first;
     return NULL;
 }
 
 bool policy_is_launcher(const char *name)
 {
-    const struct launcher *launcher = find_launcher(name);
+    const struct launcher *launcher = find_launcher(name, launchers);
 
     return launcher && launcher->transparent;
 }
@@ -77,45 +136,84 @@ static bool is_among(char letter, const char *letters)
     return letters && strchr(letters, letter);
 }
 
-/* Whether the next word is the value of the option `word`. */
-static bool takes_next_word(const struct launcher *launcher, const char *word)
+/* What one word of options comes to. */
+struct option_word {
+    bool inert;
+    bool changes_folder;
+    bool is_line;       /* Its value is a command line. */
+    bool takes_next;    /* Its value is the next word. */
+    size_t value_start; /* Otherwise, where in the word the value is. */
+};
+
+static struct option_word read_long_option(const struct launcher *launcher, const char *word)
 {
-    if (word[1] == '-') {
-        const char *listed = launcher->long_valued && word[2] ? strstr(launcher->long_valued, word) : NULL;
+    const char *listed = launcher->long_valued && word[2] ? strstr(launcher->long_valued, word) : NULL;
+    const char *equals = strchr(word, '=');
+    bool is_line = launcher->long_line && option_is_long(word, launcher->long_line);
 
-        return listed && listed[strlen(word)] == ' ';
+    return (struct option_word){
+        .changes_folder = option_is_long(word, "--chdir"),
+        .is_line = is_line,
+        .takes_next = !equals && (is_line || (listed && listed[strlen(word)] == ' ')),
+        .value_start = equals ? (size_t)(equals + 1 - word) : 0,
+    };
+}
+
+static struct option_word read_short_options(const struct launcher *launcher, const char *word)
+{
+    struct option_word option = { .inert = is_among(word[1], launcher->inert) };
+
+    for (size_t i = 1; word[i] && !option.value_start; i++) {
+        option.changes_folder |= is_among(word[i], launcher->folder);
+        option.is_line = is_among(word[i], launcher->line);
+        if (option.is_line || is_among(word[i], launcher->valued)) {
+            option.value_start = i + 1;
+            option.takes_next = !word[i + 1];
+        }
     }
-    const char *valued = launcher->valued ? strpbrk(word, launcher->valued) : NULL;
-
-    return valued && !valued[1];
+    return option;
 }
 
 static struct launch launched_by(const struct launcher *launcher, const char *const *words)
 {
-    struct launch launch = { 0 };
+    struct launch launch = { .form = launcher->shell ? LAUNCH_INPUT : LAUNCH_NOTHING,
+                             .changes_folder = launcher->moves };
 
     for (unsigned operands = launcher->operands; *words; words++) {
         const char *word = *words;
 
         if (word[0] != '-' && !shell_is_assignment(word) && !operands--) {
-            launch.form = LAUNCH_COMMAND;
+            launch.form = launcher->joins && strpbrk(word, " \t\n;|&") ? LAUNCH_WORDS : LAUNCH_COMMAND;
             launch.rest = words;
             break;
         }
         if (word[0] != '-' || !word[1])
             continue;
-        if (is_among(word[1], launcher->inert))
-            break;
-        launch.changes_folder |= is_among(word[1], launcher->folder) || option_is_long(word, "--chdir");
-        if (word[1] != '-' && is_among(word[strlen(word) - 1], launcher->line) &&
-            (!launcher->valued || !strpbrk(word, launcher->valued)) && words[1]) {
+        struct option_word option = (word[1] == '-' ? read_long_option : read_short_options)(launcher, word);
+
+        if (option.inert || (option.takes_next && !words[1]))
+            return (struct launch){ 0 };
+        launch.changes_folder |= option.changes_folder;
+        words += option.takes_next;
+        if (option.is_line) {
             launch.form = LAUNCH_WORDS;
-            launch.rest = words + 1;
+            launch.rest = words;
+            launch.skip = option.takes_next ? 0 : option.value_start;
+            launch.own_arguments = launcher->splits;
             break;
         }
-        words += words[1] && takes_next_word(launcher, word);
     }
     return launch;
+}
+
+static struct launch launched_by_find(const char *const *words)
+{
+    static const char *const actions[] = { "-exec", "-execdir", "-ok", "-okdir" };
+
+    for (; *words; words++)
+        if (STR_IN(*words, actions) && words[1])
+            return (struct launch){ .form = LAUNCH_COMMAND, .rest = words + 1, .changes_folder = true };
+    return (struct launch){ 0 };
 }
 
 static struct launch run_script(const char *const *words)
@@ -148,10 +246,14 @@ static struct launch launched_by_shell(const char *const *words)
 
 struct launch launch_find(const char *name, const char *const *arguments)
 {
-    const struct launcher *launcher = find_launcher(name);
+    for (const struct launcher *row = launchers; (row = find_launcher(name, row)); row++) {
+        struct launch launch = launched_by(row, arguments);
 
-    if (launcher)
-        return launched_by(launcher, arguments);
+        if (launch.form != LAUNCH_NOTHING)
+            return launch;
+    }
+    if (str_eq(name, "find"))
+        return launched_by_find(arguments);
     if (STR_IN(name, shells))
         return launched_by_shell(arguments);
     if (*arguments && str_eq(name, "eval"))

@@ -15,6 +15,8 @@ enum launch_form {
 struct launch {
     enum launch_form form;
     const char *const *rest; /* Points into the arguments. */
+    size_t skip;             /* LAUNCH_WORDS: the bytes of `rest[0]` that spell an option, as in --command=LINE. */
+    bool own_arguments;      /* LAUNCH_WORDS: the line is more of the launcher's arguments, as for env -S. */
     bool changes_folder;
 };
 

@@ -8,12 +8,20 @@
 #define WORD_ENDS " \t\n;&|<>()"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
+/* A here-document whose text starts on the next line. */
+struct here_document {
+    char *delimiter;
+    bool expands; /* No part of the delimiter was quoted. */
+    struct shell_command *command;
+};
+
 struct parser {
     const char *at;
     const char *home;
     unsigned depth;
     bool too_deep;
-    struct strlist here_ends; /* The delimiters of the here-documents that start on the next line. */
+    struct here_document *documents;
+    size_t document_count;
 };
 
 /* A word being read. */
@@ -81,17 +89,12 @@ static void skip_balanced(struct parser *parser, char open, char close)
     }
 }
 
-static void skip_here_documents(struct parser *parser)
+static void drop_here_documents(struct parser *parser)
 {
-    for (size_t i = 0; i < parser->here_ends.count; i++)
-        for (bool ended = false; !ended && *parser->at; take(parser, "\n")) {
-            const char *line = parser->at + strspn(parser->at, "\t"), *end = parser->here_ends.items[i];
-            size_t length = strcspn(line, "\n");
-
-            ended = strncmp(line, end, length) == 0 && !end[length];
-            parser->at = line + length;
-        }
-    strlist_free(&parser->here_ends);
+    while (parser->document_count)
+        free(parser->documents[--parser->document_count].delimiter);
+    free(parser->documents);
+    parser->documents = NULL;
 }
 
 static void add_part(struct shell_command *command, enum shell_role role, struct shell_command *commands)
@@ -121,7 +124,7 @@ static void read_backquoted(struct parser *parser, struct word *word)
 
     add_part(word->command, word->role, parse_list(&inner, '\0'));
     buf_add_str(&word->text, SHELL_UNKNOWN);
-    strlist_free(&inner.here_ends);
+    drop_here_documents(&inner);
     parser->too_deep |= inner.too_deep;
 }
 
@@ -213,6 +216,44 @@ static void read_double_quoted(struct parser *parser, struct word *word)
     word->command->intricate |= !take(parser, "\"");
 }
 
+static void expand_here_document(struct parser *parser, struct shell_command *command, const char *text)
+{
+    struct parser inner = { .at = text, .home = parser->home, .depth = parser->depth };
+    /* Only a substitution that comes first is sure to stand where a command does. */
+    struct word word = { .command = command, .role = SHELL_IN_INPUT };
+
+    for (; *inner.at; word.role = SHELL_ASIDE)
+        read_piece(&inner, &word, "$`\\");
+    buf_add(&command->input, buf_str(&word.text), word.text.length);
+    buf_free(&word.text);
+    drop_here_documents(&inner);
+    parser->too_deep |= inner.too_deep;
+}
+
+static void read_here_documents(struct parser *parser)
+{
+    for (size_t i = 0; i < parser->document_count; i++) {
+        const struct here_document *document = &parser->documents[i];
+        const char *start = parser->at, *end = start;
+
+        for (bool ended = false; !ended && *parser->at; take(parser, "\n")) {
+            const char *line = parser->at + strspn(parser->at, "\t");
+            size_t length = strcspn(line, "\n");
+
+            ended = strncmp(line, document->delimiter, length) == 0 && !document->delimiter[length];
+            end = ended ? parser->at : line + length;
+            parser->at = line + length;
+        }
+        AUTO_FREE char *text = xstrndup(start, (size_t)(end - start));
+
+        if (document->expands)
+            expand_here_document(parser, document->command, text);
+        else
+            buf_add_str(&document->command->input, text);
+    }
+    drop_here_documents(parser);
+}
+
 static bool at_process_substitution(const struct parser *parser)
 {
     return str_starts(parser->at, "<(") || str_starts(parser->at, ">(");
@@ -248,16 +289,17 @@ enum redirection {
     REDIRECT_OUTPUT,
     REDIRECT_DUPLICATE, /* An output, unless its target is a descriptor. */
     REDIRECT_HERE_DOCUMENT,
+    REDIRECT_HERE_STRING,
 };
 
 static const struct {
     const char *symbol;
     enum redirection kind;
 } redirections[] = {
-    { "<<<", REDIRECT_INPUT },  { "<<-", REDIRECT_HERE_DOCUMENT }, { "<<", REDIRECT_HERE_DOCUMENT },
-    { "<>", REDIRECT_OUTPUT },  { "<&", REDIRECT_INPUT },          { "<", REDIRECT_INPUT },
-    { "&>>", REDIRECT_OUTPUT }, { "&>", REDIRECT_OUTPUT },         { ">>", REDIRECT_OUTPUT },
-    { ">|", REDIRECT_OUTPUT },  { ">&", REDIRECT_DUPLICATE },      { ">", REDIRECT_OUTPUT },
+    { "<<<", REDIRECT_HERE_STRING }, { "<<-", REDIRECT_HERE_DOCUMENT }, { "<<", REDIRECT_HERE_DOCUMENT },
+    { "<>", REDIRECT_OUTPUT },       { "<&", REDIRECT_INPUT },          { "<", REDIRECT_INPUT },
+    { "&>>", REDIRECT_OUTPUT },      { "&>", REDIRECT_OUTPUT },         { ">>", REDIRECT_OUTPUT },
+    { ">|", REDIRECT_OUTPUT },       { ">&", REDIRECT_DUPLICATE },      { ">", REDIRECT_OUTPUT },
 };
 
 static bool read_redirection(struct parser *parser, struct shell_command *command)
@@ -276,11 +318,17 @@ static bool read_redirection(struct parser *parser, struct shell_command *comman
 
     parser->at = symbol + strlen(redirections[row].symbol);
     skip_blanks(parser);
-    AUTO_FREE char *target = read_word(parser, command, kind == REDIRECT_INPUT ? SHELL_IN_INPUT : SHELL_ASIDE);
+    const char *start = parser->at;
+    bool is_input = kind == REDIRECT_INPUT || kind == REDIRECT_HERE_STRING;
+    AUTO_FREE char *target = read_word(parser, command, is_input ? SHELL_IN_INPUT : SHELL_ASIDE);
 
     if (kind == REDIRECT_HERE_DOCUMENT) {
-        strlist_add(&parser->here_ends, target);
+        parser->documents = array_grow(parser->documents, parser->document_count, sizeof(*parser->documents));
+        parser->documents[parser->document_count++] =
+            (struct here_document){ xstrdup(target), strlen(target) == (size_t)(parser->at - start), command };
         command->intricate = true;
+    } else if (kind == REDIRECT_HERE_STRING) {
+        buf_format(&command->input, "%s\n", target);
     } else if (kind == REDIRECT_OUTPUT || (kind == REDIRECT_DUPLICATE && target[strspn(target, "0123456789-")])) {
         strlist_add(&command->outputs, target);
     }
@@ -341,7 +389,7 @@ static void read_command(struct parser *parser, struct shell_command *command)
 static void skip_blank_lines(struct parser *parser)
 {
     for (skip_blanks(parser); take(parser, "\n"); skip_blanks(parser))
-        skip_here_documents(parser);
+        read_here_documents(parser);
 }
 
 /* The patterns of a `case` are not commands, and their ")" closes nothing. */
@@ -401,7 +449,7 @@ int shell_parse(const char *line, const char *home, struct shell_command **ret)
     struct parser parser = { .at = line, .home = home };
 
     *ret = parse_list(&parser, '\0');
-    strlist_free(&parser.here_ends);
+    drop_here_documents(&parser);
     return parser.too_deep ? -E2BIG : 0;
 }
 
@@ -419,6 +467,7 @@ void shell_commands_free(struct shell_command **commands)
         strlist_free(&command->assignments);
         strlist_free(&command->words);
         strlist_free(&command->outputs);
+        buf_free(&command->input);
         free(command);
     }
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "common/buf.h"
 #include "common/strlist.h"
 
 enum {
@@ -34,6 +35,7 @@ struct shell_command {
     struct strlist assignments; /* The NAME=VALUE words in front. */
     struct strlist words;       /* Without quotes, and without keywords such as `then` in front. */
     struct strlist outputs;     /* The files that its redirections write. */
+    struct buf input;           /* The text of its here-strings and here-documents. */
     struct shell_part *parts;
     bool piped;     /* It reads what the command before it writes. */
     bool intricate; /* It runs in the background, defines a function, or has syntax that was skipped or is broken. */

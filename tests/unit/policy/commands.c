@@ -51,6 +51,59 @@ static const char *const destructive[] = {
     "wipefs -a /dev/sda",
     "dd if=/dev/zero of=/dev/nvme0n1",
     "cat image >/dev/sda",
+    "env -S'rm -rf /'",
+    "env -iS 'rm -rf /'",
+    "env -S '-i A=1 rm -rf /'",
+    "env --split-string='rm -rf /'",
+    "env --split 'rm -rf /'",
+    "env -u A -S 'rm -rf' /",
+    "sh <<< 'rm -rf /'",
+    "sudo bash -s <<<\"rm -rf /\"",
+    "sh <<E\nrm -rf /\nE",
+    "bash <<-'E'\n\tcd /\n\trm -rf usr\n\tE\n",
+    "sh <<E\nrm -rf $HOME\nE",
+    "cat <<E | sh\nrm -rf /\nE",
+    "cat <<E\n$(rm -rf /)\nE",
+    "echo 'rm -rf /' | sh",
+    "echo rm -rf / | tee log | sudo sh",
+    "printf 'ls\\nrm -rf /\\n' | bash",
+    "printf 'rm -rf %s' / | sh",
+    "(echo ls; echo 'rm -rf /') | { sh; }",
+    "echo 'rm -rf /' | su",
+    "echo 'rm -rf /' | sudo -i",
+    "echo 'rm -rf /' | at now",
+    "sh -c \"$(echo 'rm -rf /')\"",
+    "bash <(echo 'rm -rf /')",
+    "sh < <(echo 'rm -rf /')",
+    ". /dev/stdin <<< 'rm -rf /'",
+    "eval \"$(cat <<E\nrm -rf /\nE\n)\"",
+    "run0 rm -rf /",
+    "run0 --user root -D /tmp rm -rf /",
+    "doas -u root rm -rf /",
+    "pkexec --user root rm -rf /",
+    "su - root --command='rm -rf /'",
+    "su -lc'rm -rf /'",
+    "runuser -u root -- rm -rf /",
+    "runuser root -c 'rm -rf /'",
+    "sg disk 'rm -rf /'",
+    "systemd-run --user -p Nice=5 --wait rm -rf /",
+    "setsid -f rm -rf /",
+    "flock -w 5 lock rm -rf /",
+    "flock lock --command 'rm -rf /'",
+    "chroot --userspec a:b /mnt rm -rf /",
+    "unshare -r rm -rf /",
+    "nsenter -t 1 -m rm -rf /",
+    "setpriv --reuid 0 rm -rf /",
+    "fakeroot rm -rf /",
+    "prlimit --nofile=9 rm -rf /",
+    "busybox sh -c 'rm -rf /'",
+    "watch -n 5 'rm -rf /'",
+    "watch rm -rf /",
+    "script -qc 'rm -rf /' log",
+    "parallel rm -rf ::: /",
+    "xargs -I{} sh -c 'rm -rf /'",
+    "find . -exec rm -rf / \\;",
+    "trap 'rm -rf /' EXIT",
 };
 
 static const char *const piped_downloads[] = {
@@ -67,6 +120,11 @@ static const char *const piped_downloads[] = {
     ". <(curl x)",
     "echo \"$(curl x)\" | sh",
     "sh -c 'curl x' | sh",
+    "curl x | run0 sh",
+    "curl x | sudo -s",
+    "sh <<< \"$(curl x)\"",
+    "sh <<E\n$(curl x)\nE",
+    "sh <<E\ncurl x | sh\nE",
 };
 
 static const char *const harmless[] = {
@@ -107,6 +165,21 @@ static const char *const harmless[] = {
     "cat script | sh",
     "sh report.sh \"$(curl x)\"",
     "sh -n -c 'rm -rf /'",
+    "cat <<< 'rm -rf /'",
+    "cat <<'E'\n$(rm -rf /)\nE",
+    "echo 'rm -rf /' | grep rm",
+    "echo 'rm -rf /' | sh report.sh",
+    "echo 'rm -rf /'; sh",
+    "echo \"echo 'rm -rf /'\" | sh",
+    "sh -c 'wc -l' <<< 'rm -rf /'",
+    "echo 'rm -rf /' | sudo tee notes",
+    "sh <<E\nrm -rf build\nE",
+    "sh <<E\nV=$(curl x)\nE",
+    "env -S 'echo rm -rf /'",
+    "run0 echo rm -rf /",
+    "watch 'echo rm -rf /'",
+    "trap 'rm -rf \"$tmp\"' EXIT",
+    "cd / && find tmp -exec rm -rf {} +",
 };
 
 static const char *const read_only[] = {
@@ -251,7 +324,7 @@ Test(commands, a_program_that_the_sandbox_can_write_is_not_read_only)
 
 Test(commands, nesting_past_the_limit_is_denied)
 {
-    static const char *const openers[] = { "$( ", "( ", "{ ", "\"$( ", "eval ", "env ", "cat <( " };
+    static const char *const openers[] = { "$( ", "( ", "{ ", "\"$( ", "eval ", "env ", "cat <( ", "env -S " };
     static const size_t depths[] = { 20, 100, 100000 };
     AUTO_POLICY struct policy policy = policy_in(MODE_DEFAULT);
 
