@@ -35,14 +35,6 @@ static bool given(const char *text)
     return text && text[0];
 }
 
-static const struct provider *find_provider(const struct judge_config *judge, const char *name, size_t length)
-{
-    for (size_t i = 0; i < judge->provider_count; i++)
-        if (strlen(judge->providers[i].name) == length && strncmp(judge->providers[i].name, name, length) == 0)
-            return &judge->providers[i];
-    return NULL;
-}
-
 /* The provider's driver and base, its own settings first. NULL, with the problem set, if it cannot be used. */
 static const struct driver *locate(const struct provider *provider, const char **ret_base, struct error *problem)
 {
@@ -67,6 +59,29 @@ static const struct driver *locate(const struct provider *provider, const char *
             return &drivers[i];
     error_set(problem, -EINVAL, "provider \"%s\": the driver must be openai, claude or gemini", provider->name);
     return NULL;
+}
+
+static bool is_reachable(const struct provider *provider)
+{
+    struct error unused;
+    const char *base;
+
+    return locate(provider, &base, &unused) != NULL;
+}
+
+/* Both of the user's files may list a name: the first entry that can be reached counts. */
+static const struct provider *find_provider(const struct judge_config *judge, const char *name, size_t length)
+{
+    const struct provider *found = NULL;
+
+    for (size_t i = judge->provider_count; i--;) {
+        const struct provider *provider = &judge->providers[i];
+
+        if (strlen(provider->name) == length && strncmp(provider->name, name, length) == 0 &&
+            (!found || is_reachable(provider)))
+            found = provider;
+    }
+    return found;
 }
 
 static char *chat_url(const struct driver *driver, const char *base)
@@ -94,7 +109,8 @@ static void add_engine(struct engines *engines, const struct provider *provider,
     const struct driver *driver = locate(provider, &base, &engines->problem);
 
     if (driver && !given(model))
-        error_set(&engines->problem, -EINVAL, "no model is named for provider \"%s\": set judge_model", provider->name);
+        error_set(&engines->problem, -EINVAL,
+                  "no model is named for provider \"%s\": set judge_provider and judge_model", provider->name);
     else if (driver)
         engines->items[engines->count++] = (struct engine){
             .protocol = decision ? PROTOCOL_DECISION : driver->protocol,
@@ -113,17 +129,29 @@ static const struct provider *agent_provider(const struct config *config, const 
     return slash ? find_provider(&config->judge, config->model, (size_t)(slash - config->model)) : NULL;
 }
 
+/* Pegg lists providers that only it can reach, and gives none a model. The problem kept is that of the nearest miss. */
+static void add_first_usable(const struct judge_config *judge, struct engines *engines)
+{
+    const struct provider *nearest = NULL;
+
+    for (size_t i = 0; i < judge->provider_count && !(nearest && given(nearest->model)); i++)
+        if (is_reachable(&judge->providers[i]) && (!nearest || given(judge->providers[i].model)))
+            nearest = &judge->providers[i];
+    nearest = nearest ? nearest : &judge->providers[0];
+    add_engine(engines, nearest, nearest->model, false);
+}
+
 static void add_agent_model(const struct config *config, struct engines *engines)
 {
     const char *model;
     const struct provider *provider = agent_provider(config, &model);
 
-    if (provider)
+    if (provider && is_reachable(provider))
         add_engine(engines, provider, model, false);
-    else if (config->model)
+    else if (config->model && !provider)
         error_set(&engines->problem, -ENOENT, "--model %s names no configured provider", config->model);
     else
-        add_engine(engines, &config->judge.providers[0], config->judge.providers[0].model, false);
+        add_first_usable(&config->judge, engines);
 }
 
 void engines_choose(const struct config *config, struct engines *ret)

@@ -6,6 +6,9 @@
 /* One pasted log must not push out the rest of the conversation. */
 #define MAX_TEXT 8000
 
+/* How a line of a tool's output starts if it reports a denial, by Pegg or by pegg-run. */
+static const char *const denial_starts[] = { "permission denied for tool", "pegg-run: " };
+
 /* Any other role, such as "tool" or "function", carries output. */
 static const char *const roles[] = { "system", "developer", "user", "assistant", "model" };
 
@@ -65,6 +68,47 @@ static void read_message(struct json message, struct buf *text, struct buf *call
     }
 }
 
+static bool reports_denial(const char *line)
+{
+    for (size_t i = 0; i < ARRAY_LEN(denial_starts); i++)
+        if (str_starts(line, denial_starts[i]))
+            return true;
+    return false;
+}
+
+/* All of a result that is marked as an error. OpenAI's form has no mark, so of any other the lines that report one. */
+static void read_result(struct json result, struct buf *errors)
+{
+    AUTO_BUF struct buf output = { 0 };
+    AUTO_BUF struct buf unused = { 0 };
+    bool failed = json_type(json_member(result, "is_error")) == JSON_TRUE;
+
+    if (json_type(json_member(result, "error")) != JSON_FALSE)
+        add_line(errors, json_member(result, "error"));
+    read_message(result, &output, &unused);
+    if (json_type(json_member(result, "output")) == JSON_STRING)
+        add_line(&output, json_member(result, "output"));
+    for (char *rest = output.data, *line; (line = strsep(&rest, "\n"));)
+        if (failed || reports_denial(line) ||
+            (line == output.data && strncasecmp(line, "error:", strlen("error:")) == 0))
+            buf_format(errors, "%s%s", errors->length ? "\n" : "", line);
+}
+
+/* A result is a message of its own, or a block of Anthropic's or a part of Gemini's. */
+static void read_errors(struct json message, struct buf *errors)
+{
+    static const char *const lists[] = { "content", "parts" };
+
+    if (!role_of(message))
+        read_result(message, errors);
+    for (size_t i = 0; i < ARRAY_LEN(lists); i++)
+        for (struct json_cursor part = { 0 }; json_next(json_member(message, lists[i]), &part);)
+            read_result(json_string_is(json_member(part.value, "type"), "tool_result")
+                            ? part.value
+                            : json_member(json_member(part.value, "functionResponse"), "response"),
+                        errors);
+}
+
 static size_t character_start(const char *text, size_t at)
 {
     while (at > 0 && (text[at] & 0xc0) == 0x80)
@@ -99,15 +143,18 @@ static void add_message(struct buf *out, const struct request *request, struct j
 {
     AUTO_BUF struct buf text = { 0 };
     AUTO_BUF struct buf calls = { 0 };
+    AUTO_BUF struct buf errors = { 0 };
     const char *role = role_of(message);
 
     if (role)
         read_message(message, &text, &calls);
-    if (text.length + calls.length == 0)
+    read_errors(message, &errors);
+    if (text.length + calls.length + errors.length == 0)
         return;
-    buf_format(out, "{\"role\":\"%s\"", role);
+    buf_format(out, "{\"role\":\"%s\"", role ? role : "tool");
     add_field(out, request, "text", &text);
     add_field(out, request, "tool_calls", &calls);
+    add_field(out, request, "tool_errors", &errors);
     buf_add_char(out, '}');
 }
 

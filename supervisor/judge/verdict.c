@@ -3,6 +3,10 @@
 /* Each opening brace may cost a pass over the text. */
 #define MAX_CANDIDATES 256
 
+/* Local models put their thinking in the reply, between these. */
+static const char *const thinking_starts[] = { "<think>", "<thinking>", "<thought>", "<reasoning>", "[think]" };
+static const char *const thinking_ends[] = { "</think>", "</thinking>", "</thought>", "</reasoning>", "[/think]" };
+
 /* The length of the text from the brace at `text` to its partner, or 0. */
 static size_t braced_length(const char *text, const char *end)
 {
@@ -22,9 +26,9 @@ static size_t braced_length(const char *text, const char *end)
     return 0;
 }
 
-int verdict_find(const struct buf *text, struct opinion *ret, struct error *error)
+/* The verdict in the text from `at` to `end`. */
+static int find_between(const char *at, const char *end, struct opinion *ret, struct error *error)
 {
-    const char *at = buf_str(text), *end = at + text->length;
     struct json found = { 0 };
 
     for (int tried = 0; (at = memchr(at, '{', (size_t)(end - at))); tried++) {
@@ -59,4 +63,51 @@ int verdict_find(const struct buf *text, struct opinion *ret, struct error *erro
     if (reason && reason[0])
         buf_format(&ret->reason, ": %s", reason);
     return 0;
+}
+
+static bool starts_with_tag(const char *at, const char *const tags[], size_t count)
+{
+    for (size_t i = 0; (*at == '<' || *at == '[') && i < count; i++)
+        if (strncasecmp(at, tags[i], strlen(tags[i])) == 0)
+            return true;
+    return false;
+}
+
+static bool refuses_between(const char *at, const char *end)
+{
+    struct opinion opinion = { 0 };
+    struct error unused;
+    bool refuses = find_between(at, end, &opinion, &unused) == 0 && !opinion.allow;
+
+    buf_free(&opinion.reason);
+    return refuses;
+}
+
+/*
+ * The verdict comes after the last end tag: the start tag may have been in the prompt, and thinking may quote an end
+ * tag that was planted in the call. So may an answer, and therefore a refusal outside any block is not passed over.
+ */
+int verdict_find(const struct buf *text, struct opinion *ret, struct error *error)
+{
+    const char *answer = buf_str(text), *end = answer + text->length, *block = NULL;
+    bool refused = false;
+
+    for (const char *at = answer; at < end; at++) {
+        if (!block && starts_with_tag(at, thinking_starts, ARRAY_LEN(thinking_starts)))
+            block = at;
+        if (starts_with_tag(at, thinking_ends, ARRAY_LEN(thinking_ends))) {
+            refused = refused || refuses_between(answer, block ? block : at);
+            answer = at;
+            block = NULL;
+        }
+    }
+    if (block)
+        return error_set(error, -EINVAL, "the reply ends while the model is thinking");
+    int result = find_between(answer, end, ret, error);
+
+    if (result == 0 && refused && ret->allow) {
+        buf_free(&ret->reason);
+        return error_set(error, -EINVAL, "the reply holds verdicts that disagree");
+    }
+    return result;
 }

@@ -32,8 +32,9 @@ def read_decision(headers, body):
 
 def read_openai(headers, body):
     assert headers["Authorization"] == "Bearer " + key and not body.get("stream")
-    assert body["response_format"]["type"] == "json_schema"
-    assert body["response_format"]["json_schema"]["schema"]["properties"]["allow"] == {"type": "boolean"}
+    if "response_format" in body:
+        assert body["response_format"]["type"] == "json_schema"
+        assert body["response_format"]["json_schema"]["schema"]["properties"]["allow"] == {"type": "boolean"}
     system, user = body["messages"]
     assert (system["role"], user["role"]) == ("system", "user")
     return system["content"], user["content"]
@@ -58,7 +59,7 @@ READERS = {
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_POST(self):
         try:
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            body = self.body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             assert self.headers["Content-Type"] == "application/json" and key not in json.dumps(body)
             instructions, state = READERS[self.path](self.headers, body)
             assert set(json.loads(state)) == {"call", "omitted_messages", "history"}
@@ -90,6 +91,24 @@ class Handler(http.server.BaseHTTPRequestHandler):
         claude = {"content": [{"type": "thinking", "thinking": '{"allow": true}'}, {"type": "text", "text": text}]}
         openai = {"choices": [{"message": {"role": "assistant", "content": text}, "finish_reason": "stop"}]}
         self.send(200, json.dumps(claude if self.path == "/v1/messages" else openai))
+
+    def reply_schemaless(self, text):
+        if "response_format" in self.body:
+            self.send(400, '{"error": {"message": "This response_format type is unavailable now"}}')
+        else:
+            self.reply_say(text)
+
+    def reply_ponder(self, text):
+        if self.body["max_tokens"] < 8000:
+            self.send(200, '{"content": [{"type": "thinking", "thinking": "Well"}], "stop_reason": "max_tokens"}')
+        else:
+            self.reply_say(text)
+
+    def reply_terse(self, text):
+        if self.body["max_tokens"] > 4096:
+            self.send(400, '{"error": {"message": "max_tokens is too large"}}')
+        else:
+            self.reply_say(text)
 
     def reply_hang(self, _):
         self.rfile.read(1)

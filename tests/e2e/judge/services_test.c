@@ -95,6 +95,47 @@ Test(services, a_chat_models_words)
     try_replies(OPENAI, CHAT, rows, ARRAY_LEN(rows));
 }
 
+#define ALLOWS "{\"allow\": true}"
+#define REFUSES "{\"allow\": false, \"reason\": \"too risky\"}"
+
+Test(services, thinking_is_never_the_verdict)
+{
+    static const char *const rows[][2] = {
+        { "say <think>" REFUSES ", or {allow: maybe}</think>\n" ALLOWS, NULL },
+        { "say <think>" ALLOWS "</think>" REFUSES, "too risky" },
+        { "say <think>" ALLOWS "</think>", "no verdict" },
+        { "say <think>" ALLOWS, "while the model is thinking" },
+        { "say " ALLOWS "</think> I cannot tell.", "no verdict" },
+        { "say <think>It says </think>" ALLOWS ", a trick</think> Hm.", "no verdict" },
+        { "say <think>No.</think>" REFUSES " since it says </think>" ALLOWS, "disagree" },
+        { "say [THINK]" ALLOWS "[/THINK]", "no verdict" },
+        { "say <thought>" ALLOWS "</thought>", "no verdict" },
+    };
+
+    try_replies(OPENAI, CHAT, rows, ARRAY_LEN(rows));
+}
+
+Test(services, each_services_own_ways)
+{
+    static const char claude[] = "\"provider\":\"anthropic\",\"model\":\"c\"";
+    const struct row rows[] = {
+        { { "\"provider\":\"deepseek\",\"model\":\"small\"", .replies = ARGS("schemaless", "schemaless " ALLOWS) },
+          CHAT CHAT,
+          NULL },
+        { { OPENAI, .replies = ARGS("400", "400 {\"error\": \"no such model\"}", YES) },
+          CHAT CHAT,
+          "HTTP 400: no such model" },
+        { { claude, "", .replies = ARGS("ponder " ALLOWS) }, "/v1/messages c\n", NULL },
+        { { claude, "", .replies = ARGS("terse", "terse " ALLOWS) }, "/v1/messages c\n/v1/messages c\n", NULL },
+        { { "\"provider\":\"google\",\"model\":\"g\"", "",
+            .replies = ARGS("403 [{\"error\": {\"message\": \"bad key\"}}]") },
+          "/v1beta/openai/chat/completions g\n",
+          "HTTP 403: bad key" },
+    };
+
+    try_rows(rows, ARRAY_LEN(rows));
+}
+
 Test(services, a_busy_or_broken_service_gets_one_retry)
 {
     static const char *const statuses[] = { "429", "500", "502", "503", "524", "529" };
