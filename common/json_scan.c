@@ -292,6 +292,40 @@ static bool scan_value(struct scanner *s, unsigned depth)
     return first == '-' || is_digit(first) ? scan_number(s) : scan_word(s);
 }
 
+/* Past a string that need not be valid, or at the end of the text. */
+static char *skip_quoted(char *at)
+{
+    for (at++; *at && *at != '"'; at++)
+        at += *at == '\\' && at[1];
+    return *at ? at + 1 : at;
+}
+
+const char *json_blank_comments(char *text)
+{
+    char *comma = NULL; /* The last token, if it is a comma after a value. */
+    bool after_value = false;
+
+    for (char *at = text; *at;) {
+        if (at[0] == '/' && (at[1] == '/' || at[1] == '*')) {
+            const char *close = at[1] == '*' ? strstr(at + 2, "*/") : NULL;
+
+            if (at[1] == '*' && !close)
+                return at;
+            for (const char *end = close ? close + 2 : at + strcspn(at, "\r\n"); at < end; at++)
+                *at = *at == '\n' ? '\n' : ' ';
+        } else if (is_space(*at)) {
+            at++;
+        } else {
+            if (comma && (*at == '}' || *at == ']'))
+                *comma = ' ';
+            comma = *at == ',' && after_value ? at : NULL;
+            after_value = !strchr("[{,:", *at);
+            at = *at == '"' ? skip_quoted(at) : at + 1;
+        }
+    }
+    return NULL;
+}
+
 size_t json_line_at(const char *text, size_t offset)
 {
     size_t line = 1;

@@ -48,6 +48,13 @@ struct json_fault {
  */
 int json_validate(const char *text, size_t length, enum json_flags flags, struct json *ret, struct json_fault *fault);
 
+/*
+ * For files that people edit: overwrites comments, and commas before a closing bracket, with spaces, so that all else
+ * keeps its line and offset. Stops at the first NUL. Returns the start of a comment that is not closed by then, or
+ * NULL.
+ */
+const char *json_blank_comments(char *text);
+
 /* The line, from 1, that `offset` is on. */
 size_t json_line_at(const char *text, size_t offset);
 

@@ -46,12 +46,12 @@ static void add_content(struct buf *out, const struct buf *bytes)
     AUTO_FREE char *copy = xstrdup(bytes->data + text_bom_length(bytes->data, bytes->length));
     size_t number = 1;
 
+    /* A lone CR ends a comment, so what follows it must not be shown as part of one. */
+    for (char *at = copy; (at = strpbrk(at, "\t\r"));)
+        *at = *at == '\r' && at[1] != '\n' ? '\n' : ' ';
     for (char *rest = copy, *line; (line = strsep(&rest, "\n")); number++) {
         size_t length = strlen(line);
 
-        /* In valid JSON these are only ever space between tokens. */
-        for (char *at = line; (at = strpbrk(at, "\t\r"));)
-            *at = ' ';
         while (length && line[length - 1] == ' ')
             length--;
         if (!length)

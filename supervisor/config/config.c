@@ -82,8 +82,9 @@ static void tell_of_lifting(const struct loader *loader)
 {
     const struct policy *policy = &loader->config->policy;
     bool by_mode = policy->mode == MODE_BYPASS_PERMISSIONS;
-    const char *by_permission =
-        loader->tool_permission_setting ? loader->tool_permission_setting : loader->default_permission_setting;
+    const struct tool_permission *rule = policy_permission_rule(policy, policy->tool);
+    AUTO_FREE char *by_rule = rule ? xformat("permission.rules.%s in %s", rule->tool, rule->origin) : NULL;
+    const char *by_permission = by_rule ? by_rule : loader->default_permission_setting;
     const char *setting = by_mode ? loader->mode_setting : by_permission;
 
     if (setting && policy_lifts_sandbox(policy))
@@ -94,7 +95,7 @@ static void tell_of_lifting(const struct loader *loader)
 /* Each step overrides those before it: files, profiles, flags. */
 static int read_settings(struct loader *loader, const struct command_line *typed, struct strlist *wrapper_options)
 {
-    AUTO_DOCUMENT struct document user = { 0 };
+    AUTO(user_files_free) struct user_files user = { 0 };
     AUTO_STRLIST struct strlist profile_words = { 0 };
     AUTO_COMMAND_LINE struct command_line line = { 0 };
 

@@ -10,12 +10,19 @@ static struct library cjson = { .file = "libcjson.so.1" };
 
 static int parse(struct document *document, struct error *error)
 {
-    size_t bom = text_bom_length(buf_str(&document->bytes), document->bytes.length);
-    const char *text = buf_str(&document->bytes) + bom;
+    buf_add(&document->plain, buf_str(&document->bytes), document->bytes.length);
+
+    size_t bom = text_bom_length(buf_str(&document->plain), document->plain.length);
+    const char *text = buf_str(&document->plain) + bom;
     struct json_fault fault;
 
     if (str_starts(text, "\xff\xfe") || str_starts(text, "\xfe\xff"))
         return error_set(error, -EINVAL, "%s: is UTF-16; save it as UTF-8", document->name);
+    const char *unclosed = document->plain.length ? json_blank_comments(document->plain.data + bom) : NULL;
+
+    if (unclosed)
+        return error_set(error, -EINVAL, "%s:%zu: bad JSON: a comment is never closed", document->name,
+                         json_line_at(text, (size_t)(unclosed - text)));
     if (text + strspn(text, " \t\r\n") == text + document->bytes.length - bom)
         return error_set(error, -EINVAL, "%s: is empty; expected an object, such as {}", document->name);
     if (json_validate(text, document->bytes.length - bom, JSON_STRICT, &document->text, &fault) < 0)
@@ -67,9 +74,16 @@ void document_free(struct document *document)
     free(document->path);
     free(document->name);
     buf_free(&document->bytes);
+    buf_free(&document->plain);
     if (document->root)
         LIBRARY_FUNCTION(cjson, cJSON_Delete)(document->root);
     *document = (struct document){ 0 };
+}
+
+void user_files_free(struct user_files *user)
+{
+    document_free(&user->shared);
+    document_free(&user->own);
 }
 
 static bool holds(const cJSON *parent, const cJSON *node)
@@ -105,7 +119,7 @@ static const char *locate(const struct document *document, const cJSON *node, st
 int document_blame(const struct document *document, const cJSON *node, struct error *error)
 {
     AUTO_BUF struct buf place = { 0 };
-    size_t offset = (size_t)(locate(document, node, &place) - document->bytes.data);
+    size_t offset = (size_t)(locate(document, node, &place) - document->plain.data);
     struct error cause = *error;
 
     return error_set(error, -EINVAL, "%s:%zu: %s%s%s", document->name, json_line_at(document->bytes.data, offset),

@@ -11,11 +11,20 @@ struct document {
     char *path;
     char *name;       /* For messages: relative to the workspace or the home folder, where it can be. */
     struct buf bytes; /* Exactly as read. */
+    struct buf plain; /* The same, with spaces for its comments and trailing commas. */
     struct json text;
     cJSON *root; /* NULL if there is no such file. */
 };
 
 #define AUTO_DOCUMENT AUTO(document_free)
+
+/* Pegg rewrites pegg.json without the keys that it does not know, so pegg-run has a file of its own, which wins. */
+struct user_files {
+    struct document shared; /* pegg.json */
+    struct document own;    /* pegg-run.json */
+};
+
+void user_files_free(struct user_files *user);
 
 /* Reads a regular file, which need not exist. Free `ret` whatever the result. */
 int document_load(const char *path, const char *name, struct document *ret, struct error *error);

@@ -49,11 +49,13 @@ static bool is_closed_by_another(const char *folder)
     return false;
 }
 
-int files_load_user(struct loader *loader, struct document *ret)
+int files_load_user(struct loader *loader, struct user_files *ret)
 {
     const char *folder = loader->config->pegg_home;
-    int result = load_file(loader, folder, "pegg.json", &shape_settings, ret);
+    int result = load_file(loader, folder, "pegg.json", &shape_settings, &ret->shared);
 
+    if (result == 0)
+        result = load_file(loader, folder, "pegg-run.json", &shape_settings, &ret->own);
     return result == -EACCES && is_closed_by_another(folder) ? 0 : result;
 }
 
@@ -147,7 +149,7 @@ static int apply_trusted(struct loader *loader, const struct document *document,
         return -EINVAL;
     if (in_workspace && providers_present(document))
         strlist_take(&loader->warnings, xformat("%s: skipped providers and judge_*, which are never read from the "
-                                                "workspace; they belong in the user's pegg.json",
+                                                "workspace; they belong in the user's pegg-run.json",
                                                 document->name));
     return settings_apply(loader, document, document->root);
 }
@@ -188,16 +190,19 @@ static int apply_named(struct loader *loader, const char *named, struct document
     return apply_trusted(loader, ret, config->workspace && path_holds_any(config->workspace, &way));
 }
 
-int files_apply(struct loader *loader, const struct document *user, const char *named, struct strlist *wrapper_options)
+int files_apply(struct loader *loader, const struct user_files *user, const char *named,
+                struct strlist *wrapper_options)
 {
     const struct config *config = loader->config;
     bool has_project = config->workspace && !named;
     AUTO_DOCUMENT struct document project = { 0 };
     AUTO_DOCUMENT struct document servers = { 0 };
-    const struct document *const trusted[] = { &project, &servers, user };
+    const struct document *const trusted[] = { &project, &servers, &user->own, &user->shared };
 
-    settings_warn_of_typos(loader, user);
-    if (apply_trusted(loader, user, false) < 0 || (named && apply_named(loader, named, &project) < 0) ||
+    settings_warn_of_typos(loader, &user->shared);
+    settings_warn_of_typos(loader, &user->own);
+    if (apply_trusted(loader, &user->shared, false) < 0 || apply_trusted(loader, &user->own, false) < 0 ||
+        (named && apply_named(loader, named, &project) < 0) ||
         (has_project && apply_project(loader, PROJECT_CONFIG, &project) < 0) ||
         (has_project && needs_servers(loader) && apply_project(loader, PROJECT_SERVERS, &servers) < 0) ||
         (config->workspace && apply_enclosing(loader) < 0))

@@ -13,7 +13,6 @@ void loader_free(struct loader *loader)
     map_free(&loader->permissions);
     free(loader->mode_setting);
     free(loader->default_permission_setting);
-    free(loader->tool_permission_setting);
 }
 
 void replace_string(char **place, char *text)
@@ -32,6 +31,20 @@ void loader_set_mode(struct loader *loader, enum policy_mode mode, char *setting
     loader->config->policy.mode = mode;
     loader->config->policy.mode_is_untrusted = false;
     replace_string(&loader->mode_setting, setting);
+}
+
+void loader_set_permission(struct loader *loader, const char *tool, enum permission_mode mode, const char *origin)
+{
+    struct policy *policy = &loader->config->policy;
+    size_t *place = map_put(&loader->permissions, tool, strlen(tool), sizeof(*place));
+
+    if (!*place) {
+        policy->permissions = array_grow(policy->permissions, policy->permission_count, sizeof(*policy->permissions));
+        policy->permissions[policy->permission_count] = (struct tool_permission){ .tool = xstrdup(tool) };
+        *place = ++policy->permission_count;
+    }
+    policy->permissions[*place - 1].mode = mode;
+    replace_string(&policy->permissions[*place - 1].origin, xstrdup(origin));
 }
 
 static int refuse_link(const struct loader *loader, const char *link, const char *place, const char *meant)
@@ -185,10 +198,5 @@ int loader_finish_policy(struct loader *loader)
 
     for (size_t i = 0; result == 0 && i < loader->hosts.count; i++)
         result = policy_add_host(policy, loader->hosts.items[i], loader->error);
-
-    policy->permissions = xcalloc(loader->permissions.count, sizeof(*policy->permissions));
-    for (struct map_cursor at = { 0 }; map_next(&loader->permissions, &at);)
-        policy->permissions[policy->permission_count++] =
-            (struct tool_permission){ xstrdup(at.key), *(enum permission_mode *)at.value };
     return result;
 }

@@ -14,12 +14,11 @@ struct loader {
     bool has_hosts;
     struct strlist hosts;
     struct strlist links;   /* Those that loader_resolve() has followed. */
-    struct map permissions; /* A tool's name to its enum permission_mode. */
+    struct map permissions; /* A key of permission.rules to its place in the policy's list, from 1. */
 
     /* The settings that could lift the sandbox, as "KEY in FILE". NULL where a flag or nothing set them. */
     char *mode_setting;
     char *default_permission_setting;
-    char *tool_permission_setting;
 };
 
 void loader_free(struct loader *loader);
@@ -40,6 +39,9 @@ int loader_allow_command(struct loader *loader, const struct given *given);
 int loader_allow_delete(struct loader *loader, const struct given *given);
 int loader_pass_variable(struct loader *loader, const struct given *given);
 
+/* Sets the permission mode for a tool's name or glob. `origin` is the file's name. */
+void loader_set_permission(struct loader *loader, const char *tool, enum permission_mode mode, const char *origin);
+
 /* Takes `setting`, which names the mode's origin for `mode_setting`. */
 void loader_set_mode(struct loader *loader, enum policy_mode mode, char *setting);
 
@@ -56,7 +58,7 @@ char *loader_command_file(const struct loader *loader, const struct given *prefi
 /* What relative paths in config files start from. */
 const char *loader_base(const struct loader *loader);
 
-/* Moves the hosts and the permission modes into the policy. */
+/* Moves the hosts into the policy. */
 int loader_finish_policy(struct loader *loader);
 
 /* Frees `*place` and puts `text`, which must come from malloc or be NULL, there. */

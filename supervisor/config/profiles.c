@@ -11,28 +11,39 @@ static const cJSON *find_profile(const struct document *user, const char *name)
     return node_get(node_get(user->root, "profiles"), name);
 }
 
-static int explain_missing(const struct document *user, const char *name, struct error *error)
+/* The file whose profile of that name counts, if either has one. */
+static const struct document *file_of(const struct user_files *user, const char *name)
 {
+    return find_profile(&user->own, name) ? &user->own : &user->shared;
+}
+
+static int explain_missing(const struct user_files *user, const char *name, struct error *error)
+{
+    const struct document *const files[] = { &user->own, &user->shared };
+    AUTO_FREE char *places = user->own.name ? xformat("%s or %s", user->own.name, user->shared.name) : NULL;
+    const char *where = places ? places : user->shared.name;
     AUTO_STRLIST struct strlist names = { 0 };
     AUTO_BUF struct buf hint = { 0 };
 
-    NODE_FOR_EACH(profile, node_get(user->root, "profiles"))
-        if (!node_is(profile, cJSON_NULL))
-            strlist_add(&names, profile->string);
+    for (size_t i = 0; i < ARRAY_LEN(files); i++)
+        NODE_FOR_EACH(profile, node_get(files[i]->root, "profiles"))
+            if (!node_is(profile, cJSON_NULL))
+                strlist_add(&names, profile->string);
     if (!names.count)
-        return error_set(error, -ENOENT, "--profile %s: there are no \"profiles\" in %s", name, user->name);
+        return error_set(error, -ENOENT, "--profile %s: there are no \"profiles\" in %s", name, where);
     nearest_explain(&hint, name, (const char *const *)names.items, names.count);
-    return error_set(error, -ENOENT, "--profile %s: no such profile in %s; %s", name, user->name, hint.data);
+    return error_set(error, -ENOENT, "--profile %s: no such profile in %s; %s", name, where, hint.data);
 }
 
-static int expand_profile(struct loader *loader, const struct document *user, const char *name, struct strlist *words,
-                          struct command_line *into)
+static int expand_profile(struct loader *loader, const struct user_files *files, const char *name,
+                          struct strlist *words, struct command_line *into)
 {
+    const struct document *user = file_of(files, name);
     const cJSON *profile = find_profile(user, name);
     size_t first = words->count;
 
     if (!profile)
-        return explain_missing(user, name, loader->error);
+        return explain_missing(files, name, loader->error);
     if (shape_check(user, profile, node_is(profile, cJSON_Array) ? &shape_words : &shape_profile, loader->error) < 0)
         return -EINVAL;
 
@@ -49,7 +60,7 @@ static int expand_profile(struct loader *loader, const struct document *user, co
     return 0;
 }
 
-int profiles_expand(struct loader *loader, const struct document *user, const struct command_line *typed,
+int profiles_expand(struct loader *loader, const struct user_files *user, const struct command_line *typed,
                     struct strlist *words, struct command_line *into)
 {
     for (size_t i = 0; i < typed->count; i++)
@@ -59,14 +70,15 @@ int profiles_expand(struct loader *loader, const struct document *user, const st
     return 0;
 }
 
-int profiles_apply(struct loader *loader, const struct document *user, const struct command_line *typed)
+int profiles_apply(struct loader *loader, const struct user_files *user, const struct command_line *typed)
 {
     for (size_t i = 0; i < typed->count; i++) {
         if (!choice_is(&typed->choices[i], "--profile"))
             continue;
-        const cJSON *profile = find_profile(user, typed->choices[i].value);
+        const struct document *file = file_of(user, typed->choices[i].value);
+        const cJSON *profile = find_profile(file, typed->choices[i].value);
 
-        if (providers_apply(loader, user, profile) < 0 || settings_apply(loader, user, profile) < 0)
+        if (providers_apply(loader, file, profile) < 0 || settings_apply(loader, file, profile) < 0)
             return -EINVAL;
     }
     return 0;

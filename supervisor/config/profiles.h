@@ -5,8 +5,8 @@
 #include "config/options.h"
 
 /* Adds to `into` the options of each profile that `typed` names. They borrow from `words`. */
-int profiles_expand(struct loader *loader, const struct document *user, const struct command_line *typed,
+int profiles_expand(struct loader *loader, const struct user_files *user, const struct command_line *typed,
                     struct strlist *words, struct command_line *into);
 
 /* Applies those profiles' sections. */
-int profiles_apply(struct loader *loader, const struct document *user, const struct command_line *typed);
+int profiles_apply(struct loader *loader, const struct user_files *user, const struct command_line *typed);

@@ -1,10 +1,14 @@
 #include "config/settings.h"
 
 #include "common/nearest.h"
+#include "common/text.h"
 #include "config/expand.h"
+#include "config/roots.h"
 #include "config/shape.h"
+#include "policy/name_pattern.h"
 
 #define MAX_WARNINGS 10
+#define MAX_PERMISSIONS 100000
 
 /* One of the three lists under policy.rules, and where it goes. */
 struct rule_list {
@@ -44,18 +48,98 @@ static void warn(struct loader *loader, const struct document *document, const c
     strlist_add(&loader->warnings, what->text);
 }
 
+/* Spellings that look right and mean something else. Each could be meant, so it is no error. */
+static const struct {
+    const char *field, *glob, *warning;
+} slips[] = {
+    { "commandPrefix", "*\xc2\xa0*", "commandPrefix has a no-break space, which matches no space" },
+    { "commandPrefix", "*[!/.]\\*",
+      "commandPrefix is plain text, where * matches only itself: leave it out, or use commandPattern" },
+    { "commandPattern", "*\b*", "commandPattern has a backspace: in JSON, a word boundary is written \\\\b" },
+    { "pathPattern", "*${*", "pathPattern has a variable, which is not expanded in rules: write the path, or ~/" },
+    { "pathPattern", "$[A-Z]*", "pathPattern has a variable, which is not expanded in rules: write the path, or ~/" },
+    { "pathPattern", "*\\\\[[:alnum:]]*", "pathPattern has a backslash, which only escapes: folders are parted by /" },
+    { "pathPattern", "* ", "pathPattern ends with a space, which is part of the name that it matches" },
+};
+
+static bool names_only_a_server(const char *tool)
+{
+    return tool && str_starts(tool, MCP_TOOL_PREFIX) && !tool[name_pattern_fixed_length(tool)] &&
+           !strstr(tool + strlen(MCP_TOOL_PREFIX), "__");
+}
+
+static int refuse_server_name(struct loader *loader, const struct document *document, const cJSON *node,
+                              const char *name)
+{
+    return document_fail(document, node, loader->error, "no tool has that name: for all of a server's, write %.64s__*",
+                         name);
+}
+
+/* A rule that can never match would leave its author believing that it holds. */
+static int check_rule(struct loader *loader, const struct rule_list *list, const cJSON *node,
+                      const struct rule_text *rule)
+{
+    struct error what;
+
+    for (size_t i = 0; i < ARRAY_LEN(slips); i++) {
+        const char *text = node_text(node, slips[i].field);
+
+        if (text && name_glob_matches(slips[i].glob, text)) {
+            error_set(&what, -EINVAL, "%s", slips[i].warning);
+            warn(loader, list->document, node, &what);
+        }
+    }
+    if (rule->foreign_kind && loader->use == CONFIG_FOR_CHECK && list->decision != DECISION_ALLOW)
+        warn(loader, list->document, node,
+             &(struct error){ "only tsforge's own tools have that kind, so the rule matches nothing here" });
+    if (names_only_a_server(rule->tool_name))
+        return refuse_server_name(loader, list->document, node, rule->tool_name);
+    if (!rule->foreign_kind && !policy_rule_can_match(rule))
+        return document_fail(list->document, node, loader->error,
+                             "no action has all of these fields, so the rule can never match: make it several rules");
+    return 0;
+}
+
+/* Paths are matched once resolved. For a pattern that starts at / or ~/ and leads through a link: where that goes. */
+static char *resolve_pattern(const struct loader *loader, const char *pattern)
+{
+    if (!pattern || (pattern[0] != '/' && !str_starts(pattern, "~/")))
+        return NULL;
+    size_t length = name_pattern_fixed_length(pattern);
+
+    while (pattern[length] && pattern[length] != '/')
+        length--;
+    length -= !pattern[length] && pattern[length - 1] == '/';
+    AUTO_FREE char *start = xstrndup(pattern, length);
+    AUTO_STRLIST struct strlist links = { 0 };
+    AUTO_FREE char *resolved = length ? roots_trace(loader->config, "/", start, &links) : NULL;
+    struct buf alias = { 0 };
+
+    if (!links.count)
+        return NULL;
+    text_add_glob_literal(&alias, resolved);
+    buf_add_str(&alias, pattern + length);
+    return buf_take(&alias);
+}
+
 static int add_rule(struct loader *loader, const struct rule_list *list, const cJSON *node)
 {
     const char *kind = node_text(node, "kind"), *field = NULL;
     const cJSON *port = node_get(node, "port");
     struct given prefix = { node_text(node, "commandPrefix"), .base = list->root ? list->root : loader_base(loader) };
     AUTO_FREE char *file = prefix.text ? loader_command_file(loader, &prefix) : NULL;
+    /* An earlier run may have planted the link, so it never widens what is allowed. */
+    AUTO_FREE char *alias =
+        list->decision == DECISION_ALLOW ? NULL : resolve_pattern(loader, node_text(node, "pathPattern"));
+    bool foreign = kind && shape_is_foreign_kind(kind);
     struct rule_text rule = {
         .has_kind = kind != NULL,
-        .kind = (enum action_kind)(kind ? checked_choice(kind, action_kind_names, ACTION_KIND_COUNT) : 0),
+        .foreign_kind = foreign,
+        .kind = (enum action_kind)(kind && !foreign ? checked_choice(kind, action_kind_names, ACTION_KIND_COUNT) : 0),
         .tool_name = node_text(node, "toolName"),
         .mcp_server = node_text(node, "mcpServer"),
         .path_pattern = node_text(node, "pathPattern"),
+        .path_alias = alias,
         .path_root = list->root,
         .command_prefix = prefix.text,
         .command_file = file,
@@ -66,12 +150,8 @@ static int add_rule(struct loader *loader, const struct rule_list *list, const c
         .untrusted_ask = list->untrusted && list->decision == DECISION_ASK,
     };
 
-    /* Pasted from a web page, it looks right and leaves the rule without effect. */
-    if (prefix.text && strstr(prefix.text, "\xc2\xa0"))
-        warn(loader, list->document, node,
-             &(struct error){ "commandPrefix has a no-break space, which matches no space" });
     if (policy_add_rule(list->into, list->decision, &rule, &field, loader->error) == 0)
-        return 0;
+        return check_rule(loader, list, node, &rule);
     const cJSON *culprit = field ? node_get(node, field) : NULL;
     return document_blame(list->document, culprit ? culprit : node, loader->error);
 }
@@ -128,7 +208,7 @@ static enum permission_mode read_permission(struct loader *loader, const struct 
     return PERMISSION_ASK;
 }
 
-static void apply_permission(struct loader *loader, const struct document *document, const cJSON *permission)
+static int apply_permission(struct loader *loader, const struct document *document, const cJSON *permission)
 {
     const cJSON *fallback = node_get(permission, "default");
 
@@ -137,13 +217,20 @@ static void apply_permission(struct loader *loader, const struct document *docum
         replace_string(&loader->default_permission_setting, xformat("permission.default in %s", document->name));
     }
     NODE_FOR_EACH(rule, node_get(permission, "rules")) {
-        enum permission_mode *mode = map_put(&loader->permissions, rule->string, strlen(rule->string), sizeof(*mode));
+        enum permission_mode mode = read_permission(loader, document, rule);
+        AUTO_STRLIST struct strlist globs = { 0 };
 
-        *mode = read_permission(loader, document, rule);
-        if (str_eq(rule->string, loader->config->tool))
-            replace_string(&loader->tool_permission_setting,
-                           xformat("permission.rules.%s in %s", rule->string, document->name));
+        if (name_pattern_parse(rule->string, &globs, loader->error) < 0)
+            return document_blame(document, rule, loader->error);
+        if (names_only_a_server(rule->string))
+            return refuse_server_name(loader, document, rule, rule->string);
+        if (globs.count + loader->permissions.count > MAX_PERMISSIONS)
+            return document_fail(document, rule, loader->error, "with this one, there are more than %d names",
+                                 MAX_PERMISSIONS);
+        for (size_t i = 0; i < globs.count; i++)
+            loader_set_permission(loader, globs.items[i], mode, document->name);
     }
+    return 0;
 }
 
 int settings_apply_sandbox(struct loader *loader, const struct document *document, const cJSON *sandbox)
@@ -190,8 +277,8 @@ int settings_apply(struct loader *loader, const struct document *document, const
         loader_set_mode(loader, mode_named(mode), xformat("policy.mode in %s", document->name));
     if (notify)
         loader->config->notify = node_is(notify, cJSON_True);
-    apply_permission(loader, document, node_get(object, "permission"));
-    if (add_all_rules(loader, document, node_get(policy, "rules"), NULL) < 0)
+    if (apply_permission(loader, document, node_get(object, "permission")) < 0 ||
+        add_all_rules(loader, document, node_get(policy, "rules"), NULL) < 0)
         return -EINVAL;
     return settings_apply_sandbox(loader, document, node_get(object, "sandbox"));
 }

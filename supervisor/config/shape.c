@@ -22,6 +22,7 @@ struct shape {
     const char *expected;
     const char *const *names; /* A string must be one of these. */
     size_t name_count;
+    bool (*also_named)(const char *name); /* Or one that this accepts. */
     bool (*accepts)(const cJSON *node);
     const struct shape *each; /* Of every element or member. */
     struct field fields[MAX_FIELDS];
@@ -33,6 +34,15 @@ const char *const build_outputs_names[3] = {
     [BUILD_OUTPUTS_VISIBLE] = "visible",
     [BUILD_OUTPUTS_HIDDEN] = "hidden",
 };
+
+static const char *const foreign_kinds[] = {
+    "vcs_read", "vcs_write", "integration_read", "integration_write", "spawn_agent",
+};
+
+bool shape_is_foreign_kind(const char *name)
+{
+    return STR_IN(name, foreign_kinds);
+}
 
 static bool is_not_empty(const cJSON *node)
 {
@@ -67,7 +77,7 @@ static const struct shape threshold = { cJSON_Number, "a number above 0, up to 1
 static const struct shape duration = { cJSON_Number, "a number of seconds, up to 86400", .accepts = is_duration };
 static const struct shape list = { cJSON_Array, "an array of strings", .each = &word };
 static const struct shape text_map = { cJSON_Object, "an object of strings", .each = &text };
-static const struct shape kind = { ONE_OF(action_kind_names) };
+static const struct shape kind = { ONE_OF(action_kind_names), .also_named = shape_is_foreign_kind };
 static const struct shape mode = { ONE_OF(policy_mode_names) };
 static const struct shape build_outputs = { ONE_OF(build_outputs_names) };
 
@@ -229,6 +239,8 @@ int shape_check(const struct document *document, const cJSON *node, const struct
         return 0;
     if (!(node->type & shape->types) || (shape->accepts && !shape->accepts(node)))
         return document_fail(document, node, error, "expected %s", shape->expected);
+    if (shape->also_named && shape->also_named(node->valuestring))
+        return 0;
     if (shape->names && shape_choose(node->valuestring, shape->names, shape->name_count, error) < 0)
         return document_blame(document, node, error);
     NODE_FOR_EACH(child, node) {

@@ -84,18 +84,24 @@ static const char *find_choice(const char *text)
     return NULL;
 }
 
-static int expand(const char *text, struct path_pattern *pattern, struct error *error)
+int pattern_expand_braces(const char *text, struct strlist *into, struct error *error)
 {
     AUTO_STRLIST struct strlist queue = { 0 };
     size_t results = 1;
 
+    if (strlen(text) > PATH_PATTERN_LENGTH_LIMIT)
+        return error_set(error, -EINVAL, "it is longer than %d bytes", PATH_PATTERN_LENGTH_LIMIT);
+    const char *mistake = find_mistake(text);
+
+    if (mistake)
+        return error_set(error, -EINVAL, "%s", mistake);
     strlist_add(&queue, text);
     for (size_t i = 0; i < queue.count; i++) {
         const char *glob = queue.items[i], *open = find_choice(glob);
 
         if (!open) {
-            if (glob[0] && add_glob(pattern, glob, error) < 0)
-                return -EINVAL;
+            if (glob[0])
+                strlist_add(into, glob);
             continue;
         }
         const char *close = find_outside_braces(open + 1, "}");
@@ -108,17 +114,25 @@ static int expand(const char *text, struct path_pattern *pattern, struct error *
                                          *close ? close + 1 : close));
         }
     }
-    return pattern->globs.count ? 0 : error_set(error, -EINVAL, "it is empty; expected a glob such as src/**");
+    return 0;
+}
+
+int path_pattern_extend(struct path_pattern *pattern, const char *text, struct error *error)
+{
+    AUTO_STRLIST struct strlist choices = { 0 };
+
+    if (pattern_expand_braces(text, &choices, error) < 0)
+        return -EINVAL;
+    for (size_t i = 0; i < choices.count; i++)
+        if (add_glob(pattern, choices.items[i], error) < 0)
+            return -EINVAL;
+    return choices.count ? 0 : error_set(error, -EINVAL, "it is empty; expected a glob such as src/**");
 }
 
 int path_pattern_parse(const char *text, struct path_pattern *ret, struct error *error)
 {
     *ret = (struct path_pattern){ .negated = text[0] == '!' };
-    if (strlen(text) > PATH_PATTERN_LENGTH_LIMIT)
-        return error_set(error, -EINVAL, "it is longer than %d bytes", PATH_PATTERN_LENGTH_LIMIT);
-    const char *mistake = find_mistake(text);
-
-    return mistake ? error_set(error, -EINVAL, "%s", mistake) : expand(text + ret->negated, ret, error);
+    return path_pattern_extend(ret, text + ret->negated, error);
 }
 
 void path_pattern_free(struct path_pattern *pattern)

@@ -23,6 +23,12 @@ struct path_roots {
 int path_pattern_parse(const char *text, struct path_pattern *ret, struct error *error);
 void path_pattern_free(struct path_pattern *pattern);
 
+/* Adds the globs of `text` to those that `pattern` has. */
+int path_pattern_extend(struct path_pattern *pattern, const char *text, struct error *error);
+
+/* Checks the syntax of `text`, and adds a glob for each choice in its braces that is not empty. */
+int pattern_expand_braces(const char *text, struct strlist *into, struct error *error);
+
 /* With `absolute_only`, relative globs and negated patterns match nothing. */
 bool path_pattern_matches(const struct path_pattern *pattern, struct path_roots roots, const char *path,
                           bool absolute_only);

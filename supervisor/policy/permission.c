@@ -1,43 +1,61 @@
 /* Pegg's permission modes: which calls are gated before they run, and when the sandbox is lifted. */
+#include "policy/name_pattern.h"
 #include "policy/read_only.h"
 #include "policy/shell_line.h"
 #include "policy/stages.h"
 
-/* Pegg gives the tools from `todo` on `allow`, but they touch no files there. Here that would lift the sandbox. */
 static const struct {
     const char *tool;
     enum permission_mode mode;
 } built_in[] = {
-    { "bash", PERMISSION_SEMI_JUDGE },
-    { "enterplanmode", PERMISSION_ASK },
-    { "exitplanmode", PERMISSION_ASK },
-    { "read", PERMISSION_SEMI_ASK },
-    { "write", PERMISSION_SEMI_ASK },
-    { "edit", PERMISSION_SEMI_ASK },
-    { "delete", PERMISSION_SEMI_ASK },
-    { "list", PERMISSION_SEMI_ASK },
-    { "glob", PERMISSION_SEMI_ASK },
+    { "bash", PERMISSION_SEMI_JUDGE }, { "enterplanmode", PERMISSION_ASK }, { "exitplanmode", PERMISSION_ASK },
+    { "read", PERMISSION_SEMI_ASK },   { "write", PERMISSION_SEMI_ASK },    { "edit", PERMISSION_SEMI_ASK },
+    { "delete", PERMISSION_SEMI_ASK }, { "list", PERMISSION_SEMI_ASK },     { "glob", PERMISSION_SEMI_ASK },
     { "grep", PERMISSION_SEMI_ASK },
-    { "todo", PERMISSION_SEMI_ASK },
-    { "todoread", PERMISSION_SEMI_ASK },
-    { "todowrite", PERMISSION_SEMI_ASK },
-    { "task", PERMISSION_SEMI_ASK },
-    { "taskstatus", PERMISSION_SEMI_ASK },
-    { "webfetch", PERMISSION_SEMI_ASK },
-    { "websearch", PERMISSION_SEMI_ASK },
-    { "loadskill", PERMISSION_SEMI_ASK },
-    { "askuserquestion", PERMISSION_SEMI_ASK },
+};
+
+/*
+ * Pegg gives these `allow`, and writes that into its pegg.json, because they touch no files there. Here any program
+ * can have such a name, so for them `allow` means only that the call is not gated.
+ */
+static const char *const fileless_tools[] = {
+    "todo", "todoread", "todowrite", "task", "taskstatus", "webfetch", "websearch", "loadskill", "askuserquestion",
 };
 
 static const char *const ungated_programs[] = { "go", "npm", "ls", "pwd", "node", "git" };
+
+static bool outranks(const struct tool_permission *rule, const struct tool_permission *other)
+{
+    size_t length = strlen(rule->tool), other_length = strlen(other->tool);
+
+    return length != other_length ? length > other_length : rule->mode < other->mode;
+}
+
+const struct tool_permission *policy_permission_rule(const struct policy *policy, const char *tool)
+{
+    const struct tool_permission *best = NULL;
+
+    for (size_t i = policy->permission_count; tool && i--;) {
+        const struct tool_permission *rule = &policy->permissions[i];
+
+        if (str_eq(rule->tool, tool))
+            return rule;
+        if (name_glob_matches(rule->tool, tool) && (!best || outranks(rule, best)))
+            best = rule;
+    }
+    return best;
+}
 
 enum permission_mode policy_permission(const struct policy *policy, const char *tool)
 {
     if (policy->mode == MODE_BYPASS_PERMISSIONS)
         return PERMISSION_ALLOW;
-    for (size_t i = policy->permission_count; tool && i--;)
-        if (str_eq(policy->permissions[i].tool, tool))
-            return policy->permissions[i].mode;
+    const struct tool_permission *rule = policy_permission_rule(policy, tool);
+
+    if (tool && STR_IN(tool, fileless_tools) && (!rule || rule->mode == PERMISSION_ALLOW))
+        return PERMISSION_SEMI_ASK;
+    if (rule)
+        return rule->mode;
     for (size_t i = 0; tool && i < ARRAY_LEN(built_in); i++)
         if (str_eq(built_in[i].tool, tool))
             return built_in[i].mode;

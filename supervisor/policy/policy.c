@@ -161,8 +161,10 @@ void policy_free(struct policy *policy)
 {
     rules_free(policy->rules);
     hosts_free(policy->hosts);
-    for (size_t i = 0; i < policy->permission_count; i++)
+    for (size_t i = 0; i < policy->permission_count; i++) {
         free(policy->permissions[i].tool);
+        free(policy->permissions[i].origin);
+    }
     free(policy->permissions);
     strlist_free(&policy->registered_servers);
     *policy = (struct policy){ 0 };

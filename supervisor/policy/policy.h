@@ -43,10 +43,12 @@ extern const char *const agent_names[AGENT_COUNT];
 struct rule_text {
     bool has_kind;
     enum action_kind kind;
+    bool foreign_kind; /* A kind that only tsforge's own tools have: the rule keeps its place and matches nothing. */
     const char *tool_name;
     const char *mcp_server;
     const char *path_pattern;
-    const char *path_root; /* What a relative path_pattern starts from, if not the workspace. */
+    const char *path_alias; /* The same pattern with the links at its start resolved, if that differs. */
+    const char *path_root;  /* What a relative path_pattern starts from, if not the workspace. */
     const char *command_prefix;
     const char *command_file; /* The resolved file, where the prefix's first word has a slash. */
     const char *command_pattern;
@@ -60,8 +62,9 @@ struct rule_set;
 struct host_list;
 
 struct tool_permission {
-    char *tool;
+    char *tool; /* A name or a glob. */
     enum permission_mode mode;
+    char *origin; /* For messages: a file's name. */
 };
 
 /* Built by config/, then never changed. */
@@ -90,6 +93,9 @@ struct policy {
 int policy_add_rule(struct policy *policy, enum decision decision, const struct rule_text *text, const char **ret_field,
                     struct error *error);
 
+/* Whether any action has all the fields that the rule gives. */
+bool policy_rule_can_match(const struct rule_text *text);
+
 /* Turns the host list on, and adds `entry`, which is HOST[:PORT], unless it is NULL. */
 int policy_add_host(struct policy *policy, const char *entry, struct error *error);
 
@@ -104,6 +110,9 @@ struct verdict policy_decide(const struct policy *policy, const struct action *a
  * tool's permission mode on top: DECISION_ASK with CAUSE_PERMISSION_MODE sends it to the gate.
  */
 struct verdict policy_decide_call(const struct policy *policy, const struct action *action);
+
+/* The entry of permission.rules for `tool`, or NULL: its name, else the longest glob, else the strictest of those. */
+const struct tool_permission *policy_permission_rule(const struct policy *policy, const char *tool);
 
 enum permission_mode policy_permission(const struct policy *policy, const char *tool);
 

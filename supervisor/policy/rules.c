@@ -1,6 +1,7 @@
 #include "policy/rules.h"
 
 #include "policy/host_pattern.h"
+#include "policy/name_pattern.h"
 #include "policy/path_pattern.h"
 #include "policy/regex.h"
 #include "policy/text_index.h"
@@ -34,7 +35,8 @@ struct rule {
     enum decision decision;
     unsigned kinds; /* Those that it can match, given all its fields. */
     bool has_path, has_endpoint, untrusted_ask;
-    char *tool_name, *mcp_server, *origin;
+    struct strlist tools, servers; /* Globs; none if the field is left out. */
+    char *origin;
     struct path_pattern path;
     char *path_root;
     char *prefix, *command_file;
@@ -57,8 +59,8 @@ static char *copy_or_null(const char *text)
 
 static void rule_free(struct rule *rule)
 {
-    free(rule->tool_name);
-    free(rule->mcp_server);
+    strlist_free(&rule->tools);
+    strlist_free(&rule->servers);
     free(rule->origin);
     path_pattern_free(&rule->path);
     free(rule->path_root);
@@ -79,10 +81,31 @@ static int compile_endpoint(const struct rule_text *text, struct rule *rule, str
     return 0;
 }
 
+static unsigned kinds_of(const struct rule_text *text)
+{
+    if (text->foreign_kind)
+        return 0;
+    /* Connecting to a Unix socket is a network action that has a path. */
+    return (text->has_kind ? KIND(text->kind) : ALL_KINDS) &
+           (text->path_pattern ? FILE_KINDS | KIND(ACTION_NETWORK) : ALL_KINDS) &
+           (text->command_prefix || text->command_pattern ? KIND(ACTION_SHELL) : ALL_KINDS) &
+           (text->host || text->port ? KIND(ACTION_NETWORK) : ALL_KINDS);
+}
+
+bool policy_rule_can_match(const struct rule_text *text)
+{
+    return kinds_of(text) && !(text->path_pattern && (text->host || text->port));
+}
+
+static int compile_name(const char *text, struct strlist *globs, struct error *error)
+{
+    if (text && name_pattern_parse(text, globs, error) < 0)
+        return -EINVAL;
+    return text && !globs->count ? error_set(error, -EINVAL, "it is empty; expected a name or a glob") : 0;
+}
+
 static int compile(const struct rule_text *text, struct rule *rule, const char **ret_field, struct error *error)
 {
-    rule->tool_name = copy_or_null(text->tool_name);
-    rule->mcp_server = copy_or_null(text->mcp_server);
     rule->origin = copy_or_null(text->origin);
     rule->path_root = copy_or_null(text->path_root);
     rule->command_file = copy_or_null(text->command_file);
@@ -90,18 +113,21 @@ static int compile(const struct rule_text *text, struct rule *rule, const char *
         rule->prefix = xstrdup(text->command_prefix + strspn(text->command_prefix, " \t"));
     rule->has_path = text->path_pattern;
     rule->has_endpoint = text->host || text->port;
+    rule->kinds = kinds_of(text);
 
-    /* Connecting to a Unix socket is a network action that has a path. */
-    rule->kinds = (text->has_kind ? KIND(text->kind) : ALL_KINDS) &
-                  (rule->has_path ? FILE_KINDS | KIND(ACTION_NETWORK) : ALL_KINDS) &
-                  (rule->prefix || text->command_pattern ? KIND(ACTION_SHELL) : ALL_KINDS) &
-                  (rule->has_endpoint ? KIND(ACTION_NETWORK) : ALL_KINDS);
-
+    *ret_field = "toolName";
+    if (compile_name(text->tool_name, &rule->tools, error) < 0)
+        return -EINVAL;
+    *ret_field = "mcpServer";
+    if (compile_name(text->mcp_server, &rule->servers, error) < 0)
+        return -EINVAL;
     *ret_field = "commandPrefix";
     if (rule->prefix && !rule->prefix[0])
         return error_set(error, -EINVAL, "it is empty; expected the start of a command, such as \"git push\"");
     *ret_field = "pathPattern";
     if (rule->has_path && path_pattern_parse(text->path_pattern, &rule->path, error) < 0)
+        return -EINVAL;
+    if (text->path_alias && path_pattern_extend(&rule->path, text->path_alias, error) < 0)
         return -EINVAL;
     *ret_field = "commandPattern";
     if (text->command_pattern && regex_compile(text->command_pattern, &rule->regex, error) < 0)
@@ -128,8 +154,11 @@ static bool index_by_text(struct rule_set *rules, const struct rule *rule, const
     if (text_index_add(&rules->index, &literals, id))
         return true;
     /* These come second, since every action of a run has the same. */
-    strlist_add(&literals, rule->tool_name ? rule->tool_name : "");
-    strlist_add(&literals, rule->mcp_server ? rule->mcp_server : "");
+    const char *const names[] = { text->tool_name, text->mcp_server };
+
+    for (size_t i = 0; i < ARRAY_LEN(names); i++)
+        if (names[i])
+            strlist_take(&literals, xstrndup(names[i], name_pattern_fixed_length(names[i])));
     return text_index_add(&rules->index, &literals, id);
 }
 
@@ -147,8 +176,11 @@ static void index_rule(struct rule_set *rules, const struct rule *rule, const st
 
 static int count_globs(struct rule_set *rules, const struct rule *rule, const char **ret_field, struct error *error)
 {
-    for (size_t i = 0; i < rule->path.globs.count; i++)
-        rules->glob_bytes += strlen(rule->path.globs.items[i]) + GLOB_OVERHEAD;
+    const struct strlist *const lists[] = { &rule->path.globs, &rule->tools, &rule->servers };
+
+    for (size_t list = 0; list < ARRAY_LEN(lists); list++)
+        for (size_t i = 0; i < lists[list]->count; i++)
+            rules->glob_bytes += strlen(lists[list]->items[i]) + GLOB_OVERHEAD;
     if (rules->glob_bytes <= (size_t)GLOB_MIB_LIMIT << 20)
         return 0;
     *ret_field = "pathPattern";
@@ -235,9 +267,22 @@ static bool path_matches(const struct rule *rule, const struct matching *matchin
     return query->path && path_pattern_matches(&rule->path, roots, query->path, query->baseline);
 }
 
-static bool name_matches(const char *wanted, const char *name)
+static bool name_matches(const struct strlist *globs, const char *name)
 {
-    return !wanted || (name && str_eq(wanted, name));
+    for (size_t i = 0; name && i < globs->count; i++)
+        if (name_glob_matches(globs->items[i], name))
+            return true;
+    return !globs->count;
+}
+
+/* Beside an mcpServer, a toolName may leave out the mcp__SERVER__ in front. */
+static bool tool_matches(const struct rule *rule, const struct policy *policy, const char *tool)
+{
+    if (name_matches(&rule->tools, tool))
+        return true;
+    const char *server = rule->servers.count ? rules_server_of(policy, tool) : NULL;
+
+    return server && name_matches(&rule->tools, tool + strlen(MCP_TOOL_PREFIX) + strlen(server) + strlen("__"));
 }
 
 static enum match rule_matches(const struct rule *rule, const struct matching *matching)
@@ -251,7 +296,7 @@ static enum match rule_matches(const struct rule *rule, const struct matching *m
         return MATCH_NO;
     if (query->network ? !host_pattern_matches(&rule->endpoint, rule->decision, query->network) : rule->has_endpoint)
         return MATCH_NO;
-    if (!name_matches(rule->tool_name, query->tool) || !name_matches(rule->mcp_server, matching->server) ||
+    if (!tool_matches(rule, matching->policy, query->tool) || !name_matches(&rule->servers, matching->server) ||
         !path_matches(rule, matching))
         return MATCH_NO;
     if (!rule->prefix && !rule->regex)
@@ -375,7 +420,7 @@ bool rules_restrict(const struct policy *policy, enum action_kind kind)
             const struct rule *rule = &policy->rules->lists[rank][i];
 
             if (rule->decision != DECISION_ALLOW && rule->kinds & KIND(kind) &&
-                !(kind == ACTION_NETWORK && rule->has_path) && name_matches(rule->tool_name, policy->tool))
+                !(kind == ACTION_NETWORK && rule->has_path) && tool_matches(rule, policy, policy->tool))
                 return true;
         }
     return false;

@@ -79,7 +79,7 @@ Test(trust, shows_the_content_as_text_and_takes_no_answer_from_a_pipe)
     const struct run *run = RUN(world, .options = ARGS("trust"), .input = "y\n");
 
     expect_status(run, 1);
-    expect_out_has(run, "    1 | { \"a\": \"\\u202e\\u009b\",\n    4 | \"sandbox\"");
+    expect_out_has(run, "    1 | {\n    2 | \"a\": \"\\u202e\\u009b\",\n    5 | \"sandbox\"");
     expect_out_has(run, "only with trust: sandbox.read\n");
     expect_err_has(run, "--yes");
     expect_out(read_outside(world), "");

@@ -7,8 +7,9 @@
 static const char whole[] =
     "{'permission': {'default': 'ask', 'rules': {'bash': 'judge'}, 'judge_provider': 'p', 'judge_model': 'm',"
     "  'judge_threshold': 0.5},"
-    " 'policy': {'mode': 'ci', 'rules': {'deny': [{'kind': 'shell', 'toolName': 't', 'mcpServer': 's',"
-    "  'pathPattern': 'a', 'commandPrefix': 'b', 'commandPattern': 'c', 'host': 'd', 'port': 1}], 'allow': [], 'ask': "
+    " 'policy': {'mode': 'ci', 'rules': {'deny': [{'kind': 'shell', 'toolName': 't', 'mcpServer': 's'},"
+    "  {'pathPattern': 'a'}, {'commandPrefix': 'b', 'commandPattern': 'c'}, {'host': 'd', 'port': 1}], 'allow': [], "
+    "'ask': "
     "[]}},"
     " 'sandbox': {'read': ['a'], 'write': ['b'], 'sockets': ['c'], 'hosts': ['d'], 'env': ['E'], 'buildOutputs': "
     "'auto'},"
@@ -79,6 +80,7 @@ Test(schema, agrees_with_the_parser)
     cJSON *values = cJSON_Parse("[null, true, -1, 0.5, 1, 65535, 65536, 90000, \"word\", [], [1], {}]");
     add_changes(&samples, root, root, values);
     add_names(values, action_kind_names, ACTION_KIND_COUNT);
+    add_names(values, ARGS("vcs_read", "vcs_write", "integration_read", "integration_write", "spawn_agent"), 5);
     add_names(values, policy_mode_names, MODE_COUNT);
     add_names(values, permission_mode_names, PERMISSION_COUNT);
     add_names(values, build_outputs_names, ARRAY_LEN(build_outputs_names));

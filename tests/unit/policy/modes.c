@@ -135,6 +135,9 @@ Test(modes, only_a_written_allow_lifts_the_sandbox)
     policy.tool = "webfetch";
     cr_expect_not(policy_lifts_sandbox(&policy));
     set_permission(&policy, "webfetch", PERMISSION_ALLOW);
+    cr_expect_not(policy_lifts_sandbox(&policy));
+    policy.tool = "write";
+    set_permission(&policy, "write", PERMISSION_ALLOW);
     cr_expect(policy_lifts_sandbox(&policy));
     policy.mcp_server = "files";
     cr_expect_not(policy_lifts_sandbox(&policy));

@@ -23,7 +23,7 @@ void add_rule(struct policy *policy, enum decision list, struct rule_text text)
 void set_permission(struct policy *policy, const char *tool, enum permission_mode mode)
 {
     policy->permissions = array_grow(policy->permissions, policy->permission_count, sizeof(*policy->permissions));
-    policy->permissions[policy->permission_count++] = (struct tool_permission){ xstrdup(tool), mode };
+    policy->permissions[policy->permission_count++] = (struct tool_permission){ .tool = xstrdup(tool), .mode = mode };
 }
 
 struct action file_action(enum file_op op, const char *path, struct path_facts facts)
