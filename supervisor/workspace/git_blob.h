@@ -16,5 +16,13 @@ enum git_hash {
 
 extern const size_t git_hash_sizes[GIT_HASH_COUNT];
 
-/* `fd` may be O_PATH, of a regular file or a symbolic link. Filters and line-end conversion are not applied. */
-int git_blob_id(int fd, const struct stat *st, enum git_hash hash, uint8_t ret[GIT_HASH_MAX_SIZE]);
+/* The ways in which git may store a file, from each of which its content follows. */
+enum git_form {
+    GIT_FORM_AS_IT_IS,
+    GIT_FORM_LF,  /* With each CRLF as LF. */
+    GIT_FORM_LFS, /* As a pointer that holds its SHA-256. */
+    GIT_FORM_COUNT,
+};
+
+/* `fd` may be O_PATH, of a regular file or a symbolic link. */
+int git_blob_id(int fd, const struct stat *st, enum git_hash hash, enum git_form form, uint8_t ret[GIT_HASH_MAX_SIZE]);

@@ -38,7 +38,7 @@ struct cached_index {
 
 struct known_content {
     struct file_version version;
-    uint64_t ids[GIT_HASH_COUNT]; /* 0 until computed. */
+    uint64_t ids[GIT_HASH_COUNT][GIT_FORM_COUNT]; /* 0 until computed. */
     uint64_t last_wrong_id;
     unsigned wrong_ids;
 };
@@ -225,21 +225,26 @@ static struct known_content *known_content(struct git_tracked *tracked, const st
 }
 
 /* 0 if it cannot be had. */
-static uint64_t id_of_content(struct git_tracked *tracked, const struct target *target, enum git_hash hash)
+static uint64_t id_of_content(struct git_tracked *tracked, const struct target *target, enum git_hash hash,
+                              enum git_form form)
 {
     uint8_t whole[GIT_HASH_MAX_SIZE];
     struct stat after;
 
     pthread_mutex_lock(&tracked->lock);
-    uint64_t id = known_content(tracked, &target->st)->ids[hash];
+    uint64_t id = known_content(tracked, &target->st)->ids[hash][form];
     pthread_mutex_unlock(&tracked->lock);
     if (id)
         return id;
 
     struct file_version before = version_of(&target->st);
-    if (git_blob_id(target->fd, &target->st, hash, whole) < 0 || fstat(target->fd, &after) < 0)
+    if (git_blob_id(target->fd, &target->st, hash, form, whole) < 0 || fstat(target->fd, &after) < 0 ||
+        !is_version(&before, &after))
         return 0;
-    return is_version(&before, &after) ? git_id_prefix(whole) : 0;
+    pthread_mutex_lock(&tracked->lock);
+    id = known_content(tracked, &target->st)->ids[hash][form] = git_id_prefix(whole);
+    pthread_mutex_unlock(&tracked->lock);
+    return id;
 }
 
 bool git_tracked_has_content(struct git_tracked *tracked, const struct target *target)
@@ -250,13 +255,14 @@ bool git_tracked_has_content(struct git_tracked *tracked, const struct target *t
     struct lookup found = look_up(tracked, target->path);
     if (!found.is_file)
         return false;
-    uint64_t id = id_of_content(tracked, target, found.hash);
+    bool is_right = false;
+    for (enum git_form form = 0; form < GIT_FORM_COUNT && !is_right; form++)
+        is_right = found.id && id_of_content(tracked, target, found.hash, form) == found.id;
 
     pthread_mutex_lock(&tracked->lock);
     struct known_content *known = known_content(tracked, &target->st);
-    known->ids[found.hash] = id;
-    bool matches = id == found.id && known->wrong_ids < MAX_WRONG_IDS;
-    if (id != found.id && known->last_wrong_id != found.id) {
+    bool matches = is_right && known->wrong_ids < MAX_WRONG_IDS;
+    if (!is_right && known->last_wrong_id != found.id) {
         known->last_wrong_id = found.id;
         known->wrong_ids += known->wrong_ids < MAX_WRONG_IDS;
     }
