@@ -18,8 +18,15 @@ static int describe_move(struct request *request, enum file_op op, const struct 
         result = request_describe(request, target_exists(to) ? FILE_REPLACE : FILE_CREATE, to, &ret[1]);
     if (result < 0)
         return result;
+
+    bool lets_others_on = S_ISDIR(from->st.st_mode);
+    struct walked_move walked;
+    if (lets_others_on)
+        request_begin_walk(request, from, to, &walked);
     result = workspace_move_facts(request->broker->session->workspace, &request->caller, from, to, &ret[0].file.facts,
                                   &ret[1].file.facts);
+    if (lets_others_on)
+        request_end_walk(request);
     return result < 0 ? request_fail(request, &ret[0], result) : 0;
 }
 
@@ -112,8 +119,10 @@ static int resolve_destination(const struct request *request, const struct resol
 {
     int result = resolve_path(&request->caller, request->dir2, request->path2, LOOKUP_NAME | LOOKUP_MAY_BE_NEW, ret);
 
-    if (result == 0 && !target_exists(&ret->target))
+    if (result == 0 && !target_exists(&ret->target)) {
         ret->target.st.st_mode = from->target.st.st_mode;
+        ret->target.st.st_nlink = request->op == OP_LINK ? from->target.st.st_nlink + 1 : from->target.st.st_nlink;
+    }
     return result;
 }
 

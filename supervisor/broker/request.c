@@ -11,6 +11,7 @@
 #include "state/names_lock.h"
 #include "workspace/git_folder.h"
 #include "workspace/git_repo.h"
+#include "workspace/ignore.h"
 #include "workspace/name_match.h"
 #include "workspace/protected.h"
 
@@ -96,7 +97,34 @@ void request_release_names(struct request *request)
     request->turn = NULL;
     if (request->holds_names)
         pthread_rwlock_unlock(&request->broker->names);
-    request->holds_names = false;
+    if (request->holds_renames)
+        pthread_mutex_unlock(&request->broker->renames);
+    request->holds_names = request->holds_renames = false;
+}
+
+void request_begin_walk(struct request *request, const struct target *from, const struct target *to,
+                        struct walked_move *ret)
+{
+    *ret = (struct walked_move){ from->path, to->path, request->turn };
+    request->broker->walked = ret;
+    pthread_rwlock_unlock(&request->broker->names);
+}
+
+void request_end_walk(struct request *request)
+{
+    pthread_rwlock_wrlock(&request->broker->names);
+    request->broker->walked = NULL;
+}
+
+/* Whether changing `target` could make the walk's answer wrong. */
+static bool disturbs_walk(const struct request *request, enum file_op op, const struct target *target)
+{
+    const struct walked_move *walked = request->holds_names ? request->broker->walked : NULL;
+
+    return walked && file_op_changes(op) &&
+           (path_within(target->path, walked->from) || path_within(target->path, walked->to) ||
+            path_within(walked->from, target->path) || path_within(walked->to, target->path) ||
+            S_ISLNK(target->st.st_mode) || STR_IN(path_base(target->path), ignore_file_names));
 }
 
 /* A guess, which saves starting over: request_describe() has the last word. */
@@ -115,6 +143,12 @@ static int take_project_names(struct request *request)
         return 0;
     struct broker *broker = request->broker;
     struct names_lock *lock = request->needs_all_names ? broker->all_names : broker->project_names;
+
+    /* To ask for the other lock would be to wait for ourselves. */
+    if (broker->walked && broker->walked->turn && broker->walked->turn != lock) {
+        request->is_exclusive = true;
+        return OUTCOME_AGAIN;
+    }
     int result = names_lock_take(lock, request->is_exclusive);
 
     request->turn = result == 0 ? lock : NULL;
@@ -129,11 +163,14 @@ static int attempt(struct request *request)
     struct broker *broker = request->broker;
 
     request->is_exclusive |= operation->locking == NAMES_EXCLUSIVE;
-    if (request->is_exclusive)
+    request->holds_renames = request->is_exclusive;
+    request->holds_names = request->is_exclusive || operation->locking == NAMES_SHARED;
+    if (request->is_exclusive) {
+        pthread_mutex_lock(&broker->renames);
         pthread_rwlock_wrlock(&broker->names);
-    else if (operation->locking == NAMES_SHARED)
+    } else if (request->holds_names) {
         pthread_rwlock_rdlock(&broker->names);
-    request->holds_names = operation->locking != NAMES_UNUSED;
+    }
     int locked = take_project_names(request), result = locked;
     if (locked == 0)
         result = operation->perform && !broker->finished ? operation->perform(request) : -ENOSYS;
@@ -257,7 +294,8 @@ int request_describe(struct request *request, enum file_op op, const struct targ
 {
     /* A name that can make a repository changes what the paths beside it mean, as a rename does. */
     const char *name = path_base(target->path);
-    if (op == FILE_CREATE && !request->is_exclusive && (git_folder_is_sign(name) || name_is(name, ".git"))) {
+    if (!request->is_exclusive && (disturbs_walk(request, op, target) ||
+                                   (op == FILE_CREATE && (git_folder_is_sign(name) || name_is(name, ".git"))))) {
         request->is_exclusive = true;
         return OUTCOME_AGAIN;
     }

@@ -16,6 +16,13 @@ struct git_drafts;
 struct names_lock;
 struct network;
 
+/* A folder that is being looked through before it is renamed. Requests that leave both ends alone go on meanwhile. */
+struct walked_move {
+    const char *from;
+    const char *to;
+    const struct names_lock *turn; /* It is held alone, which covers those requests too. */
+};
+
 struct broker {
     struct session *session;
     int listener;
@@ -27,6 +34,9 @@ struct broker {
     atomic_bool lost_change;
     /* Held to read from resolving a path to acting on it, and to write for a rename, which changes what paths mean. */
     pthread_rwlock_t names;
+    /* Taken before `names` is held to write, and kept while a rename lets go of that to walk its folder. */
+    pthread_mutex_t renames;
+    const struct walked_move *walked; /* That rename, or NULL. Guarded by `names`. */
     /* The same among runs, for changes only. Taken after `names`. */
     struct names_lock *project_names;
     struct names_lock *all_names; /* In its place for a change beyond the project, where any run may be at work. */
@@ -85,6 +95,7 @@ struct request {
 
     /* How far it has come. */
     bool holds_names;
+    bool holds_renames;
     bool needs_project_names;
     bool needs_all_names;
     struct names_lock *turn; /* The one that it holds, or NULL. */
@@ -131,6 +142,11 @@ int request_resolve(const struct request *request, int flags, struct resolved *r
 
 /* If `file` is read through a copy without its credentials, makes it that copy, which is then decided on as usual. */
 int request_take_stand_in(const struct request *request, struct resolved *file);
+
+/* Bracket the walk of a folder that is to be renamed. */
+void request_begin_walk(struct request *request, const struct target *from, const struct target *to,
+                        struct walked_move *ret);
+void request_end_walk(struct request *request);
 
 /* Call before anything that may take long. What was resolved stays the same object, but may be renamed. */
 void request_release_names(struct request *request);

@@ -1,0 +1,65 @@
+/* A folder is looked through before it is renamed, which takes long if it is large. */
+#include <sys/inotify.h>
+
+#include "tests/e2e/hidden/project.h"
+
+#define FILL_BIG "mkdir -p big/in; cd big/in; seq 30000 | xargs touch"
+
+/* The most opens of `name` that came between the start of one walk of big/in and its rename. */
+static unsigned most_opens_during_a_walk(int events, int inner, const char *name)
+{
+    _Alignas(struct inotify_event) char batch[4096];
+    unsigned most = 0, opens = 0;
+    bool walks = false;
+
+    for (ssize_t got; (got = read(events, batch, sizeof(batch))) > 0;) {
+        for (ssize_t at = 0; at < got;) {
+            const struct inotify_event *event = (const void *)(batch + at);
+
+            opens = walks ? opens + (event->len && str_eq(event->name, name)) : 0;
+            most = opens > most ? opens : most;
+            walks = (walks || event->wd == inner) && !(event->mask & IN_MOVED_FROM);
+            at += (ssize_t)(sizeof(*event) + event->len);
+        }
+    }
+    return most;
+}
+
+Test(big_moves, hold_up_no_open_elsewhere)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+    static const char *const opens[] = { "true <read", "true >written" };
+    static const char *const names[] = { "read", "written" };
+
+    run_setup(world, "touch read written other; " FILL_BIG);
+    for (size_t i = 0; i < 2 * ARRAY_LEN(opens); i++) {
+        AUTO_CLOSE int events = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+        int inner = inotify_add_watch(events, world_path(world, "big/in"), IN_OPEN);
+
+        inotify_add_watch(events, world->workspace, IN_OPEN | IN_CLOSE | IN_MOVED_FROM);
+        world->variant ^= VARIANT_NO_SHIM;
+        /* Each turn sleeps, so that the events fit in the kernel's queue. */
+        struct run *run =
+            RUN(world, .shell = test_keep(xformat("{ mv big b; mv b big; mv big b; mv b big; touch $TMPDIR/done; } & "
+                                                  "until test -e $TMPDIR/done; do %s; sleep 0.001; done",
+                                                  opens[i / 2])));
+        expect_clean(run, "");
+        /* An open and its close are two events, and one that was under way may be among them. */
+        expect_that(run, most_opens_during_a_walk(events, inner, names[i / 2]) > 4, "opens during a walk");
+    }
+}
+
+Test(big_moves, take_along_nothing_that_arrives_meanwhile)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+
+    run_setup(world, FILL_BIG);
+    for (int round = 0; round < 4; round++) {
+        /* Whichever comes first, the other must be refused or find nothing. */
+        RUN(world, .shell = test_keep(xformat("mv big .vscode & sleep 0.00%d; "
+                                              "echo planted >big/tasks.json; wait",
+                                              1 + 2 * round)));
+        cr_assert_not(world_exists(world, ".vscode/tasks.json"), "planted in round %d", round);
+        run_setup(world, "test ! -e .vscode || mv .vscode big; rm -rf big/tasks.json");
+    }
+}
