@@ -21,7 +21,7 @@ int session_open(const struct config *config, bool for_run, struct terminal *ter
         places_add_ledger(ret->places, ledger_path(ret->ledger));
     ret->gate = gate_new(config, terminal, ret->ledger);
     ret->workspace = workspace_open(config, ret->places);
-    return 0;
+    return workspace_check(ret->workspace, error);
 }
 
 void session_free(struct session *session)

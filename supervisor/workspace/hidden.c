@@ -3,8 +3,11 @@
 #include <fcntl.h>
 
 #include "common/path.h"
+#include "workspace/editor_copy.h"
+#include "workspace/git_command.h"
 #include "workspace/keys.h"
 #include "workspace/outputs.h"
+#include "workspace/secrets.h"
 
 int subject_open(struct workspace *workspace, const struct caller *caller, const struct target *target,
                  struct subject *ret)
@@ -87,35 +90,66 @@ static bool is_among_outputs(const struct subject *subject)
     return relative && output_folder_holds(relative);
 }
 
+static bool is_output(const struct standing *standing, const struct target *target)
+{
+    return standing->is_output || (standing->git.root == strlen(target->path) && output_is_binary(target));
+}
+
 bool subject_is_output(const struct subject *subject)
 {
-    const struct standing *standing = &subject->standing;
-
-    return standing->is_output ||
-           (standing->git.root == strlen(subject->target->path) && output_is_binary(subject->target));
+    return is_output(&subject->standing, subject->target);
 }
 
 bool standing_shows_as_output(const struct workspace *workspace, const struct standing *standing)
 {
-    return standing->is_output && workspace->outputs_show && !standing->pegg.root && !standing->secret_root;
+    return standing->is_output && workspace->outputs_show && !standing->pegg.root &&
+           (!standing->secret_root || standing->in_dependency);
 }
 
-static bool escapes_gitignore(struct subject *subject, enum file_op op)
+static bool discloses_content(enum file_op op)
+{
+    return op == FILE_READ || op == FILE_EXECUTE || op == FILE_MOVE_AWAY || op == FILE_LINK_FROM;
+}
+
+static bool escapes_gitignore(struct subject *subject, const struct standing *standing, enum file_op op)
 {
     if (op == FILE_CREATE && !target_exists(subject->target))
         return true;
-    return (subject->workspace->outputs_show && subject_is_output(subject)) ||
-           (subject_made(subject).marks & MADE_CONTENT) || own_link(subject).by_this_run;
+    return (subject->workspace->outputs_show && is_output(standing, subject->target)) ||
+           (subject_made(subject).marks & MADE_CONTENT) || own_link(subject).by_this_run ||
+           protection_is_hook(subject->workspace->protection, subject->target);
+}
+
+/* A second name would go on showing the file after the user has put a secret in it. */
+static bool is_lone_dotenv(const struct subject *subject, enum file_op op)
+{
+    const struct target *target = subject->target;
+
+    return op != FILE_LINK_FROM && S_ISREG(target->st.st_mode) && target->st.st_nlink <= 1 &&
+           secret_is_dotenv(path_base(target->path)) && !subject->standing.in_secret_folder;
 }
 
 /* Git checks a tracked secret out, and may read it again, before the index says that it is tracked. */
 static bool escapes_secrets_list(struct subject *subject, enum file_op op)
 {
+    bool may_be_runs = is_among_outputs(subject) || is_lone_dotenv(subject, op);
+
     if (op == FILE_CREATE && !target_exists(subject->target))
-        return is_among_outputs(subject) || by_system_git(subject);
+        return may_be_runs || by_system_git(subject);
+    if ((op == FILE_REMOVE || op == FILE_LIST) && standing_shows_as_output(subject->workspace, &subject->standing))
+        return true;
     struct made_facts made = subject_made(subject);
 
-    return (made.marks & MADE_CONTENT) && (is_among_outputs(subject) || (made.by_this_run && by_system_git(subject)));
+    return (made.marks & MADE_CONTENT) && (may_be_runs || (made.by_this_run && by_system_git(subject)));
+}
+
+/* Git takes a file that it cannot read for a changed one, and its history has this one anyway. */
+static bool is_checked_by_git(const struct subject *subject, enum file_op op)
+{
+    static const char *const searching[] = { "grep" };
+
+    return op == FILE_READ && !S_ISDIR(subject->target->st.st_mode) && by_system_git(subject) &&
+           !GIT_COMMAND_IN(subject->caller, searching);
 }
 
 static bool is_as_git_has_it(const struct subject *subject, enum file_op op)
@@ -150,13 +184,31 @@ static size_t larger(size_t a, size_t b)
     return a > b ? a : b;
 }
 
+struct granted_copy {
+    const struct strlist *grants;
+    const char *path;
+};
+
+static bool is_granted_original(const char *name, void *context)
+{
+    const struct granted_copy *copy = context;
+    AUTO_FREE char *path = xformat("%.*s%s", (int)(path_base(copy->path) - copy->path), copy->path, name);
+
+    return strlist_has(copy->grants, path);
+}
+
 /* A grant must reach the deepest thing that hides: naming an ignored folder does not name the .env in it. */
 enum grant standing_named(const struct workspace *workspace, const char *path, const struct standing *standing)
 {
     size_t root = larger(standing->secret_root, larger(naming_root(workspace, path, &standing->pegg),
                                                        naming_root(workspace, path, &standing->git)));
 
-    if (names_root(&workspace->config->write_grants, path, root))
+    const struct strlist *writable = &workspace->config->write_grants;
+
+    /* An editor saves the file that it was granted by way of its copies. */
+    if (names_root(writable, path, root) ||
+        (writable->count &&
+         editor_copy_of_any(path_base(path), is_granted_original, &(struct granted_copy){ writable, path })))
         return GRANT_WRITE;
     return names_root(&workspace->config->read_grants, path, root) ? GRANT_READ : GRANT_NONE;
 }
@@ -166,11 +218,16 @@ struct hiding subject_hiding(struct subject *subject, enum file_op op, enum gran
     struct standing left = subject->standing;
 
     *ret_named = GRANT_NONE;
-    if (left.git.root && (left.pegg.root || escapes_gitignore(subject, op)))
+    if (left.in_output.root && discloses_content(op)) {
+        left.git = left.in_output;
+        left.is_output = false;
+    }
+    if (left.git.root && (left.pegg.root || escapes_gitignore(subject, &left, op)))
         left.git = (struct exclusion){ 0 };
     if (left.secret_root && !left.pegg.root && escapes_secrets_list(subject, op))
         left.secret_root = 0;
-    if (!standing_hides(&left) || (!left.pegg.root && is_as_git_has_it(subject, op)))
+    if (!standing_hides(&left) ||
+        ((!left.pegg.root || is_checked_by_git(subject, op)) && is_as_git_has_it(subject, op)))
         return (struct hiding){ .by = HIDDEN_NOT };
 
     *ret_named = standing_named(subject->workspace, subject->target->path, &left);
@@ -231,8 +288,9 @@ static bool is_disposable_output(const struct subject *subject)
     const struct standing *standing = &subject->standing;
 
     /* Only if every version of the patterns agrees: a run must not turn the user's folder into an output. */
-    return subject->workspace->outputs_show && standing->is_certain && !standing->pegg.root && !standing->secret_root &&
-           subject_is_output(subject) && !key_is_private(subject->target) &&
+    return subject->workspace->outputs_show && standing->is_certain && !standing->pegg.root &&
+           subject_is_output(subject) &&
+           (standing->in_dependency || !(standing->secret_root || key_is_private(subject->target))) &&
            !git_repo_tracks(subject->workspace->repo, subject->target->path);
 }
 

@@ -110,10 +110,26 @@ static bool rule_matches(const struct ignore_rule *rule, const struct ignore_que
     return glob_match(rule->glob + rule->head, text + rule->head, GLOB_PLAIN);
 }
 
+/* A "!" line keeps to its own case, so that no choice of spelling reveals a file. */
+static const struct ignore_rule *match_in_any_case(const struct ignore_list *list, const struct ignore_query *query)
+{
+    for (uint32_t i = list->count; i--;) {
+        const struct ignore_rule *rule = &list->rules[i];
+
+        if (rule_matches(rule, query) ||
+            (!rule->negated && (!rule->folder_only || query->is_folder) &&
+             glob_match(rule->glob, rule->anchored ? query->path : query->name, GLOB_FOLD_CASE)))
+            return rule;
+    }
+    return NULL;
+}
+
 const struct ignore_rule *ignore_match(const struct ignore_list *list, const struct ignore_query *query)
 {
     if (query->end == query->name)
         return NULL;
+    if (query->folds_case)
+        return match_in_any_case(list, query);
     for (size_t block = (list->count + GLOB_BLOCK_SIZE - 1) / GLOB_BLOCK_SIZE; block--;)
         for (uint64_t left = glob_block_candidates(&list->blocks[block], query->path, query->name, query->end); left;) {
             const struct ignore_rule *rule = &list->rules[block * GLOB_BLOCK_SIZE + glob_block_take_last(&left)];
@@ -121,6 +137,20 @@ const struct ignore_rule *ignore_match(const struct ignore_list *list, const str
             if (rule_matches(rule, query))
                 return rule;
         }
+    return NULL;
+}
+
+const struct ignore_rule *ignore_match_name(const struct ignore_list *list, const char *name)
+{
+    size_t length = strlen(name);
+
+    for (uint32_t i = list->count; i--;) {
+        const struct ignore_rule *rule = &list->rules[i];
+
+        if (rule->tail == length && rule->head == rule->length && !rule->folder_only &&
+            str_eq(path_base(rule->glob), name))
+            return rule->negated ? NULL : rule;
+    }
     return NULL;
 }
 

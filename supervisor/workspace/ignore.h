@@ -44,10 +44,14 @@ struct ignore_query {
     const char *name; /* Its last component, */
     const char *end;  /* and its NUL. */
     bool is_folder;
+    bool folds_case; /* Patterns that exclude it match in any case, as on a filesystem that ignores case. */
 };
 
 /* The last rule that matches the path itself, whatever holds for the folders above it; or NULL. */
 const struct ignore_rule *ignore_match(const struct ignore_list *list, const struct ignore_query *query);
+
+/* The last rule with no wildcard that ends in the file name `name`, unless that is a "!" line; or NULL. */
+const struct ignore_rule *ignore_match_name(const struct ignore_list *list, const char *name);
 
 /* Whether a "!" line spells out a path below `folder`. */
 bool ignore_reveals_below(const struct ignore_list *list, const char *folder);

@@ -5,7 +5,9 @@
 #include "common/map.h"
 #include "common/notice.h"
 #include "common/path.h"
+#include "workspace/ignore_mistakes.h"
 #include "workspace/ignore_watch.h"
+#include "workspace/spelling.h"
 
 #define SHARDS 16
 #define SHARD_BYTES (128 * 1024)
@@ -127,15 +129,16 @@ static const char *fault_text(int error)
     }
 }
 
-static void label_file(struct ignore_cache *cache, const char *path, int error, struct ignore_file *file)
+/* `fault` is why the file cannot be used, or NULL. */
+static void label_file(struct ignore_cache *cache, const char *path, const char *fault, struct ignore_file *file)
 {
     const char *shown = path_below(path, cache->workspace) ?: path;
-    AUTO_FREE char *label = xformat("%s%s", error ? "an unusable " : "", shown);
+    AUTO_FREE char *label = xformat("%s%s", fault ? "an unusable " : "", shown);
     bool is_new;
 
     file->label = intern(cache, label, &is_new);
-    if (error && is_new)
-        notice("%s hides all of its folder: %s", shown, fault_text(error));
+    if (fault && is_new)
+        notice("%s hides all of its folder: %s", shown, fault);
     if (file->count > 1) {
         AUTO_FREE char *earlier = xformat("an earlier %s", shown);
 
@@ -155,7 +158,7 @@ static void hide_everything(struct ignore_file *file)
 }
 
 /* Returns roughly how much memory the file takes. */
-static size_t load_file(struct ignore_cache *cache, const char *path, struct ignore_file *file)
+static size_t load_file(struct ignore_cache *cache, const char *path, enum ignore_kind kind, struct ignore_file *file)
 {
     AUTO_BUF struct buf content = { 0 };
     AUTO(pin_free) struct pin pin = { 0 };
@@ -175,12 +178,15 @@ static size_t load_file(struct ignore_cache *cache, const char *path, struct ign
         bytes += sizeof(*file->versions) + sizeof(struct glob_block) + text->length +
                  file->versions[i].count * (sizeof(struct ignore_rule) + sizeof(struct glob_block) / GLOB_BLOCK_SIZE);
     }
-    if (error) {
+    struct error mistake;
+    const char *fault = error ? fault_text(error) : NULL;
+    if (!fault && kind == IGNORE_PEGG && ignore_find_mistake(path, &content, &mistake) < 0)
+        fault = mistake.text;
+    if (fault)
         hide_everything(file);
-        /* A shortage of descriptors, say, may pass. */
-        file->stamp.racy |= error != -EFBIG && error != -E2BIG;
-    }
-    label_file(cache, path, error, file);
+    /* A shortage of descriptors, say, may pass. */
+    file->stamp.racy |= error && error != -EFBIG && error != -E2BIG;
+    label_file(cache, path, fault, file);
     return bytes;
 }
 
@@ -210,9 +216,10 @@ static struct folder_rules *load_rules(struct ignore_cache *cache, const char *f
         struct ignore_file *file = &rules->files[kind];
 
         file->stamp = stamps[kind];
-        rules->bytes += sizeof(*file) + load_file(cache, file_in(folder, kind, &path), file);
+        rules->bytes += sizeof(*file) + load_file(cache, file_in(folder, kind, &path), kind, file);
         matters |= file->count || file->stamp.inode || file->stamp.racy;
     }
+    rules->folds_case = matters && spelling_folder_folds_case(folder);
     if (matters)
         return rules;
     folder_rules_release(rules);

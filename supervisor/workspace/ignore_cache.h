@@ -18,6 +18,7 @@ struct ignore_file {
 /* The files are never changed once made. */
 struct folder_rules {
     bool has_suspects_listed; /* For workspace/suspects.c, under its lock. */
+    bool folds_case;          /* The folder takes a name in any case for the same name. */
     atomic_uint references;
     size_t bytes;
     struct ignore_file files[IGNORE_KINDS];

@@ -1,6 +1,7 @@
 #include "workspace/ignore_trail.h"
 
 #include "common/path.h"
+#include "workspace/editor_copy.h"
 #include "workspace/outputs.h"
 #include "workspace/secrets.h"
 
@@ -57,6 +58,7 @@ static struct finding search(const struct trail *trail, enum ignore_kind kind, s
 
     for (size_t i = trail->place.level_count; i > floor; i--) {
         query.path = trail->path + trail->levels[i - 1].base;
+        query.folds_case = trail->levels[i - 1].rules->folds_case;
         if (search_file(trail, &trail->levels[i - 1], kind, &query, &finding)) {
             finding.included_at = finding.exclusion.root ? 0 : i;
             return finding;
@@ -93,13 +95,34 @@ static void apply_gitignore(const struct trail *trail, const struct ignore_query
         output_is_named(query->name, query->is_folder) || (!found.singled_out && folder_is_output(trail));
 }
 
+/* Maven copies an ignored application-local.properties into target/classes. */
+static struct exclusion find_named_in_output(const struct trail *trail, const struct ignore_query *query,
+                                             const struct standing *standing)
+{
+    /* Git reads no ignore file below an ignored folder. */
+    for (size_t i = 0; i < trail->place.level_count && trail->levels[i].base <= standing->git.root; i++) {
+        const struct ignore_file *file = &trail->levels[i].rules->files[IGNORE_GIT];
+
+        for (size_t version = 0; version < file->count; version++) {
+            const struct ignore_rule *rule = ignore_match_name(&file->versions[version], query->name);
+
+            if (rule && !output_is_named(query->name, false))
+                return (struct exclusion){ .root = (uint32_t)(query->end - trail->path),
+                                           .line = rule->line,
+                                           .file = version ? file->earlier_label : file->label };
+        }
+    }
+    return (struct exclusion){ 0 };
+}
+
 /* Git must read these to know what is ignored, and nothing in .pegg is for git to hide. */
 static bool escapes_gitignore(const char *name, const struct standing *standing)
 {
     return standing->in_pegg_folder || (name[0] == '.' && (str_eq(name, ".git") || STR_IN(name, ignore_file_names)));
 }
 
-static void apply_patterns(const struct trail *trail, const struct ignore_query *query, struct standing *standing)
+/* Returns whether a "!" line of a .peggignore reveals the name. */
+static bool apply_patterns(const struct trail *trail, const struct ignore_query *query, struct standing *standing)
 {
     struct finding pegg = search(trail, IGNORE_PEGG, *query, 0);
 
@@ -111,10 +134,15 @@ static void apply_patterns(const struct trail *trail, const struct ignore_query 
     }
     if (trail->place.length == trail->inside && str_eq(query->name, ".pegg"))
         standing->in_pegg_folder = true;
-    if (!escapes_gitignore(query->name, standing))
-        apply_gitignore(trail, query, pegg.included_at, standing);
+    if (escapes_gitignore(query->name, standing))
+        return pegg.included_at != 0;
+    apply_gitignore(trail, query, pegg.included_at, standing);
+    if (standing->is_output && !standing->in_dependency && !query->is_folder)
+        standing->in_output = find_named_in_output(trail, query, standing);
+    return pegg.included_at != 0;
 }
 
+/* Returns 1 if a "!" line of a .peggignore reveals the name. */
 static int judge(struct trail *trail, const char *name, size_t length, bool is_folder, struct standing *ret)
 {
     char *at = trail->path + trail->place.length;
@@ -124,16 +152,62 @@ static int judge(struct trail *trail, const char *name, size_t length, bool is_f
     *(char *)mempcpy(at, name, length) = '\0';
     *ret = trail->place.standing;
     ret->is_in_ignored_folder = ret->git.root != 0;
+    ret->in_secret_folder = ret->secret_root != 0;
     if (secret_is_named(at, is_folder))
         ret->secret_root = (uint32_t)(trail->place.length + length);
-    if (!ret->pegg.root && !ret->git_folder)
-        apply_patterns(trail, &(struct ignore_query){ .name = at, .end = at + length, .is_folder = is_folder }, ret);
-    return 0;
+    if (ret->pegg.root || ret->git_folder)
+        return 0;
+    return apply_patterns(trail, &(struct ignore_query){ .name = at, .end = at + length, .is_folder = is_folder }, ret);
+}
+
+/* What hides the files that a name would be an editor's copy of. */
+struct originals {
+    struct trail *trail;
+    uint32_t root; /* The length of the copy's path. */
+    struct standing hiding;
+};
+
+static void inherit(struct exclusion *own, struct exclusion original, const struct originals *originals)
+{
+    if (own->root || original.root <= originals->trail->place.length)
+        return;
+    *own = original;
+    own->root = originals->root;
+    own->takes_all = false;
+}
+
+static void inherit_all(struct standing *own, const struct standing *original, const struct originals *originals)
+{
+    inherit(&own->pegg, original->pegg, originals);
+    inherit(&own->in_output, original->in_output, originals);
+    if (!original->is_output)
+        inherit(own->is_output ? &own->in_output : &own->git, original->git, originals);
+    if (original->secret_root > originals->trail->place.length)
+        own->secret_root = originals->root;
+}
+
+static bool judge_original(const char *name, void *context)
+{
+    struct originals *originals = context;
+    struct standing standing;
+
+    if (judge(originals->trail, name, strlen(name), false, &standing) >= 0)
+        inherit_all(&originals->hiding, &standing, originals);
+    return false;
 }
 
 int trail_judge(struct trail *trail, const char *name, bool is_folder, struct standing *ret)
 {
-    return judge(trail, name, strlen(name), is_folder, ret);
+    size_t length = strlen(name);
+    struct originals originals = { .trail = trail, .root = (uint32_t)(trail->place.length + length) };
+
+    /* These come first, since the trail is to end in `name`. */
+    if (!is_folder)
+        editor_copy_of_any(name, judge_original, &originals);
+    int result = judge(trail, name, length, is_folder, ret);
+    if (result == 0)
+        inherit_all(ret, &originals.hiding, &originals);
+    return result < 0 ? result : 0;
 }
 
 static int enter(struct trail *trail, const char *name, size_t length)
@@ -144,6 +218,7 @@ static int enter(struct trail *trail, const char *name, size_t length)
 
     if (result < 0)
         return result;
+    standing.in_dependency |= output_is_dependency(trail->path + place->length);
     bool is_git_folder = !standing.git_folder && str_eq(trail->path + place->length, ".git");
     place->length += length + 1;
     memcpy(trail->path + place->length - 1, "/", sizeof("/"));

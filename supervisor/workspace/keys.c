@@ -7,6 +7,7 @@
 #include "common/glob.h"
 #include "common/path.h"
 #include "proc/outside.h"
+#include "workspace/editor_copy.h"
 
 /* Ten times the largest CA bundle. */
 #define KEY_MAX_BYTES (4 * 1024 * 1024)
@@ -38,13 +39,30 @@ static bool has_extension(const char *name, const char *const extensions[], size
     return false;
 }
 
+static bool has_key_name(const char *name, void *unused)
+{
+    (void)unused;
+    return GLOB_IN(name, key_names, GLOB_FOLD_CASE) || has_extension(name, key_extensions, ARRAY_LEN(key_extensions));
+}
+
+static bool has_doubtful_name(const char *name, void *unused)
+{
+    (void)unused;
+    return has_extension(name, doubtful_extensions, ARRAY_LEN(doubtful_extensions));
+}
+
+static bool is_or_copies(const char *name, bool (*test)(const char *, void *))
+{
+    return test(name, NULL) || editor_copy_of_any(name, test, NULL);
+}
+
 bool key_is_named(const char *path)
 {
     const char *name = path_base(path);
 
     if (strstr(path, "/.ssh/"))
         return !GLOB_IN(name, public_in_ssh, GLOB_PLAIN) && !strstr(path, "/.ssh/config.d/");
-    return GLOB_IN(name, key_names, GLOB_FOLD_CASE) || has_extension(name, key_extensions, ARRAY_LEN(key_extensions));
+    return is_or_copies(name, has_key_name);
 }
 
 static bool opens_with_any(const char *text, size_t length, const char *const openings[], size_t count)
@@ -103,7 +121,7 @@ bool key_is_private(const struct target *target)
         return false;
     if (key_is_named(target->path))
         return true;
-    bool is_doubtful = has_extension(name, doubtful_extensions, ARRAY_LEN(doubtful_extensions));
+    bool is_doubtful = is_or_copies(name, has_doubtful_name);
     if (!is_doubtful && (!GLOB_IN(name, kindred_names, GLOB_FOLD_CASE) || str_ends(name, ".pub")))
         return false;
 

@@ -33,7 +33,7 @@ static enum firmness firmness(const struct standing *standing)
     if (standing->secret_root)
         return FIRM_SECRET;
     if (standing->git.root)
-        return standing->is_output ? FIRM_OUTPUT : FIRM_IGNORED;
+        return standing->is_output && !standing->in_output.root ? FIRM_OUTPUT : FIRM_IGNORED;
     return FIRM_NOT;
 }
 
@@ -183,7 +183,9 @@ int workspace_move_facts(struct workspace *workspace, const struct caller *calle
     bool stays_in_reach =
         to_facts->zone == ZONE_WORKSPACE || (to_facts->zone == ZONE_OUTSIDE && from_facts->zone == ZONE_OUTSIDE);
     to_facts->is_protected |= protection_forbids_move(workspace->protection, &move, "", from->st.st_mode & S_IFMT);
-    from_facts->leaves_view = !stays_in_reach || standing_hides(&after) || crosses_git_folder(&before, &after);
+    bool stays_granted = standing_hides(&before) && !after.is_output && to_facts->named == GRANT_WRITE;
+    from_facts->leaves_view =
+        !stays_in_reach || (standing_hides(&after) && !stays_granted) || crosses_git_folder(&before, &after);
     /* A folder cannot become .pegg with its content, and the workspace cannot leave its rules behind. */
     from_facts->reclassifies = to_facts->pegg == PEGG_SCOPE_FOLDER || (root && path_within(root, from->path));
     if (!is_folder || from->parent < 0 || from_facts->reclassifies)

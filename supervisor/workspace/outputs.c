@@ -6,6 +6,29 @@
 #include "common/file.h"
 #include "common/glob.h"
 
+/* Other people's packages. */
+static const char *const dependency_folders[] = {
+    /* Any language. */
+    "deps",
+    "_deps",
+    "vendor",
+    /* JavaScript. */
+    "node_modules",
+    "bower_components",
+    ".pnpm-store",
+    ".yarn",
+    /* Python. */
+    "__pypackages__",
+    "site-packages",
+    ".eggs",
+    ".nox",
+    ".tox",
+    ".venv",
+    ".venv[-_0-9]*",
+    "venv",
+};
+
+/* What a build makes of the project's own files. */
 static const char *const output_folders[] = {
     /* Any language. */
     "bin",
@@ -13,43 +36,30 @@ static const char *const output_folders[] = {
     "build-*",
     "builddir",
     "coverage",
-    "deps",
     "dist",
     "obj",
     "out",
     "target",
-    "vendor",
     "_build",
     ".build",
     /* JavaScript. */
-    "node_modules",
-    "bower_components",
     ".angular",
     ".next",
     ".nuxt",
     ".nyc_output",
     ".output",
     ".parcel-cache",
-    ".pnpm-store",
     ".svelte-kit",
     ".turbo",
     ".vite",
-    ".yarn",
     /* Python. */
     "__pycache__",
-    "__pypackages__",
     "*.egg-info",
     "htmlcov",
-    ".eggs",
     ".hypothesis",
     ".mypy_cache",
-    ".nox",
     ".pytest_cache",
     ".ruff_cache",
-    ".tox",
-    ".venv",
-    ".venv[-_0-9]*",
-    "venv",
     /* C and C++. */
     "CMakeFiles",
     "cmake-build-*",
@@ -216,9 +226,16 @@ static const char *const tools[] = {
     "zig",
 };
 
+bool output_is_dependency(const char *folder_name)
+{
+    return GLOB_IN(folder_name, dependency_folders, GLOB_PLAIN);
+}
+
 bool output_is_named(const char *name, bool is_folder)
 {
-    return is_folder ? GLOB_IN(name, output_folders, GLOB_PLAIN) : GLOB_IN(name, output_files, GLOB_PLAIN);
+    if (!is_folder)
+        return GLOB_IN(name, output_files, GLOB_PLAIN);
+    return output_is_dependency(name) || GLOB_IN(name, output_folders, GLOB_PLAIN);
 }
 
 bool output_folder_holds(const char *path)

@@ -3,7 +3,9 @@
 
 #include "workspace/target.h"
 
+/* A dependency's name counts too. */
 bool output_is_named(const char *name, bool is_folder);
+bool output_is_dependency(const char *folder_name);
 
 /* Whether a folder on the relative `path`, its last component aside, has such a name. */
 bool output_folder_holds(const char *path);

@@ -148,6 +148,17 @@ struct protected_match protection_match(struct protection *protection, const str
     return match;
 }
 
+bool protection_is_hook(struct protection *protection, const struct target *target)
+{
+    static const char *const beside_hooks[] = { "h", "husky.sh" };
+    const char *path = target->path, *name = path_base(path);
+    mode_t type = target->st.st_mode & S_IFMT;
+
+    return protected_match_setting(path, judged_part(protection, path), type).is_hook_managers ||
+           ((protected_aliases_is_hook_name(name) || STR_IN(name, beside_hooks)) &&
+            match_path(protection, path, ZONE_WORKSPACE, type).kind);
+}
+
 bool protection_change_is_inert(struct protection *protection, const struct git_change *change, struct error *why)
 {
     if (!git_change_is_inert(protection->repo, change, why))

@@ -32,6 +32,10 @@ void protection_describe_distant(struct protection *protection, enum file_op op,
 bool protection_describe_link(const struct protection *protection, const char *path, const char *text,
                               struct path_facts *facts);
 
+/* Whether `target` is a hook, or one of a hook manager's files. Git and those skip what they cannot see, with no word.
+ */
+bool protection_is_hook(struct protection *protection, const struct target *target);
+
 /* Why it is protected to put something of `type` at `target`, which lies in `zone`. */
 struct protected_match protection_match(struct protection *protection, const struct target *target, enum zone zone,
                                         mode_t type);

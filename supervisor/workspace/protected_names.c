@@ -16,7 +16,6 @@ const struct protected_setting protected_settings[] = {
     { NULL, "tsforge.config.json" },
     { NULL, ".mcp.json" },
     { NULL, ".envrc" },
-    { NULL, ".husky" },
     { NULL, ".claude" },
     { NULL, ".codex" },
     { NULL, ".gemini" },
@@ -39,6 +38,34 @@ const struct protected_setting protected_settings[] = {
     { ".zed", "tasks.json" },
 };
 const size_t protected_setting_count = ARRAY_LEN(protected_settings);
+
+/* A hook manager installs a stub that runs whatever its files in the working tree say. Each may be a folder. */
+static const char *const hook_manager_files[] = {
+    ".cargo-husky",
+    ".git-hooks",
+    ".githooks",
+    ".husky",
+    ".huskyrc*",
+    ".lefthook*",
+    ".local-overcommit.yml",
+    ".overcommit.yml",
+    ".pre-commit-config.yaml",
+    ".pre-commit-config.yml",
+    "captainhook.json",
+    "grumphp.yml*",
+    "hk.local.pkl",
+    "hk.pkl",
+    "husky.config.*",
+    "lefthook-local.*",
+    "lefthook.json",
+    "lefthook.jsonc",
+    "lefthook.toml",
+    "lefthook.yaml",
+    "lefthook.yml",
+    "prek.toml",
+    ".config/lefthook",
+    ".config/lefthook-local",
+};
 
 /* Published packages carry their authors' editor settings, and nobody opens an installed one as a project. */
 static const char *const package_folders[] = {
@@ -108,6 +135,14 @@ struct protected_match protected_match_setting(const char *path, const char *rel
             if (end && (!in_package || str_eq(protected_settings[i].name, ".peggignore")))
                 return (struct protected_match){ .kind = PROTECTED_FIXED, .root_length = (size_t)(end - path) };
         }
+        for (size_t i = 0; i < ARRAY_LEN(hook_manager_files) && !in_package; i++) {
+            const char *end = name_match(name, hook_manager_files[i]);
+
+            if (end)
+                return (struct protected_match){ .kind = PROTECTED_FIXED,
+                                                 .root_length = (size_t)(end - path),
+                                                 .is_hook_managers = true };
+        }
         in_package |= protected_is_package_folder(name);
     }
     return (struct protected_match){ 0 };
@@ -139,7 +174,7 @@ struct protected_match protected_match_git(const char *path, const char *relativ
         size_t folder_length = (size_t)(name - 1 - path);
 
         if (kind != PROTECTED_NOT && git_folder_is(path, folder_length))
-            return (struct protected_match){ kind, (size_t)(end - path), folder_length };
+            return (struct protected_match){ kind, (size_t)(end - path), folder_length, false };
     }
 
     struct protected_match whole = { .root_length = strlen(path) };

@@ -30,6 +30,7 @@ struct protected_match {
     enum protected_kind kind;
     size_t root_length;       /* The path up to the protected name: a grant at or below that names it. */
     size_t git_folder_length; /* The path up to its git folder, or 0. */
+    bool is_hook_managers;
 };
 
 /* A setting that starts commands: `name`, which may be a folder, in any folder or else in one called `folder`. */

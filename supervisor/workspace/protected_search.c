@@ -38,22 +38,8 @@ static const char *const hook_names[] = {
     "update",
 };
 
-/* Hook managers install a stub that runs whatever their file in the working tree lists. */
-static const struct {
-    const char *hook;
-    const char *file;
-} managed_hooks[] = {
-    { "pre-commit", ".pre-commit-config.yaml" },
-    { "pre-commit", "lefthook.yml" },
-    { "pre-commit", ".lefthook.yml" },
-};
-
 bool protected_aliases_is_hook_name(const char *name)
 {
-    for (size_t i = 0; i < ARRAY_LEN(managed_hooks); i++) {
-        if (name_match(name, managed_hooks[i].file))
-            return true;
-    }
     return NAME_MATCH_ANY(name, hook_names);
 }
 
@@ -173,9 +159,14 @@ static void search_config(struct search *search, const char *base, const char *n
         if (!value || !*value)
             continue;
 
+        if (str_starts(value, ":(optional)"))
+            value += strlen(":(optional)");
         AUTO_FREE char *named = home && str_starts(value, "~/") ? path_join(home, value + 2) : xstrdup(value);
         if (str_eq(key, "core.hookspath") || (str_eq(key, "core.fsmonitor") && strchr(value, '/')) ||
             (str_eq(key, "init.templatedir") && named[0] == '/')) {
+            /* husky's hooks, in a folder called _, run the scripts beside that folder. */
+            if (str_eq(key, "core.hookspath") && str_ends(named, "/_"))
+                named[strlen(named) - strlen("/_")] = '\0';
             add_named(search, named);
         } else if (git_setting_is_include(&config.settings[i]) && depth < MAX_INCLUDE_DEPTH &&
                    search->steps++ < MAX_STEPS_PER_FOLDER) {
@@ -229,13 +220,6 @@ static void search_repository(struct search *search, const char *git_folder)
     search->failed |= !protected_search_user(search->aliases);
     for (size_t i = 0; i < users_named->count; i++)
         add_named(search, users_named->items[i]);
-
-    for (size_t i = 0; i < ARRAY_LEN(managed_hooks); i++) {
-        AUTO_FREE char *hook = xformat("%s/hooks/%s", common, managed_hooks[i].hook);
-
-        if (access(hook, X_OK) == 0 || errno == EACCES)
-            add_named(search, managed_hooks[i].file);
-    }
 }
 
 struct errand {

@@ -8,6 +8,7 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "workspace/owner.h"
+#include "workspace/spelling.h"
 
 enum {
     LINK_LIMIT = 40, /* The kernel's. */
@@ -179,7 +180,7 @@ static int walk_open(struct walk *walk, bool follow)
     else if (walk->out->wants_folder && !(walk->lookup & LOOKUP_NAME) && !S_ISDIR(target->st.st_mode))
         return -ENOTDIR;
     target->owner = owner_of(walk->caller, target);
-    return 0;
+    return spelling_correct(target);
 }
 
 /* Most paths hold no link and no dots, and resolve in one call. -ELOOP for the others. */
@@ -353,7 +354,7 @@ int resolve_path(const struct caller *caller, int dir, const char *path, unsigne
 
     walk.rest = path;
     walk_cut(&walk, base_length);
-    result = walk_by_kernel(&walk) ? 0 : walk_by_steps(&walk);
+    result = walk_by_kernel(&walk) ? spelling_correct(&ret->target) : walk_by_steps(&walk);
     free(walk.spliced);
     return result;
 }

@@ -4,6 +4,7 @@
 #include "common/file.h"
 #include "workspace/owner.h"
 #include "workspace/resolve.h"
+#include "workspace/spelling.h"
 
 /* Takes the descriptor's path on trust. */
 static int describe_own_fd(const struct caller *caller, int fd, struct resolved *ret)
@@ -18,7 +19,7 @@ static int describe_own_fd(const struct caller *caller, int fd, struct resolved 
     if (result < 0 || fstat(fd, &target->st) < 0)
         return result < 0 ? result : -errno;
     target->owner = owner_of(caller, target);
-    return 0;
+    return str_ends(target->path, " (deleted)") && access(target->path, F_OK) < 0 ? 0 : spelling_correct(target);
 }
 
 static bool is_pathless(const struct target *target)

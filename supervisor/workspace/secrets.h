@@ -6,5 +6,8 @@
 
 bool secret_is_named(const char *name, bool is_folder);
 
+/* Whether it is one of those that hold variables: .env, .env.local, prod.env. */
+bool secret_is_dotenv(const char *name);
+
 /* Every secret's name matches one of these, case aside. */
 void secret_each_glob(void (*visit)(const char *glob, size_t length, void *context), void *context);

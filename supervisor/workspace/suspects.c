@@ -6,6 +6,7 @@
 #include "common/map.h"
 #include "common/path.h"
 #include "common/sieve.h"
+#include "workspace/editor_copy.h"
 #include "workspace/secrets.h"
 
 struct suspects {
@@ -114,6 +115,7 @@ static bool vouch_locked(struct suspects *suspects, const struct trail *trail)
     if (!suspects->sieve) {
         suspects->sieve = xcalloc(1, sizeof(*suspects->sieve));
         secret_each_glob(add, suspects);
+        editor_copy_each_glob(add, suspects);
         for (size_t kind = 0; kind < IGNORE_KINDS; kind++)
             add(ignore_file_names[kind], strlen(ignore_file_names[kind]), suspects);
     }

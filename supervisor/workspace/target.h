@@ -14,7 +14,7 @@ enum target_owner {
 struct target {
     int fd;         /* O_PATH descriptor of the object; -1 if the name does not exist. */
     int parent;     /* O_PATH descriptor of its folder. Set if it does not exist or its name is to change; else -1. */
-    struct stat st; /* Of `fd`. For a name about to be made, st_mode holds its type and its permissions. */
+    struct stat st; /* Of `fd`. For a name about to be made, st_mode and st_nlink are what it will have. */
     mode_t masked;  /* For such a name: the permissions that were asked for and that the umask takes away. */
     bool is_in_plain_folder; /* For such a name: its verdict showed that no .gitignore excludes its folder. */
     bool is_being_written;   /* A regular file that the caller named by a descriptor that is open for writing. */

@@ -1,10 +1,15 @@
 #include "workspace/workspace.h"
 
+#include <fcntl.h>
+
+#include "common/file.h"
 #include "common/path.h"
 #include "config/roots.h"
 #include "workspace/hidden.h"
+#include "workspace/ignore_mistakes.h"
 #include "workspace/outputs.h"
 #include "workspace/places.h"
+#include "workspace/spelling.h"
 #include "workspace/suspects.h"
 #include "workspace/users_moved.h"
 
@@ -31,6 +36,7 @@ struct workspace *workspace_open(const struct config *config, struct places *pla
     const struct policy *policy = &config->policy;
     struct workspace *workspace = xcalloc(1, sizeof(*workspace));
 
+    spelling_set_workspace(config->workspace);
     workspace->config = config;
     workspace->places = places;
     workspace->project = config->workspace ? outermost_project(config) : NULL;
@@ -51,6 +57,23 @@ struct workspace *workspace_open(const struct config *config, struct places *pla
     workspace->suspects = suspects_new(workspace->pins);
     pthread_mutex_init(&workspace->lock, NULL);
     return workspace;
+}
+
+int workspace_check(const struct workspace *workspace, struct error *error)
+{
+    const char *root = workspace->config->workspace;
+
+    for (const char *end = root ? root + strlen(workspace->project) : NULL; end;
+         end = *end ? strchrnul(end + 1, '/') : NULL) {
+        AUTO_FREE char *path = xformat("%.*s/%s", (int)(end - root), root, ignore_file_names[IGNORE_PEGG]);
+        AUTO_BUF struct buf content = { 0 };
+        struct error mistake;
+
+        if (file_read_at(AT_FDCWD, path, O_NOFOLLOW, IGNORE_FILE_MAX_BYTES, &content) == 0 &&
+            ignore_find_mistake(path, &content, &mistake) < 0)
+            return error_set(error, -EINVAL, "%s: %s", path, mistake.text);
+    }
+    return 0;
 }
 
 void workspace_finish(struct workspace *workspace)

@@ -14,6 +14,9 @@ struct protection;
 /* Takes the same time whatever the workspace holds. `places` and `config` must outlive it. */
 struct workspace *workspace_open(const struct config *config, struct places *places);
 
+/* Fails if a .peggignore at or above the top of the workspace has a mistake, so that no run starts on it. */
+int workspace_check(const struct workspace *workspace, struct error *error);
+
 /* Call when no sandboxed process is left: what the run made is sealed as of now. Other threads may still be inside. */
 void workspace_finish(struct workspace *workspace);
 /* Its most urgent part can be done by a forked child, should this process be killed. Each has one end of a socket pair.

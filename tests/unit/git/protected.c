@@ -99,7 +99,7 @@ Test(protected, new_names)
         { "hop", S_IFLNK, true },
         { "env", S_IFREG, true },
         { "nested/.pre-commit-config.yaml", S_IFREG, true },
-        { ".pre-commit-config.yaml", S_IFREG, false },
+        { ".pre-commit-config.yaml", S_IFREG, true },
     };
     AUTO_FIXTURE struct fixture fixture;
 

@@ -43,7 +43,7 @@ static int winning_line(const struct ignore_list *list, const char *spelled)
     bool is_folder = str_ends(spelled, "/");
     AUTO_FREE char *path = xstrndup(spelled, strlen(spelled) - is_folder);
     const struct ignore_rule *rule =
-        ignore_match(list, &(struct ignore_query){ path, path_base(path), path + strlen(path), is_folder });
+        ignore_match(list, &(struct ignore_query){ path, path_base(path), path + strlen(path), is_folder, false });
 
     return !rule ? 0 : rule->negated ? -(int)rule->line : (int)rule->line;
 }
