@@ -63,6 +63,9 @@ int op_access(struct request *request)
     int result = request_resolve(request, request->flags, &file);
     if (result == 0 && request->mode == R_OK)
         result = request_take_stand_in(request, &file);
+    if (result == 0 && request->mode == R_OK &&
+        places_settings_copy(request->broker->session->places, file.target.path))
+        return 0;
     if (result == 0)
         result = or_errno(syscall(SYS_faccessat2, file.target.fd, "", request->mode, AT_EMPTY_PATH | AT_EACCESS));
     if (result < 0 || file.held_fd >= 0)

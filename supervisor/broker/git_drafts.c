@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 
+#include "broker/copies.h"
 #include "common/file.h"
 #include "common/path.h"
 #include "proc/outside.h"
@@ -88,6 +89,10 @@ bool git_drafts_apply(struct request *request, const struct resolved *file)
 
     if (file->is_pathless || (target_exists(target) && !S_ISREG(target->st.st_mode)) ||
         !protected_takes_inert(protected_match_git(target->path, target->path + 1, S_IFREG).kind))
+        return false;
+
+    /* A draft starts as the whole file. */
+    if (copies_hide_login(request, target))
         return false;
 
     enum protected_kind kind = describe(request, target, &action);

@@ -4,10 +4,13 @@
 #include <stdio.h>
 
 #include "broker/change.h"
+#include "broker/copies.h"
 #include "common/file.h"
 #include "common/path.h"
+#include "workspace/credentials.h"
 #include "workspace/git_config.h"
 #include "workspace/git_inert.h"
+#include "workspace/git_logins.h"
 
 void git_review_free(struct git_review *review)
 {
@@ -64,6 +67,49 @@ static bool is_link_probe(const struct request *request, const struct target *li
            name[0] == 't' && strlen(name) == strlen("tXXXXXX") && faccessat(link->parent, "testing", F_OK, 0) < 0;
 }
 
+/* "removes url.https://TOKEN@host/.insteadof" must not give the token away. */
+static const char *shown_objection(struct git_review *review)
+{
+    AUTO_BUF struct buf clean = { 0 };
+
+    credential_strip_logins(review->objection.text, &clean);
+    /* One that was cut short may have lost the @ that ends its login. */
+    if (strlen(review->objection.text) + 1 >= sizeof(review->objection.text))
+        buf_set_length(&clean, strcspn(clean.data, ":"));
+    memcpy(review->objection.text, buf_str(&clean), clean.length + 1);
+    return clean.length ? review->objection.text : NULL;
+}
+
+/* Whether `to` is a config that the caller has seen only without its logins. */
+static bool lacks_logins(struct request *request, const struct target *to)
+{
+    return login_file_is_config(places_login_file(request->broker->session->places, to->path)) &&
+           copies_hide_login(request, to);
+}
+
+/* Whatever takes the place of such a config gets its logins back, also when it takes an approval. */
+static void review_with_logins(struct request *request, const struct target *renamed, const struct target *to,
+                               struct action *arrival, struct git_review *review)
+{
+    struct protection *protection = workspace_protection(request->broker->session->workspace);
+    struct path_facts *facts = &arrival->file.facts;
+    AUTO_BUF struct buf before = { 0 };
+    AUTO_BUF struct buf written = { 0 };
+    struct git_change change = { PROTECTED_GIT_CONFIG, to->path, &before, &review->text };
+
+    if (read_target(to, &before) < 0 || read_target(renamed, &written) < 0) {
+        facts->is_protected = true;
+        return;
+    }
+    review->outcome = GIT_REVIEW_REPLACEMENT;
+    review->mode = renamed->st.st_mode & ACCESSPERMS;
+    if (git_logins_restore(&before, &written, &review->text, &review->objection) < 0)
+        facts->is_protected = true;
+    else if (facts->is_protected && protection_match(protection, to, facts->zone, S_IFREG).kind == PROTECTED_GIT_CONFIG)
+        facts->is_protected = !protection_change_is_inert(protection, &change, &review->objection);
+    arrival->file.objection = shown_objection(review);
+}
+
 void git_review_arrival(struct request *request, const struct target *renamed, const struct target *to,
                         struct action *arrival, struct git_review *review)
 {
@@ -73,6 +119,10 @@ void git_review_arrival(struct request *request, const struct target *renamed, c
 
     if (request->op == OP_SYMLINK && protection_describe_link(protection, to->path, request->path2, facts)) {
         arrival->file.objection = "leads into a package or a cache, whose settings are not guarded";
+        return;
+    }
+    if (renamed && S_ISREG(type) && lacks_logins(request, to)) {
+        review_with_logins(request, renamed, to, arrival, review);
         return;
     }
     /* A folder that is renamed into place brings content of its own. */
@@ -86,7 +136,7 @@ void git_review_arrival(struct request *request, const struct target *renamed, c
         review->outcome = GIT_REVIEW_REPLACEMENT;
 
     facts->is_protected = review->outcome == GIT_REVIEW_NOTHING && !is_link_probe(request, to, kind);
-    arrival->file.objection = review->objection.text[0] ? review->objection.text : NULL;
+    arrival->file.objection = shown_objection(review);
 }
 
 /* Whether the file is a run's whoever asks: git may remove the user's config too. */
@@ -131,8 +181,12 @@ int git_review_adopt(struct request *request, const struct target *to, const str
 int git_review_replace(struct request *request, const struct target *from, const struct target *to,
                        const struct git_review *review)
 {
+    struct places *places = request->broker->session->places;
     int result = or_errno(faccessat(from->parent, ".", W_OK, AT_EACCESS));
 
+    /* `git clone https://TOKEN@host/r` reads back the URL that it has just written. */
+    if (result == 0 && !lacks_logins(request, to) && is_runs_own(request, from))
+        login_files_note_written(places_login_files(places), to->path, &review->text);
     if (result == 0)
         result = install(request, to, review);
     if (result < 0)

@@ -4,7 +4,9 @@
 #include <sys/sysmacros.h>
 
 #include "broker/change.h"
+#include "broker/copies.h"
 #include "broker/git_drafts.h"
+#include "broker/git_lfs.h"
 #include "broker/ops.h"
 #include "common/file.h"
 #include "proc/ptys.h"
@@ -140,8 +142,15 @@ static int open_existing(struct request *request, const struct resolved *file)
         return -EACCES;
     if (request->transport == TRANSPORT_PIPE && may_wait(&target->st, request->flags))
         return OUTCOME_PROCEED;
+
+    const char *settings = places_settings_copy(request->broker->session->places, target->path);
+    if (settings && !writes(request->flags))
+        return copies_open_settings(request, target, settings);
     result = decide_open(request, target);
     if (result < 0)
+        return result;
+    if (reads(request->flags) && !request->is_draft &&
+        (result = copies_open_git_file(request, target, writes(request->flags))) != COPY_NOT_NEEDED)
         return result;
     if (!writes(request->flags) || !S_ISREG(target->st.st_mode))
         return open_object(request, target);
@@ -210,12 +219,18 @@ static int open_path(struct request *request)
         return open_unnamed(request, &file);
     if (writes(flags) && git_drafts_apply(request, &file))
         return git_drafts_open(request, &file, open_named);
-    if (!writes(flags) && !creates && (result = request_take_stand_in(request, &file)) < 0)
+    if (writes(flags) && git_lfs_installs_hook(request, &file.target))
+        return git_lfs_open_hook(request, &file, open_named);
+    if ((result = request_take_stand_in(request, &file)) < 0)
         return result;
     return open_named(request, &file);
 }
 
 int op_open(struct request *request)
 {
-    return request_reply_fd(request, open_path(request), request->flags & O_CLOEXEC);
+    int fd = open_path(request);
+
+    if (fd == -EACCES && request->denial.length && git_lfs_lost_hook(request))
+        request->broker->lost_change = true;
+    return request_reply_fd(request, fd, request->flags & O_CLOEXEC);
 }

@@ -14,7 +14,9 @@ static bool is_allowed(struct request *request, struct listing *listing, const s
                              .tool = session->config->policy.tool,
                              .file = { .op = FILE_READ, .path = spare->path } };
 
-    return listing_facts(listing, FILE_READ, spare, &action.file.facts) == 0 &&
+    return places_login_file(session->places, spare->path) == LOGIN_FILE_NOT &&
+           !places_settings_copy(session->places, spare->path) &&
+           listing_facts(listing, FILE_READ, spare, &action.file.facts) == 0 &&
            request_peek(request, &action).decision == DECISION_ALLOW;
 }
 
@@ -53,7 +55,7 @@ static void open_each(struct request *request, struct listing *listing, const st
     }
 }
 
-/* A file that would need a prompt or a denial is passed over, and left to its own open. */
+/* A file that would need a prompt, a denial or a copy is passed over, and left to its own open. */
 int op_read_ahead(struct request *request)
 {
     struct session *session = request->broker->session;

@@ -1,7 +1,11 @@
 /* git's user config, and the files that it names: git stops at an included file that it cannot read. */
+#include <fcntl.h>
+
+#include "common/file.h"
 #include "common/path.h"
 #include "workspace/credentials.h"
 #include "workspace/git_config.h"
+#include "workspace/git_logins.h"
 #include "workspace/places_map.h"
 
 /* git nests includes ten deep; this also ends a loop, and files that each include many others. */
@@ -14,42 +18,17 @@ static const char *const file_names[] = {
     "core.excludesfile", "core.attributesfile", "core.hookspath", "commit.template",
     "init.templatedir",  "http.sslcainfo",      "http.sslcapath", "gpg.ssh.allowedsignersfile",
 };
-static const char *const login_keys[] = { "extraheader", "smtppass" };
 
-static bool is_credential(const struct git_setting *setting)
-{
-    const char *dot = strrchr(setting->name, '.'), *key = dot ? dot + 1 : setting->name, *value = setting->value ?: "";
-
-    if (credential_value(setting->name) || credential_value(value) || strstr(value, "password="))
-        return true;
-    return !str_starts(setting->name, "alias.") && (STR_IN(key, login_keys) || credential_name(key, strlen(key)));
-}
-
-/* Writes the settings without their credentials, and returns whether there were any. */
-static bool filter(const struct git_config *config, struct buf *out)
-{
-    AUTO_BUF struct buf kept = { 0 };
-    bool dropped = false;
-
-    for (size_t i = 0; i < config->count; i++)
-        if (is_credential(&config->settings[i]))
-            dropped = true;
-        else
-            git_setting_format(&config->settings[i], &kept);
-    credential_strip_logins(buf_str(&kept), out);
-    return dropped || out->length != kept.length;
-}
-
-static void offer_config(struct places *places, const char *resolved, const struct git_config *config)
+static void offer_config(struct places *places, const char *resolved, const struct buf *text)
 {
     AUTO_BUF struct buf clean = { 0 };
 
-    if (!filter(config, &clean)) {
+    if (!git_logins_hide(text, &clean)) {
         regions_offer(places, resolved, PLACE_SERVE);
     } else if (!credential_store_length(places->stores, resolved, true)) {
         /* The hooks and includes that it names are still to be protected. */
         places_add_reach(places, resolved, PLACE_CONSULT);
-        registries_stand_in(places, resolved, &clean);
+        registries_add_copy(places, resolved, buf_str(&clean));
     }
 }
 
@@ -57,14 +36,18 @@ static void add_config(struct places *places, const char *path, bool is_included
 {
     AUTO_FREE char *resolved = regions_resolve(places, path);
     AUTO_GIT_CONFIG struct git_config config = { 0 };
+    AUTO_BUF struct buf text = { 0 };
 
     if (!resolved || regions_writable(places, resolved))
         return;
-    int result = git_config_read(resolved, &config);
+    int result = file_read_at(AT_FDCWD, resolved, 0, GIT_CONFIG_MAX_BYTES, &text);
+    if (result < 0)
+        return;
+    result = git_config_parse(buf_str(&text), text.length, &config);
     /* With a mistake in it, git's own message is the useful one. An included file may be no config at all. */
     if (result < 0 && (result != -EINVAL || is_included))
         return;
-    offer_config(places, resolved, &config);
+    offer_config(places, resolved, &text);
 
     AUTO_FREE char *folder = path_parent(path);
     for (size_t i = 0; i < config.count; i++) {

@@ -148,6 +148,9 @@ static int prune(void *context, int folder, const struct dirent *entry)
     /* With a write grant here a run could leave a "...owner". */
     if (name[strspn(name, ".")])
         temp_remove(cache);
+    /* What is left must keep its owner, or a workspace with the same hash could claim it. */
+    if (name[strspn(name, ".")] && lstat(cache, &st) == 0)
+        return 0;
     unlinkat(folder, entry->d_name, 0);
     return ++pruning->count == PRUNED_AT_ONCE;
 }

@@ -1,87 +1,9 @@
 #include "workspace/credentials.h"
 
 #include <ctype.h>
-#include <pthread.h>
 #include <strings.h>
 
-#include "common/path.h"
 #include "common/service_key.h"
-
-/* In the home folder. Each starts with a dot, which is how most paths are ruled out. */
-static const char *const home_stores[] = {
-    ".ssh",
-    ".gnupg",
-    ".aws",
-    ".azure",
-    ".kube",
-    ".oci",
-    ".docker/config.json",
-    ".netrc",
-    ".authinfo",
-    ".git-credentials",
-    ".npmrc",
-    ".pypirc",
-    ".pgpass",
-    ".my.cnf",
-    ".s3cfg",
-    ".boto",
-    ".vault-token",
-    ".password-store",
-    ".terraformrc",
-    ".terraform.d/credentials.tfrc.json",
-    ".cargo/credentials",
-    ".cargo/credentials.toml",
-    ".gem/credentials",
-    ".bundle/config",
-    ".composer/auth.json",
-    ".m2/settings.xml",
-    ".m2/settings-security.xml",
-    ".gradle/gradle.properties",
-    ".nuget/NuGet",
-    ".claude.json",
-    ".claude/.credentials.json",
-    ".codex/auth.json",
-    ".cache/huggingface/token",
-    ".local/share/keyrings",
-    ".local/share/kwalletd",
-    ".pki",
-    ".mozilla",
-    ".thunderbird",
-};
-
-/* In XDG_CONFIG_HOME. */
-static const char *const config_stores[] = {
-    "gh",
-    "glab-cli",
-    "hub",
-    "gcloud",
-    "doctl",
-    "op",
-    "rclone",
-    "sops",
-    "git/credentials",
-    "containers/auth.json",
-    "composer/auth.json",
-    "pypoetry/auth.toml",
-    "github-copilot",
-    "google-chrome",
-    "chromium",
-    "BraveSoftware",
-};
-
-/* Variables that move a store. */
-static const struct {
-    const char *variable;
-    const char *name;
-} moved_stores[] = {
-    { "CARGO_HOME", "credentials" },
-    { "CARGO_HOME", "credentials.toml" },
-    { "GNUPGHOME", "" },
-    { "KUBECONFIG", "" },
-    { "DOCKER_CONFIG", "config.json" },
-    { "AWS_SHARED_CREDENTIALS_FILE", "" },
-    { "GOOGLE_APPLICATION_CREDENTIALS", "" },
-};
 
 /* A word of a name that is one of these makes it a secret's; with `as_ending`, so does a word that ends in it. */
 #define WORD(text, as_ending)             \
@@ -105,89 +27,6 @@ static const struct {
 static const char *const secret_marks[] = { "PRIVATE KEY-----", "eyJhbGciOi",     "eyJ0eXAiOi",
                                             "Bearer ",          "uthorization: ", "UTHORIZATION: ",
                                             ";Password=",       "?password=",     "&password=" };
-
-struct credential_stores {
-    const char *home;
-    const char *config_home;
-    struct strlist moved;
-    pthread_mutex_t lock;
-    bool looked;
-    struct strlist resolved;
-};
-
-struct credential_stores *credential_stores_open(const char *home, const char *config_home)
-{
-    struct credential_stores *stores = xcalloc(1, sizeof(*stores));
-
-    stores->home = home;
-    stores->config_home = config_home;
-    pthread_mutex_init(&stores->lock, NULL);
-    for (size_t i = 0; i < ARRAY_LEN(moved_stores); i++) {
-        const char *place = getenv(moved_stores[i].variable);
-
-        if (place && place[0] == '/' && !str_starts(place, "/dev/"))
-            strlist_take(&stores->moved, path_clean(place, moved_stores[i].name));
-    }
-    return stores;
-}
-
-void credential_stores_free(struct credential_stores *stores)
-{
-    strlist_free(&stores->moved);
-    strlist_free(&stores->resolved);
-    pthread_mutex_destroy(&stores->lock);
-    free(stores);
-}
-
-/* The length of `path` up to the end of the store in `names` that holds `rest`, which is its tail. */
-static size_t match(const char *path, const char *rest, const char *const names[], size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (rest[1] == names[i][1] && path_within(rest, names[i]))
-            return (size_t)(rest - path) + strlen(names[i]);
-    return 0;
-}
-
-static size_t match_list(const char *path, const struct strlist *list)
-{
-    return match(path, path, (const char *const *)list->items, list->count);
-}
-
-static void resolve_all(struct strlist *into, const char *folder, const char *const names[], size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        AUTO_FREE char *path = path_join(folder, names[i]);
-        char *resolved = access(path, F_OK) == 0 ? realpath(path, NULL) : NULL;
-
-        /* A store that is switched off by a link to /dev/null must not take that with it. */
-        if (resolved && !str_starts(resolved, "/dev/"))
-            strlist_add(into, resolved);
-        free(resolved);
-    }
-}
-
-size_t credential_store_length(struct credential_stores *stores, const char *path, bool thorough)
-{
-    const char *in_home = path_below(path, stores->home), *in_config = path_below(path, stores->config_home);
-    size_t length = match_list(path, &stores->moved);
-
-    if (!length && in_home && in_home[0] == '.')
-        length = match(path, in_home, home_stores, ARRAY_LEN(home_stores));
-    if (!length && in_config && in_config[0])
-        length = match(path, in_config, config_stores, ARRAY_LEN(config_stores));
-    if (length || !thorough)
-        return length;
-
-    pthread_mutex_lock(&stores->lock);
-    if (!stores->looked) {
-        resolve_all(&stores->resolved, stores->home, home_stores, ARRAY_LEN(home_stores));
-        resolve_all(&stores->resolved, stores->config_home, config_stores, ARRAY_LEN(config_stores));
-        resolve_all(&stores->resolved, "/", (const char *const *)stores->moved.items, stores->moved.count);
-        stores->looked = true;
-    }
-    pthread_mutex_unlock(&stores->lock);
-    return match_list(path, &stores->resolved);
-}
 
 static bool is_secret_word(const char *word, size_t length)
 {
@@ -248,4 +87,12 @@ void credential_strip_logins(const char *text, struct buf *out)
         text = at ? at + 1 : host;
     }
     buf_add_str(out, text);
+}
+
+bool credential_has_login(const char *text)
+{
+    AUTO_BUF struct buf clean = { 0 };
+
+    credential_strip_logins(text, &clean);
+    return clean.length != strlen(text);
 }

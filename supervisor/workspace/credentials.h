@@ -5,7 +5,7 @@
 
 struct credential_stores;
 
-struct credential_stores *credential_stores_open(const char *home, const char *config_home);
+struct credential_stores *credential_stores_open(const char *home);
 void credential_stores_free(struct credential_stores *stores);
 
 /*
@@ -22,3 +22,6 @@ bool credential_value(const char *text);
 
 /* Appends `text` with the logins taken out of its URLs. */
 void credential_strip_logins(const char *text, struct buf *out);
+
+/* Whether that would take anything out. */
+bool credential_has_login(const char *text);

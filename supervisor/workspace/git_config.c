@@ -118,7 +118,7 @@ static bool scan_value(struct scanner *scanner, struct buf *value)
 }
 
 /* `c` is the key's first letter. */
-static bool scan_setting(struct scanner *scanner, char c, const struct buf *section, struct git_config *config)
+static bool scan_setting(struct scanner *scanner, char c, const struct buf *section, struct git_setting *ret)
 {
     AUTO_BUF struct buf name = { 0 };
     AUTO_BUF struct buf value = { 0 };
@@ -131,13 +131,12 @@ static bool scan_setting(struct scanner *scanner, char c, const struct buf *sect
     if (c != '\n' && (c != '=' || !scan_value(scanner, &value)))
         return false;
 
-    config->settings = array_grow(config->settings, config->count, sizeof(*config->settings));
-    config->settings[config->count++] =
-        (struct git_setting){ xstrdup(name.data), c == '=' ? xstrdup(buf_str(&value)) : NULL };
+    *ret = (struct git_setting){ xstrdup(name.data), c == '=' ? xstrdup(buf_str(&value)) : NULL };
     return true;
 }
 
-int git_config_parse(const char *text, size_t length, struct git_config *config)
+int git_config_scan(const char *text, size_t length, void (*visit)(void *context, struct git_piece *piece),
+                    void *context)
 {
     struct scanner scanner = { .at = text + text_bom_length(text, length), .end = text + length };
     AUTO_BUF struct buf section = { 0 };
@@ -149,24 +148,53 @@ int git_config_parse(const char *text, size_t length, struct git_config *config)
         return -EINVAL;
 
     while (!scanner.finished) {
+        struct git_piece piece = { .start = (size_t)(scanner.at - text) };
         char c = next(&scanner);
 
+        if (is_space(c))
+            continue;
         if (c == '#' || c == ';') {
+            piece.kind = GIT_PIECE_COMMENT;
             skip_line(&scanner);
         } else if (c == '[') {
+            piece.kind = GIT_PIECE_SECTION;
             buf_free(&section);
             if (!scan_section(&scanner, &section))
                 return -EINVAL;
-        } else if (!is_space(c)) {
-            /* Each name repeats its section's, and costs some memory however short it is. */
-            name_bytes += section.length + 16;
-            if (name_bytes > GIT_CONFIG_MAX_BYTES)
-                return -EFBIG;
-            if (!is_letter(c) || !scan_setting(&scanner, c, &section, config))
-                return -EINVAL;
+        } else {
+            piece.kind = GIT_PIECE_SETTING;
         }
+        /* Each name repeats its section's, and costs some memory however short it is. */
+        name_bytes += section.length + 16;
+        if (name_bytes > GIT_CONFIG_MAX_BYTES)
+            return -EFBIG;
+        if (piece.kind == GIT_PIECE_SETTING && (!is_letter(c) || !scan_setting(&scanner, c, &section, &piece.setting)))
+            return -EINVAL;
+        piece.section = buf_str(&section);
+        piece.length = (size_t)(scanner.at - text) - piece.start;
+        while (is_space(text[piece.start + piece.length - 1]))
+            piece.length--;
+        visit(context, &piece);
+        free(piece.setting.name);
+        free(piece.setting.value);
     }
     return 0;
+}
+
+static void take_setting(void *context, struct git_piece *piece)
+{
+    struct git_config *config = context;
+
+    if (piece->kind != GIT_PIECE_SETTING)
+        return;
+    config->settings = array_grow(config->settings, config->count, sizeof(*config->settings));
+    config->settings[config->count++] = piece->setting;
+    piece->setting = (struct git_setting){ 0 };
+}
+
+int git_config_parse(const char *text, size_t length, struct git_config *config)
+{
+    return git_config_scan(text, length, take_setting, config);
 }
 
 int git_config_read(const char *path, struct git_config *config)

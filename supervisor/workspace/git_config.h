@@ -23,7 +23,25 @@ struct git_config {
  */
 int git_config_parse(const char *text, size_t length, struct git_config *config);
 
-/* The same for a regular file. */
+enum git_piece_kind {
+    GIT_PIECE_COMMENT,
+    GIT_PIECE_SECTION,
+    GIT_PIECE_SETTING, /* With the comment that follows it on its line. */
+};
+
+/* A part of a config's text, without the space around it. */
+struct git_piece {
+    enum git_piece_kind kind;
+    size_t start, length;
+    const char *section;        /* The one that it starts or lies in, with a final dot: "remote.origin." */
+    struct git_setting setting; /* A visitor may take the strings, and leave NULL. */
+};
+
+/* Visits each piece in turn, and fails as git_config_parse() does. */
+int git_config_scan(const char *text, size_t length, void (*visit)(void *context, struct git_piece *piece),
+                    void *context);
+
+/* git_config_parse() for a regular file. */
 int git_config_read(const char *path, struct git_config *config);
 void git_config_free(struct git_config *config);
 

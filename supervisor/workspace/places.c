@@ -89,7 +89,8 @@ int places_open(const struct config *config, bool for_run, struct places **ret, 
     places->config = config;
     places->not_links = xcalloc(1, sizeof(*places->not_links));
     places->config_home = config_home ? path_clean("/", config_home) : path_join(config->home, ".config");
-    places->stores = credential_stores_open(config->home, places->config_home);
+    places->stores = credential_stores_open(config->home);
+    places->login_files = login_files_open(config);
     places->shared_temp = shared_temp_open();
     regions_add(places, config->home, REGION_CLOSED);
     if (config->workspace)
@@ -134,6 +135,8 @@ void places_free(struct places *places)
     free(places->list);
     strlist_free(&places->variables);
     strlist_free(&places->stand_ins);
+    strlist_free(&places->copies);
+    login_files_free(places->login_files);
     strlist_free(&places->secret_state);
     strlist_free(&places->readable_state);
     credential_stores_free(places->stores);
@@ -170,6 +173,11 @@ const struct place *places_list(const struct places *places, size_t *ret_count)
 {
     *ret_count = places->list_count;
     return places->list;
+}
+
+struct login_files *places_login_files(const struct places *places)
+{
+    return places->login_files;
 }
 
 const char *places_temp(const struct places *places)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/config.h"
+#include "workspace/login_files.h"
 #include "workspace/target.h"
 
 struct places;
@@ -63,11 +64,19 @@ void places_describe(struct places *places, enum file_op op, const struct target
 /* Whether `path`, as it is spelled, lies in a system folder or a toolchain. */
 bool places_is_baseline(const struct places *places, const char *path);
 
-/* Whether `path` is in a credential store that no write grant names. */
+/* Whether `path` is in a credential store, or is a file of git's with a login, that no write grant names. */
 bool places_is_closed_store(const struct places *places, const char *path);
 
-/* For a settings file of the user's, the copy without credentials that is read in its place; else NULL. */
+/* For a settings file, the text without credentials that is read in its place; else NULL. No I/O. */
+const char *places_settings_copy(const struct places *places, const char *resolved_path);
+
+/* For a settings file's place in the cache, the user's own file if a grant names that; else NULL. No I/O. */
 const char *places_stand_in(const struct places *places, const char *resolved_path);
+
+struct login_files *places_login_files(const struct places *places);
+
+/* Whether `path` is a file of git's that is to be read without its logins. The run's own folders have none. */
+enum login_file places_login_file(const struct places *places, const char *path);
 
 /* If `target` is a new scratch folder of a known tool's in the home folder: where to make it instead. Else NULL. */
 char *places_scratch_for(const struct places *places, const struct target *target);

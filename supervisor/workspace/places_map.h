@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/map.h"
+#include "workspace/login_files.h"
 #include "workspace/places.h"
 #include "workspace/shared_temp.h"
 
@@ -29,11 +30,13 @@ struct places {
     struct place *list;
     size_t list_count;
     struct strlist variables;
-    struct strlist stand_ins;      /* Pairs of a settings file and its copy. */
+    struct strlist stand_ins;      /* Pairs of a path in the cache and the granted file that is opened for it. */
+    struct strlist copies;         /* Pairs of a settings file and the text that is read in its place. */
     struct strlist secret_state;   /* Ledgers. */
     struct strlist readable_state; /* Config files and programs. */
     struct map *not_links;         /* Paths seen to exist as they are spelled, since most are walked many times. */
     struct credential_stores *stores;
+    struct login_files *login_files;
     struct shared_temp *shared_temp;
     _Atomic uint64_t scratch_links;
     char *config_home; /* XDG_CONFIG_HOME or its default. */
@@ -80,8 +83,8 @@ void server_packages_add(struct places *places);
 void caches_add(struct places *places);
 void registries_add(struct places *places, const char *cache); /* With no `cache`, nothing is written. */
 
-/* registries.c: has `original` read through a copy that holds `text`. */
-void registries_stand_in(struct places *places, const char *original, const struct buf *text);
+/* registries.c: has `original`, a file with a login, read as `text`, unless the run is to have it whole. */
+void registries_add_copy(struct places *places, const char *original, const char *text);
 
 /* probes.c: whether programs try this by themselves and go on without it. */
 bool probe_is_routine(const struct places *places, enum file_op op, const char *path, enum zone zone);

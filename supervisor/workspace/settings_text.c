@@ -91,20 +91,24 @@ static const char *setting_end(const char *line)
     }
 }
 
-void settings_filter_lines(const char *text, struct buf *out)
+bool settings_filter_lines(const char *text, struct buf *out)
 {
+    bool had_login = false;
+
     while (*text) {
         AUTO_FREE char *line = xstrndup(text, strcspn(text, "\r\n"));
         char first = line[strspn(line, BLANKS)];
         bool comment = first == '#' || first == ';';
         bool secret = !comment && first != '[' && (sets_secret(line) || credential_value(line));
 
+        had_login |= secret || credential_has_login(line) || (comment && (sets_secret(line) || credential_value(line)));
         if (!secret && !comment) {
             credential_strip_logins(line, out);
             buf_add_char(out, '\n');
         }
         text = secret ? setting_end(text) : next_line(text);
     }
+    return had_login;
 }
 
 static const char *skip_past(const char *text, const char *mark)
@@ -127,8 +131,9 @@ static const char *skip_unwanted(const char *tag)
     return content[-2] == '/' ? content : skip_past(skip_past(content, closing), ">");
 }
 
-void settings_filter_xml(const char *text, struct buf *out)
+bool settings_filter_xml(const char *text, struct buf *out)
 {
+    size_t whole_length = out->length + strlen(text);
     AUTO_BUF struct buf kept = { 0 };
 
     while (*text) {
@@ -141,4 +146,5 @@ void settings_filter_xml(const char *text, struct buf *out)
         text = after;
     }
     credential_strip_logins(buf_str(&kept), out);
+    return out->length != whole_length;
 }

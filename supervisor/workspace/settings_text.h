@@ -13,6 +13,6 @@ int settings_read(const char *path, struct buf *into);
 /* The value, as a new string, of the next `KEY = VALUE` line at or after `*cursor` with one of `keys`; else NULL. */
 char *settings_next_value(const char **cursor, const char *const keys[], size_t key_count);
 
-/* Append `text` without comments and credentials. */
-void settings_filter_lines(const char *text, struct buf *out); /* INI, TOML, YAML, properties. */
-void settings_filter_xml(const char *text, struct buf *out);
+/* Append `text` without comments and credentials, and return whether it may have had a credential. */
+bool settings_filter_lines(const char *text, struct buf *out); /* INI, TOML, YAML, properties. */
+bool settings_filter_xml(const char *text, struct buf *out);

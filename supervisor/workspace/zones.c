@@ -116,9 +116,23 @@ bool places_is_closed_store(const struct places *places, const char *path)
     size_t length = store_length_of(places, path, !region || region->kind != REGION_WORKSPACE);
     struct path_facts facts = { 0 };
 
-    if (length)
-        note_grants(&places->config->write_grants, GRANT_WRITE, path, length, &facts);
-    return length && facts.named != GRANT_WRITE;
+    if (!length)
+        return login_file_holds_login(places->login_files, places_login_file(places, path), path);
+    note_grants(&places->config->write_grants, GRANT_WRITE, path, length, &facts);
+    return facts.named != GRANT_WRITE;
+}
+
+enum login_file places_login_file(const struct places *places, const char *path)
+{
+    const struct region *region = regions_find(places, path);
+    enum region_kind kind = region ? region->kind : REGION_CLOSED;
+
+    if (path[0] != '/' || kind == REGION_SCRATCH || kind == REGION_DEVICE)
+        return LOGIN_FILE_NOT;
+    if (kind == REGION_WORKSPACE || path_within_any(path, &places->config->read_grants) ||
+        path_within_any(path, &places->config->write_grants))
+        login_files_search_above(places->login_files, path);
+    return login_file_kind(places->login_files, path);
 }
 
 static bool redirects_to(const char *named, const char *path, mode_t type)

@@ -91,12 +91,12 @@ Test(caches, a_check_makes_nothing)
     site_end(site);
 }
 
-static const char *stand_in_text(const struct site *site, const char *name)
+static const char *copy_text(const struct site *site, const char *name)
 {
-    const char *copy = places_stand_in(site->places, world_path(site->world, name));
+    const char *copy = places_settings_copy(site->places, world_path(site->world, name));
 
     cr_assert_not_null(copy, "%s", name);
-    return world_read(site->world, copy);
+    return copy;
 }
 
 Test(caches, settings_follow_the_users_own)
@@ -111,18 +111,18 @@ Test(caches, settings_follow_the_users_own)
     site_start(site);
     cr_expect_str_eq(world_read(site->world, site_variable(site, "npm_config_userconfig")),
                      world_expand(site->world, "cafile=@out@/ca.pem\n"));
-    cr_expect_str_eq(world_read(site->world, "@cache@/cargo/config.toml"), "[net]\nretry = 1\n");
+    cr_expect_str_eq(copy_text(site, "@cache@/cargo/config.toml"), "[net]\nretry = 1\n");
     cr_expect_eq(site_facts(site, FILE_READ, "@out@/ca.pem").zone, ZONE_BASELINE);
-    cr_expect_str_eq(stand_in_text(site, "@home@/.yarnrc"), "registry \"http://a/\"\n");
-    cr_expect_str_eq(stand_in_text(site, "@home@/.yarnrc.yml"), "");
+    cr_expect_str_eq(copy_text(site, "@home@/.yarnrc"), "registry \"http://a/\"\n");
+    cr_expect_str_eq(copy_text(site, "@home@/.yarnrc.yml"), "");
     cr_expect_eq(site_facts(site, FILE_READ, "@home@/.yarnrc.yml").zone, ZONE_OUTSIDE);
 
     cr_assert_eq(unlink(world_path(site->world, "@home@/.cargo/config.toml")), 0);
     site_grant(site, &site->config.read_grants, "@home@/.npmrc");
     site_grant(site, &site->config.read_grants, "@home@/.yarnrc.yml");
     site_start(site);
-    cr_expect_null(places_stand_in(site->places, world_path(site->world, "@home@/.yarnrc.yml")));
-    cr_expect_not(world_exists(site->world, "@cache@/cargo/config.toml"));
+    cr_expect_null(places_settings_copy(site->places, world_path(site->world, "@home@/.yarnrc.yml")));
+    cr_expect_str_eq(copy_text(site, "@cache@/cargo/config.toml"), "");
     cr_expect(strstr(world_read(site->world, site_variable(site, "npm_config_userconfig")), "hush"));
 
     site->config.read_grants.count = 0;
@@ -130,24 +130,21 @@ Test(caches, settings_follow_the_users_own)
     cr_expect_not(strstr(world_read(site->world, site_variable(site, "npm_config_userconfig")), "hush"));
 }
 
-Test(caches, links_and_pipes_in_a_cache_are_replaced)
+Test(caches, what_earlier_runs_left_in_the_place_of_settings_is_replaced)
 {
     struct site *site = site_new();
 
     world_write(site->world, "@out@/config.toml", "the user's");
     site_start(site);
     world_symlink(site->world, "@cache@/cargo", "@out@");
-    world_symlink(site->world, "@cache@/npmrc", "@out@/config.toml");
-    cr_assert_eq(mkfifo(world_path(site->world, "@cache@/go.env"), 0600), 0);
-    site_start(site);
+    world_symlink(site->world, "@cache@/gradle/gradle.properties", "@out@/config.toml");
+    world_write(site->world, "@cache@/maven/.m2/settings.xml", "<settings>old</settings>");
     world_write(site->world, "@home@/.cargo/config.toml", "a = 1\n");
-    world_write(site->world, "@home@/.npmrc", "b=2\n");
-    world_write(site->world, "@home@/.config/go/env", "C=3\n");
     site_start(site);
     cr_expect_str_eq(world_read(site->world, "@out@/config.toml"), "the user's");
-    cr_expect_str_eq(world_read(site->world, "@cache@/cargo/config.toml"), "a = 1\n");
-    cr_expect_str_eq(world_read(site->world, "@cache@/npmrc"), "b=2\n");
-    cr_expect_str_eq(world_read(site->world, "@cache@/go.env"), "C=3\n");
+    cr_expect_str_eq(world_read(site->world, "@cache@/cargo/config.toml"), "");
+    cr_expect_str_eq(world_read(site->world, "@cache@/gradle/gradle.properties"), "");
+    cr_expect_str_eq(copy_text(site, "@cache@/maven/.m2/settings.xml"), "<settings/>\n");
 }
 
 Test(caches, settings_lose_their_credentials)
