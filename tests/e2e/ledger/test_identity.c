@@ -70,16 +70,16 @@ Test(identity, a_ledger_in_the_first_format_opens_whole)
                  "1 11 1 0\n");
 }
 
-static const char *start_line(const char *id, const char *command)
+static const char *start_line(const char *quoted_id, const char *command)
 {
-    return TEXT("{\"eventId\":1,\"runId\":\"%s\",\"timestamp\":\"2027-01-02T11:25:57.251Z\",\"type\":\"run_started\","
+    return TEXT("{\"eventId\":1,\"runId\":%s,\"timestamp\":\"2027-01-02T11:25:57.251Z\",\"type\":\"run_started\","
                 "\"payload\":{\"version\":1,\"command\":\"%s\"}}\n",
-                id, command);
+                quoted_id, command);
 }
 
 Test(identity, runs_whose_ids_have_one_hash_stay_apart)
 {
-    static const char one[] = "aaaaaaaabbbbbbbb", other[] = "000404353iCu959q";
+    static const char one[] = "\"aaaaaaabbbbbbbb\"", other[] = "\"0063307LIlyfTYY\"";
     struct run *run = RUN(world_new(VARIANT_PLAIN), .options = ARGS("trace", "--json", "-"),
                           .input = TEXT("%s%s", start_line(one, "first"), start_line(other, "second")));
 
