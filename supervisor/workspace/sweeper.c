@@ -32,9 +32,24 @@ static pid_t sweeper;
 
 static bool is_the_runs(const struct note *note, const struct stat *st, int64_t orphaned_ms)
 {
-    if (note->kind == NOTE_MADE)
-        return st->st_dev == note->device && st->st_ino == note->inode;
-    return st->st_uid == geteuid() && orphaned_ms - note->sent_ms < MAKING_MS;
+    if (st->st_dev == note->device && st->st_ino == note->inode)
+        return true;
+    return note->kind == NOTE_COMING && st->st_uid == geteuid() && orphaned_ms - note->sent_ms < MAKING_MS;
+}
+
+static void take_note(struct map *paths, const char *path, size_t length, struct note note)
+{
+    if (note.kind == NOTE_FORGET) {
+        map_remove(paths, path, length);
+        return;
+    }
+    struct note *known = map_put(paths, path, length, sizeof(note));
+    /* If what is coming fails to replace a file of the run's, that file must still go. */
+    if (note.kind == NOTE_COMING) {
+        note.device = known->device;
+        note.inode = known->inode;
+    }
+    *known = note;
 }
 
 static void remove_all(struct map *paths)
@@ -66,11 +81,7 @@ static _Noreturn void sweep_when_orphaned(int socket)
     for (int got; (got = fdpass_receive_parcel(STDIN_FILENO, &parcel)) != 0;) {
         if (got < (int)sizeof(note) || note.kind == NOTE_LEAVE)
             _exit(EXIT_SUCCESS);
-        size_t length = (size_t)got - sizeof(note);
-        if (note.kind == NOTE_FORGET)
-            map_remove(&paths, path, length);
-        else
-            *(struct note *)map_put(&paths, path, length, sizeof(note)) = note;
+        take_note(&paths, path, (size_t)got - sizeof(note), note);
     }
     remove_all(&paths);
     _exit(EXIT_SUCCESS);
