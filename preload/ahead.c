@@ -126,12 +126,13 @@ HOOK int fchdir(int fd)
 uint64_t ahead_folder_key(const char *path, const struct stat *folder)
 {
     const uint64_t numbers[] = { folder->st_dev, folder->st_ino };
+    unsigned char bytes[sizeof(numbers)];
 
     if (!is_on())
         return 0;
+    memcpy(bytes, numbers, sizeof(bytes));
     /* No byte of a path is as large as this first term. */
-    return path ? key_of_path(path, strlen(path))
-                : key_of_bytes(UINT8_MAX + 1, (const unsigned char *)numbers, sizeof(numbers));
+    return path ? key_of_path(path, strlen(path)) : key_of_bytes(UINT8_MAX + 1, bytes, sizeof(bytes));
 }
 
 /* The hash only spreads them: names are compared, and for one name this is one to one in the folder's key. */
