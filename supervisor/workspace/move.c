@@ -183,7 +183,8 @@ int workspace_move_facts(struct workspace *workspace, const struct caller *calle
     bool stays_in_reach =
         to_facts->zone == ZONE_WORKSPACE || (to_facts->zone == ZONE_OUTSIDE && from_facts->zone == ZONE_OUTSIDE);
     to_facts->is_protected |= protection_forbids_move(workspace->protection, &move, "", from->st.st_mode & S_IFMT);
-    bool stays_granted = standing_hides(&before) && !after.is_output && to_facts->named == GRANT_WRITE;
+    bool stays_granted =
+        standing_hides(&before) && !after.is_output && standing_named(workspace, to->path, &after) == GRANT_WRITE;
     from_facts->leaves_view =
         !stays_in_reach || (standing_hides(&after) && !stays_granted) || crosses_git_folder(&before, &after);
     /* A folder cannot become .pegg with its content, and the workspace cannot leave its rules behind. */
