@@ -89,19 +89,19 @@ static bool refuses_between(const char *at, const char *end)
  */
 int verdict_find(const struct buf *text, struct opinion *ret, struct error *error)
 {
-    const char *answer = buf_str(text), *end = answer + text->length, *block = NULL;
+    const char *answer = buf_str(text), *end = answer + text->length, *block = end; /* Where an open one starts. */
     bool refused = false;
 
     for (const char *at = answer; at < end; at++) {
-        if (!block && starts_with_tag(at, thinking_starts, ARRAY_LEN(thinking_starts)))
+        if (block == end && starts_with_tag(at, thinking_starts, ARRAY_LEN(thinking_starts)))
             block = at;
         if (starts_with_tag(at, thinking_ends, ARRAY_LEN(thinking_ends))) {
-            refused = refused || refuses_between(answer, block ? block : at);
+            refused = refused || refuses_between(answer, block < at ? block : at);
             answer = at;
-            block = NULL;
+            block = end;
         }
     }
-    if (block)
+    if (block != end)
         return error_set(error, -EINVAL, "the reply ends while the model is thinking");
     int result = find_between(answer, end, ret, error);
 
