@@ -230,7 +230,6 @@ static struct asker asker_of(struct request *request, enum patience patience)
         .via = request->transport == TRANSPORT_PIPE ? "pipe" : "seccomp",
         .program = request->known ? request->known->program : NULL,
         .patience = patience,
-        .batch = request->batch,
         .tentative = request->is_tentative,
         .denial = &request->denial,
     };

@@ -105,7 +105,6 @@ struct request {
     bool changes_file; /* It makes, writes, moves or removes one; a link can be done without. */
     bool is_granted;   /* A grant covers one of its paths. */
     bool was_allowed;  /* The last verdict let it go ahead. */
-    struct ledger_batch *batch;
     bool is_tentative; /* An allowed verdict is not to be logged: it has been, or will be. */
     struct buf denial;
 

@@ -54,10 +54,7 @@ static int log_matter(struct session *session, const struct asker *asker, const 
         .explanation = explanation,
         .routine_probe = is_routine(matter->action),
     };
-    if (!asker->batch)
-        return stop_if_failed(session, ledger_decision(session->ledger, &decision));
-    ledger_batch_add(session->ledger, asker->batch, &decision);
-    return 0;
+    return stop_if_failed(session, ledger_decision(session->ledger, &decision));
 }
 
 static void add_way_on(struct buf *line, const struct matter *matter, const struct explanation *explanation)
@@ -115,15 +112,6 @@ static struct verdict conclude_denied(struct session *session, const struct aske
     return matter->verdict;
 }
 
-/* The reason for an allowed read follows from its verdict. */
-static bool repeat_in_batch(const struct session *session, struct ledger_batch *batch, const struct matter *matter)
-{
-    AUTO_BUF struct buf target = { 0 };
-
-    explain_path(&session->config->policy, matter->action->file.path, &target);
-    return ledger_batch_repeat(batch, &matter->verdict, buf_str(&target));
-}
-
 static int conclude_allowed(struct session *session, const struct asker *asker, struct matter *matter)
 {
     AUTO(explanation_free) struct explanation explanation = { 0 };
@@ -132,8 +120,6 @@ static int conclude_allowed(struct session *session, const struct asker *asker, 
                     (action_is_file(action) && (action->file.op == FILE_LIST || action->file.op == FILE_EXECUTE));
 
     if (!session->ledger || asker->tentative || (is_minor && !matter->was_gated))
-        return 0;
-    if (asker->batch && repeat_in_batch(session, asker->batch, matter))
         return 0;
     policy_explain(&session->config->policy, action, &matter->verdict, &explanation);
     return log_matter(session, asker, matter, &explanation);
@@ -180,7 +166,7 @@ static struct verdict settle(struct session *session, const struct asker *asker,
 {
     struct matter *denied = first_with(matters, count, DECISION_DENY), *open = first_with(matters, count, DECISION_ASK);
 
-    if (asker->patience == ASK_NEVER && (denied || open || !asker->batch))
+    if (asker->patience == ASK_NEVER)
         return (denied ? denied : open ? open : &matters[count - 1])->verdict;
     if (denied)
         return conclude_denied(session, asker, denied, NULL);
@@ -222,11 +208,6 @@ bool decide_await(struct session *session, const struct asker *asker, const stru
     waiting.patience = ASK_AND_WAIT;
     waiting.tentative = true;
     return decide_actions(session, &waiting, actions, count).decision == DECISION_ALLOW;
-}
-
-bool decide_end_batch(struct session *session, struct ledger_batch *batch)
-{
-    return stop_if_failed(session, ledger_batch_write(session->ledger, batch)) == 0;
 }
 
 struct verdict decide_call(struct session *session, const struct asker *asker, const struct action *action)

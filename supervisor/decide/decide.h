@@ -7,7 +7,6 @@
 #include "workspace/workspace.h"
 
 struct denials;
-struct ledger_batch;
 
 /* What the decisions of one run share. */
 struct session {
@@ -38,8 +37,6 @@ struct asker {
     const char *via;     /* For the ledger: "pipe", "seccomp" or NULL. */
     const char *program; /* For the ledger, if it is known already; else NULL. */
     enum patience patience;
-    /* With ASK_NEVER: a read that is allowed is logged after all, by decide_end_batch(), before it has an effect. */
-    struct ledger_batch *batch;
     bool tentative;     /* Nothing is done if it is allowed, so only a denial is logged. */
     struct buf *denial; /* If set, receives the denial line, which is then not printed. */
 };
@@ -63,9 +60,6 @@ static inline struct verdict decide_action(struct session *session, const struct
 
 /* Puts the actions' open questions to the gate, for a caller that then decides afresh. False is a final denial. */
 bool decide_await(struct session *session, const struct asker *asker, const struct action actions[], size_t count);
-
-/* False if what a batch allowed could not be logged, and so is denied after all. */
-bool decide_end_batch(struct session *session, struct ledger_batch *batch);
 
 /* A whole tool call before it runs, with its permission mode. */
 struct verdict decide_call(struct session *session, const struct asker *asker, const struct action *action);

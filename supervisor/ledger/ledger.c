@@ -69,23 +69,18 @@ static char *put_envelope(struct ledger *ledger, enum event_type type, char *at)
     return put_before(put_before(at, ledger->run_id), ",\"runId\":\"");
 }
 
-/* `payloads` holds the members of one event a line. */
-static int write_events(struct ledger *ledger, enum event_type type, const struct buf *payloads)
+static int write_event(struct ledger *ledger, enum event_type type, const struct payload *payload)
 {
     struct buf *text = &ledger->unwritten;
     char room[ENVELOPE_SIZE], *end = room + sizeof(room);
 
     pthread_mutex_lock(&ledger->lock);
     char *envelope = put_envelope(ledger, type, end);
+    const char *start = put_before(decimal_before(envelope, ++ledger->lines), LEDGER_LINE_START);
     buf_set_length(text, 0);
-    for (const char *at = payloads->data, *last = at + payloads->length, *next; at < last; at = next + 1) {
-        const char *start = put_before(decimal_before(envelope, ++ledger->lines), LEDGER_LINE_START);
-
-        next = strchrnul(at, '\n');
-        buf_add(text, start, (size_t)(end - start));
-        buf_add(text, at, (size_t)(next - at));
-        buf_add_str(text, "}}\n");
-    }
+    buf_add(text, start, (size_t)(end - start));
+    buf_add(text, payload->text.data, payload->text.length);
+    buf_add_str(text, "}}\n");
     if (ledger->failure == 0)
         ledger->failure = patience_write(ledger->fd, text->data, text->length);
     int result = ledger->failure;
@@ -93,11 +88,6 @@ static int write_events(struct ledger *ledger, enum event_type type, const struc
         ledger->failure = -ESHUTDOWN;
     pthread_mutex_unlock(&ledger->lock);
     return result;
-}
-
-static int write_event(struct ledger *ledger, enum event_type type, const struct payload *payload)
-{
-    return write_events(ledger, type, &payload->text);
 }
 
 static int write_start(struct ledger *ledger)
@@ -236,16 +226,13 @@ static void add_remedy(struct payload *payload, const struct ledger_decision *de
     payload_add_bool(payload, "suggest", exact && !explanation->guards_secret && is_utf8(&explanation->remedy_value));
 }
 
-static void add_before_target(struct payload *payload, const struct ledger_decision *decision)
+static void add_decision(struct payload *payload, const struct ledger_decision *decision)
 {
     payload_add_name(payload, "kind", "policy");
     payload_add_name(payload, "decision", decision_names[decision->verdict->decision]);
     payload_add_name(payload, "action", action_kind_names[decision->verdict->kind]);
     payload_add_name(payload, "verb", decision->explanation->verb);
-}
-
-static void add_after_target(struct payload *payload, const struct ledger_decision *decision)
-{
+    payload_add_text(payload, "target", buf_str(&decision->explanation->target));
     payload_add_text(payload, "message", buf_str(&decision->explanation->reason));
     payload_add_names(payload, "rules", buf_str(&decision->explanation->rule));
     payload_add_name(payload, "risk", risk_names[decision->verdict->risk]);
@@ -264,54 +251,8 @@ int ledger_decision(struct ledger *ledger, const struct ledger_decision *decisio
         return 0;
 
     AUTO_PAYLOAD struct payload payload = payload_start(&ledger->config->judge);
-    add_before_target(&payload, decision);
-    payload_add_text(&payload, "target", buf_str(&decision->explanation->target));
-    add_after_target(&payload, decision);
+    add_decision(&payload, decision);
     return write_event(ledger, EVENT_POLICY_DECISION, &payload);
-}
-
-void ledger_batch_add(const struct ledger *ledger, struct ledger_batch *batch, const struct ledger_decision *decision)
-{
-    struct payload *all = &batch->events;
-
-    all->judge = &ledger->config->judge;
-    if (all->text.length)
-        buf_add_char(&all->text, '\n');
-    size_t start = all->text.length;
-    add_before_target(all, decision);
-    batch->before_target = (struct extent){ start, all->text.length - start };
-    payload_add_text(all, "target", buf_str(&decision->explanation->target));
-    start = all->text.length;
-    add_after_target(all, decision);
-    batch->after_target = (struct extent){ start, all->text.length - start };
-    batch->verdict = *decision->verdict;
-}
-
-static void repeat(struct buf *text, struct extent part)
-{
-    buf_reserve(text, part.length);
-    buf_add(text, text->data + part.start, part.length);
-}
-
-bool ledger_batch_repeat(struct ledger_batch *batch, const struct verdict *verdict, const char *target)
-{
-    struct payload *all = &batch->events;
-
-    if (!all->text.length || !verdict_equal(verdict, &batch->verdict))
-        return false;
-    buf_add_char(&all->text, '\n');
-    repeat(&all->text, batch->before_target);
-    payload_add_text(all, "target", target);
-    repeat(&all->text, batch->after_target);
-    return true;
-}
-
-int ledger_batch_write(struct ledger *ledger, struct ledger_batch *batch)
-{
-    int result = batch->events.text.length ? write_event(ledger, EVENT_POLICY_DECISION, &batch->events) : 0;
-
-    payload_free(&batch->events);
-    return result;
 }
 
 int ledger_gate(struct ledger *ledger, const struct ledger_gate *gate)

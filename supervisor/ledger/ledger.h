@@ -24,20 +24,6 @@ struct ledger_decision {
     bool routine_probe;
 };
 
-/* One caller's allowed reads, which are written together before any has an effect. The zero value is empty. */
-struct ledger_batch {
-    struct payload events;
-    /* Of the last one that was added in full. */
-    struct verdict verdict;
-    struct extent {
-        size_t start, length;
-    } before_target, after_target;
-};
-
-void ledger_batch_add(const struct ledger *ledger, struct ledger_batch *batch, const struct ledger_decision *decision);
-/* Adds one that differs from the last only in its target. False if `verdict` is another. */
-bool ledger_batch_repeat(struct ledger_batch *batch, const struct verdict *verdict, const char *target);
-
 struct ledger_gate {
     const char *tool;
     const char *question; /* read /srv/data/x.csv */
@@ -49,7 +35,6 @@ struct ledger_gate {
 
 /* Each returns once its line is in the file. A negative errno means that the run must stop. */
 int ledger_decision(struct ledger *ledger, const struct ledger_decision *decision);
-int ledger_batch_write(struct ledger *ledger, struct ledger_batch *batch); /* It also frees the batch. */
 int ledger_gate(struct ledger *ledger, const struct ledger_gate *gate);
 int ledger_tool_finished(struct ledger *ledger, const char *tool, bool failed, int64_t duration_ms);
 

@@ -224,10 +224,3 @@ struct verdict {
     bool needs_person; /* DECISION_ASK: the judge may not answer. */
     bool passes_on;    /* Once the command is allowed, that holds for what it starts. */
 };
-
-static inline bool verdict_equal(const struct verdict *a, const struct verdict *b)
-{
-    return a->decision == b->decision && a->kind == b->kind && a->risk == b->risk && a->cause == b->cause &&
-           a->rule_list == b->rule_list && a->rule_index == b->rule_index && a->needs_person == b->needs_person &&
-           a->passes_on == b->passes_on;
-}
