@@ -3,10 +3,9 @@
 #include <endian.h>
 #include <limits.h>
 #include <sys/param.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 
-#include "common/map.h"
+#include "common/hash_keyed.h"
 
 #define MAX_ID_SIZE 32
 #define ALIGNMENT 8 /* Of an entry, before version 4. */
@@ -21,7 +20,7 @@
 #define NO_CONTENT 0
 
 struct git_index_entry {
-    uint64_t name; /* Hashed; whoever can make it collide can as well write the entry. */
+    uint64_t name; /* Hashed. */
     uint64_t id;
 };
 
@@ -40,7 +39,7 @@ struct reader {
 /* Never 0, which marks a free place in the table. */
 static uint64_t name_hash(const char *name, size_t length, bool is_folder)
 {
-    return (hash_bytes(name, length) + 2 * is_folder) | 1;
+    return (hash_secret(name, length) + 2 * is_folder) | 1;
 }
 
 static void append(struct git_index *list, struct git_index_entry entry)
@@ -257,7 +256,7 @@ static int take_extensions(struct reader *reader)
 /* The entry for `name`, or the free place where it would be. */
 static struct git_index_entry *place_of(const struct git_index *table, uint64_t name)
 {
-    size_t at = (size_t)((name * table->scatter >> 32) * table->count >> 32);
+    size_t at = (size_t)((name >> 32) * table->count >> 32);
 
     while (table->entries[at].name && table->entries[at].name != name)
         at = at + 1 < table->count ? at + 1 : 0;
@@ -278,9 +277,6 @@ int git_index_read(const struct git_index_source *source, struct git_index *ret)
         return result;
     }
 
-    /* A multiplier that the index's author cannot know keeps the names from being crowded together. */
-    (void)!getrandom(&ret->scatter, sizeof(ret->scatter), GRND_NONBLOCK);
-    ret->scatter |= 1;
     ret->count = (reader.files.count + folders.count) * 4 / 3 + 1;
     ret->entries = xcalloc(ret->count, sizeof(*ret->entries));
     for (size_t i = 0; i < reader.files.count; i++)

@@ -1,6 +1,6 @@
 /*
  * Git's index, versions 2 to 4, split and sparse ones included, read as hostile input. It is streamed, and only 16
- * bytes are kept for each file and folder: a hash of its name and the start of its object's id.
+ * bytes are kept for each file and folder: a keyed hash of its name and the start of its object's id.
  */
 #pragma once
 
@@ -15,8 +15,7 @@ struct git_index_entry;
 
 struct git_index {
     struct git_index_entry *entries;
-    size_t count;
-    uint64_t scatter; /* Once read, `entries` is a hash table, with free places. */
+    size_t count; /* Once read, `entries` is a hash table, with free places. */
 };
 
 struct git_index_source {
