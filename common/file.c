@@ -66,6 +66,36 @@ int file_read_at(int dir, const char *path, int flags, size_t limit, struct buf 
     return (uint64_t)st.st_size > limit ? -EFBIG : fd_read_all(fd, limit, into);
 }
 
+/* Where root cannot give files away, they stay its own. */
+static void give_to_owner_of(int folder, int fd)
+{
+    struct stat st;
+
+    if (geteuid() == 0 && fstatat(folder, "", &st, AT_EMPTY_PATH) == 0 && st.st_uid != 0)
+        (void)!fchownat(fd, "", st.st_uid, st.st_gid, AT_EMPTY_PATH);
+}
+
+static int open_parent(const char *path)
+{
+    AUTO_FREE char *parent = path_parent(path);
+
+    return or_errno(open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC));
+}
+
+int file_open_own(const char *path, int flags)
+{
+    flags |= O_NOFOLLOW | O_CLOEXEC;
+    int fd = or_errno(open(path, flags));
+    if (fd != -ENOENT)
+        return fd;
+
+    AUTO_CLOSE int folder = open_parent(path);
+    fd = folder < 0 ? folder : or_errno(openat(folder, path_base(path), flags | O_CREAT | O_EXCL, 0600));
+    if (fd >= 0)
+        give_to_owner_of(folder, fd);
+    return fd == -EEXIST ? or_errno(open(path, flags)) : fd;
+}
+
 int file_replace_at(int dir, const char *name, mode_t mode, const void *bytes, size_t length, bool durable)
 {
     unsigned long long tag;
@@ -78,6 +108,7 @@ int file_replace_at(int dir, const char *name, mode_t mode, const void *bytes, s
     if (fd < 0)
         return -errno;
 
+    give_to_owner_of(dir, fd);
     int result = fd_write_all(fd, bytes, length);
     if (result == 0 && durable)
         result = or_errno(fsync(fd));
@@ -88,18 +119,28 @@ int file_replace_at(int dir, const char *name, mode_t mode, const void *bytes, s
     return result;
 }
 
+static int folder_make(const char *path, mode_t mode)
+{
+    if (mkdir(path, mode) < 0)
+        return errno == EEXIST ? 0 : -errno;
+    if (geteuid() != 0)
+        return 0;
+
+    AUTO_CLOSE int parent = open_parent(path);
+    AUTO_CLOSE int fd = openat(parent, path_base(path), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    give_to_owner_of(parent, fd);
+    return 0;
+}
+
 int folder_make_all(const char *path, mode_t mode)
 {
-    if (mkdir(path, mode) == 0 || errno == EEXIST)
-        return 0;
-    if (errno != ENOENT)
-        return -errno;
+    int result = folder_make(path, mode);
 
-    AUTO_FREE char *parent = path_parent(path);
-    int result = str_eq(parent, path) ? -ENOENT : folder_make_all(parent, mode);
-    if (result < 0)
+    if (result != -ENOENT)
         return result;
-    return mkdir(path, mode) == 0 || errno == EEXIST ? 0 : -errno;
+    AUTO_FREE char *parent = path_parent(path);
+    result = str_eq(parent, path) ? -ENOENT : folder_make_all(parent, mode);
+    return result < 0 ? result : folder_make(path, mode);
 }
 
 struct fd_path fd_path(int fd)

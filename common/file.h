@@ -20,7 +20,13 @@ int file_read_at(int dir, const char *path, int flags, size_t limit, struct buf 
 /* Puts a new file in the place of `name` in `dir`, all at once. With `durable` it is on disk before it is in place. */
 int file_replace_at(int dir, const char *name, mode_t mode, const void *bytes, size_t length, bool durable);
 
+/*
+ * What root makes with the next two, or with file_replace_at(), goes to the owner of the folder that it is made in. So
+ * a run as root with a user's HOME leaves nothing there that the user cannot open.
+ */
 int folder_make_all(const char *path, mode_t mode);
+/* Opens a private file of pegg-run's, making it if need be. Never follows a link in the last place. */
+int file_open_own(const char *path, int flags);
 
 /* Opens the object behind a descriptor of ours, O_PATH or not, anew. Close-on-exec is added to `flags`. */
 int fd_reopen(int fd, int flags);

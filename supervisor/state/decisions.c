@@ -144,8 +144,8 @@ static int take_lock(const char *pegg_home)
 
     if (result < 0)
         return result;
-    AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
-    result = fd < 0 ? -errno : store_lock(fd);
+    AUTO_CLOSE int fd = file_open_own(path, O_RDWR);
+    result = fd < 0 ? fd : store_lock(fd);
     return result < 0 ? result : fd_take(&fd);
 }
 

@@ -87,7 +87,7 @@ static int open_in_home(const struct names_lock *lock)
     AUTO_FREE char *path = path_join(lock->folder, "names");
     int result = folder_make_all(lock->folder, 0700);
 
-    return result < 0 ? result : or_errno(open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
+    return result < 0 ? result : file_open_own(path, O_RDWR);
 }
 
 /* No run may make a name that starts so, but another user could have. */

@@ -108,3 +108,23 @@ Test(later_runs, find_no_credential_store_under_another_name)
     expect_denial(run, ".config");
     expect_file(run, "@home@/.config/gh/hosts.yml", CANARY);
 }
+
+Test(later_runs, work_after_one_as_root_with_the_users_home)
+{
+    if (geteuid() != 0)
+        cr_skip_test("not root");
+    struct world *user = world_new(VARIANT_USER);
+    const char *as_root = "cd @ws@; export HOME=@home@; @pegg-run@ trust; @pegg-run@ -- sh -c 'echo a >a.log; "
+                          "echo >lib/.gitignore; : >\"$XDG_CACHE_HOME/made\"' || true";
+
+    project_furnish(user);
+    world_hand_over(user);
+    /* Not by the harness, which would give the files to the one who runs. */
+    cr_assert_eq(system(world_expand(user, test_keep(xformat("{ %s; } >/dev/null 2>&1 </dev/null", as_root)))), 0);
+    cr_expect(world_exists(user, "@home@/.pegg/state/v1/pins"));
+    cr_expect_eq(system(world_expand(user, "! find @home@ ! -type l -uid 0 | grep .")), 0);
+
+    const struct run *run = RUN(user, .shell = "echo b >b.log; cat b.log lib/local");
+    expect_out(run, "b\n");
+    expect_denial(run, "an earlier lib/.gitignore");
+}
