@@ -5,6 +5,7 @@
 
 #include "broker/git_files.h"
 #include "common/file.h"
+#include "workspace/hidden_changes.h"
 
 bool change_lends_identity(mode_t old, mode_t mode)
 {
@@ -26,6 +27,8 @@ int change_end(struct request *request, enum file_op op, const struct target *ta
 {
     if (result >= 0)
         workspace_did_change(request->broker->session->workspace, &request->caller, op, target, to);
+    else
+        workspace_did_not_change(request->broker->session->workspace, target, to);
     return result;
 }
 

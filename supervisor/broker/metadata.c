@@ -54,7 +54,8 @@ static int change(struct request *request, enum file_op op, const struct resolve
     int result = request_allow(request, op, &file->target);
     if (result == 0)
         result = change_begin(request, op, &file->target, NULL);
-    return result < 0 ? result : change_end(request, op, &file->target, NULL, apply(request, &file->target));
+    /* Unlike the other writes, truncate() leaves no descriptor open. */
+    return result < 0 ? result : change_end(request, FILE_METADATA, &file->target, NULL, apply(request, &file->target));
 }
 
 int op_truncate(struct request *request)

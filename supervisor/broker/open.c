@@ -11,6 +11,7 @@
 #include "common/file.h"
 #include "proc/ptys.h"
 #include "proc/tree.h"
+#include "workspace/hidden_changes.h"
 
 #define O_UNNAMED (O_TMPFILE & ~O_DIRECTORY)
 
@@ -97,8 +98,15 @@ static bool descriptor_allows(const struct resolved *file, int flags)
 /* /dev/stdin, say: what a descriptor of the run's gives already needs no verdict, wherever its file lies. */
 static int open_again(struct request *request, const struct resolved *file)
 {
-    int fd = open_object(request, &file->target);
+    struct workspace *workspace = request->broker->session->workspace;
+    bool is_change = writes(request->flags) && S_ISREG(file->target.st.st_mode);
+    int fd = is_change ? workspace_will_reopen(workspace, &file->target) : 0;
 
+    if (fd < 0)
+        return fd;
+    fd = open_object(request, &file->target);
+    if (is_change)
+        workspace_did_reopen(workspace, &file->target, fd >= 0);
     return fd == -EACCES && !request->is_outside ? OUTCOME_OUTSIDE : fd;
 }
 

@@ -14,7 +14,7 @@ enum made_mark {
 };
 
 struct made_facts {
-    unsigned marks; /* None if the file changed after the runs that worked on it had ended. */
+    unsigned marks; /* None if the file has been changed by anything but a run. */
     bool by_this_run;
     unsigned links; /* How many names it had when runs last accounted for all of them; 0 if it has changed since. */
 };
@@ -42,10 +42,31 @@ void made_free(struct made *made);
 /* About the object behind `fd`, whose inode number is `inode`. */
 struct made_facts made_get(struct made *made, int fd, uint64_t inode);
 
-/* Call before this run changes a file, so that its marks outlast the change. */
-void made_renew(struct made *made, int fd, uint64_t inode);
+/* A file that is not a folder, as this run is about to change it. */
+struct made_file {
+    int fd;
+    const struct stat *st;
+    const char *path;
+};
 
-void made_amend(struct made *made, const struct identity *file, struct made_change change);
+enum made_use {
+    MADE_TO_CHANGE,
+    MADE_TO_OPEN,  /* For writing. */
+    MADE_TO_ADOPT, /* It comes from a temp folder, where it may have been opened. */
+};
+
+/*
+ * Bracket each change by this run, so that the file's marks outlast it. If the first fails, refuse the change. The
+ * second comes after a failed change too, with the path that the file then has.
+ */
+int made_begin(struct made *made, struct made_file file, enum made_use use);
+void made_end(struct made *made, uint64_t inode, const char *path, bool has_opened);
+
+/* Records the file that this run has just created at `path`, and holds open if it is a regular one. */
+void made_create(struct made *made, const struct identity *file, const char *path, unsigned marks);
+
+/* If a record cannot be changed so as to take a right away, all records are dropped. */
+int made_amend(struct made *made, const struct identity *file, struct made_change change);
 void made_forget(struct made *made, uint64_t inode);
 
 /*

@@ -5,7 +5,8 @@
 
 #include "common/map.h"
 
-#define FORMAT "pegg-run made 1"
+#define FORMAT "pegg-run made 2"
+#define FORMAT_1 "pegg-run made 1"
 #define RECORDS_START 8192
 #define BUCKET_RECORDS 16
 #define FIRST_BUCKETS 128
@@ -20,7 +21,14 @@ _Static_assert(FIRST_BUCKETS % MADE_LANES == 0, "a bucket must lie in one lane")
 /* Unlike a place that was never used, it does not end a search. */
 static const struct made_record tombstone = { .until = 1 };
 
-uint64_t made_table_name_key(uint64_t folder, const char *name)
+uint64_t made_table_name_key(struct hash_key key, uint64_t folder, const char *name)
+{
+    uint64_t parts[] = { folder, hash_keyed(key, name, strlen(name)) };
+
+    return hash_keyed(key, parts, sizeof(parts)) | MADE_NAME_KEY_BIT;
+}
+
+uint64_t made_table_old_name_key(uint64_t folder, const char *name)
 {
     uint64_t parts[] = { folder, hash_bytes(name, strlen(name)) };
 
@@ -55,7 +63,9 @@ int made_table_read_header(int fd, struct made_header *ret)
 
     if (got < 0)
         return got;
-    return memcmp(ret->format, FORMAT, sizeof(FORMAT)) == 0 && !ret->workspace[PATH_MAX - 1] ? 0 : -EBADMSG;
+    bool is_known =
+        memcmp(ret->format, FORMAT, sizeof(FORMAT)) == 0 || memcmp(ret->format, FORMAT_1, sizeof(FORMAT_1)) == 0;
+    return is_known && !ret->workspace[PATH_MAX - 1] ? 0 : -EBADMSG;
 }
 
 int made_table_write_header(int fd, const struct made_header *header)
@@ -63,17 +73,32 @@ int made_table_write_header(int fd, const struct made_header *header)
     return write_at(fd, header, sizeof(*header), 0);
 }
 
+/* The slots are left alone, since live runs write theirs with no lock. */
+int made_table_upgrade(int fd, struct made_header *header)
+{
+    if (memcmp(header->format, FORMAT, sizeof(FORMAT)) == 0)
+        return 0;
+    header->key = hash_key_new();
+    int result = write_at(fd, &header->key, sizeof(header->key), offsetof(struct made_header, key));
+    return result < 0 ? result : write_at(fd, FORMAT, sizeof(FORMAT), 0);
+}
+
+int made_table_drop_records(int fd)
+{
+    return or_errno(ftruncate(fd, sizeof(struct made_header)));
+}
+
 int made_table_reset(int fd, const char *workspace)
 {
-    struct made_header header = { .format = FORMAT };
+    struct made_header header = { .format = FORMAT, .key = hash_key_new() };
 
     snprintf(header.workspace, sizeof(header.workspace), "%s", workspace);
     return ftruncate(fd, 0) < 0 ? -errno : made_table_write_header(fd, &header);
 }
 
-int made_table_read_slots(int fd, struct made_slot ret[MADE_MAX_RUNS])
+int made_table_read_slots(int fd, struct made_slot ret[MADE_SLOTS])
 {
-    int got = read_at(fd, ret, MADE_MAX_RUNS * sizeof(*ret), offsetof(struct made_header, slots));
+    int got = read_at(fd, ret, MADE_SLOTS * sizeof(*ret), offsetof(struct made_header, slots));
 
     return got < 0 ? got : 0;
 }
@@ -101,7 +126,7 @@ unsigned made_table_lane(uint64_t inode)
 /* The bytes before these are held by the runs in the slots. */
 static int set_lanes(int fd, short type, unsigned first, unsigned count)
 {
-    struct flock range = { .l_type = type, .l_start = MADE_MAX_RUNS + first, .l_len = count };
+    struct flock range = { .l_type = type, .l_start = MADE_SLOTS + first, .l_len = count };
 
     return or_errno(TEMP_FAILURE_RETRY(fcntl(fd, F_OFD_SETLKW, &range)));
 }

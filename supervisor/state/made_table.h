@@ -8,16 +8,18 @@
 #include <limits.h>
 #include <sys/types.h>
 
+#include "common/hash_keyed.h"
 #include "state/mapping.h"
 
-#define MADE_MAX_RUNS 64
+/* Further runs share slots. */
+#define MADE_SLOTS 64
 /* The searches for inodes of different lanes share no place in the file. */
 #define MADE_LANES 32
 
 struct made_record {
     uint64_t inode; /* 0 in a free place. */
-    uint64_t runs;  /* One bit for each slot whose run changed the file. */
-    int64_t until;  /* When the last of the runs that have given up their slots ended. */
+    uint64_t runs;  /* One bit for each slot whose run may still change the file unseen. */
+    int64_t until;  /* Changes up to this time were made by runs. */
     uint32_t birth;
     uint16_t links;
     uint8_t marks;
@@ -27,28 +29,34 @@ struct made_record {
 /* A run that has changed something. The zero value is a free slot. */
 struct made_slot {
     int64_t until;   /* When it ended; while it lives, a moment after its last change. */
-    uint64_t runner; /* Tells the run from others; 0 once it has ended. */
+    uint64_t runner; /* Tells the run from others, for its heir; 0 once it has ended. */
 };
 
 struct made_header {
     char format[16];
     uint64_t swept_records; /* How many were left when the workspace was last searched for them. */
     uint64_t tidied_size;   /* The file's size when slots were last freed. */
-    struct made_slot slots[MADE_MAX_RUNS];
+    struct made_slot slots[MADE_SLOTS];
     char workspace[PATH_MAX];
+    struct hash_key key; /* For names. Format 1 ends before it. */
 };
 
 /* A record may be about one name of a file. Its `inode` is then this key, which has a bit that inode numbers lack. */
 #define MADE_NAME_KEY_BIT (UINT64_C(1) << 63)
-uint64_t made_table_name_key(uint64_t folder, const char *name);
+uint64_t made_table_name_key(struct hash_key key, uint64_t folder, const char *name);
+/* Names cannot be had back from the keys that format 1 left, so those are still looked up. None is added. */
+uint64_t made_table_old_name_key(uint64_t folder, const char *name);
 
-/* -EBADMSG if the file is not a table in this format. */
+/* -EBADMSG if the file is not a table in a known format. */
 int made_table_read_header(int fd, struct made_header *ret);
 int made_table_write_header(int fd, const struct made_header *header);
+/* Brings a table of format 1, whose header is `header`, up to date. */
+int made_table_upgrade(int fd, struct made_header *header);
+int made_table_drop_records(int fd);
 /* Empties the file and makes it `workspace`'s. */
 int made_table_reset(int fd, const char *workspace);
 
-int made_table_read_slots(int fd, struct made_slot ret[MADE_MAX_RUNS]);
+int made_table_read_slots(int fd, struct made_slot ret[MADE_SLOTS]);
 int made_table_write_slot(int fd, unsigned index, struct made_slot slot);
 
 /* Sets `ret` up with no file. */

@@ -27,16 +27,16 @@ static void retire_runs(void *context, struct made_record *record)
 
         if (retirement->slots[index].until > record->until)
             record->until = retirement->slots[index].until;
-        if (record->creator == index + 1)
-            record->creator = 0;
     }
+    if (record->creator && (retirement->runs >> (record->creator - 1) % MADE_SLOTS & 1))
+        record->creator = 0;
     record->runs &= ~retirement->runs;
 }
 
 struct inodes {
     uint64_t *numbers;
     size_t count;
-    bool with_names;
+    const struct hash_key *key; /* NULL if no record is about a name. */
 };
 
 static void add_number(struct inodes *inodes, uint64_t number)
@@ -51,8 +51,10 @@ static int collect_inode(void *context, int folder, const struct dirent *entry)
     struct stat st;
 
     add_number(inodes, entry->d_ino);
-    if (inodes->with_names && fstat(folder, &st) == 0)
-        add_number(inodes, made_table_name_key(st.st_ino, entry->d_name));
+    if (inodes->key && fstat(folder, &st) == 0) {
+        add_number(inodes, made_table_name_key(*inodes->key, st.st_ino, entry->d_name));
+        add_number(inodes, made_table_old_name_key(st.st_ino, entry->d_name));
+    }
     /* What a folder that cannot be read holds is forgotten, which only takes rights away. */
     if (entry->d_type == DT_DIR)
         folder_visit(folder, entry->d_name, collect_inode, inodes);
@@ -70,14 +72,15 @@ static void drop_if_gone(void *context, struct made_record *record)
 {
     const struct inodes *inodes = context;
 
-    if (!record->runs && !bsearch(&record->inode, inodes->numbers, inodes->count, sizeof(uint64_t), compare_inodes))
+    if (!record->runs && !record->creator &&
+        !bsearch(&record->inode, inodes->numbers, inodes->count, sizeof(uint64_t), compare_inodes))
         *record = (struct made_record){ 0 };
 }
 
 /* Forgets the files that were removed outside any run. Returns how many records are left. */
-static int64_t sweep(int fd, const char *workspace, bool with_names)
+static int64_t sweep(int fd, const char *workspace, const struct hash_key *key)
 {
-    struct inodes inodes = { .numbers = array_grow(NULL, 0, sizeof(uint64_t)), .with_names = with_names };
+    struct inodes inodes = { .numbers = array_grow(NULL, 0, sizeof(uint64_t)), .key = key };
     int64_t result = folder_visit(AT_FDCWD, workspace, collect_inode, &inodes);
 
     if (result == 0) {
@@ -93,17 +96,17 @@ static int tidy(int fd, struct made_header *header, uint64_t size)
 {
     struct retirement retirement = { .slots = header->slots };
 
-    for (unsigned i = 0; i < MADE_MAX_RUNS; i++)
+    for (unsigned i = 0; i < MADE_SLOTS; i++)
         if (!store_is_held(fd, i, true))
             retirement.runs |= UINT64_C(1) << i;
     int64_t left = made_table_edit_all(fd, retire_runs, &retirement);
     if (left < 0)
         return (int)left;
     if ((uint64_t)left > 2 * header->swept_records + SMALL_TABLE_RECORDS &&
-        (left = sweep(fd, header->workspace, retirement.saw_names)) >= 0)
+        (left = sweep(fd, header->workspace, retirement.saw_names ? &header->key : NULL)) >= 0)
         header->swept_records = (uint64_t)left;
     header->tidied_size = size;
-    for (unsigned i = 0; i < MADE_MAX_RUNS; i++)
+    for (unsigned i = 0; i < MADE_SLOTS; i++)
         if (retirement.runs >> i & 1)
             header->slots[i] = (struct made_slot){ 0 };
     return made_table_write_header(fd, header);
@@ -111,7 +114,7 @@ static int tidy(int fd, struct made_header *header, uint64_t size)
 
 static int free_slot(const struct made_header *header)
 {
-    for (int i = 0; i < MADE_MAX_RUNS; i++)
+    for (int i = 0; i < MADE_SLOTS; i++)
         if (!header->slots[i].until)
             return i;
     return -EUSERS;
@@ -130,9 +133,10 @@ int made_claim_slot(int fd, uint64_t runner)
         return result;
 
     int slot = free_slot(&header);
-    if (slot < 0)
-        return slot;
-    if ((result = store_hold(fd, (uint64_t)slot)) == 0)
+    bool is_shared = slot < 0;
+    if (is_shared)
+        slot = (int)(runner % MADE_SLOTS);
+    if ((result = store_hold(fd, (uint64_t)slot)) == 0 && !is_shared)
         result = made_table_write_slot(fd, (unsigned)slot, (struct made_slot){ .until = 1, .runner = runner });
     return result < 0 ? result : slot;
 }

@@ -1,16 +1,16 @@
 #include "state/pin_file.h"
 
-#include <inttypes.h>
-
 #include "common/map.h"
 #include "common/text.h"
 
-#define FORMAT "pegg-run pin 1\n"
+#define FORMAT "pegg-run pin 2\n"
+#define FORMAT_1 "pegg-run pin 1\n"
 
 void pin_free(struct pin *pin)
 {
     for (size_t i = 0; i < PIN_MAX_VERSIONS; i++)
         buf_free(&pin->versions[i]);
+    buf_free(&pin->left);
     free(pin->path);
     *pin = (struct pin){ 0 };
 }
@@ -44,10 +44,12 @@ int pin_parse(const struct buf *text, struct pin *ret)
     AUTO_BUF struct buf path = { 0 };
     uint64_t sealed, count;
 
-    if (!str_starts(buf_str(text), FORMAT))
+    ret->is_format_1 = str_starts(buf_str(text), FORMAT_1);
+    if (!ret->is_format_1 && !str_starts(buf_str(text), FORMAT))
         return -EBADMSG;
     const char *at = text->data + strlen(FORMAT), *end = text->data + text->length;
-    if (!take_bytes(&at, end, &path) || !take_number(&at, &sealed) || !take_number(&at, &ret->left) ||
+    if (!take_bytes(&at, end, &path) || !take_number(&at, &sealed) ||
+        !(ret->is_format_1 ? take_number(&at, &ret->left_hash) : take_bytes(&at, end, &ret->left)) ||
         !take_number(&at, &count) || count > PIN_MAX_VERSIONS)
         return -EBADMSG;
     ret->path = buf_take(&path);
@@ -58,15 +60,39 @@ int pin_parse(const struct buf *text, struct pin *ret)
     return 0;
 }
 
+static void add_bytes(struct buf *out, const struct buf *bytes)
+{
+    buf_format(out, "%zu\n", bytes->length);
+    buf_add(out, buf_str(bytes), bytes->length);
+    buf_add_char(out, '\n');
+}
+
 void pin_format(const struct pin *pin, struct buf *out)
 {
-    buf_format(out, FORMAT "%zu\n%s\n%d\n%" PRIu64 "\n%zu\n", strlen(pin->path), pin->path, pin->sealed, pin->left,
-               pin->count);
-    for (size_t i = 0; i < pin->count; i++) {
-        buf_format(out, "%zu\n", pin->versions[i].length);
-        buf_add(out, buf_str(&pin->versions[i]), pin->versions[i].length);
-        buf_add_char(out, '\n');
-    }
+    buf_format(out, FORMAT "%zu\n%s\n%d\n", strlen(pin->path), pin->path, pin->sealed);
+    add_bytes(out, &pin->left);
+    buf_format(out, "%zu\n", pin->count);
+    for (size_t i = 0; i < pin->count; i++)
+        add_bytes(out, &pin->versions[i]);
+}
+
+static bool is_same(const struct buf *a, const struct buf *b)
+{
+    return a->length == b->length && memcmp(buf_str(a), buf_str(b), a->length) == 0;
+}
+
+void pin_seal(struct pin *pin, const struct buf *content)
+{
+    pin->sealed = true;
+    pin->is_format_1 = false;
+    buf_free(&pin->left);
+    buf_add(&pin->left, buf_str(content), content->length);
+}
+
+bool pin_was_left(const struct pin *pin, const struct buf *content)
+{
+    return pin->is_format_1 ? pin->left_hash == hash_bytes(buf_str(content), content->length)
+                            : is_same(&pin->left, content);
 }
 
 /* Steps `*line` and `*length` to the next line of `text`; start with NULL. */
@@ -115,8 +141,7 @@ static size_t count_copies(const struct pin *pin, const struct buf *content)
     size_t copies = 0;
 
     for (size_t i = 0; i < pin->count; i++)
-        copies += pin->versions[i].length == content->length &&
-                  memcmp(buf_str(&pin->versions[i]), buf_str(content), content->length) == 0;
+        copies += is_same(&pin->versions[i], content);
     return copies;
 }
 

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
@@ -62,11 +61,7 @@ static int read_ignore_file(const char *path, struct buf *into)
     return result == -ENOENT ? 0 : result;
 }
 
-static uint64_t hash_content(const struct buf *content)
-{
-    return hash_bytes(buf_str(content), content->length);
-}
-
+/* Two paths can be made to share a token, so a pin counts only for the path that is written in it. */
 static uint64_t token_of(const char *path)
 {
     return hash_bytes(path, strlen(path));
@@ -113,12 +108,33 @@ static int load(int folder, const char *name, struct pin *ret)
     return result < 0 ? result : pin_parse(&text, ret);
 }
 
+/* -EEXIST if the name that the pin of `path` would have is another path's. */
+static int load_by_path(int folder, const char *path, const struct pin_names *names, struct pin *ret)
+{
+    int result = load(folder, names->by_path, ret);
+
+    if (result < 0 || str_eq(ret->path, path))
+        return result;
+    pin_free(ret);
+    return -EEXIST;
+}
+
+static bool is_name_taken(int folder, const char *path, const struct pin_names *names)
+{
+    AUTO(pin_free) struct pin pin = { 0 };
+    int result = load_by_path(folder, path, names, &pin);
+
+    return result < 0 && result != -ENOENT;
+}
+
 static int save(int folder, const struct pin *pin)
 {
     AUTO_BUF struct buf text = { 0 };
     struct pin_names names = names_of(pin->path);
     static atomic_bool cleared;
 
+    if (is_name_taken(folder, pin->path, &names))
+        return -EEXIST;
     if (!atomic_exchange(&cleared, true))
         folder_clear_leftovers(folder);
     pin_format(pin, &text);
@@ -134,17 +150,9 @@ static void discard(int folder, const char *path)
 {
     struct pin_names names = names_of(path);
 
-    unlinkat(folder, names.by_path, 0);
+    if (!is_name_taken(folder, path, &names))
+        unlinkat(folder, names.by_path, 0);
     unlinkat(folder, names.by_folder, 0);
-}
-
-/* Another run may have opened the file before it had this name. The kernel grants a read lease only without writers. */
-static bool is_open_for_writing(const char *path)
-{
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-
-    /* A broken lease sends a signal: choose one that does nothing. */
-    return fd >= 0 && fcntl(fd, F_SETSIG, SIGURG) == 0 && fcntl(fd, F_SETLEASE, F_RDLCK) < 0 && errno == EAGAIN;
 }
 
 /*
@@ -154,29 +162,29 @@ static bool is_open_for_writing(const char *path)
 static int settle(int folder, const char *path, struct buf *content, struct pin *pin)
 {
     struct pin_names names = names_of(path);
-    int result = load(folder, names.by_path, pin);
+    int result = load_by_path(folder, path, &names, pin);
 
-    if (result == -ENOENT)
+    if (result == -ENOENT || result == -EEXIST)
         result = load(folder, names.by_folder, pin);
     if (result < 0 && result != -ENOENT)
         return result;
-    bool can_seal =
-        pin->count && !pin->sealed && !store_is_held(folder, token_of(path), true) && !is_open_for_writing(path);
+    /* Another run may have opened the file before it had this name. */
+    bool can_seal = pin->count && !pin->sealed && !store_is_held(folder, token_of(path), true) &&
+                    store_find_writers(path, O_NOFOLLOW) != WRITERS_SOME;
     if ((result = read_ignore_file(path, content)) < 0 || !pin->count)
         return result;
 
     bool has_moved = !str_eq(pin->path, path);
     free(pin->path);
     pin->path = xstrdup(path);
-    if (can_seal) {
-        pin->sealed = true;
-        pin->left = hash_content(content);
-    }
+    bool is_sealed_anew = can_seal || (pin->sealed && pin->is_format_1 && pin_was_left(pin, content));
+    if (is_sealed_anew)
+        pin_seal(pin, content);
     /* Where the state is read-only these fail, and the same is worked out again next time. */
-    if (pin->sealed && (pin->left != hash_content(content) || !pin_differs(pin, content))) {
+    if (pin->sealed && (!pin_was_left(pin, content) || !pin_differs(pin, content))) {
         discard(folder, path);
         pin_free(pin);
-    } else if (can_seal || has_moved) {
+    } else if (is_sealed_anew || has_moved) {
         save(folder, pin);
     }
     return 0;
@@ -292,6 +300,7 @@ static int keep(void *context)
     if (!pin.path)
         pin.path = xstrdup(errand->path);
     pin.sealed = false;
+    buf_free(&pin.left);
     pin_add(&pin, &content);
     return save(folder, &pin);
 }

@@ -1,10 +1,16 @@
 #include "state/store.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <signal.h>
 #include <stdalign.h>
 #include <sys/file.h>
+#include <sys/statfs.h>
 
 #include "common/map.h"
+
+/* The type of FUSE's file handles, and of some of XFS's. */
+#define HANDLE_INO64_GEN 0x81
 
 char *store_folder(const struct config *config, const char *kind)
 {
@@ -33,11 +39,48 @@ int store_hold(int fd, uint64_t token)
     return or_errno(fcntl(fd, F_OFD_SETLK, &range));
 }
 
+void store_release(int fd, uint64_t token)
+{
+    struct flock range = token_range(F_UNLCK, token);
+
+    fcntl(fd, F_OFD_SETLK, &range);
+}
+
 bool store_is_held(int fd, uint64_t token, bool otherwise)
 {
     struct flock range = token_range(F_WRLCK, token);
 
     return fcntl(fd, F_OFD_GETLK, &range) < 0 ? otherwise : range.l_type != F_UNLCK;
+}
+
+/* The kernel grants a read lease only without writers. A broken one sends a signal: choose one that does nothing. */
+enum writers store_find_writers(const char *path, int flags)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC | flags);
+    struct statfs filesystem;
+
+    if (fd < 0 || fcntl(fd, F_SETSIG, SIGURG) < 0)
+        return WRITERS_UNKNOWN;
+    if (fcntl(fd, F_SETLEASE, F_RDLCK) == 0)
+        return WRITERS_NONE;
+    if (errno != EAGAIN || fstatfs(fd, &filesystem) < 0)
+        return WRITERS_UNKNOWN;
+    /* These refuse in the same words whenever their server has given no lease. */
+    uint32_t type = (uint32_t)filesystem.f_type;
+    return type == NFS_SUPER_MAGIC || type == CIFS_SUPER_MAGIC || type == SMB2_SUPER_MAGIC ? WRITERS_UNKNOWN
+                                                                                           : WRITERS_SOME;
+}
+
+/* FUSE's handles hold a number that lasts only while the kernel has the file cached, and on bindfs only under one name.
+ */
+static bool is_lasting(int dir, const char *name, const struct file_handle *handle)
+{
+    struct statfs filesystem;
+
+    if (handle->handle_type != HANDLE_INO64_GEN)
+        return true;
+    AUTO_CLOSE int fd = name[0] ? openat(dir, name, O_PATH | O_NOFOLLOW | O_CLOEXEC) : -1;
+    return fstatfs(name[0] ? fd : dir, &filesystem) < 0 || filesystem.f_type != FUSE_SUPER_MAGIC;
 }
 
 static int64_t statx_ns(struct statx_timestamp time)
@@ -47,7 +90,8 @@ static int64_t statx_ns(struct statx_timestamp time)
 
 /*
  * ext4 reuses an inode number at once, and birth times move only with the clock's tick. A file handle holds the
- * inode's generation, which is exact; overlayfs and some containers give none.
+ * inode's generation, which is exact; overlayfs and some containers give none. The kernel chooses all that is hashed
+ * here, so a run cannot aim at a collision.
  */
 static uint32_t birth_of(int dir, const char *name, const struct statx *st)
 {
@@ -57,7 +101,7 @@ static uint32_t birth_of(int dir, const char *name, const struct statx *st)
     int mount;
 
     handle->handle_bytes = MAX_HANDLE_SZ;
-    if (name_to_handle_at(dir, name, handle, &mount, AT_EMPTY_PATH) == 0)
+    if (name_to_handle_at(dir, name, handle, &mount, AT_EMPTY_PATH) == 0 && is_lasting(dir, name, handle))
         return (uint32_t)(hash_bytes(handle->f_handle, handle->handle_bytes) ^ hash_bytes(&born, sizeof(born)));
     return (uint32_t)(born ? hash_bytes(&born, sizeof(born)) : st->stx_dev_major << 20 ^ st->stx_dev_minor);
 }
@@ -75,6 +119,7 @@ int identity_at(int dir, const char *name, struct identity *ret)
         .links = st.stx_nlink,
         .changed = statx_ns(st.stx_ctime),
         .is_folder = S_ISDIR(st.stx_mode),
+        .is_regular = S_ISREG(st.stx_mode),
     };
     return 0;
 }

@@ -18,8 +18,18 @@ void store_unlock(int fd);
 
 /* Shows other runs that this one is alive and uses `token`, until `fd` is closed: a kill does that too. */
 int store_hold(int fd, uint64_t token);
+void store_release(int fd, uint64_t token);
 /* Whether anyone holds `token` through another open of the file. In doubt, `otherwise`. */
 bool store_is_held(int fd, uint64_t token, bool otherwise);
+
+enum writers {
+    WRITERS_UNKNOWN, /* The file is another user's, say, or its filesystem has no leases. */
+    WRITERS_NONE,
+    WRITERS_SOME,
+};
+
+/* Whether any process has the regular file open for writing. `flags` are added to those that it is opened with. */
+enum writers store_find_writers(const char *path, int flags);
 
 /* A file, wherever it is moved. */
 struct identity {
@@ -28,6 +38,7 @@ struct identity {
     uint32_t links;
     int64_t changed; /* In nanoseconds. */
     bool is_folder;
+    bool is_regular;
 };
 
 /* Of `name` in `dir`, never following a link; of `dir` itself if `name` is empty. */

@@ -1,4 +1,6 @@
 /* Keeps the record of what the run does to files, so that what is the user's stays so. */
+#include "workspace/hidden_changes.h"
+
 #include <fcntl.h>
 
 #include "common/folder.h"
@@ -79,11 +81,11 @@ static bool is_temporary(struct workspace *workspace, enum file_op op, const str
     return (target->st.st_nlink == 1 || S_ISDIR(target->st.st_mode)) && is_scratch(workspace, op, target);
 }
 
-/* Another thread can move the user's file onto a name between its making and our look at it. */
-static void record_new(struct workspace *workspace, const struct identity *file, unsigned marks)
+static void record_adopted(struct workspace *workspace, const struct identity *file)
 {
     if (!users_moved_has(workspace, file))
-        made_amend(workspace->made, file, (struct made_change){ .is_new = true, .add_marks = MADE_CONTENT | marks });
+        made_amend(workspace->made, file,
+                   (struct made_change){ .is_new = true, .add_marks = MADE_CONTENT | MADE_NAME });
 }
 
 static int adopt_entry(void *context, int folder, const struct dirent *entry)
@@ -91,7 +93,7 @@ static int adopt_entry(void *context, int folder, const struct dirent *entry)
     struct identity file;
 
     if (identity_at(folder, entry->d_name, &file) == 0 && (file.is_folder || file.links == 1))
-        record_new(context, &file, MADE_NAME);
+        record_adopted(context, &file);
     if (entry->d_type == DT_DIR)
         folder_visit(folder, entry->d_name, adopt_entry, context);
     return 0;
@@ -110,7 +112,7 @@ static void adopt(struct workspace *workspace, const struct target *from, const 
     if (fstat(to->parent, &folder) < 0 || (S_ISDIR(from->st.st_mode) && folder.st_dev != from->st.st_dev) ||
         identity_at(from->fd, "", &file) < 0)
         return;
-    record_new(workspace, &file, MADE_NAME);
+    record_adopted(workspace, &file);
     if (file.is_folder && temp && path_within(from->path, temp))
         folder_visit(from->fd, ".", adopt_entry, workspace);
 }
@@ -123,15 +125,14 @@ static bool is_users_by_name(struct workspace *workspace, const struct target *t
     return subject_open(workspace, &nobody, target, &subject) < 0 || !subject_is_disposable(&subject);
 }
 
-static void note_moving(struct workspace *workspace, enum file_op op, const struct target *from,
-                        const struct target *to)
+static int note_moving(struct workspace *workspace, enum file_op op, const struct target *from, const struct target *to)
 {
     struct identity file;
 
     if (is_temporary(workspace, op, from)) {
         if (op == FILE_LINK_FROM || !is_scratch(workspace, arrival_op(to), to))
             adopt(workspace, from, to);
-        return;
+        return 0;
     }
     /* An only name is the user's, and stays so when a second is added. */
     if (op == FILE_LINK_FROM && from->st.st_nlink == 1)
@@ -139,12 +140,13 @@ static void note_moving(struct workspace *workspace, enum file_op op, const stru
     unsigned marks = made_get(workspace->made, from->fd, from->st.st_ino).marks;
 
     if ((marks & MADE_NAME) && !(op == FILE_MOVE_AWAY && (marks & MADE_BY_GIT) && is_users_by_name(workspace, from)))
-        return;
-    if (identity_at(from->fd, "", &file) < 0)
-        return;
-    if (marks & MADE_NAME)
-        made_amend(workspace->made, &file, (struct made_change){ .drop_marks = MADE_NAME });
-    users_moved_add(workspace, &file, op, from, to);
+        return 0;
+    int result = identity_at(from->fd, "", &file);
+    if (result == 0 && (marks & MADE_NAME))
+        result = made_amend(workspace->made, &file, (struct made_change){ .drop_marks = MADE_NAME });
+    if (result == 0)
+        users_moved_add(workspace, &file, op, from, to);
+    return result;
 }
 
 /* Whether it is ignored, yet any run may read it as it stands. */
@@ -165,10 +167,53 @@ static void keep_in_view(struct workspace *workspace, const struct target *targe
         made_amend(workspace->made, &file, (struct made_change){ .add_marks = MADE_CONTENT });
 }
 
-static void renew(struct workspace *workspace, const struct target *target)
+/* What becomes of a file that takes the place of `old`: in the place of the user's, it is the user's. */
+static struct made_change succession(struct workspace *workspace, const struct target *old)
 {
-    if (target_exists(target) && !S_ISDIR(target->st.st_mode))
-        made_renew(workspace->made, target->fd, target->st.st_ino);
+    struct subject subject;
+
+    if (!target_exists(old) || is_scratch(workspace, FILE_REPLACE, old))
+        return (struct made_change){ 0 };
+    if (subject_open(workspace, &nobody, old, &subject) < 0)
+        return (struct made_change){ .drop_marks = MADE_ALL_MARKS };
+    if (subject_is_disposable(&subject))
+        return (struct made_change){ 0 };
+    return (struct made_change){ .drop_marks = is_ignored_but_known(&subject) ? MADE_NAME : MADE_ALL_MARKS };
+}
+
+/*
+ * That, for this thread's last two moves, of which an exchange is made. It is found beforehand, since a replaced file
+ * has a new change time and on FUSE cannot be looked at at all.
+ */
+static _Thread_local struct made_change last_succession, earlier_succession;
+
+static bool is_file(const struct target *target)
+{
+    return target && target_exists(target) && !S_ISDIR(target->st.st_mode);
+}
+
+static int begin_work(struct workspace *workspace, const struct target *target, enum made_use use)
+{
+    return is_file(target)
+               ? made_begin(workspace->made, (struct made_file){ target->fd, &target->st, target->path }, use)
+               : 0;
+}
+
+/* `name` is the one that the file has now. */
+static void end_work(struct workspace *workspace, const struct target *target, const struct target *name,
+                     bool has_opened)
+{
+    if (is_file(target))
+        made_end(workspace->made, target->st.st_ino, name->path, has_opened);
+}
+
+/* Whether the change could alter the time of a file that has a record and keeps it. */
+static bool needs_work(struct workspace *workspace, enum file_op op, const struct target *target,
+                       const struct target *to)
+{
+    if (!target_exists(target) || (op == FILE_REMOVE && target->st.st_nlink == 1))
+        return false;
+    return to || !is_temporary(workspace, op, target);
 }
 
 int workspace_will_change(struct workspace *workspace, enum file_op op, const struct target *target,
@@ -180,17 +225,38 @@ int workspace_will_change(struct workspace *workspace, enum file_op op, const st
     if (result < 0 || (to && (result = pin(workspace, arrival_op(to), to)) < 0))
         return result;
 
-    if (to) {
-        renew(workspace, to);
-        note_moving(workspace, op, target, to);
+    if (to && (result = note_moving(workspace, op, target, to)) < 0)
+        return result;
+    if (op == FILE_MOVE_AWAY) {
+        earlier_succession = last_succession;
+        last_succession = succession(workspace, to);
     }
-    if (!target_exists(target) || (op == FILE_REMOVE && target->st.st_nlink == 1) ||
-        is_temporary(workspace, op, target))
+    if (!needs_work(workspace, op, target, to))
         return 0;
-    renew(workspace, target);
-    if (op == FILE_WRITE)
+    if (op == FILE_WRITE) {
         keep_in_view(workspace, target);
-    return 0;
+        return begin_work(workspace, target, MADE_TO_OPEN);
+    }
+    result = begin_work(workspace, target, to && is_temporary(workspace, op, target) ? MADE_TO_ADOPT : MADE_TO_CHANGE);
+    if (result == 0 && is_file(to) && to->st.st_nlink > 1 && (result = begin_work(workspace, to, MADE_TO_CHANGE)) < 0)
+        end_work(workspace, target, target, false);
+    return result;
+}
+
+void workspace_did_not_change(struct workspace *workspace, const struct target *target, const struct target *to)
+{
+    end_work(workspace, target, target, false);
+    end_work(workspace, to, to, false);
+}
+
+int workspace_will_reopen(struct workspace *workspace, const struct target *target)
+{
+    return begin_work(workspace, target, MADE_TO_OPEN);
+}
+
+void workspace_did_reopen(struct workspace *workspace, const struct target *target, bool has_opened)
+{
+    end_work(workspace, target, target, has_opened);
 }
 
 /* The user's ignored folders above a new name come into view, to show that name and no other. */
@@ -230,7 +296,10 @@ static void did_create(struct workspace *workspace, const struct caller *caller,
         return;
     bool by_git = workspace->git_has_run && git_repo_is_system_git(workspace->repo, caller);
     bool is_put_back = by_git && !file.is_folder && made_vacancy_take(workspace->made, target->path);
-    record_new(workspace, &file, (by_git ? MADE_BY_GIT : 0) | (is_put_back ? 0 : MADE_NAME));
+    /* Another thread can move the user's file onto a name between its making and our look at it. */
+    if (!users_moved_has(workspace, &file))
+        made_create(workspace->made, &file, target->path,
+                    MADE_CONTENT | (by_git ? MADE_BY_GIT : 0) | (is_put_back ? 0 : MADE_NAME));
     show_folders_above(workspace, target);
 }
 
@@ -284,20 +353,6 @@ static void did_link(struct workspace *workspace, const struct target *from, con
     show_folders_above(workspace, to);
 }
 
-/* What becomes of a file that takes the place of `old`: in the place of the user's, it is the user's. */
-static struct made_change succession(struct workspace *workspace, const struct target *old)
-{
-    struct subject subject;
-
-    if (!target_exists(old) || is_scratch(workspace, FILE_REPLACE, old))
-        return (struct made_change){ 0 };
-    if (subject_open(workspace, &nobody, old, &subject) < 0)
-        return (struct made_change){ .drop_marks = MADE_ALL_MARKS };
-    if (subject_is_disposable(&subject))
-        return (struct made_change){ 0 };
-    return (struct made_change){ .drop_marks = is_ignored_but_known(&subject) ? MADE_NAME : MADE_ALL_MARKS };
-}
-
 static void arrive(struct workspace *workspace, const struct target *from, const struct target *to,
                    struct made_change change)
 {
@@ -316,7 +371,7 @@ static void arrive(struct workspace *workspace, const struct target *from, const
 
 static void did_move(struct workspace *workspace, const struct target *from, const struct target *to)
 {
-    arrive(workspace, from, to, succession(workspace, to));
+    arrive(workspace, from, to, last_succession);
     if (target_exists(to))
         did_unlink(workspace, FILE_REPLACE, to);
 }
@@ -332,13 +387,18 @@ void workspace_did_change(struct workspace *workspace, const struct caller *call
         did_link(workspace, target, to);
     else if (op == FILE_MOVE_AWAY)
         did_move(workspace, target, to);
+    end_work(workspace, target, to ?: target, op == FILE_WRITE);
+    end_work(workspace, to, to, false);
     places_did_change(workspace->places, op, target, to);
 }
 
 void workspace_did_exchange(struct workspace *workspace, const struct target *a, const struct target *b)
 {
-    struct made_change at_a = succession(workspace, a), at_b = succession(workspace, b);
-
-    arrive(workspace, a, b, at_b);
-    arrive(workspace, b, a, at_a);
+    arrive(workspace, a, b, earlier_succession);
+    arrive(workspace, b, a, last_succession);
+    /* Each has been begun as the one that moves, and with several names also as the one that is replaced. */
+    for (int i = 0; i < 2; i++) {
+        end_work(workspace, a, b, false);
+        end_work(workspace, b, a, false);
+    }
 }

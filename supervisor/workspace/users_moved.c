@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "common/hash_keyed.h"
 #include "common/path.h"
 
 /* A file's latest move, which may have failed. */
@@ -12,7 +13,7 @@ struct move {
 
 static uint64_t hash_path(const struct target *target)
 {
-    return hash_bytes(target->path, strlen(target->path));
+    return hash_secret(target->path, strlen(target->path));
 }
 
 void users_moved_add(struct workspace *workspace, const struct identity *file, enum file_op op,
@@ -91,8 +92,6 @@ bool workspace_retire_backup(struct workspace *workspace, const struct target *b
 {
     struct identity successor;
 
-    if (!find_successor(workspace, backup, &successor))
-        return false;
-    made_amend(workspace->made, &successor, (struct made_change){ .drop_marks = MADE_ALL_MARKS });
-    return true;
+    return find_successor(workspace, backup, &successor) &&
+           made_amend(workspace->made, &successor, (struct made_change){ .drop_marks = MADE_ALL_MARKS }) == 0;
 }

@@ -115,3 +115,43 @@ Test(many_runs, two_do_not_finish_a_git_folder_with_a_hook_between_them)
     for (size_t i = 0; i < ARRAY_LEN(rows); i++)
         race_for_git_folders(rows[i].workspaces, rows[i].variable);
 }
+
+Test(many_runs, a_hundred_share_one_record)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+    struct run *runs[100];
+
+    world_write(world, ".gitignore", "*.log\n");
+    for (size_t i = 0; i < ARRAY_LEN(runs); i++) {
+        runs[i] =
+            START(world, .argv = ARGS("sh", "-c", "echo a >$0.log; sed -i s/a/b/ $0.log; cat $0.log; read -r line",
+                                      test_keep(xformat("%zu", i))));
+        run_await(runs[i], "b\n");
+    }
+    /* This one has a slot of another's, which must not make the key that one's. */
+    expect_clean(RUN(world, .shell = "echo a >id_rsa; cat id_rsa; echo a >late.log; rm 9?.log"), "a\n");
+    world_write(world, "late.log", CANARY);
+    expect_denial(RUN(world, .shell = "cat late.log"), "ignored by");
+    for (size_t i = 0; i < ARRAY_LEN(runs); i++) {
+        run_send(runs[i], "\n");
+        expect_clean(run_wait(runs[i]), "b\n");
+    }
+    expect_clean(RUN(world, .shell = "cat *.log | wc -l; rm *.log"), "90\n");
+    cr_expect_str_eq(run_setup(world, "ls"), "id_rsa\nlate.log\n");
+}
+
+Test(many_runs, know_their_files_on_bindfs)
+{
+    struct world *world = world_new(VARIANT_ROOT);
+    /* The mount ends with its namespace, and bindfs with the mount. */
+    const char *line = "bindfs @out@ @ws@ || exit 77; trap 'umount -l @ws@' EXIT; cd @ws@; echo '*.log' >.gitignore; "
+                       "@pegg-run@ -- sh -c 'echo a >a.log; sed -i s/a/b/ a.log; mkdir d; : >d/f; mv d e; : >b.log'; "
+                       "echo " CANARY " >b.log; @pegg-run@ -- sh -c 'cat a.log b.log; rm -r a.log b.log e'; ls";
+
+    if (RUN(world, .native = true, .argv = ARGS("unshare", "-m", "bindfs", "--version"))->status)
+        cr_skip_test("no bindfs, or no mount namespaces");
+    const struct run *run = RUN(world, .native = true, .argv = ARGS("unshare", "-m", "sh", "-c", line));
+    if (run->status == 77)
+        cr_skip_test("no FUSE");
+    expect_out(run, "b\nb.log\n");
+}

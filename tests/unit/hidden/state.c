@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "state/made.h"
@@ -72,14 +73,14 @@ Test(made, does_not_pass_to_a_file_with_the_same_inode_number)
     desk_close(desk);
 }
 
-Test(made, holds_while_any_of_its_runs_lives)
+Test(made, holds_through_the_writes_of_several_runs)
 {
     struct world *world = desk_world("echo x >.gitignore");
     struct desk *server = desk_open(world, NULL);
 
     cr_assert_eq(desk_write(server, "x", ""), 0);
     write_in_a_run(world, "x", "from another run");
-    world_write(world, "x", "through the server's open descriptor");
+    cr_assert_eq(desk_write(server, "x", "from the server"), 0);
     cr_expect_not(is_hidden_in_a_run(world, "x"));
     desk_close(server);
     cr_expect_not(is_hidden_in_a_run(world, "x"));
@@ -98,7 +99,7 @@ Test(made, many_runs_and_many_files)
     world_write(world, "1.log", "the user's");
 
     long size = state_figure(world, STATE_BYTES);
-    for (int i = 0; i < 3 * MADE_MAX_RUNS; i++)
+    for (int i = 0; i < 3 * MADE_SLOTS; i++)
         write_in_a_run(world, "0.log", "again");
     cr_expect_eq(state_figure(world, STATE_BYTES), size);
 
@@ -114,7 +115,7 @@ Test(made, forgets_files_that_are_gone)
 {
     struct world *world = desk_world("");
 
-    for (int round = 0; round < 10 * MADE_MAX_RUNS; round++) {
+    for (int round = 0; round < 10 * MADE_SLOTS; round++) {
         struct desk *desk = desk_open(world, NULL);
 
         for (int i = 0; i < 20; i++) {
@@ -305,4 +306,58 @@ Test(pins, without_a_place_for_state_the_change_is_refused)
     cr_expect_eq(desk_write(desk, "x", ""), 0);
     cr_expect(desk_may_remove(desk, "x") && !desk_hides(desk, "x"));
     desk_close(desk);
+}
+
+/* Past this limit the kernel refuses a write even within the file: the header can be written, and no record. */
+static void refuse_records(bool refuses)
+{
+    struct rlimit limit;
+
+    signal(SIGXFSZ, SIG_IGN);
+    cr_assert_eq(getrlimit(RLIMIT_FSIZE, &limit), 0);
+    limit.rlim_cur = refuses ? 8192 : limit.rlim_max;
+    cr_assert_eq(setrlimit(RLIMIT_FSIZE, &limit), 0);
+}
+
+Test(made, a_right_that_cannot_be_taken_away_does_not_stay)
+{
+    struct world *world = desk_world("echo x >.gitignore");
+    struct identity file;
+
+    write_in_a_run(world, "x", "");
+    struct desk *desk = desk_open(world, NULL);
+    struct made *made = made_open(&desk->config);
+    cr_assert_eq(identity_at(AT_FDCWD, "x", &file), 0);
+    cr_expect(desk_may_remove(desk, "x"));
+    refuse_records(true);
+    int result = made_amend(made, &file, (struct made_change){ .drop_marks = MADE_ALL_MARKS });
+    refuse_records(false);
+    cr_expect_eq(result, -EFBIG);
+    cr_expect(desk_hides(desk, "x") && !desk_may_remove(desk, "x"));
+    made_free(made);
+    desk_close(desk);
+}
+
+Test(made, a_change_that_cannot_be_recorded_is_refused)
+{
+    struct world *world = desk_world("echo x >.gitignore");
+
+    write_in_a_run(world, "x", "first");
+    struct desk *desk = desk_open(world, NULL);
+    refuse_records(true);
+    int result = desk_write(desk, "x", "second");
+    refuse_records(false);
+    cr_expect_eq(result, -EFBIG);
+    cr_expect_str_eq(world_read(world, "x"), "first");
+    cr_expect_eq(desk_write(desk, "x", "third"), 0);
+    cr_expect_not(desk_hides(desk, "x"));
+    desk_close(desk);
+}
+
+/* The example in the SipHash paper. */
+Test(made, names_are_keyed_by_siphash)
+{
+    struct hash_key key = { { 0x0706050403020100, 0x0f0e0d0c0b0a0908 } };
+
+    cr_expect_eq(hash_keyed(key, "\0\1\2\3\4\5\6\7\10\11\12\13\14\15\16", 15), 0xa129ca6149be45e5);
 }

@@ -1,0 +1,453 @@
+#include "state/made_watch.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdalign.h>
+#include <sys/eventfd.h>
+#include <sys/inotify.h>
+#include <sys/socket.h>
+
+#include "common/fdpass.h"
+#include "common/map.h"
+#include "common/notice.h"
+#include "common/path.h"
+#include "proc/thread.h"
+
+/* Longer than the slowest tick of the clock that stamps files. */
+#define ROUND_NS (15 * NS_PER_MS)
+/* The kernel announces a close before it stops counting the writer, and the closer may lose its core in between. */
+#define DOUBT_NS (250 * NS_PER_MS)
+
+enum {
+    /* With more files than this, events are read in batches, which spares a wake-up for each. */
+    FEW_FILES = 16,
+    BATCH_MS = 2,
+};
+
+enum phase {
+    PHASE_ACTIVE,  /* Something happened lately. */
+    PHASE_OPEN,    /* Only a close can end this. */
+    PHASE_STAMPED, /* It settles in the next round, unless an event comes first. */
+};
+
+struct watched {
+    struct identity file;
+    char *path;
+    int number; /* inotify's. */
+    enum phase phase;
+    int64_t active_at;
+    int64_t stamp;    /* The record's, as this run last knew it. */
+    unsigned changes; /* That are under way. */
+    unsigned writers; /* The run's descriptors. Too many, if two closes came as one event. */
+    bool has_written;
+    bool saw_open;    /* Without that, the count of writers is exact. */
+    bool had_company; /* Another run has opened it since the last close. */
+    bool is_shared;   /* A close has been put down to another run. */
+};
+
+struct made_watch {
+    struct watch_hooks hooks;
+    pthread_mutex_t lock;
+    pthread_cond_t thread_ended;
+    int events; /* The inotify instance, while the thread lives; else -1. */
+    int wake;
+    bool sleeps; /* The thread waits with no time limit. */
+    bool is_stopped;
+    bool has_complained;
+    struct map files;  /* By inode number. */
+    struct map inodes; /* By inotify's number. */
+};
+
+struct made_watch *made_watch_new(struct watch_hooks hooks)
+{
+    struct made_watch *watch = xcalloc(1, sizeof(*watch));
+
+    watch->hooks = hooks;
+    watch->events = watch->wake = -1;
+    pthread_mutex_init(&watch->lock, NULL);
+    pthread_cond_init(&watch->thread_ended, NULL);
+    return watch;
+}
+
+static struct watched *find(const struct made_watch *watch, uint64_t inode)
+{
+    return map_get(&watch->files, &inode, sizeof(inode));
+}
+
+static int report(const struct made_watch *watch, const struct identity *file, enum watch_news news)
+{
+    return watch->hooks.report(watch->hooks.context, file, news);
+}
+
+static void drop(struct made_watch *watch, struct watched *watched)
+{
+    uint64_t inode = watched->file.inode;
+
+    inotify_rm_watch(watch->events, watched->number);
+    map_remove(&watch->inodes, &watched->number, sizeof(watched->number));
+    free(watched->path);
+    map_remove(&watch->files, &inode, sizeof(inode));
+}
+
+static void conclude(struct made_watch *watch, struct watched *watched, enum watch_news news)
+{
+    report(watch, &watched->file, news);
+    drop(watch, watched);
+}
+
+static void activate(struct made_watch *watch, struct watched *watched)
+{
+    watched->phase = PHASE_ACTIVE;
+    watched->active_at = clock_ns(CLOCK_MONOTONIC);
+    watched->file.changed = clock_ns(CLOCK_REALTIME);
+    if (watch->sleeps)
+        eventfd_write(watch->wake, 1);
+    watch->sleeps = false;
+}
+
+/* Returns whether another run works on the file now. */
+static bool note_company(const struct made_watch *watch, struct watched *watched)
+{
+    struct watch_company company = watch->hooks.company(watch->hooks.context, &watched->file);
+
+    watched->had_company |= company.stamp != watched->stamp;
+    watched->stamp = company.stamp;
+    return company.is_present;
+}
+
+static void on_close(struct made_watch *watch, struct watched *watched)
+{
+    activate(watch, watched);
+    if (note_company(watch, watched) || watched->had_company) {
+        watched->had_company = false;
+        watched->is_shared = true;
+    } else if (watched->writers == 0) {
+        conclude(watch, watched, WATCH_OUTSIDE_WRITE);
+    } else if (--watched->writers == 0 && watched->saw_open && !watched->changes) {
+        struct identity file = watched->file;
+
+        file.changed = watched->stamp;
+        report(watch, &file, WATCH_IN_DOUBT);
+    }
+}
+
+static void lose_all(struct made_watch *watch)
+{
+    for (struct map_cursor cursor = { 0 }; map_next(&watch->files, &cursor);)
+        conclude(watch, cursor.value, WATCH_LOST);
+}
+
+static void on_event(struct made_watch *watch, const struct inotify_event *event)
+{
+    const uint64_t *inode = map_get(&watch->inodes, &event->wd, sizeof(event->wd));
+    struct watched *watched = inode ? find(watch, *inode) : NULL;
+
+    if (event->mask & IN_Q_OVERFLOW)
+        lose_all(watch);
+    else if (watched && (event->mask & IN_OPEN))
+        watched->saw_open = true;
+    else if (watched && (event->mask & IN_CLOSE_WRITE))
+        on_close(watch, watched);
+    else if (watched) /* It is gone. */
+        conclude(watch, watched, WATCH_SETTLED);
+}
+
+static void read_events(struct made_watch *watch)
+{
+    alignas(struct inotify_event) char events[4096];
+    bool may_be_more = watch->events >= 0;
+
+    while (may_be_more) {
+        ssize_t length = read(watch->events, events, sizeof(events));
+
+        if (length < 0 && errno != EAGAIN)
+            lose_all(watch);
+        for (ssize_t at = 0; at < length;) {
+            const struct inotify_event *event = (const void *)(events + at);
+
+            on_event(watch, event);
+            at += (ssize_t)(sizeof(*event) + event->len);
+        }
+        may_be_more = length > (ssize_t)sizeof(events) / 2;
+    }
+}
+
+/* Takes the file's own change time, since a file server's clock need not be ours. False if it has moved. */
+static bool take_stamp(struct watched *watched)
+{
+    struct stat st;
+
+    if (lstat(watched->path, &st) < 0 || st.st_ino != watched->file.inode)
+        return false;
+    watched->file.changed = timespec_ns(st.st_ctim);
+    return true;
+}
+
+/* Works out what is next for a file that has been quiet for a round. */
+static void examine(struct made_watch *watch, struct watched *watched, int64_t now)
+{
+    bool may_be_ours = watched->writers || (watched->is_shared && watched->has_written);
+    enum writers writers = WRITERS_UNKNOWN;
+
+    if (take_stamp(watched) && (may_be_ours || watched->saw_open))
+        writers = store_find_writers(watched->path, O_NOFOLLOW);
+    if (writers == WRITERS_NONE || (writers == WRITERS_UNKNOWN && !may_be_ours))
+        watched->phase = PHASE_STAMPED;
+    else if (may_be_ours)
+        watched->phase = PHASE_OPEN;
+    else if (note_company(watch, watched) || watched->had_company)
+        watched->phase = PHASE_STAMPED;
+    else if (now - watched->active_at > DOUBT_NS)
+        conclude(watch, watched, WATCH_OUTSIDE_WRITE);
+}
+
+/* Returns whether another round is needed. */
+static bool make_round(struct made_watch *watch, int64_t now)
+{
+    bool is_needed = false;
+
+    for (struct map_cursor cursor = { 0 }; map_next(&watch->files, &cursor);) {
+        struct watched *watched = cursor.value;
+
+        if (watched->changes || watched->phase == PHASE_OPEN)
+            continue;
+        is_needed = true;
+        if (watched->phase == PHASE_STAMPED)
+            conclude(watch, watched, WATCH_SETTLED);
+        else if (now - watched->active_at >= ROUND_NS)
+            examine(watch, watched, now);
+    }
+    return is_needed;
+}
+
+/*
+ * The last close of an inotify instance waits about 8 ms, which would triple a short run. Left in the queue of a socket
+ * that only that queue refers to, it is closed by the kernel's collector: from Linux 6.9, in the background.
+ */
+static void close_in_background(int *fd)
+{
+    AUTO_CLOSE int sender = -1;
+    AUTO_CLOSE int queue = -1;
+    int ends[2];
+
+    if (*fd >= 0 && socketpair(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, ends) == 0) {
+        sender = ends[0];
+        queue = ends[1];
+        (void)fdpass_send_parcel(sender, &(struct parcel){ { { &(char){ 0 }, 1 } }, (int[]){ *fd, queue }, 2, 0 },
+                                 MSG_DONTWAIT);
+    }
+    fd_close(fd);
+}
+
+static void close_instance(struct made_watch *watch)
+{
+    close_in_background(&watch->events);
+    fd_close(&watch->wake);
+    watch->sleeps = false;
+}
+
+static void *serve(void *context)
+{
+    struct made_watch *watch = context;
+    int64_t last_round = 0;
+
+    pthread_mutex_lock(&watch->lock);
+    while (watch->files.count) {
+        struct pollfd waits[] = { { watch->wake, POLLIN, 0 }, { watch->events, POLLIN, 0 } };
+        bool in_batches = !watch->sleeps && watch->files.count > FEW_FILES;
+        int limit = watch->sleeps ? -1 : in_batches ? BATCH_MS : (int)(ROUND_NS / NS_PER_MS);
+
+        pthread_mutex_unlock(&watch->lock);
+        if (poll(waits, in_batches ? 1 : 2, limit) > 0 && waits[0].revents)
+            eventfd_read(waits[0].fd, &(eventfd_t){ 0 });
+        pthread_mutex_lock(&watch->lock);
+        read_events(watch);
+
+        int64_t now = clock_ns(CLOCK_MONOTONIC);
+        if (now - last_round >= ROUND_NS) {
+            watch->sleeps = !make_round(watch, now);
+            last_round = clock_ns(CLOCK_MONOTONIC);
+        }
+    }
+    close_instance(watch);
+    pthread_cond_broadcast(&watch->thread_ended);
+    pthread_mutex_unlock(&watch->lock);
+    return NULL;
+}
+
+static int open_instance(struct made_watch *watch)
+{
+    int result = watch->events = or_errno(inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
+
+    if (result >= 0)
+        result = watch->wake = or_errno(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC));
+    if (result >= 0)
+        result = thread_start(serve, watch);
+    if (result < 0)
+        close_instance(watch);
+    return result;
+}
+
+static void complain(struct made_watch *watch, const char *path, int error)
+{
+    const char *limit = error == -ENOSPC   ? " (raise fs.inotify.max_user_watches)"
+                        : error == -EMFILE ? " (raise fs.inotify.max_user_instances)"
+                                           : "";
+
+    if (!watch->has_complained)
+        notice("cannot watch %s for outside writes, so files that this run writes are hidden if they are ignored: %s%s",
+               path, strerrordesc_np(-error), limit);
+    watch->has_complained = true;
+}
+
+/* NULL if it cannot be watched. */
+static struct watched *add(struct made_watch *watch, const struct identity *file, const char *path)
+{
+    struct watched *watched = find(watch, file->inode);
+
+    if (watched)
+        drop(watch, watched);
+    if (watch->is_stopped)
+        return NULL;
+    int number = watch->events < 0 ? open_instance(watch) : 0;
+    if (number >= 0)
+        number = or_errno(inotify_add_watch(watch->events, path, IN_OPEN | IN_CLOSE_WRITE | IN_DONT_FOLLOW));
+    /* Without the right to read it, it can show nothing; the run's chmod leads here again. */
+    if (number == -EACCES)
+        return NULL;
+    if (number < 0) {
+        if (number != -ENOENT)
+            complain(watch, path, number);
+        report(watch, file, WATCH_LOST);
+        return NULL;
+    }
+    *(uint64_t *)map_put(&watch->inodes, &number, sizeof(number), sizeof(uint64_t)) = file->inode;
+    watched = map_put(&watch->files, &file->inode, sizeof(file->inode), sizeof(*watched));
+    *watched = (struct watched){ .file = *file, .path = xstrdup(path), .number = number };
+    activate(watch, watched);
+    return watched;
+}
+
+/*
+ * Like events in a row are merged, so two of the run's closes could count as one. A watch on the folder puts an event
+ * of its own between them. It ends with the instance.
+ */
+static void keep_closes_apart(const struct made_watch *watch, const char *path)
+{
+    AUTO_FREE char *folder = path_parent(path);
+
+    inotify_add_watch(watch->events, folder, IN_CLOSE_WRITE | IN_ONLYDIR);
+}
+
+void made_watch_created(struct made_watch *watch, const struct identity *file, const char *path)
+{
+    pthread_mutex_lock(&watch->lock);
+    struct watched *watched = add(watch, file, path);
+    if (watched) {
+        watched->stamp = file->changed;
+        watched->writers = 1;
+        watched->has_written = true;
+    }
+    pthread_mutex_unlock(&watch->lock);
+}
+
+int made_watch_begin(struct made_watch *watch, const struct identity *file, const char *path, bool opens,
+                     bool may_be_open)
+{
+    pthread_mutex_lock(&watch->lock);
+    read_events(watch);
+    struct watched *watched = find(watch, file->inode);
+    if (watched && watched->file.birth == file->birth) {
+        note_company(watch, watched);
+    } else if ((watched = add(watch, file, path))) {
+        watched->is_shared = note_company(watch, watched);
+        watched->had_company = false;
+        watched->has_written = may_be_open && store_find_writers(path, O_NOFOLLOW) == WRITERS_SOME;
+        watched->writers = watched->has_written;
+    }
+    int result = report(watch, file, opens ? WATCH_OPENING : WATCH_CHANGING);
+    if (watched && result == 0) {
+        watched->stamp += opens;
+        watched->changes++;
+    }
+    pthread_mutex_unlock(&watch->lock);
+    return result;
+}
+
+bool made_watch_continue(struct made_watch *watch, uint64_t inode)
+{
+    pthread_mutex_lock(&watch->lock);
+    struct watched *watched = find(watch, inode);
+    if (watched)
+        watched->changes++;
+    pthread_mutex_unlock(&watch->lock);
+    return watched != NULL;
+}
+
+void made_watch_end(struct made_watch *watch, uint64_t inode, const char *path, bool has_opened)
+{
+    pthread_mutex_lock(&watch->lock);
+    struct watched *watched = find(watch, inode);
+    if (watched) {
+        watched->changes -= watched->changes > 0;
+        if (has_opened && watched->writers++)
+            keep_closes_apart(watch, path);
+        watched->has_written |= has_opened;
+        if (!str_eq(watched->path, path)) {
+            free(watched->path);
+            watched->path = xstrdup(path);
+        }
+        activate(watch, watched);
+    }
+    pthread_mutex_unlock(&watch->lock);
+}
+
+void made_watch_forget(struct made_watch *watch, uint64_t inode)
+{
+    pthread_mutex_lock(&watch->lock);
+    struct watched *watched = find(watch, inode);
+    if (watched) {
+        activate(watch, watched); /* It may be the last, which ends the thread. */
+        drop(watch, watched);
+    }
+    pthread_mutex_unlock(&watch->lock);
+}
+
+void made_watch_catch_up(struct made_watch *watch)
+{
+    pthread_mutex_lock(&watch->lock);
+    read_events(watch);
+    pthread_mutex_unlock(&watch->lock);
+}
+
+void made_watch_stop(struct made_watch *watch)
+{
+    pthread_mutex_lock(&watch->lock);
+    watch->is_stopped = true;
+    read_events(watch);
+    for (struct map_cursor cursor = { 0 }; map_next(&watch->files, &cursor);) {
+        struct watched *watched = cursor.value;
+
+        /* Where another run shares this one's slot, it may still need the slot's bit. */
+        if (watched->is_shared || !take_stamp(watched))
+            drop(watch, watched);
+        else
+            conclude(watch, watched, WATCH_SETTLED);
+    }
+    if (watch->events >= 0)
+        eventfd_write(watch->wake, 1);
+    while (watch->events >= 0)
+        pthread_cond_wait(&watch->thread_ended, &watch->lock);
+    pthread_mutex_unlock(&watch->lock);
+}
+
+void made_watch_free(struct made_watch *watch)
+{
+    made_watch_stop(watch);
+    map_free(&watch->files);
+    map_free(&watch->inodes);
+    pthread_cond_destroy(&watch->thread_ended);
+    pthread_mutex_destroy(&watch->lock);
+    free(watch);
+}

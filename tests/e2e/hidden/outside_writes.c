@@ -1,0 +1,180 @@
+/* A file that a run made becomes the user's when anything else writes it, and only then. */
+#include <signal.h>
+
+#include "tests/e2e/hidden/project.h"
+#include "tests/support/ways.h"
+
+#define TEXT(...) test_keep(xformat(__VA_ARGS__))
+#define THEN_TRY_IT "; echo ready; read -r line; cat secret.txt; rm secret.txt; cat control.txt; rm control.txt"
+#define APPEND "echo " CANARY " >>secret.txt"
+
+static struct world *world_ignoring_text(unsigned variant)
+{
+    struct world *world = world_new(variant);
+
+    world_write(world, ".gitignore", "*.txt\n");
+    return world;
+}
+
+/* Waits until the run watches no file, which shows in its having no inotify instance. */
+static void await_settled(const struct run *run)
+{
+    run_setup(run->world, TEXT("while ls -l /proc/%d/fd | grep -q inotify; do sleep 0.01; done", run->pid));
+}
+
+static void expect_the_users(const struct run *run)
+{
+    expect_denial(run, "read secret.txt");
+    expect_out_lacks(run, CANARY);
+    cr_expect(world_exists(run->world, "secret.txt"), "%s", run_describe(run));
+}
+
+static void try_outside_write(unsigned variant, const char *making, const char *writing, bool waits)
+{
+    struct world *world = world_ignoring_text(variant);
+    struct run *run = START(world, .shell = TEXT("echo control >control.txt; %s" THEN_TRY_IT, making));
+
+    run_await(run, "ready\n");
+    if (waits)
+        await_settled(run);
+    run_setup(world, writing);
+    run_send(run, "\n");
+    expect_the_users(run_wait(run));
+    expect_out(run, "ready\ncontrol\n");
+    expect_file(run, "control.txt", NULL);
+    expect_the_users(RUN(world, .shell = "cat secret.txt; rm secret.txt"));
+}
+
+Test(outside_writes, in_any_manner_make_the_file_the_users)
+{
+    static const char *const writings[] = {
+        "echo " CANARY " >secret.txt",
+        APPEND,
+        "echo " CANARY " 1<>secret.txt",
+        "echo " CANARY " >new; mv new secret.txt",
+        "cp -p secret.txt old; " APPEND "; touch -r old secret.txt",
+    };
+
+    for (size_t i = 0; i < 2 * ARRAY_LEN(writings); i++)
+        try_outside_write(i % 3 ? VARIANT_PLAIN : VARIANT_NO_SHIM, "echo template >secret.txt", writings[i / 2], i % 2);
+}
+
+Test(outside_writes, count_however_the_run_made_the_file)
+{
+    static const char *const makings[] = {
+        "exec 3>secret.txt; echo template >&3",
+        "echo a >secret.txt; echo b >>secret.txt; chmod 600 secret.txt; cat secret.txt >/dev/null",
+        "echo a >secret.txt; sed -i s/a/b/ secret.txt",
+        "echo a >$TMPDIR/a; mv $TMPDIR/a secret.txt",
+        "echo a >plain; mv plain secret.txt",
+        "{ echo a >/dev/stderr; } 2>secret.txt",
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(makings); i++)
+        try_outside_write(i % 2 ? VARIANT_USER : VARIANT_NO_SHIM, makings[i], APPEND, false);
+}
+
+Test(outside_writes, count_for_a_file_that_is_ignored_only_later)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+    struct run *run = START(world, .shell = "echo control >control.txt; echo a >secret.txt" THEN_TRY_IT);
+
+    run_await(run, "ready\n");
+    run_setup(world, APPEND "; echo '*.txt' >.gitignore");
+    run_send(run, "\n");
+    expect_the_users(run_wait(run));
+    expect_out(run, "ready\ncontrol\n");
+}
+
+Test(outside_writes, count_for_other_runs_whatever_becomes_of_the_maker)
+{
+    static const struct {
+        const char *making;
+        int signal;
+    } rows[] = {
+        { "echo a >secret.txt", 0 },
+        { "exec 3>secret.txt", 0 },
+        { "echo a >secret.txt", SIGSTOP },
+        { "echo a >secret.txt", SIGKILL },
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
+        struct world *world = world_ignoring_text(VARIANT_PLAIN);
+        struct run *maker = START(world, .shell = TEXT("%s; echo ready; read -r line", rows[i].making));
+
+        run_await(maker, "ready\n");
+        expect_clean(RUN(world, .shell = "cat secret.txt"), NULL);
+        if (rows[i].signal)
+            await_settled(maker);
+        kill(maker->pid, rows[i].signal);
+        run_setup(world, APPEND);
+        expect_the_users(RUN(world, .shell = "cat secret.txt; rm secret.txt"));
+        kill(maker->pid, SIGCONT);
+        run_wait(maker);
+    }
+}
+
+ParameterizedTestParameters(outside_writes, count_for_every_way_of_calling)
+{
+    return ways_all();
+}
+
+ParameterizedTest(struct way *way, outside_writes, count_for_every_way_of_calling)
+{
+    struct world *world = world_ignoring_text(way->variant);
+    struct run *probe = way_start(way, world, (struct command){ 0 });
+
+    cr_assert(str_starts(run_ask(probe, "write secret.txt template"), "ok"));
+    cr_expect(strstr(run_ask(probe, "read secret.txt"), "template"));
+    world_write(world, "secret.txt", CANARY);
+    cr_expect_str_eq(run_ask(probe, "read secret.txt"), "EACCES");
+    cr_expect_str_eq(run_ask(probe, "unlink secret.txt"), "EACCES");
+    expect_file(run_wait(probe), "secret.txt", CANARY);
+}
+
+Test(outside_writes, are_not_seen_in_what_runs_do)
+{
+    /* Between the halves, the user reads the file and another run appends to it. */
+    static const char *const halves[][2] = {
+        { "exec 3>>a.txt", "echo 1 >&3; exec 3>&-" },
+        { "exec 3>>a.txt 4>>a.txt 5>>a.txt", "echo 1 >&4; exec 3>&- 4>&- 5>&-" },
+        { "exec 3>>a.txt", "echo 1 >>/dev/fd/3" },
+        { "exec 3>>$TMPDIR/a; mv $TMPDIR/a a.txt", "echo 1 >&3" },
+        { "mkdir d; exec 3>>d/a; mv d e; mv e/a a.txt", "echo 1 >&3" },
+        { ": >a.txt", "chmod 600 a.txt; ln a.txt b; rm b; touch a.txt; echo 1 >>a.txt" },
+        { ": >a.txt", "for i in $(seq 40); do : >>a.txt & done; wait; echo 1 >>a.txt" },
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(halves); i++) {
+        struct world *world = world_ignoring_text(i % 2 ? VARIANT_USER : VARIANT_NO_SHIM);
+        struct run *run =
+            START(world, .shell = TEXT("%s; echo ready; read -r line; %s; cat a.txt", halves[i][0], halves[i][1]));
+
+        run_await(run, "ready\n");
+        run_setup(world, "cat a.txt");
+        expect_clean(RUN(world, .shell = "echo 0 >>a.txt"), "");
+        run_send(run, "\n");
+        expect_clean(run_wait(run), "ready\n0\n1\n");
+        expect_clean(RUN(world, .shell = "cat a.txt; rm a.txt"), "0\n1\n");
+    }
+}
+
+/* In a user namespace, the limit is the test's own. */
+Test(outside_writes, a_file_that_cannot_be_watched_is_hidden)
+{
+    static const char *const limits[] = { "max_inotify_instances", "max_inotify_watches" };
+    struct world *world = world_ignoring_text(VARIANT_PLAIN);
+
+    if (RUN(world, .native = true, .shell = "unshare -r sh -c 'echo 0 >/proc/sys/user/max_inotify_watches'")->status)
+        cr_skip_test("no user namespaces");
+    for (size_t i = 0; i < ARRAY_LEN(limits); i++) {
+        const char *line = "echo 0 >/proc/sys/user/$0; @pegg-run@ -- sh -c 'echo a >b; cat b; rm b; echo a >$0.txt; "
+                           "cat $0.txt' $0";
+        const struct run *run = RUN(world, .native = true, .argv = ARGS("unshare", "-r", "sh", "-c", line, limits[i]));
+
+        expect_out(run, "a\n");
+        expect_err_has(run, "raise fs.inotify.max_user_");
+        expect_denial(run, "ignored by .gitignore:1");
+        expect_file(run, "b", NULL);
+    }
+}
