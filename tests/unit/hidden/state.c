@@ -361,3 +361,31 @@ Test(made, names_are_keyed_by_siphash)
 
     cr_expect_eq(hash_keyed(key, "\0\1\2\3\4\5\6\7\10\11\12\13\14\15\16", 15), 0xa129ca6149be45e5);
 }
+
+Test(made, an_outside_write_counts_at_once)
+{
+    struct world *world = desk_world("echo x >.gitignore");
+    struct desk *desk = desk_open(world, NULL);
+
+    cr_assert_eq(desk_write(desk, "x", "template"), 0);
+    cr_expect_not(desk_hides(desk, "x"));
+    world_write(world, "x", "the user's");
+    cr_expect(desk_hides(desk, "x") && !desk_may_remove(desk, "x"));
+    desk_close(desk);
+}
+
+Test(made, a_record_of_another_generation_gives_nothing)
+{
+    struct world *world = desk_world("mkdir d");
+    struct desk *desk = desk_open(world, NULL);
+    struct made *made = made_open(&desk->config);
+    struct identity folder;
+
+    cr_assert_eq(identity_at(AT_FDCWD, "d", &folder), 0);
+    for (int i = 0; i < 2; i++, folder.birth++) {
+        cr_assert_eq(made_amend(made, &folder, (struct made_change){ .is_new = true, .add_marks = MADE_NAME }), 0);
+        cr_expect_eq(desk_may_remove(desk, "d/"), i == 0);
+    }
+    made_free(made);
+    desk_close(desk);
+}
