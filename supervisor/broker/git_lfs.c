@@ -79,7 +79,7 @@ static bool is_git(const struct process *process, void *repo)
 
 bool git_lfs_lost_hook(const struct request *request)
 {
-    const char *path = request->path2 ?: request->path;
+    const char *path = request->op == OP_RENAME || request->op == OP_LINK ? request->path2 : request->path;
 
     return request->changes_file && path && protected_aliases_is_hook_name(path_base(path)) &&
            (is_system_lfs(request) ||
