@@ -65,13 +65,24 @@ static bool has_key(struct login_files *files, const struct map *map, const char
     return found;
 }
 
-/* Adds to `queue` what the config at `path` includes, whatever the condition. */
-static void queue_includes(const struct login_files *files, const char *path, struct strlist *queue)
+/* A run can take the permissions off the user's config. What Landlock or another user closes is not our business. */
+static bool error_hides_includes(const char *path, int error)
+{
+    AUTO_FREE char *folder = path_parent(path);
+    struct stat st;
+
+    if (error != -EACCES)
+        return error == -EMFILE || error == -ENFILE || error == -ENOMEM;
+    return access(path, R_OK) < 0 && (stat(folder, &st) < 0 || st.st_uid == geteuid());
+}
+
+/* Adds to `queue` what the config at `path` includes, whatever the condition. These return whether all is known. */
+static bool queue_includes(const struct login_files *files, const char *path, struct strlist *queue)
 {
     AUTO_GIT_CONFIG struct git_config config = { 0 };
     AUTO_FREE char *folder = path_parent(path);
 
-    git_config_read(path, &config);
+    int result = git_config_read(path, &config);
     for (size_t i = 0; i < config.count && queue->count < MAX_FILES_FOR_A_CONFIG; i++) {
         const char *value = config.settings[i].value;
 
@@ -83,13 +94,14 @@ static void queue_includes(const struct login_files *files, const char *path, st
         if (!strlist_has(queue, named))
             strlist_add(queue, named);
     }
+    return !error_hides_includes(path, result);
 }
 
-static void learn_includes(struct login_files *files, const char *path)
+static bool learn_includes(struct login_files *files, const char *path)
 {
     AUTO_STRLIST struct strlist queue = { 0 };
 
-    queue_includes(files, path, &queue);
+    bool is_known = queue_includes(files, path, &queue);
     for (size_t i = 0; i < queue.count; i++) {
         AUTO_FREE char *resolved = git_pointer_resolve("/", queue.items[i], "");
 
@@ -98,48 +110,48 @@ static void learn_includes(struct login_files *files, const char *path)
         pthread_rwlock_wrlock(&files->lock);
         map_put(&files->included, resolved, strlen(resolved), 1);
         pthread_rwlock_unlock(&files->lock);
-        queue_includes(files, queue.items[i], &queue);
+        is_known &= queue_includes(files, queue.items[i], &queue);
     }
+    return is_known;
 }
 
-static void search_git_folder(struct login_files *files, const char *git_folder)
+static bool search_git_folder(struct login_files *files, const char *git_folder)
 {
     AUTO_FREE char *common = git_folder_common(git_folder);
     AUTO_FREE char *shared = path_join(common, "config");
     AUTO_FREE char *own = path_join(git_folder, "config.worktree");
 
-    learn_includes(files, shared);
-    learn_includes(files, own);
+    return learn_includes(files, shared) && learn_includes(files, own);
 }
 
 /* A folder is marked only after those above it, and only once what it includes is known. */
-static void search_folder(struct login_files *files, const char *path, size_t length)
+static bool search_folder(struct login_files *files, const char *path, size_t length)
 {
     if (!length || has_key(files, &files->searched, path, length))
-        return;
+        return true;
     AUTO_FREE char *folder = xstrndup(path, length);
-    search_folder(files, path, (size_t)(strrchr(folder, '/') - folder));
+    if (!search_folder(files, path, (size_t)(strrchr(folder, '/') - folder)))
+        return false;
 
     AUTO_FREE char *git_folder = git_folder_of_tree(folder);
-    if (git_folder)
-        search_git_folder(files, git_folder);
-    else if (strstr(folder, "/.git/modules/") || (str_ends(folder, ".git") && !str_ends(folder, "/.git")))
-        search_git_folder(files, folder);
+    bool may_be_bare = strstr(folder, "/.git/modules/") || (str_ends(folder, ".git") && !str_ends(folder, "/.git"));
+    if ((git_folder || may_be_bare) && !search_git_folder(files, git_folder ?: folder))
+        return false;
 
     pthread_rwlock_wrlock(&files->lock);
     if (files->searched.count == MAX_REMEMBERED_FOLDERS)
         map_free(&files->searched);
     map_put(&files->searched, path, length, 1);
     pthread_rwlock_unlock(&files->lock);
+    return true;
 }
 
-void login_files_search_above(struct login_files *files, const char *path)
+bool login_files_search_above(struct login_files *files, const char *path)
 {
     const char *workspace = files->config->workspace, *objects = strstr(path, "/.git/objects/");
 
-    if (workspace && !path_within(path, workspace))
-        search_folder(files, workspace, strlen(workspace));
-    search_folder(files, path, (size_t)((objects ?: strrchr(path, '/')) - path));
+    return (!workspace || path_within(path, workspace) || search_folder(files, workspace, strlen(workspace))) &&
+           search_folder(files, path, (size_t)((objects ?: strrchr(path, '/')) - path));
 }
 
 /* A submodule's folder still counts after a run has moved its HEAD away. */
@@ -178,6 +190,13 @@ enum login_file login_file_kind(struct login_files *files, const char *path)
     return kind;
 }
 
+static bool is_config(const struct buf *text)
+{
+    AUTO_GIT_CONFIG struct git_config config = { 0 };
+
+    return git_config_parse(buf_str(text), text->length, &config) == 0;
+}
+
 static bool is_repository_config(const struct buf *text)
 {
     AUTO_GIT_CONFIG struct git_config config = { 0 };
@@ -214,6 +233,8 @@ int login_file_copy(struct login_files *files, enum login_file kind, const char 
         return 0;
     int result =
         file_read_at(AT_FDCWD, source, 0, kind == LOGIN_FILE_LINES ? MAX_LINES_BYTES : GIT_CONFIG_MAX_BYTES, &text);
+    if (kind == LOGIN_FILE_UNKNOWN && (result == 0 || result == -EFBIG))
+        return result == 0 && is_config(&text) && git_logins_hide(&text, out) ? -EACCES : 0;
     if (kind == LOGIN_FILE_MAYBE_CONFIG && (result == -EFBIG || (result == 0 && !is_repository_config(&text))))
         return 0;
     if (result < 0)

@@ -9,6 +9,7 @@ enum login_file {
     LOGIN_FILE_LINES,        /* It records URLs: a reflog, FETCH_HEAD. */
     LOGIN_FILE_CONFIG,       /* A repository's config, a backup of it, or a file that it includes. */
     LOGIN_FILE_MAYBE_CONFIG, /* It is called `config`, outside a git folder: its content tells. */
+    LOGIN_FILE_UNKNOWN,      /* A config that cannot be read may include it. If it has a login, it is refused. */
     LOGIN_FILE_LOCK,         /* A config on its way in. Its writer may not be done, so it counts as holding a login. */
 };
 
@@ -22,8 +23,9 @@ struct login_files;
 struct login_files *login_files_open(const struct config *config);
 void login_files_free(struct login_files *files);
 
-/* Learns what the workspace's repository and those around `path` include. Each folder is looked at once. */
-void login_files_search_above(struct login_files *files, const char *path);
+/* Learns what the workspace's repository and those around `path` include. Each folder is looked at once. False if some
+ * of that cannot be read. */
+bool login_files_search_above(struct login_files *files, const char *path);
 
 /* Changes nothing, and looks at the disk only for a path with one of git's names in it. A granted file is none. */
 enum login_file login_file_kind(struct login_files *files, const char *path);

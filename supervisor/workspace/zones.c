@@ -129,10 +129,11 @@ enum login_file places_login_file(const struct places *places, const char *path)
 
     if (path[0] != '/' || kind == REGION_SCRATCH || kind == REGION_DEVICE)
         return LOGIN_FILE_NOT;
-    if (kind == REGION_WORKSPACE || path_within_any(path, &places->config->read_grants) ||
-        path_within_any(path, &places->config->write_grants))
-        login_files_search_above(places->login_files, path);
-    return login_file_kind(places->login_files, path);
+    bool is_near_repository = kind == REGION_WORKSPACE || path_within_any(path, &places->config->read_grants) ||
+                              path_within_any(path, &places->config->write_grants);
+    bool is_known = !is_near_repository || login_files_search_above(places->login_files, path);
+    enum login_file file = login_file_kind(places->login_files, path);
+    return file == LOGIN_FILE_NOT && !is_known ? LOGIN_FILE_UNKNOWN : file;
 }
 
 static bool redirects_to(const char *named, const char *path, mode_t type)

@@ -144,3 +144,14 @@ GIT_TEST(git_logins, a_fetch_that_needs_one_names_the_grant)
     expect_clean(RUN(world, .options = ARGS("--allow-read", ".git/config"), .argv = ARGS("git", "fetch", "o")), "");
     run_wait(server);
 }
+
+Test(git_logins, stay_hidden_while_the_config_that_includes_them_is_closed)
+{
+    struct world *world = repos_world(VARIANT_USER, ONE_COMMIT
+                                      "git config include.path ../extra; git config -f extra github.token canary");
+
+    expect_clean(RUN(world, .shell = "chmod 0 .git/config"), "");
+    const struct run *run = RUN(world, .shell = "cat a extra");
+    expect_status(run, 1);
+    expect_out(run, "a\n");
+}
