@@ -104,9 +104,13 @@ int copies_open_git_file(struct request *request, const struct target *target, b
 {
     AUTO_BUF struct buf copy = { 0 };
     int result = make_copy(request, target, &copy);
+    struct action action;
 
-    if (result <= 0)
-        return result < 0 ? result : COPY_NOT_NEEDED;
+    if (result == 0)
+        return COPY_NOT_NEEDED;
+    if (result < 0)
+        return request_describe(request, FILE_READ, target, &action) < 0 ? -EACCES
+                                                                         : request_fail(request, &action, result);
     if (also_writes) {
         name_the_grant(request, target->path, "may hold a login, and cannot be opened to read and write");
         return -EACCES;

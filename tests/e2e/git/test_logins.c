@@ -145,9 +145,9 @@ GIT_TEST(git_logins, a_fetch_that_needs_one_names_the_grant)
     run_wait(server);
 }
 
-Test(git_logins, stay_hidden_while_the_config_that_includes_them_is_closed)
+GIT_TEST(git_logins, stay_hidden_while_the_config_that_includes_them_is_closed)
 {
-    struct world *world = repos_world(VARIANT_USER, ONE_COMMIT
+    struct world *world = repos_world(*variant | VARIANT_USER, ONE_COMMIT
                                       "git config include.path ../extra; git config -f extra github.token canary");
 
     expect_clean(RUN(world, .shell = "chmod 0 .git/config"), "");
