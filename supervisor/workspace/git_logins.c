@@ -233,7 +233,7 @@ static void pair_up(struct parts *old, const struct parts *new, bool any_subsect
         if (part->is_used)
             continue;
         AUTO_FREE char *look = look_of(old, part, any_subsection);
-        struct part **first = map_put(&firsts, look, strlen(look), sizeof(part));
+        struct part **first = map_put(&firsts, look, strlen(look), sizeof(struct part *));
         part->next_alike = *first;
         *first = part;
     }

@@ -26,11 +26,11 @@ enum settings_format {
 
 struct settings_file {
     enum route route;
+    enum settings_format format;
     const char *usual[2];     /* The first that exists counts. */
     const char *chosen_by[2]; /* The user's variable for it, if there is one, */
     const char *chosen_in[2]; /* and the file's name, if that variable names a folder. */
     const char *copy;         /* In the temp folder or the cache. */
-    enum settings_format format;
 };
 
 // clang-format off
