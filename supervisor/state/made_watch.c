@@ -192,11 +192,10 @@ static void examine(struct made_watch *watch, struct watched *watched, int64_t n
 
     if (take_stamp(watched) && (may_be_ours || watched->saw_open))
         writers = store_find_writers(watched->path, O_NOFOLLOW);
-    if (writers == WRITERS_NONE || (writers == WRITERS_UNKNOWN && !may_be_ours))
-        watched->phase = PHASE_STAMPED;
-    else if (may_be_ours)
+    bool is_closed = writers == WRITERS_NONE || (writers == WRITERS_UNKNOWN && !may_be_ours);
+    if (!is_closed && may_be_ours)
         watched->phase = PHASE_OPEN;
-    else if (note_company(watch, watched) || watched->had_company)
+    else if (is_closed || note_company(watch, watched) || watched->had_company)
         watched->phase = PHASE_STAMPED;
     else if (now - watched->active_at > DOUBT_NS)
         conclude(watch, watched, WATCH_OUTSIDE_WRITE);
