@@ -189,7 +189,7 @@ static _Thread_local struct made_change last_succession, earlier_succession;
 
 static bool is_file(const struct target *target)
 {
-    return target && target_exists(target) && !S_ISDIR(target->st.st_mode);
+    return target_exists(target) && !S_ISDIR(target->st.st_mode);
 }
 
 static int begin_work(struct workspace *workspace, const struct target *target, enum made_use use)
@@ -227,7 +227,7 @@ int workspace_will_change(struct workspace *workspace, enum file_op op, const st
 
     if (to && (result = note_moving(workspace, op, target, to)) < 0)
         return result;
-    if (op == FILE_MOVE_AWAY) {
+    if (to && op == FILE_MOVE_AWAY) {
         earlier_succession = last_succession;
         last_succession = succession(workspace, to);
     }
@@ -238,7 +238,8 @@ int workspace_will_change(struct workspace *workspace, enum file_op op, const st
         return begin_work(workspace, target, MADE_TO_OPEN);
     }
     result = begin_work(workspace, target, to && is_temporary(workspace, op, target) ? MADE_TO_ADOPT : MADE_TO_CHANGE);
-    if (result == 0 && is_file(to) && to->st.st_nlink > 1 && (result = begin_work(workspace, to, MADE_TO_CHANGE)) < 0)
+    if (result == 0 && to && is_file(to) && to->st.st_nlink > 1 &&
+        (result = begin_work(workspace, to, MADE_TO_CHANGE)) < 0)
         end_work(workspace, target, target, false);
     return result;
 }
@@ -246,7 +247,8 @@ int workspace_will_change(struct workspace *workspace, enum file_op op, const st
 void workspace_did_not_change(struct workspace *workspace, const struct target *target, const struct target *to)
 {
     end_work(workspace, target, target, false);
-    end_work(workspace, to, to, false);
+    if (to)
+        end_work(workspace, to, to, false);
 }
 
 int workspace_will_reopen(struct workspace *workspace, const struct target *target)
@@ -388,7 +390,8 @@ void workspace_did_change(struct workspace *workspace, const struct caller *call
     else if (op == FILE_MOVE_AWAY)
         did_move(workspace, target, to);
     end_work(workspace, target, to ?: target, op == FILE_WRITE);
-    end_work(workspace, to, to, false);
+    if (to)
+        end_work(workspace, to, to, false);
     places_did_change(workspace->places, op, target, to);
 }
 

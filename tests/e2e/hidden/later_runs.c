@@ -113,16 +113,15 @@ Test(later_runs, work_after_one_as_root_with_the_users_home)
 {
     if (geteuid() != 0)
         cr_skip_test("not root");
-    struct world *user = world_new(VARIANT_USER);
-    const char *as_root = "cd @ws@; export HOME=@home@; @pegg-run@ trust; @pegg-run@ -- sh -c 'echo a >a.log; "
-                          "echo >lib/.gitignore; : >\"$XDG_CACHE_HOME/made\"' || true";
+    struct world *user = world_new(VARIANT_USER), root = *user;
 
     project_furnish(user);
     world_hand_over(user);
-    /* Not by the harness, which would give the files to the one who runs. */
-    cr_assert_eq(system(world_expand(user, test_keep(xformat("{ %s; } >/dev/null 2>&1 </dev/null", as_root)))), 0);
-    cr_expect(world_exists(user, "@home@/.pegg/state/v1/pins"));
-    cr_expect_eq(system(world_expand(user, "! find @home@ ! -type l -uid 0 | grep .")), 0);
+    root.uid = 0;
+    RUN(&root, .options = ARGS("trust"));
+    expect_clean(RUN(&root, .shell = "echo a >a.log; echo >lib/.gitignore"), "");
+    cr_expect_str_eq(run_setup(&root, "stat -c %u @home@ @home@/.pegg/state/v1/pins; find @home@ ! -type l -uid 0"),
+                     "65534\n65534\n");
 
     const struct run *run = RUN(user, .shell = "echo b >b.log; cat b.log lib/local");
     expect_out(run, "b\n");
