@@ -2,10 +2,13 @@
 #include "mcp/proxy.h"
 
 #include <poll.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
+#include <time.h>
 
 #include "common/file.h"
+#include "common/patience.h"
 #include "common/text.h"
 #include "mcp/router.h"
 #include "proc/thread.h"
@@ -31,6 +34,8 @@ struct proxy {
     _Atomic int64_t heard_at;
     void (*stop)(void *context);
     void *context;
+    char *why_ended;
+    sem_t finished;
 };
 
 /* The client chose whether its descriptors block. */
@@ -166,11 +171,30 @@ int proxy_start(struct session *session, int to_server, int from_server, void (*
     return 0;
 }
 
+static void *send_last_replies(void *context)
+{
+    struct proxy *proxy = context;
+
+    TEMP_FAILURE_RETRY(poll(&(struct pollfd){ .fd = proxy->ends[SIDE_SERVER].closed, .events = POLLIN }, 1, -1));
+    router_fail_pending(&proxy->router, proxy->why_ended);
+    sem_post(&proxy->finished);
+    return NULL;
+}
+
+/* A client that reads nothing more must not keep us here, so another thread writes to it. */
 void proxy_finish(struct proxy *proxy, const char *why)
 {
-    struct pollfd closed = { .fd = proxy->ends[SIDE_SERVER].closed, .events = POLLIN };
+    int64_t began = monotonic_ms();
 
-    /* A client that reads nothing more must not keep us here. */
-    if (TEMP_FAILURE_RETRY(poll(&closed, 1, SILENCE_MS)) > 0)
-        router_fail_pending(&proxy->router, why);
+    proxy->why_ended = xstrdup(why);
+    sem_init(&proxy->finished, 0, 0);
+    if (thread_start(send_last_replies, proxy) < 0)
+        return;
+    for (int64_t now = began; now - began < SILENCE_MS && !patience_is_over(began); now = monotonic_ms()) {
+        int64_t end = now + PATIENCE_CHECK_MS;
+
+        if (sem_clockwait(&proxy->finished, CLOCK_MONOTONIC, &(struct timespec){ end / 1000, end % 1000 * 1000000 }) ==
+            0)
+            return;
+    }
 }

@@ -1,5 +1,6 @@
 /* Whoever should read pegg-run's output does not. That holds up no time-out, signal or end, and loses no line. */
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <termios.h>
@@ -151,4 +152,18 @@ Test(stalls, a_run_that_cannot_start_ends)
     struct stall stall = full_pipe(true, true);
 
     expect_status(run_wait(STALLED(world_new(VARIANT_PLAIN), &stall, .argv = ARGS("no-such-program"))), 127);
+}
+
+/* The server leaves a request unanswered, so pegg-run has a reply of its own to write. */
+Test(stalls, an_mcp_client_that_reads_nothing_does_not_stop_a_signal)
+{
+    struct stall stall = full_pipe(true, true);
+    struct run *run = STALLED(world_new(VARIANT_PLAIN), &stall,
+                              .options = ARGS("mcp", "name", "--", "sh", "-c", "read line; : >started; read line"));
+
+    run_send(run, "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"tools/call\",\"params\":{\"name\":\"tool\"}}\n");
+    await_file(run, "started");
+    kill(run->pid, SIGTERM);
+    cr_expect_eq(poll(&(struct pollfd){ .fd = run->pidfd, .events = POLLIN }, 1, SECONDS * 1000 / 2), 1);
+    expect_signal(run_wait(run), SIGTERM);
 }
