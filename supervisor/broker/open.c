@@ -236,9 +236,5 @@ static int open_path(struct request *request)
 
 int op_open(struct request *request)
 {
-    int fd = open_path(request);
-
-    if (fd == -EACCES && request->denial.length && git_lfs_lost_hook(request))
-        request->broker->lost_change = true;
-    return request_reply_fd(request, fd, request->flags & O_CLOEXEC);
+    return request_reply_fd(request, open_path(request), request->flags & O_CLOEXEC);
 }

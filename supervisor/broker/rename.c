@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "broker/change.h"
+#include "broker/copies.h"
 #include "broker/git_files.h"
 #include "broker/ops.h"
 #include "common/file.h"
@@ -27,6 +28,7 @@ static int describe_move(struct request *request, enum file_op op, const struct 
                                   &ret[1].file.facts);
     if (lets_others_on)
         request_end_walk(request);
+    ret[0].file.facts.reclassifies |= copies_move_shows_login(request, from, to);
     return result < 0 ? request_fail(request, &ret[0], result) : 0;
 }
 

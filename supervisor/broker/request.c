@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "broker/git_drafts.h"
+#include "broker/git_lfs.h"
 #include "broker/ops.h"
 #include "common/notice.h"
 #include "common/path.h"
@@ -199,6 +200,8 @@ static void note_denial(const struct request *request)
     struct broker *broker = request->broker;
 
     if (request->changes_file && git_repo_is_system_git(workspace_repo(broker->session->workspace), &request->caller))
+        broker->lost_change = true;
+    if (git_lfs_lost_hook(request))
         broker->lost_change = true;
     denials_print(broker->session->denials, request->denial.data);
 }

@@ -34,6 +34,7 @@ GIT_TEST(git_lfs, a_hook_that_gits_child_is_refused_fails_the_run)
                                "mkdir tools; echo '*.bin filter=lfs' > .gitattributes; echo big > x.bin");
 
     expect_status(RUN(world, .shell = "git add x.bin"), 126);
+    expect_status(RUN(world, .shell = "git -c alias.y='!ln -s ../a tools/pre-push; true' y"), 126);
     const struct run *run = RUN(world, .shell = "git x");
     expect_status(run, 126);
     expect_file(run, "tools/pre-push", NULL);

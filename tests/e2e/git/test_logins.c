@@ -60,6 +60,9 @@ ParameterizedTest(const struct way *way, git_logins, stay_hidden_by_any_call)
     cr_expect_str_eq(run_ask(run, "open .git/logs/refs/heads/main rdwr"), "EACCES");
     cr_expect_str_eq(run_ask(run, "link .git/config x"), "EACCES");
     cr_expect_str_eq(run_ask(run, "rename .git/config x"), "EACCES");
+    cr_expect_str_eq(run_ask(run, "link .git/config.lock .git/x"), "EACCES");
+    cr_expect_str_eq(run_ask(run, "rename .git/config.lock .git/x"), "EACCES");
+    cr_expect_str_eq(run_ask(run, "rename .git/logs/refs/heads/main .git/x"), "EACCES");
     run_ask(run, "open .git/logs/refs/heads/main wronly,append; fdup 50; read /proc/self/fd/50");
     run_send(run, "pipe-read-ahead -100 0 .git config config.lock\n");
     expect_out_lacks(run_wait(run), "canary");
