@@ -225,6 +225,7 @@ int workspace_will_change(struct workspace *workspace, enum file_op op, const st
     if (result < 0 || (to && (result = pin(workspace, arrival_op(to), to)) < 0))
         return result;
 
+    places_will_change(workspace->places, op, target, to);
     if (to && (result = note_moving(workspace, op, target, to)) < 0)
         return result;
     if (to && op == FILE_MOVE_AWAY) {

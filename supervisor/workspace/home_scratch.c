@@ -5,6 +5,7 @@
 #include "common/path.h"
 #include "proc/outside.h"
 #include "workspace/places_map.h"
+#include "workspace/sweeper.h"
 
 /* How the names start; the rest is numbers. Nothing may come back for one after its tool has ended. */
 static const char *const scratch_prefixes[] = {
@@ -56,9 +57,12 @@ int places_link_scratch(struct places *places, const struct target *name, const 
 {
     if (places->scratch_links++ >= LINK_LIMIT)
         return -EDQUOT;
+    sweeper_expect(name->path);
     int result = outside_call(make_link, &(struct scratch_link){ name, folder });
 
     if (result == 0)
         shared_temp_keep(places->shared_temp, name->path);
+    else
+        sweeper_forget(name->path);
     return result;
 }

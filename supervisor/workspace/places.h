@@ -88,6 +88,7 @@ int places_link_scratch(struct places *places, const struct target *name, const 
 bool places_shows(struct places *places, const char *folder, const char *name);
 
 /* Keeps track of the run's own files in /tmp and /dev/shm; the arguments are workspace_did_change()'s. */
+void places_will_change(struct places *places, enum file_op op, const struct target *target, const struct target *to);
 void places_did_change(struct places *places, enum file_op op, const struct target *target, const struct target *to);
 
 /* The variables, as NAME=VALUE, that point programs at the temp folder, the caches and the toolchains. */

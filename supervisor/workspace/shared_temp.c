@@ -119,11 +119,22 @@ bool shared_temp_allows(struct shared_temp *shared, const char *folder, enum fil
            identity.inode == target->st.st_ino;
 }
 
-void shared_temp_record(struct shared_temp *shared, const char *folder, const struct target *made)
+static bool goes_with_run(struct shared_temp *shared, const char *folder, const struct target *made)
 {
     const char *name = path_below(made->path, folder);
 
-    if (name[0] && !strchr(name, '/') && shared_temp_allows(shared, folder, FILE_CREATE, made))
+    return name[0] && !strchr(name, '/') && shared_temp_allows(shared, folder, FILE_CREATE, made);
+}
+
+void shared_temp_expect(struct shared_temp *shared, const char *folder, const struct target *made)
+{
+    if (goes_with_run(shared, folder, made))
+        sweeper_expect(made->path);
+}
+
+void shared_temp_record(struct shared_temp *shared, const char *folder, const struct target *made)
+{
+    if (goes_with_run(shared, folder, made))
         shared_temp_keep(shared, made->path);
 }
 

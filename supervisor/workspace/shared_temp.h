@@ -15,6 +15,8 @@ bool shared_temp_allows(struct shared_temp *shared, const char *folder, enum fil
 /* Whether the run made `path`, a name directly in a shared folder, and it has not been replaced since. */
 bool shared_temp_holds(struct shared_temp *shared, const char *path);
 
+/* Call before `made` is, with the same arguments as the next. */
+void shared_temp_expect(struct shared_temp *shared, const char *folder, const struct target *made);
 /* Call once `made`, as resolved before, exists. It is kept only if shared_temp_allows() is what let it be made. */
 void shared_temp_record(struct shared_temp *shared, const char *folder, const struct target *made);
 /* Counts what is at `path` as the run's, to go with it. */

@@ -196,16 +196,33 @@ bool places_shows(struct places *places, const char *folder, const char *name)
            path_holds_any(path, &config->write_grants);
 }
 
+/* The shared temp folder in which `made` would go with the run, or NULL. */
+static const char *shared_folder_of(const struct places *places, const struct target *made)
+{
+    const struct region *region = made ? regions_find(places, made->path) : NULL;
+
+    /* A name that a grant or an approval let through is the user's, and outlives the run. */
+    if (!region || region->kind != REGION_SHARED_TEMP || path_within_any(made->path, &places->config->write_grants))
+        return NULL;
+    return region->path;
+}
+
+void places_will_change(struct places *places, enum file_op op, const struct target *target, const struct target *to)
+{
+    const struct target *made = op == FILE_CREATE ? target : to;
+    const char *folder = shared_folder_of(places, made);
+
+    if (folder)
+        shared_temp_expect(places->shared_temp, folder, made);
+}
+
 void places_did_change(struct places *places, enum file_op op, const struct target *target, const struct target *to)
 {
     const struct target *made = op == FILE_CREATE ? target : to;
+    const char *folder = shared_folder_of(places, made);
 
     if (op == FILE_REMOVE || op == FILE_MOVE_AWAY)
         shared_temp_forget(places->shared_temp, target->path);
-    if (!made)
-        return;
-    const struct region *region = regions_find(places, made->path);
-    /* A name that a grant or an approval let through is the user's, and outlives the run. */
-    if (region && region->kind == REGION_SHARED_TEMP && !path_within_any(made->path, &places->config->write_grants))
-        shared_temp_record(places->shared_temp, region->path, made);
+    if (folder)
+        shared_temp_record(places->shared_temp, folder, made);
 }

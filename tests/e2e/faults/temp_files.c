@@ -56,3 +56,21 @@ Test(temp_files, private_names_go_unless_someone_has_replaced_them)
         cr_expect_eq(remove(replaced), 0, "%s was not the run's", replaced);
     }
 }
+
+Test(temp_files, private_names_go_even_as_they_are_being_made)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+    const char *prefix = TEXT("/dev/shm/pegg-test-%d-", getpid());
+    const char *line = TEXT("i=0; while true >%s$i; do [ $i = 0 ] && echo started; i=$((i + 1)); done", prefix);
+    uint64_t seed = 1;
+
+    for (int moment = 0; moment < 40; moment++) {
+        struct run *run = START(world, .shell = line);
+
+        run_await(run, "started\n");
+        usleep(random_below(&seed, 2000));
+        kill(run->pid, SIGKILL);
+        run_wait(run);
+        cr_assert_str_empty(run_setup(world, TEXT("rm -fv %s*", prefix)));
+    }
+}
