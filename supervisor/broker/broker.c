@@ -54,6 +54,7 @@ struct broker *broker_new(struct session *session, mode_t umask, bool approved)
     pthread_rwlockattr_init(&fair);
     pthread_rwlockattr_setkind_np(&fair, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
     pthread_rwlock_init(&broker->names, &fair);
+    pthread_mutex_init(&broker->renames, NULL);
     return broker;
 }
 
@@ -61,7 +62,11 @@ bool broker_finish(struct broker *broker)
 {
     broker->finished = true;
     git_drafts_settle(broker, true);
-    return pthread_rwlock_trywrlock(&broker->names) == 0 && pthread_rwlock_unlock(&broker->names) == 0;
+    if (pthread_rwlock_trywrlock(&broker->names) != 0)
+        return false;
+    bool is_idle = !broker->walked;
+    pthread_rwlock_unlock(&broker->names);
+    return is_idle;
 }
 
 bool broker_pause(struct broker *broker)
@@ -70,7 +75,11 @@ bool broker_pause(struct broker *broker)
 
     clock_gettime(CLOCK_MONOTONIC, &end);
     end.tv_sec += PAUSE_PATIENCE_SECONDS;
-    return broker->changes_project && pthread_rwlock_clockwrlock(&broker->names, CLOCK_MONOTONIC, &end) == 0;
+    if (!broker->changes_project || pthread_mutex_clocklock(&broker->renames, CLOCK_MONOTONIC, &end) != 0)
+        return false;
+    bool is_paused = pthread_rwlock_clockwrlock(&broker->names, CLOCK_MONOTONIC, &end) == 0;
+    pthread_mutex_unlock(&broker->renames);
+    return is_paused;
 }
 
 void broker_resume(struct broker *broker)

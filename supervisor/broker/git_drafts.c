@@ -247,8 +247,11 @@ static struct draft *settle_until_trouble(struct broker *broker, bool all, int *
     struct git_drafts *drafts = broker->drafts;
     struct draft *troubled = NULL;
 
-    if (!all)
+    if (!all) {
+        pthread_mutex_lock(&broker->renames);
         pthread_rwlock_wrlock(&broker->names);
+        pthread_mutex_unlock(&broker->renames);
+    }
     struct names_lock *lock = widest_lock(broker);
     int locked = names_lock_take(lock, true);
     pthread_mutex_lock(&drafts->lock);

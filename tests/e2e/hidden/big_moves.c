@@ -1,4 +1,5 @@
 /* A folder is looked through before it is renamed, which takes long if it is large. */
+#include <limits.h>
 #include <sys/inotify.h>
 
 #include "tests/e2e/hidden/project.h"
@@ -52,14 +53,17 @@ Test(big_moves, hold_up_no_open_elsewhere)
 Test(big_moves, take_along_nothing_that_arrives_meanwhile)
 {
     struct world *world = world_new(VARIANT_PLAIN);
+    AUTO_CLOSE int events = inotify_init1(IN_CLOEXEC);
+    char event[sizeof(struct inotify_event) + NAME_MAX + 1];
 
     run_setup(world, FILL_BIG);
-    for (int round = 0; round < 4; round++) {
-        /* Whichever comes first, the other must be refused or find nothing. */
-        RUN(world, .shell = test_keep(xformat("mv big .vscode & sleep 0.00%d; "
-                                              "echo planted >big/tasks.json; wait",
-                                              1 + 2 * round)));
-        cr_assert_not(world_exists(world, ".vscode/tasks.json"), "planted in round %d", round);
-        run_setup(world, "test ! -e .vscode || mv .vscode big; rm -rf big/tasks.json");
-    }
+    cr_assert_geq(inotify_add_watch(events, world_path(world, "big/in"), IN_OPEN), 0);
+    struct run *run = START(world, .shell = "mv big .vscode & read -r _; echo planted >big/tasks.json; wait");
+
+    /* The walk has read the top of big by now. */
+    cr_assert_gt(read(events, event, sizeof(event)), 0);
+    run_send(run, "go\n");
+    run_wait(run);
+    expect_file(run, ".vscode/in/1", "");
+    expect_file(run, ".vscode/tasks.json", NULL);
 }
