@@ -4,6 +4,7 @@
 
 #include "broker/ops.h"
 #include "common/path.h"
+#include "workspace/protected_aliases.h"
 
 static int would_allow(struct request *request, enum file_op op, const struct target *target)
 {
@@ -22,6 +23,11 @@ static bool caller_is_git(const struct request *request)
     if (caller_program(&request->caller, program) < 0)
         return false;
     return str_eq(path_base(program), "git") || str_starts(path_base(program), "git-");
+}
+
+static bool is_hook_for_git(const struct request *request)
+{
+    return request->path && protected_aliases_is_hook_name(path_base(request->path)) && caller_is_git(request);
 }
 
 static int check_read(struct request *request, const struct target *target)
@@ -72,7 +78,8 @@ int op_access(struct request *request)
         return result;
     if (request->mode & W_OK)
         result = check_write(request, &file);
-    if (result == 0 && (request->mode & X_OK) && !S_ISDIR(file.target.st.st_mode))
+    /* Git skips a hook that it may not run, and stops at one that it tries and is denied. */
+    if (result == 0 && (request->mode & X_OK) && !S_ISDIR(file.target.st.st_mode) && !is_hook_for_git(request))
         result = would_allow(request, FILE_EXECUTE, &file.target);
     if (result == 0 && (request->mode & R_OK))
         result = check_read(request, &file.target);

@@ -44,6 +44,22 @@ GIT_TEST(git_hooks, in_view_bring_nothing_else_into_view)
     expect_out(run, "1\n");
 }
 
+GIT_TEST(git_hooks, that_cannot_be_run_fail_the_commit)
+{
+    static const char *const out_of_reach[] = {
+        "echo /own >.peggignore; mkdir own; git config core.hooksPath own; " FAILING_HOOK("own/pre-commit"),
+        "git config core.hooksPath @out@; " FAILING_HOOK("@out@/pre-commit"),
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(out_of_reach); i++) {
+        struct world *world = repos_world(*variant, test_keep(xformat(ONE_COMMIT "%s", out_of_reach[i])));
+        struct run *run = RUN(world, .shell = "echo more >>a; git commit -qam two || git log --format=%s");
+
+        expect_out(run, "one\n");
+        expect_denial(run, "pre-commit");
+    }
+}
+
 GIT_TEST(git_hooks, managers_files_are_protected_with_no_hook_installed)
 {
     static const char *const files[] = {
