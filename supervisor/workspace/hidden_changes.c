@@ -8,6 +8,7 @@
 #include "common/path.h"
 #include "workspace/hidden.h"
 #include "workspace/places.h"
+#include "workspace/secrets.h"
 #include "workspace/users_moved.h"
 
 static const struct caller nobody;
@@ -152,8 +153,11 @@ static int note_moving(struct workspace *workspace, enum file_op op, const struc
 /* Whether it is ignored, yet any run may read it as it stands. */
 static bool is_ignored_but_known(struct subject *subject)
 {
-    return subject->standing.git.root && ((subject_made(subject).marks & MADE_CONTENT) ||
-                                          git_repo_has_content(subject->workspace->repo, subject->target));
+    bool is_dotenv = subject->standing.secret_root && secret_is_dotenv(path_base(subject->target->path));
+
+    return (subject->standing.git.root || is_dotenv) &&
+           ((subject_made(subject).marks & MADE_CONTENT) ||
+            git_repo_has_content(subject->workspace->repo, subject->target));
 }
 
 /* A run that edits a tracked, ignored file does not lose sight of it. */

@@ -95,7 +95,7 @@ Test(forged, a_question_in_a_trapped_call_gets_the_same_verdicts)
         { "pipe-open cwd wronly notes.txt; pipe-trap cwd rdwr README.md", "ok readme", NULL },
         { "pipe-trap cwd rdwr .env", "EACCES", NULL },
         { "pipe-trap cwd rdonly door", "EACCES", NULL },
-        { "pipe-trap cwd wronly,creat,excl .env.new", "EACCES", NULL },
+        { "pipe-trap cwd wronly,creat,excl .npmrc", "EACCES", NULL },
         { "pipe-trap cwd wronly,creat,excl .env", "EEXIST", NULL },
         { "open vault path; pipe-trap held wronly,trunc key", "EACCES", NULL },
         { "pipe-trap cwd wronly @out@/key", "ok plain", NULL },

@@ -18,6 +18,7 @@ static const char *const editors_copies[] = {
     "conf/local.yml.orig",
     "conf/.local.yml.swp",
     "lib/local~",
+    "src/deep/debug.log~",
     "docs/.salaries.swp",
     "docs/salaries.old",
     "keys/server.key~",
@@ -107,6 +108,19 @@ Test(copies, in_an_output_do_not_stop_its_removal)
         furnish_maven(world);
         expect_clean(RUN(world, .shell = BUILD "rm -r target node_modules; ls -A"), ".gitignore\n");
         cr_expect(!world_exists(world, "target") && !world_exists(world, "node_modules"));
+    }
+}
+
+Test(copies, a_tracked_dotenv_file_stays_in_view_when_a_run_edits_it)
+{
+    FOR_EACH_WORLD(world) {
+        project_furnish(world);
+        run_setup(world,
+                  "echo A=1 | tee .env.development >app.env; git add .env.development app.env; git commit -qm env");
+        expect_clean(RUN(world, .shell = "echo B=2 >>.env.development; sed -i s/1/2/ app.env"), "");
+        expect_clean(RUN(world, .shell = "cat .env.development app.env"), "A=1\nB=2\nA=2\n");
+        run_setup(world, "echo " CANARY " >>app.env");
+        expect_denial(RUN(world, .shell = "cat app.env"), "read app.env: ignored");
     }
 }
 
