@@ -56,7 +56,16 @@ int files_load_user(struct loader *loader, struct user_files *ret)
 
     if (result == 0)
         result = load_file(loader, folder, "pegg-run.json", &shape_settings, &ret->own);
-    return result == -EACCES && is_closed_by_another(folder) ? 0 : result;
+    if (result != -EACCES)
+        return result;
+    if (is_closed_by_another(folder))
+        return 0;
+
+    struct stat st;
+    if (stat(folder, &st) == 0 && st.st_uid != geteuid() && access(folder, X_OK) < 0)
+        error_set(loader->error, result, "%s belongs to user %u, as after a run with sudo: take it back with chown -R",
+                  folder, st.st_uid);
+    return result;
 }
 
 static int load_project(struct loader *loader, const char *name, struct document *ret)

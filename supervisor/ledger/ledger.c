@@ -140,18 +140,18 @@ static int prepare_to_append(int fd, const char **ret_why)
 
 static int create_file(struct ledger *ledger, const char **ret_why)
 {
-    const int flags = O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
+    const int flags = O_RDWR | O_APPEND | O_NONBLOCK | O_NOCTTY;
 
-    ledger->fd = open(ledger->path, flags, 0600);
-    if (ledger->fd < 0 && errno == ENOENT) {
+    ledger->fd = file_open_own(ledger->path, flags);
+    if (ledger->fd == -ENOENT) {
         AUTO_FREE char *folder = path_parent(ledger->path);
         int result = folder_make_all(folder, 0700);
 
         if (result < 0)
             return result;
-        ledger->fd = open(ledger->path, flags, 0600);
+        ledger->fd = file_open_own(ledger->path, flags);
     }
-    return ledger->fd < 0 ? -errno : prepare_to_append(ledger->fd, ret_why);
+    return ledger->fd < 0 ? ledger->fd : prepare_to_append(ledger->fd, ret_why);
 }
 
 /* The id starts with the microsecond, so that the names of one second sort by age too. */

@@ -119,7 +119,7 @@ Test(later_runs, work_after_one_as_root_with_the_users_home)
     world_hand_over(user);
     root.uid = 0;
     RUN(&root, .options = ARGS("trust"));
-    expect_clean(RUN(&root, .shell = "echo a >a.log; echo >lib/.gitignore"), "");
+    expect_clean(RUN(&root, .options = ARGS("--log"), .shell = "echo a >a.log; echo >lib/.gitignore"), "");
     cr_expect_str_eq(run_setup(&root, "stat -c %u @home@ @home@/.pegg/state/v1/pins; find @home@ ! -type l -uid 0"),
                      "65534\n65534\n");
 
