@@ -13,12 +13,17 @@ const char *path_below(const char *path, const char *folder)
     return path[length] == '\0' || str_eq(folder, "/") ? path + length : NULL;
 }
 
-bool path_within_any(const char *path, const struct strlist *folders)
+bool path_within_any_from(const char *path, const struct strlist *folders, size_t length)
 {
     for (size_t i = 0; i < folders->count; i++)
-        if (path_within(path, folders->items[i]))
+        if (path_within(path, folders->items[i]) && strlen(folders->items[i]) >= length)
             return true;
     return false;
+}
+
+bool path_within_any(const char *path, const struct strlist *folders)
+{
+    return path_within_any_from(path, folders, 0);
 }
 
 bool path_holds_any(const char *folder, const struct strlist *paths)

@@ -12,6 +12,8 @@ static inline bool path_within(const char *path, const char *folder)
 }
 
 bool path_within_any(const char *path, const struct strlist *folders);
+/* The same for those of `folders` whose paths are at least `length` long. */
+bool path_within_any_from(const char *path, const struct strlist *folders, size_t length);
 /* Whether any of `paths` is `folder` or lies in it. */
 bool path_holds_any(const char *folder, const struct strlist *paths);
 

@@ -38,7 +38,7 @@ enum wire_op {
 
 enum {
     WIRE_PAYLOAD_LIMIT = 32 * 1024,
-    WIRE_SPARE_LIMIT = 48,
+    WIRE_PREFETCH_LIMIT = 48,
 };
 
 /* Followed by the payload. Each string in it ends in a NUL. */
@@ -59,7 +59,7 @@ enum wire_status {
 /*
  * After a read-ahead's reply comes a wire_identity() for each name, or 0 if its descriptor does not travel with it.
  * After a listing's comes a byte for each name, 1 if it is shown; then, if `result` is
- * WIRE_VOUCHED, the globs that the shim's sieve lacks.
+ * WIRE_LEASED, the globs that the shim's sieve lacks.
  */
 struct wire_reply {
     uint32_t status;
@@ -67,7 +67,7 @@ struct wire_reply {
 };
 
 enum {
-    WIRE_VOUCHED = 1, /* Below this folder, every name is shown down to the first that the sieve catches. */
+    WIRE_LEASED = 1, /* Below this folder, every name is shown down to the first that the sieve catches. */
 };
 
 enum {

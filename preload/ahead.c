@@ -9,8 +9,8 @@
 #include "common/hash.h"
 #include "common/util.h"
 #include "preload/hook.h"
+#include "preload/lease.h"
 #include "preload/pipe.h"
-#include "preload/vouched.h"
 
 enum {
     FILE_COUNT = 1 << 16,
@@ -54,7 +54,7 @@ struct memory {
 
 /* Files of one listing that a thread is asking for. */
 struct claim {
-    uint32_t numbers[WIRE_SPARE_LIMIT];
+    uint32_t numbers[WIRE_PREFETCH_LIMIT];
     size_t count;
 };
 
@@ -109,7 +109,7 @@ static uint64_t key_of_path(const char *path, size_t length)
 static int changed_folder(long result)
 {
     if (is_on())
-        vouched_forget();
+        lease_forget();
     return as_libc(result);
 }
 
@@ -167,7 +167,7 @@ static bool keeps_spare(struct file *file, const struct moment *now)
 {
     int state = file->state;
 
-    if (state > FILE_UNOPENED && now && vouched_is_recent(file->opened_at, *now))
+    if (state > FILE_UNOPENED && now && lease_is_recent(file->opened_at, *now))
         return true;
     if (state > FILE_UNOPENED && change_state(file, state, FILE_UNOPENED))
         close_spare(state);
@@ -191,7 +191,7 @@ static void claim_file(struct claim *claim, uint32_t number, struct moment now)
 {
     struct file *file = file_at(number);
 
-    if (claim->count < WIRE_SPARE_LIMIT && (memory->kinds_opened >> file->kind & 1) && !keeps_spare(file, &now) &&
+    if (claim->count < WIRE_PREFETCH_LIMIT && (memory->kinds_opened >> file->kind & 1) && !keeps_spare(file, &now) &&
         change_state(file, FILE_UNOPENED, FILE_COMING))
         claim->numbers[claim->count++] = number;
 }
@@ -199,9 +199,9 @@ static void claim_file(struct claim *claim, uint32_t number, struct moment now)
 /* Asks for the claimed files, whose folder is the first `length` bytes of `path`. */
 static void fetch(int dir, const char *path, size_t length, const struct claim *claim, struct moment now)
 {
-    char payload[PATH_LIMIT + WIRE_SPARE_LIMIT * NAME_SIZE], *end = stpcpy(mempcpy(payload, path, length), "") + 1;
-    uint64_t identities[WIRE_SPARE_LIMIT];
-    int fds[WIRE_SPARE_LIMIT];
+    char payload[PATH_LIMIT + WIRE_PREFETCH_LIMIT * NAME_SIZE], *end = stpcpy(mempcpy(payload, path, length), "") + 1;
+    uint64_t identities[WIRE_PREFETCH_LIMIT];
+    int fds[WIRE_PREFETCH_LIMIT];
     long result = 0;
 
     for (size_t i = 0; i < claim->count; i++)
@@ -248,7 +248,7 @@ static uint32_t note_file(const struct dirent *entry, dev_t device, uint64_t fol
 /* Asking now, and not at the first open, keeps the threads that share a folder's files from waiting for each other. */
 void ahead_note_listing(int dir, dev_t device, uint64_t folder_key, const char *batch, size_t length)
 {
-    uint32_t numbers[WIRE_SPARE_LIMIT];
+    uint32_t numbers[WIRE_PREFETCH_LIMIT];
     struct claim claim = { .count = 0 };
     size_t count = 0;
 
@@ -260,10 +260,10 @@ void ahead_note_listing(int dir, dev_t device, uint64_t folder_key, const char *
 
         at += entry->d_reclen;
         if (entry->d_type == DT_REG && strlen(entry->d_name) < NAME_SIZE)
-            numbers[count++ % WIRE_SPARE_LIMIT] = note_file(entry, device, folder_key, listing);
+            numbers[count++ % WIRE_PREFETCH_LIMIT] = note_file(entry, device, folder_key, listing);
     }
-    struct moment now = vouched_now();
-    for (size_t i = 0; count <= WIRE_SPARE_LIMIT && i < count; i++)
+    struct moment now = lease_now();
+    for (size_t i = 0; count <= WIRE_PREFETCH_LIMIT && i < count; i++)
         claim_file(&claim, numbers[i], now);
     if (claim.count)
         fetch(dir, "", 0, &claim, now);
@@ -296,11 +296,11 @@ static uint32_t find(int dir, const char *path, const char *name)
 /* The file and its listing's others: those that follow, then those before, since some programs go back. */
 static void claim_around(struct claim *claim, uint32_t number, struct moment now)
 {
-    const uint32_t listing = file_at(number)->listing, reach = 8 * WIRE_SPARE_LIMIT;
+    const uint32_t listing = file_at(number)->listing, reach = 8 * WIRE_PREFETCH_LIMIT;
 
     claim_file(claim, number, now);
     for (uint32_t step = 1, turns = 0; turns < 2; step = -step, turns++)
-        for (uint32_t i = 1; i < reach && claim->count < WIRE_SPARE_LIMIT; i++) {
+        for (uint32_t i = 1; i < reach && claim->count < WIRE_PREFETCH_LIMIT; i++) {
             if (file_at(number + i * step)->listing != listing)
                 break;
             claim_file(claim, number + i * step, now);
@@ -317,7 +317,7 @@ bool ahead_open(int dir, const char *path, int flags, long *ret)
         return false;
 
     struct file *file = file_at(link - 1);
-    struct moment now = vouched_now();
+    struct moment now = lease_now();
     if (!keeps_spare(file, &now) && file->state != FILE_TAKEN) {
         struct claim claim = { .count = 0 };
 

@@ -12,8 +12,8 @@
 #include "preload/ahead.h"
 #include "preload/headers.h"
 #include "preload/hook.h"
+#include "preload/lease.h"
 #include "preload/pipe.h"
-#include "preload/vouched.h"
 
 int __open_2(const char *path, int flags);
 int __openat_2(int dir, const char *path, int flags);
@@ -30,9 +30,9 @@ static bool ask_about_path(enum wire_op op, int dir, const char *path, int flags
         &(struct question){ .head = { op, dir, flags, mode, 0 }, .payload = path, .length = strlen(path) + 1 }, ret);
 }
 
-static bool open_vouched(int dir, const char *path, int flags, const struct stat *st, long *ret)
+static bool open_leased(int dir, const char *path, int flags, const struct stat *st, long *ret)
 {
-    if (!S_ISDIR(st->st_mode) || (flags & ~(O_DIRECTORY | WIRE_MARKED_FLAGS)) || !vouched_has(st, vouched_now()))
+    if (!S_ISDIR(st->st_mode) || (flags & ~(O_DIRECTORY | WIRE_MARKED_FLAGS)) || !lease_has(st, lease_now()))
         return false;
     *ret = MARKED(openat, dir, path, flags | O_DIRECTORY);
     return *ret >= 0;
@@ -53,10 +53,10 @@ int files_open(int dir, const char *path, int flags, mode_t mode)
     /* Here EINTR is the program's to see. */
     if (result == 0 && S_ISFIFO(st.st_mode) && !(flags & O_NONBLOCK))
         return (int)RAW(openat, dir, path, flags, mode);
-    if (result == 0 && (headers_open(path, flags, &st, &answer) || open_vouched(dir, path, flags, &st, &answer)))
+    if (result == 0 && (headers_open(path, flags, &st, &answer) || open_leased(dir, path, flags, &st, &answer)))
         return (int)answer;
     if ((flags & O_ACCMODE) != O_RDONLY && strstr(result == 0 || result == -ENOENT ? path : "", "ignore"))
-        vouched_forget();
+        lease_forget();
     if ((result == 0 || result == -ENOENT) && ask_about_path(WIRE_OPEN, dir, path, flags, mode, &result))
         return (int)result;
     return (int)RAW_RETRY(openat, dir, path, flags, mode);

@@ -6,12 +6,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "common/sieve.h"
+#include "common/name_filter.h"
 #include "preload/ahead.h"
 #include "preload/files.h"
 #include "preload/hook.h"
+#include "preload/lease.h"
 #include "preload/pipe.h"
-#include "preload/vouched.h"
 
 enum {
     BATCH_SIZE = WIRE_PAYLOAD_LIMIT,
@@ -32,7 +32,7 @@ struct __dirstream {
 
 struct errand {
     char names[BATCH_SIZE];
-    char answer[NAME_COUNT_LIMIT + SIEVE_TEXT_LIMIT];
+    char answer[NAME_COUNT_LIMIT + NAME_FILTER_TEXT_LIMIT];
 };
 
 static struct dirent *entry_at(DIR *folder, size_t at)
@@ -59,17 +59,17 @@ static long read_marked(DIR *folder)
 static bool is_clean(DIR *folder)
 {
     FOR_EACH_ENTRY(entry, folder)
-        if (vouched_sieve_catches(entry->d_name))
+        if (lease_filter_catches(entry->d_name))
             return false;
     return true;
 }
 
 /* A dot folder may be one that does not open, such as a credential store. */
-static void vouch_for_subfolders(DIR *folder, struct moment now, bool are_clean)
+static void lease_subfolders(DIR *folder, struct moment now, bool are_clean)
 {
     FOR_EACH_ENTRY(entry, folder)
-        if (entry->d_type == DT_DIR && entry->d_name[0] != '.' && (are_clean || !vouched_sieve_catches(entry->d_name)))
-            vouched_add(&folder->st, entry->d_ino, now);
+        if (entry->d_type == DT_DIR && entry->d_name[0] != '.' && (are_clean || !lease_filter_catches(entry->d_name)))
+            lease_add(&folder->st, entry->d_ino, now);
 }
 
 static void keep_shown(DIR *folder, const char *shown)
@@ -89,7 +89,7 @@ static void keep_shown(DIR *folder, const char *shown)
 
 static bool ask_what_is_shown(DIR *folder, struct errand *errand, struct moment now)
 {
-    struct question question = { .head = { .op = WIRE_LIST, .dir = folder->fd, .mode = now.sieve_length },
+    struct question question = { .head = { .op = WIRE_LIST, .dir = folder->fd, .mode = now.filter_length },
                                  .payload = errand->names,
                                  .extra = errand->answer,
                                  .extra_length = sizeof(errand->answer) };
@@ -104,20 +104,20 @@ static bool ask_what_is_shown(DIR *folder, struct errand *errand, struct moment 
     if (!pipe_ask(&question, &result) || result < 0 || question.extra_length < count)
         return false;
     keep_shown(folder, errand->answer);
-    if (result == WIRE_VOUCHED && vouched_sieve_extend(&now, errand->answer + count, question.extra_length - count)) {
-        vouched_renew(&folder->st, now);
-        vouch_for_subfolders(folder, now, false);
+    if (result == WIRE_LEASED && lease_filter_extend(&now, errand->answer + count, question.extra_length - count)) {
+        lease_renew(&folder->st, now);
+        lease_subfolders(folder, now, false);
     }
     return true;
 }
 
 static bool leave_out_hidden(DIR *folder, bool is_whole)
 {
-    struct moment now = vouched_now();
+    struct moment now = lease_now();
 
-    if (is_whole && vouched_has(&folder->st, now) && is_clean(folder)) {
-        vouched_inherit(&folder->st, now);
-        vouch_for_subfolders(folder, now, true);
+    if (is_whole && lease_has(&folder->st, now) && is_clean(folder)) {
+        lease_inherit(&folder->st, now);
+        lease_subfolders(folder, now, true);
         return true;
     }
     struct errand *errand = malloc(sizeof(*errand));

@@ -63,7 +63,7 @@ static bool lend(struct header *header, int flags, long *ret)
 
 static bool ask(const char *path, int flags, long *ret)
 {
-    int fds[1 + WIRE_SPARE_LIMIT];
+    int fds[1 + WIRE_PREFETCH_LIMIT];
     char may_keep;
     struct question question = { .head = { .op = WIRE_OPEN_HEADER, .dir = AT_FDCWD, .flags = flags },
                                  .payload = path,
@@ -92,5 +92,5 @@ bool headers_open(const char *path, int flags, const struct stat *st, long *ret)
     for (struct header *header = kept; header < kept + kept_count; header++)
         if (header->identity == identity)
             return lend(header, flags, ret);
-    return kept_count + 1 + WIRE_SPARE_LIMIT <= KEPT_LIMIT && ask(path, flags, ret);
+    return kept_count + 1 + WIRE_PREFETCH_LIMIT <= KEPT_LIMIT && ask(path, flags, ret);
 }

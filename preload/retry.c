@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "preload/hook.h"
-#include "preload/vouched.h"
+#include "preload/lease.h"
 
 #define RETRIED(name, parameters, call, ...)          \
     HOOK int name parameters                          \
@@ -48,13 +48,13 @@ RETRIED_IN_LIBC(utimensat, (int dir, const char *path, const struct timespec tim
 HOOK int renameat2(int dir, const char *from, int dir2, const char *to, unsigned flags)
 {
     /* It may move an ignore file, or a folder to where others apply. */
-    vouched_forget();
+    lease_forget();
     return as_libc(RAW_RETRY(renameat2, dir, from, dir2, to, flags));
 }
 
 HOOK int renameat(int dir, const char *from, int dir2, const char *to)
 {
-    vouched_forget();
+    lease_forget();
     return as_libc(RAW_RETRY(renameat, dir, from, dir2, to));
 }
 

@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS */*.c)
+file(GLOB sources CONFIGURE_DEPENDS */*.c ops/*/*.c)
 list(FILTER sources EXCLUDE REGEX "/supervisor/judge/[^/]*$|/cli/main\\.c$")
 
 # Compiling the filter would cost each run more than all the rest of its start-up.

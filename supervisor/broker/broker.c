@@ -7,19 +7,17 @@
 #include <poll.h>
 #include <semaphore.h>
 
-#include "broker/approvals.h"
-#include "broker/git_drafts.h"
 #include "broker/listener.h"
-#include "broker/network.h"
 #include "common/file.h"
 #include "common/kernel.h"
+#include "ops/files/drafts.h"
+#include "ops/net/network.h"
+#include "ops/process/approvals.h"
 #include "proc/outside.h"
 #include "proc/thread.h"
-#include "state/names_lock.h"
 
 enum {
     WORKER_LIMIT = 2048,
-    NAMES_PATIENCE_MS = 20 * 1000,
     PAUSE_PATIENCE_SECONDS = 1,
     ROUND_US = 1000,
     QUIET_ROUNDS = 8,
@@ -41,50 +39,37 @@ struct crew {
 struct broker *broker_new(struct session *session, mode_t umask, bool approved)
 {
     struct broker *broker = xcalloc(1, sizeof(*broker));
-    pthread_rwlockattr_t fair;
 
     broker->session = session;
     broker->umask = umask;
     broker->approvals = approvals_new(approved);
     broker->headers = headers_new();
-    broker->drafts = git_drafts_new();
-    broker->project_names = names_lock_open(session->config, workspace_project(session->workspace), NAMES_PATIENCE_MS);
-    broker->all_names = names_lock_open(session->config, NULL, NAMES_PATIENCE_MS);
+    broker->drafts = drafts_new();
+    broker->locks = path_locks_new(session->config, workspace_project(session->workspace));
     broker->network = network_new(&session->config->policy);
-    pthread_rwlockattr_init(&fair);
-    pthread_rwlockattr_setkind_np(&fair, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
-    pthread_rwlock_init(&broker->names, &fair);
-    pthread_mutex_init(&broker->renames, NULL);
     return broker;
 }
 
 bool broker_finish(struct broker *broker)
 {
     broker->finished = true;
-    git_drafts_settle(broker, true);
-    if (pthread_rwlock_trywrlock(&broker->names) != 0)
-        return false;
-    bool is_idle = !broker->walked;
-    pthread_rwlock_unlock(&broker->names);
+    drafts_settle(broker, true);
+    bool is_idle = path_locks_pause(broker->locks, 0);
+
+    if (is_idle)
+        path_locks_resume(broker->locks);
     return is_idle;
 }
 
 bool broker_pause(struct broker *broker)
 {
-    struct timespec end;
-
-    clock_gettime(CLOCK_MONOTONIC, &end);
-    end.tv_sec += PAUSE_PATIENCE_SECONDS;
-    if (!broker->changes_project || pthread_mutex_clocklock(&broker->renames, CLOCK_MONOTONIC, &end) != 0)
-        return false;
-    bool is_paused = pthread_rwlock_clockwrlock(&broker->names, CLOCK_MONOTONIC, &end) == 0;
-    pthread_mutex_unlock(&broker->renames);
-    return is_paused;
+    return path_locks_widest_scope(broker->locks) != AMONG_THREADS &&
+           path_locks_pause(broker->locks, PAUSE_PATIENCE_SECONDS);
 }
 
 void broker_resume(struct broker *broker)
 {
-    pthread_rwlock_unlock(&broker->names);
+    path_locks_resume(broker->locks);
 }
 
 bool broker_denied_tool(const struct broker *broker)

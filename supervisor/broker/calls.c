@@ -141,7 +141,7 @@ const struct call call_table[] = {
     IOCTL(SIOCGIFHWADDR), IOCTL(SIOCGIFINDEX),
     REFUSE(ioctl, ENOTTY),
 
-    /* Sockets. sendmsg's address counts only on a datagram socket, and broker/sockets.c says who gets one. */
+    /* Sockets. sendmsg's address counts only on a datagram socket, and ops/net/sockets.c says who gets one. */
     BROKER(socket,     OP_SOCKET,     .data = ARG(0)),
     ALLOW_IF(socketpair, IS(0, AF_UNIX), BITS(1, SOCKET_TYPE, SOCK_STREAM)),
     ALLOW_IF(socketpair, IS(0, AF_UNIX), BITS(1, SOCKET_TYPE, SOCK_SEQPACKET)),

@@ -5,63 +5,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum op {
-    OP_NONE,
-    OP_OPEN,
-    OP_READ_AHEAD, /* Only over the pipe. */
-    OP_ACCESS,
-    OP_LIST,
-    OP_SIFT, /* Only over the pipe: which of these names a listing shows. */
-    OP_EXEC,
-    OP_REMOVE,
-    OP_RENAME,
-    OP_LINK,
-    OP_SYMLINK,
-    OP_MKDIR,
-    OP_MKNOD,
-    OP_TRUNCATE,
-    OP_CHMOD,
-    OP_CHOWN,
-    OP_SET_TIMES,
-    OP_SET_XATTR,
-    OP_REMOVE_XATTR,
-    OP_UMASK,
-    OP_SOCKET,
-    OP_SOCKETPAIR,
-    OP_CONNECT,
-    OP_BIND,
-    OP_LISTEN,
-    OP_SEND_TO,
-    OP_RECEIVE_FROM,
-    OP_RECEIVE_MESSAGE,
-    OP_SOCKET_NAME,
-    OP_WATCH_CHILDREN,
-    OP_AIM_AT_PROCESS,
-    OP_KILL,
-    OP_JOIN_GROUP,
-    OP_IPC_GET,
-    OP_IPC_USE,
-    OP_IPC_CONTROL,
-    OP_COUNT,
-};
+#include "ops/op.h"
 
 /* The filter is compiled once for each set of these. */
 enum filter_variant {
     FILTER_NO_SIGNAL_SCOPE = 1, /* Landlock is too old to keep signals inside the run. */
     FILTER_LIMITED_LOOKUPS = 2, /* The network is restricted, and the supervisor answers DNS queries. */
     FILTER_VARIANTS = 4,
-};
-
-/* What a call's `data` argument points at, or stands for, where one operation has several forms. */
-enum form {
-    FORM_PLAIN,
-    FORM_OLD_DIRENT,
-    FORM_UTIMBUF,
-    FORM_TIMEVALS,
-    FORM_TIMESPECS,
-    FORM_SHARED_MEMORY,
-    FORM_SEMAPHORES,
-    FORM_MESSAGES,
 };
 
 enum handling {

@@ -6,56 +6,15 @@
 #include <sys/time.h>
 #include <utime.h>
 
+#include "broker/calls.h"
+#include "broker/dispatch.h"
 #include "broker/pipes.h"
-#include "common/affinity.h"
 #include "common/wire.h"
-#include "state/store.h"
+#include "ops/trapped.h"
 
 enum {
     DATAGRAM_LIMIT = 65535,
-    SLOW_INSTALL_NS = 20 * 1000, /* Holding both threads would have cost less. */
 };
-
-bool listener_is_live(const struct request *request)
-{
-    return ioctl(request->broker->listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &request->id) == 0;
-}
-
-int listener_write(const struct request *request, uint64_t address, const void *bytes, size_t length)
-{
-    return listener_is_live(request) ? caller_write(&request->caller, address, bytes, length) : -ESRCH;
-}
-
-/* The caller wakes to take the descriptor and then wakes us, and for these two the kernel picks any idle core. */
-static int install_fd(const struct request *request, struct seccomp_notif_addfd *addition, bool cloexec)
-{
-    static _Thread_local struct affinity_habit habit;
-    AUTO(affinity_release) struct affinity ours, theirs;
-    int cpu = affinity_is_wanted(&habit) && listener_is_live(request) ? sched_getcpu() : -1;
-    int64_t start = clock_ns(CLOCK_MONOTONIC);
-
-    affinity_hold(&theirs, request->caller.tid, cpu);
-    affinity_hold(&ours, 0, theirs.is_held ? cpu : -1);
-    addition->id = request->id;
-    addition->newfd_flags = cloexec ? O_CLOEXEC : 0;
-    int result = or_errno(TEMP_FAILURE_RETRY(ioctl(request->broker->listener, SECCOMP_IOCTL_NOTIF_ADDFD, addition)));
-    affinity_learn(&habit, clock_ns(CLOCK_MONOTONIC) - start > SLOW_INSTALL_NS);
-    return result;
-}
-
-int listener_add_fd(const struct request *request, int fd, bool cloexec)
-{
-    return install_fd(request, &(struct seccomp_notif_addfd){ .srcfd = (uint32_t)fd }, cloexec);
-}
-
-int listener_replace_fd(const struct request *request, int fd, int number, bool cloexec)
-{
-    struct seccomp_notif_addfd addition = { .flags = SECCOMP_ADDFD_FLAG_SETFD,
-                                            .srcfd = (uint32_t)fd,
-                                            .newfd = (uint32_t)number };
-
-    return install_fd(request, &addition, cloexec);
-}
 
 static int copy_times(struct request *request)
 {
@@ -153,7 +112,7 @@ static int copy_arguments(struct request *request, const struct call *call, cons
     }
     if (result == 0)
         result = copy_own_arguments(request);
-    return result == 0 && !listener_is_live(request) ? -ESRCH : result;
+    return result == 0 && !trapped_is_live(request) ? -ESRCH : result;
 }
 
 static struct seccomp_notif_resp conclude(struct request *request, int result)
@@ -162,7 +121,7 @@ static struct seccomp_notif_resp conclude(struct request *request, int result)
 
     /* Ours is closed before the caller resumes: a program that it has just written would be busy otherwise. */
     if (request->reply_fd >= 0)
-        result = listener_add_fd(request, request->reply_fd, request->reply_cloexec);
+        result = trapped_add_fd(request, request->reply_fd, request->reply_cloexec);
     request_free(request);
     if (result == OUTCOME_PROCEED)
         response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
@@ -179,7 +138,7 @@ static int serve(struct request *request, const struct seccomp_data *raw)
         return pipes_open(request);
     if (request->op == OP_OPEN && request->dir == WIRE_TRAP_DIR)
         return pipes_serve_trapped(request, (int)raw->args[4], raw->args[5]);
-    return request_serve(request);
+    return dispatch_serve(request);
 }
 
 struct seccomp_notif_resp listener_serve(struct broker *broker, const struct seccomp_notif *notification)

@@ -2,14 +2,16 @@
 
 #include <fcntl.h>
 #include <linux/sockios.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 
-#include "broker/listener.h"
+#include "broker/dispatch.h"
 #include "broker/pipe_threads.h"
 #include "common/affinity.h"
 #include "common/fdpass.h"
 #include "common/wire.h"
+#include "ops/trapped.h"
 
 enum {
     PIPE_LIMIT = 128, /* Past this, a process makes plain calls. */
@@ -20,7 +22,7 @@ struct channel {
     struct broker *broker;
     int fd;
     struct caller owner;
-    struct acquaintance known;
+    struct process_cache known;
     int cpu;
     uint64_t cookie; /* Of the process's end. */
     unsigned streak; /* How many files it has opened for writing since another pipe did. */
@@ -89,7 +91,7 @@ int pipes_decode(const char *message, size_t length, struct request *request, in
         request->op = OP_REMOVE;
         return decode_strings(payload, length, request);
     case WIRE_LIST:
-        request->op = OP_SIFT;
+        request->op = OP_FILTER_NAMES;
         request->names = payload;
         request->names_length = length;
         return length && payload[length - 1] == '\0' ? 0 : -EINVAL;
@@ -139,14 +141,14 @@ static int answer(struct channel *channel, struct request *request, int result, 
 {
     struct wire_reply reply = { result == OUTCOME_PROCEED ? WIRE_PLAIN : WIRE_DONE, result };
     bool holds = request->reply_fd >= 0 && wire_holds(request->flags) && !is_trapped;
-    int fds[1 + WIRE_SPARE_LIMIT] = { request->reply_fd };
+    int fds[1 + WIRE_PREFETCH_LIMIT] = { request->reply_fd };
     size_t first_spare = request->reply_fd >= 0;
     struct parcel parcel = { { { &reply, sizeof(reply) }, { request->reply.data, request->reply.length } },
                              fds,
-                             first_spare + request->spare_count,
+                             first_spare + request->prefetched_count,
                              0 };
 
-    memcpy(fds + first_spare, request->spares, request->spare_count * sizeof(*fds));
+    memcpy(fds + first_spare, request->prefetched, request->prefetched_count * sizeof(*fds));
     if (holds)
         reply.status = WIRE_HOLD;
     fd_close(&request->socket);
@@ -163,7 +165,7 @@ static bool needs_plain_call(const struct request *request)
 
 static int serve(struct request *request)
 {
-    int result = needs_plain_call(request) ? OUTCOME_PROCEED : request_serve(request);
+    int result = needs_plain_call(request) ? OUTCOME_PROCEED : dispatch_serve(request);
 
     if (result == 0 && request->wants_headers)
         headers_add_spares(request);
@@ -277,7 +279,7 @@ static int channel_start(struct channel *channel, struct request *request)
         return -EPERM;
     snprintf(folder, sizeof(folder), "/proc/%d", status.pid);
     channel->owner = (struct caller){ status.pid, status.pid, open(folder, O_PATH | O_CLOEXEC) };
-    if (channel->owner.folder < 0 || !listener_is_live(request) ||
+    if (channel->owner.folder < 0 || !trapped_is_live(request) ||
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return -EAGAIN;
 

@@ -1,7 +1,7 @@
 /* The shim's transport: one pipe for each process that asks for one, and one thread for each pipe. */
 #pragma once
 
-#include "broker/request.h"
+#include "ops/request.h"
 
 /* Answers the trapped call by which the shim asks for its pipe. */
 int pipes_open(struct request *request);

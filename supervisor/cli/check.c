@@ -8,7 +8,7 @@
 #include "common/text.h"
 #include "decide/decide.h"
 #include "policy/host_pattern.h"
-#include "workspace/resolve.h"
+#include "resolve/resolve.h"
 
 static const char usage[] = "Usage: pegg-run check [OPTIONS] KIND TARGET\n\n"
                             "Says what would be decided, and by which rule. Runs nothing.\n"
@@ -28,12 +28,14 @@ static const struct asker only_looking = { .patience = ASK_NEVER };
 struct inquiry {
     struct action action;
     struct resolved path;
+    struct checked_content checked;
     struct host_pattern host;
 };
 
 static void inquiry_free(struct inquiry *inquiry)
 {
     resolved_close(&inquiry->path);
+    checked_content_free(&inquiry->checked);
     host_pattern_free(&inquiry->host);
 }
 
@@ -93,8 +95,14 @@ static int describe_path(struct session *session, const char *path, struct inqui
     else
         result =
             resolve_even_if_missing(path, kind == ACTION_DELETE_FILE ? LOOKUP_NAME : LOOKUP_FOLLOW, &inquiry->path);
-    if (result == 0)
-        result = decide_describe_file(session, &only_looking.caller, op_for(kind, target), target, &inquiry->action);
+    if (result == 0 && kind != ACTION_DELETE_FILE)
+        result = places_follow_stand_in(session->places, &inquiry->path);
+    if (result == 0) {
+        struct file_call call = { &only_looking.caller, op_for(kind, target), target, .checked = &inquiry->checked };
+
+        call.opens_for_writing = call.op == FILE_CREATE || call.op == FILE_WRITE;
+        result = decide_describe_file(session, &call, &inquiry->action);
+    }
     return result < 0 ? error_set(error, result, "cannot check %.512s: %s", path, strerror(-result)) : 0;
 }
 

@@ -6,7 +6,7 @@
 #include "common/notice.h"
 #include "common/text.h"
 #include "config/config.h"
-#include "state/decisions.h"
+#include "gate/decisions.h"
 
 #define HASH_LENGTH 64
 #define SHOWN_HASH_LENGTH 12

@@ -8,7 +8,7 @@
 
 #include "common/file.h"
 #include "common/path.h"
-#include "workspace/temp.h"
+#include "places/temp.h"
 
 enum {
     OUTPUT_LIMIT = 64 * 1024,

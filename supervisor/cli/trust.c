@@ -11,7 +11,7 @@
 #include "common/text.h"
 #include "config/files.h"
 #include "config/roots.h"
-#include "state/pins.h"
+#include "ignore/pins.h"
 
 static const char usage[] =
     "Usage: pegg-run trust [--workspace DIR] [--yes | --revoke]\n"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "decide/decide.h"
-#include "workspace/resolve.h"
+#include "resolve/resolve.h"
 
 /*
  * Finds `name` as execvp would with this search path, which may be NULL. Sets `ret_called` to the path to run it by.

@@ -11,7 +11,7 @@ enum {
 };
 
 /* One action on its way through the sequence. */
-struct matter {
+struct pending_decision {
     const struct action *action;
     struct verdict verdict;
     bool was_gated;
@@ -37,8 +37,8 @@ static const char *program_of(const struct asker *asker, char room[PATH_MAX])
     return caller_program(&asker->caller, room) == 0 ? room : NULL;
 }
 
-static int log_matter(struct session *session, const struct asker *asker, const struct matter *matter,
-                      const struct explanation *explanation)
+static int log_decision(struct session *session, const struct asker *asker, const struct pending_decision *pending,
+                        const struct explanation *explanation)
 {
     char program[PATH_MAX];
 
@@ -46,26 +46,26 @@ static int log_matter(struct session *session, const struct asker *asker, const 
         return 0;
     pid_t pid = asker->caller.tid ? caller_pid(&asker->caller) : 0;
     struct ledger_decision decision = {
-        .tool = matter->action->tool,
+        .tool = pending->action->tool,
         .pid = pid < 0 ? asker->caller.tid : pid,
         .program = program_of(asker, program),
         .via = asker->via,
-        .verdict = &matter->verdict,
+        .verdict = &pending->verdict,
         .explanation = explanation,
-        .routine_probe = is_routine(matter->action),
+        .routine_probe = is_routine(pending->action),
     };
     return stop_if_failed(session, ledger_decision(session->ledger, &decision));
 }
 
-static void add_way_on(struct buf *line, const struct matter *matter, const struct explanation *explanation)
+static void add_way_on(struct buf *line, const struct pending_decision *pending, const struct explanation *explanation)
 {
-    if (matter->verdict.cause == CAUSE_PERMISSION_MODE && matter->was_gated && matter->answer.nobody) {
+    if (pending->verdict.cause == CAUSE_PERMISSION_MODE && pending->was_gated && pending->answer.nobody) {
         buf_add_str(line, " (the call needs approval: answer in a terminal or through --approver, or set up a judge");
         if (explanation->remedy == REMEDY_ALLOW_COMMAND && explanation->remedy_value.length) {
             buf_add_str(line, "; or allow it with --allow-command ");
             text_add_shell_word(line, buf_str(&explanation->remedy_value));
         }
-        if (matter->action->shell.line && !str_eq(matter->action->tool, "run"))
+        if (pending->action->shell.line && !str_eq(pending->action->tool, "run"))
             buf_add_str(line, "; or rely on the sandbox with --tool run -c LINE");
         buf_add_char(line, ')');
     } else {
@@ -73,16 +73,16 @@ static void add_way_on(struct buf *line, const struct matter *matter, const stru
     }
 }
 
-static void say_denied(struct session *session, const struct asker *asker, const struct matter *matter,
+static void say_denied(struct session *session, const struct asker *asker, const struct pending_decision *pending,
                        const struct explanation *explanation)
 {
     AUTO_BUF struct buf own = { 0 };
     struct buf *line = asker->denial ? asker->denial : &own;
-    const struct answer *answer = matter->was_gated ? &matter->answer : NULL;
-    bool is_call = matter->verdict.cause == CAUSE_PERMISSION_MODE;
+    const struct answer *answer = pending->was_gated ? &pending->answer : NULL;
+    bool is_call = pending->verdict.cause == CAUSE_PERMISSION_MODE;
 
     buf_set_length(line, 0);
-    buf_format(line, "permission denied for tool \"%s\": ", matter->action->tool);
+    buf_format(line, "permission denied for tool \"%s\": ", pending->action->tool);
     if (answer && (is_call || (!answer->nobody && !asker->caller.tid))) {
         buf_add_str(line, answer->reason);
     } else {
@@ -91,88 +91,95 @@ static void say_denied(struct session *session, const struct asker *asker, const
         if (answer && (!answer->nobody || answer->judge_failed))
             buf_format(line, ": %s", answer->reason);
     }
-    add_way_on(line, matter, explanation);
+    add_way_on(line, pending, explanation);
     if (!asker->denial)
         denials_print(session->denials, line->data);
 }
 
-static struct verdict conclude_denied(struct session *session, const struct asker *asker, struct matter *matter,
-                                      const char *detail)
+static struct verdict conclude_denied(struct session *session, const struct asker *asker,
+                                      struct pending_decision *pending, const char *detail)
 {
     AUTO(explanation_free) struct explanation explanation = { 0 };
 
     /* Explained while it is still an ask, so that the words say why it went to the gate. */
-    policy_explain(&session->config->policy, matter->action, &matter->verdict, &explanation);
+    policy_explain(&session->config->policy, pending->action, &pending->verdict, &explanation);
     if (detail)
         buf_format(&explanation.reason, ": %s", detail);
-    matter->verdict.decision = DECISION_DENY;
-    (void)log_matter(session, asker, matter, &explanation);
-    if (!is_routine(matter->action))
-        say_denied(session, asker, matter, &explanation);
-    return matter->verdict;
+    pending->verdict.decision = DECISION_DENY;
+    (void)log_decision(session, asker, pending, &explanation);
+    if (!is_routine(pending->action))
+        say_denied(session, asker, pending, &explanation);
+    return pending->verdict;
 }
 
-static int conclude_allowed(struct session *session, const struct asker *asker, struct matter *matter)
+static int conclude_allowed(struct session *session, const struct asker *asker, struct pending_decision *pending)
 {
     AUTO(explanation_free) struct explanation explanation = { 0 };
-    const struct action *action = matter->action;
-    bool is_minor = matter->verdict.cause == CAUSE_BASELINE ||
+    const struct action *action = pending->action;
+    bool is_minor = pending->verdict.cause == CAUSE_BASELINE ||
                     (action_is_file(action) && (action->file.op == FILE_LIST || action->file.op == FILE_EXECUTE));
 
-    if (!session->ledger || asker->tentative || (is_minor && !matter->was_gated))
+    if (!session->ledger || asker->tentative || (is_minor && !pending->was_gated))
         return 0;
-    policy_explain(&session->config->policy, action, &matter->verdict, &explanation);
-    return log_matter(session, asker, matter, &explanation);
+    policy_explain(&session->config->policy, action, &pending->verdict, &explanation);
+    return log_decision(session, asker, pending, &explanation);
 }
 
 /* Settles an ask from the run's earlier answers or, with `wait`, at the gate. Returns whether it is settled. */
-static bool consult_gate(struct session *session, const struct asker *asker, struct matter *matter, bool wait)
+static bool consult_gate(struct session *session, const struct asker *asker, struct pending_decision *pending,
+                         bool wait)
 {
     AUTO(explanation_free) struct explanation explanation = { 0 };
     char program[PATH_MAX];
     struct question question = {
-        .action = matter->action,
-        .verdict = &matter->verdict,
+        .action = pending->action,
+        .verdict = &pending->verdict,
         .explanation = &explanation,
         .program = program_of(asker, program),
         .pid = asker->caller.tid ? caller_pid(&asker->caller) : 0,
     };
 
-    policy_explain(&session->config->policy, matter->action, &matter->verdict, &explanation);
-    matter->answer = (struct answer){ 0 };
-    matter->was_gated = gate_recall(session->gate, &question, &matter->answer);
-    if (!matter->was_gated && is_routine(matter->action)) {
-        matter->answer.nobody = matter->was_gated = true;
-    } else if (!matter->was_gated && wait) {
-        matter->was_gated = true;
-        if (log_matter(session, asker, matter, &explanation) < 0 ||
-            stop_if_failed(session, gate_ask(session->gate, &question, &matter->answer)) < 0)
-            matter->answer = (struct answer){ .reason = "the ledger cannot be written" };
+    policy_explain(&session->config->policy, pending->action, &pending->verdict, &explanation);
+    pending->answer = (struct answer){ 0 };
+    pending->was_gated = gate_recall(session->gate, &question, &pending->answer);
+    if (!pending->was_gated && is_routine(pending->action)) {
+        pending->answer.nobody = pending->was_gated = true;
+    } else if (!pending->was_gated && wait) {
+        pending->was_gated = true;
+        if (log_decision(session, asker, pending, &explanation) < 0 ||
+            stop_if_failed(session, gate_ask(session->gate, &question, &pending->answer)) < 0)
+            pending->answer = (struct answer){ .reason = "the ledger cannot be written" };
     }
-    if (matter->was_gated && matter->answer.allowed)
-        matter->verdict.decision = DECISION_ALLOW;
-    return matter->was_gated;
+    if (pending->was_gated && pending->answer.allowed)
+        pending->verdict.decision = DECISION_ALLOW;
+    return pending->was_gated;
 }
 
-static struct matter *first_with(struct matter matters[], size_t count, enum decision decision)
+static struct pending_decision *first_with(struct pending_decision all[], size_t count, enum decision decision)
 {
     for (size_t i = 0; i < count; i++)
-        if (matters[i].verdict.decision == decision)
-            return &matters[i];
+        if (all[i].verdict.decision == decision)
+            return &all[i];
     return NULL;
 }
 
-static struct verdict settle(struct session *session, const struct asker *asker, struct matter matters[], size_t count)
+static struct verdict settle(struct session *session, const struct asker *asker, struct pending_decision all[],
+                             size_t count)
 {
-    struct matter *denied = first_with(matters, count, DECISION_DENY), *open = first_with(matters, count, DECISION_ASK);
+    struct pending_decision *denied = first_with(all, count, DECISION_DENY),
+                            *open = first_with(all, count, DECISION_ASK);
+    struct pending_decision *last = &all[count - 1];
 
+    for (size_t i = 0; i < count; i++)
+        if (all[i].verdict.route != ROUTE_DIRECT)
+            last = &all[i];
     if (asker->patience == ASK_NEVER)
-        return (denied ? denied : open ? open : &matters[count - 1])->verdict;
+        return (denied ?: open ?: last)->verdict;
     if (denied)
         return conclude_denied(session, asker, denied, NULL);
 
     struct verdict asked = open ? open->verdict : (struct verdict){ 0 };
-    for (; open; open = first_with(matters, count, DECISION_ASK)) {
+    for (; open; open = first_with(all, count, DECISION_ASK)) {
         if (!consult_gate(session, asker, open, asker->patience == ASK_AND_WAIT))
             return open->verdict;
         if (!open->answer.allowed)
@@ -181,24 +188,24 @@ static struct verdict settle(struct session *session, const struct asker *asker,
             return asked;
     }
     for (size_t i = 0; i < count; i++)
-        if (conclude_allowed(session, asker, &matters[i]) < 0)
+        if (conclude_allowed(session, asker, &all[i]) < 0)
             return (struct verdict){ 0 };
-    return matters[count - 1].verdict;
+    return last->verdict;
 }
 
 struct verdict decide_actions(struct session *session, const struct asker *asker, const struct action actions[],
                               size_t count)
 {
-    struct matter matters[DECIDE_AT_ONCE];
+    struct pending_decision all[DECIDE_AT_ONCE];
 
     if (count == 0 || count > DECIDE_AT_ONCE)
         return (struct verdict){ 0 };
     for (size_t i = 0; i < count; i++) {
-        matters[i].action = &actions[i];
-        matters[i].verdict = policy_decide(&session->config->policy, &actions[i]);
-        matters[i].was_gated = false;
+        all[i].action = &actions[i];
+        all[i].verdict = policy_decide(&session->config->policy, &actions[i]);
+        all[i].was_gated = false;
     }
-    return settle(session, asker, matters, count);
+    return settle(session, asker, all, count);
 }
 
 bool decide_await(struct session *session, const struct asker *asker, const struct action actions[], size_t count)
@@ -212,27 +219,27 @@ bool decide_await(struct session *session, const struct asker *asker, const stru
 
 struct verdict decide_call(struct session *session, const struct asker *asker, const struct action *action)
 {
-    struct matter matter = { .action = action, .verdict = policy_decide_call(&session->config->policy, action) };
+    struct pending_decision pending = { .action = action,
+                                        .verdict = policy_decide_call(&session->config->policy, action) };
 
-    return settle(session, asker, &matter, 1);
+    return settle(session, asker, &pending, 1);
 }
 
-int decide_describe_file(struct session *session, const struct caller *caller, enum file_op op,
-                         const struct target *target, struct action *ret)
+int decide_describe_file(struct session *session, const struct file_call *call, struct action *ret)
 {
     *ret = (struct action){
         .kind = ACTION_READ_FILE,
         .tool = session->config->policy.tool,
-        .file = { .op = op, .path = target->path },
+        .file = { .op = call->op, .path = call->target->path },
     };
-    return workspace_facts(session->workspace, caller, op, target, &ret->file.facts);
+    return workspace_facts(session->workspace, call, &ret->file.facts);
 }
 
 void decide_failed(struct session *session, const struct asker *asker, const struct action *action, int code)
 {
-    struct matter matter = { .action = action, .verdict = policy_decide(&session->config->policy, action) };
+    struct pending_decision pending = { .action = action, .verdict = policy_decide(&session->config->policy, action) };
 
-    matter.verdict = (struct verdict){ .kind = matter.verdict.kind, .risk = matter.verdict.risk };
+    pending.verdict = (struct verdict){ .kind = pending.verdict.kind, .risk = pending.verdict.risk };
     if (asker->patience != ASK_NEVER)
-        conclude_denied(session, asker, &matter, strerrordesc_np(-code));
+        conclude_denied(session, asker, &pending, strerrordesc_np(-code));
 }

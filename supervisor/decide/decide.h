@@ -2,9 +2,9 @@
 #pragma once
 
 #include "config/config.h"
+#include "facts/workspace.h"
 #include "gate/gate.h"
-#include "workspace/places.h"
-#include "workspace/workspace.h"
+#include "places/places.h"
 
 struct denials;
 
@@ -47,7 +47,7 @@ enum {
 
 /*
  * Up to DECIDE_AT_ONCE actions, with complete facts, that one call needs together. The verdict is the first denial,
- * else the first ask, else the last action's.
+ * else the first ask, else that of the last action that takes a route, else the last action's.
  */
 struct verdict decide_actions(struct session *session, const struct asker *asker, const struct action actions[],
                               size_t count);
@@ -64,9 +64,8 @@ bool decide_await(struct session *session, const struct asker *asker, const stru
 /* A whole tool call before it runs, with its permission mode. */
 struct verdict decide_call(struct session *session, const struct asker *asker, const struct action *action);
 
-/* Gathers the facts for `op` on `target`. The action borrows the target's path. */
-int decide_describe_file(struct session *session, const struct caller *caller, enum file_op op,
-                         const struct target *target, struct action *ret);
+/* Gathers the facts for `call`. The action borrows the target's path. */
+int decide_describe_file(struct session *session, const struct file_call *call, struct action *ret);
 
 /* Denies an action whose facts could not be had, for the reason `code`, a negative errno. */
 void decide_failed(struct session *session, const struct asker *asker, const struct action *action, int code);

@@ -3,7 +3,7 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "gate/tainted.h"
-#include "policy/shell_line.h"
+#include "shell/line.h"
 
 static const struct {
     const char *word;

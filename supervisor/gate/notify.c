@@ -2,7 +2,7 @@
 
 #include "common/text.h"
 #include "gate/tainted.h"
-#include "ledger/redact.h"
+#include "secrets/redact.h"
 
 #define MAX_TEXT 300
 

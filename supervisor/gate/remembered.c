@@ -2,7 +2,7 @@
 
 #include "common/notice.h"
 #include "gate/canonical.h"
-#include "ledger/redact.h"
+#include "secrets/redact.h"
 
 #define MAX_DESCRIPTION 1024
 

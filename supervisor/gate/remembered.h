@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 
 #include "common/map.h"
+#include "gate/decisions.h"
 #include "gate/ruling.h"
 #include "gate/subject.h"
-#include "state/decisions.h"
 
 /* The file's entries, read again whenever it changes. Start with `config` and `lock` set, and the rest zero. */
 struct remembered {

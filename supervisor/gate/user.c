@@ -1,7 +1,7 @@
 #include "gate/user.h"
 
 #include "gate/notify.h"
-#include "state/seal.h"
+#include "gate/prompt_word.h"
 #include "terminal/prompt.h"
 
 /* The prompt comes first, so that its callback can find the rest. */

@@ -1,7 +1,7 @@
 #include "judge/history.h"
 
 #include "common/text.h"
-#include "ledger/redact.h"
+#include "secrets/redact.h"
 
 /* One pasted log must not push out the rest of the conversation. */
 #define MAX_TEXT 8000

@@ -4,7 +4,7 @@
 #include "common/file.h"
 #include "judge/service.h"
 #include "judge/state.h"
-#include "ledger/redact.h"
+#include "secrets/redact.h"
 
 #define MAX_REASON 512
 

@@ -3,7 +3,7 @@
 #include "common/text.h"
 #include "judge/http.h"
 #include "judge/verdict.h"
-#include "ledger/redact.h"
+#include "secrets/redact.h"
 
 /* These are constants: nothing from the call or the history is ever part of the instructions. */
 #define BRIEFING                                                                                                      \

@@ -2,7 +2,7 @@
 
 #include "common/text.h"
 #include "judge/history.h"
-#include "ledger/redact.h"
+#include "secrets/redact.h"
 
 /* The decision model takes 32k tokens, and dense text comes to about two bytes a token. */
 #define MAX_STATE 60000

@@ -1,7 +1,7 @@
 #include "ledger/payload.h"
 
 #include "common/text.h"
-#include "ledger/redact.h"
+#include "secrets/redact.h"
 
 struct payload payload_start(const struct judge_config *judge)
 {

@@ -1,8 +1,8 @@
 /* Shell actions: critical denies, the rules, approval that is passed on, and the mode. */
-#include "policy/critical.h"
-#include "policy/read_only.h"
 #include "policy/stages.h"
-#include "policy/walk.h"
+#include "shell/critical.h"
+#include "shell/read_only.h"
+#include "shell/walk.h"
 
 static const enum cause cause_of_danger[] = {
     [DANGER_REMOVES_TREE] = CAUSE_DESTRUCTIVE_SHELL,

@@ -2,10 +2,10 @@
 
 #include "common/path.h"
 #include "common/text.h"
-#include "policy/critical.h"
 #include "policy/host_pattern.h"
 #include "policy/stages.h"
-#include "policy/walk.h"
+#include "shell/critical.h"
+#include "shell/walk.h"
 
 /* What a cause's remedy has to change. */
 enum way_on {
@@ -52,6 +52,15 @@ static const struct {
     [CAUSE_NO_NETWORK] = { "sandbox:no-network", "the network is off (--no-network)", WAY_NONE },
     [CAUSE_HOST_LIST] = { "sandbox:host-list", NULL, WAY_HOST },
     [CAUSE_LINK_LOCAL] = { "sandbox:link-local", "a link-local address needs a rule that names it", WAY_HOST },
+};
+
+static const char *const route_words[] = {
+    [ROUTE_DIRECT] = "",
+    [ROUTE_COPY] = ", through a copy without its logins",
+    [ROUTE_DRAFT] = ", if what is written proves harmless",
+    [ROUTE_CHECKED] = ", since the content is harmless",
+    [ROUTE_ADOPTION] = ", since the config beside it is harmless",
+    [ROUTE_LFS_HOOK] = ", with a fixed text",
 };
 
 static const char *const file_verbs[] = {
@@ -157,6 +166,8 @@ static void tell_hiding(const struct hiding *hiding, struct buf *reason)
 
     if (hiding->by == HIDDEN_BY_SECRETS_LIST)
         buf_add_str(reason, "ignored by the built-in list of secrets");
+    else if (hiding->by == HIDDEN_FOR_LOGINS)
+        buf_add_str(reason, "it may hold a login, and cannot be opened to read and write");
     else
         buf_format(reason, "ignored by %s:%u", hiding->file ? hiding->file : usual, hiding->line);
 }
@@ -205,8 +216,8 @@ static void tell_cause(const struct telling *telling)
                                 : "making or wiping a filesystem is never allowed");
         break;
     case CAUSE_PROTECTED:
-        if (telling->action->file.objection)
-            buf_format(reason, ": it %.200s", telling->action->file.objection);
+        if (telling->action->file.facts.why_protected)
+            buf_format(reason, ": it %.200s", telling->action->file.facts.why_protected);
         break;
     case CAUSE_TOO_DEEP:
         buf_format(reason, "its commands are nested more than %d deep, too deep to check", SHELL_NESTING_LIMIT);
@@ -237,13 +248,11 @@ static void offer_grant(const struct telling *telling)
     enum cause cause = telling->verdict->cause;
     enum remedy remedy = file_op_changes(file->op) ? REMEDY_ALLOW_WRITE : REMEDY_ALLOW_READ;
 
-    if (cause == CAUSE_PRIVATE_KEY && !file->facts.committed)
+    if (cause == CAUSE_PRIVATE_KEY && file->facts.key != KEY_COMMITTED)
         return;
-    AUTO_FREE char *folder = file->facts.by_folder ? path_parent(buf_str(&telling->out->target)) : NULL;
-    offer(telling->out, file->op == FILE_CONNECT ? REMEDY_ALLOW_SOCKET : remedy,
-          folder ?: buf_str(&telling->out->target));
+    offer(telling->out, file->op == FILE_CONNECT ? REMEDY_ALLOW_SOCKET : remedy, buf_str(&telling->out->target));
     telling->out->guards_secret =
-        file->facts.private_key || file->facts.credential_store ||
+        file->facts.key != KEY_NOT || file->facts.credential_store ||
         (cause == CAUSE_HIDDEN && (file->facts.hiding.by != HIDDEN_BY_GITIGNORE || file->facts.hiding.also_secret));
 }
 
@@ -297,6 +306,8 @@ void policy_explain(const struct policy *policy, const struct action *action, co
     *ret = (struct explanation){ 0 };
     tell_action(&telling);
     tell_cause(&telling);
+    if (verdict->decision == DECISION_ALLOW)
+        buf_add_str(&ret->reason, route_words[verdict->route]);
     if (way_on == WAY_GRANT && action_is_file(action))
         offer_grant(&telling);
     else if (way_on == WAY_HOST && action->kind == ACTION_NETWORK)

@@ -4,7 +4,7 @@
 static enum action_kind classify(const struct file_action *file)
 {
     const struct path_facts *facts = &file->facts;
-    bool users_own = !facts->disposable && facts->zone != ZONE_SCRATCH;
+    bool users_own = facts->removal == REMOVAL_DELETES && facts->zone != ZONE_SCRATCH;
 
     switch (file->op) {
     case FILE_READ:
@@ -16,7 +16,7 @@ static enum action_kind classify(const struct file_action *file)
     case FILE_REMOVE:
         return users_own ? ACTION_DELETE_FILE : ACTION_EDIT_FILE;
     case FILE_MOVE_AWAY:
-        return users_own && facts->leaves_view ? ACTION_DELETE_FILE : ACTION_EDIT_FILE;
+        return users_own && facts->move != MOVE_STAYS_IN_VIEW ? ACTION_DELETE_FILE : ACTION_EDIT_FILE;
     case FILE_WRITE:
     case FILE_METADATA:
     case FILE_REPLACE:
@@ -52,11 +52,11 @@ static bool endangers_key(const struct file_action *file)
 {
     const struct path_facts *facts = &file->facts;
 
-    if (!facts->private_key || file->op == FILE_LIST || file->op == FILE_CREATE || file->op == FILE_CONNECT)
+    if (facts->key == KEY_NOT || file->op == FILE_LIST || file->op == FILE_CREATE || file->op == FILE_CONNECT)
         return false;
-    if (facts->disposable && (file->op == FILE_REMOVE || file->op == FILE_REPLACE))
+    if (facts->removal != REMOVAL_DELETES && (file->op == FILE_REMOVE || file->op == FILE_REPLACE))
         return false;
-    return !facts->committed || !(facts->by_system_git || facts->named >= grant_needed(file->op));
+    return facts->key == KEY_PRIVATE || facts->named < grant_needed(file->op);
 }
 
 static bool within_agent_scope(const struct policy *policy, const struct file_action *file)
@@ -95,6 +95,11 @@ static bool within_bounds(const struct file_action *file)
     return !facts->linked_outside || !file_op_changes(file->op) || facts->named == GRANT_WRITE;
 }
 
+static bool needs_approval(const struct file_action *file)
+{
+    return file_op_changes(file->op) && file->facts.is_protected && file->facts.named != GRANT_WRITE;
+}
+
 static struct verdict by_sandbox(const struct file_action *file)
 {
     const struct path_facts *facts = &file->facts;
@@ -106,11 +111,11 @@ static struct verdict by_sandbox(const struct file_action *file)
         return verdict_of(DECISION_DENY, CAUSE_PEGG_SCOPE);
     if (facts->hiding.by != HIDDEN_NOT && !named)
         return verdict_of(DECISION_DENY, CAUSE_HIDDEN);
-    if (facts->reclassifies)
+    if (facts->move == MOVE_RECLASSIFIES)
         return verdict_of(DECISION_DENY, CAUSE_RECLASSIFIES);
     if (facts->redirects)
         return verdict_of(DECISION_DENY, CAUSE_REDIRECTS);
-    if (changes && facts->is_protected && !named)
+    if (needs_approval(file) && facts->route != ROUTE_DRAFT)
         return (struct verdict){ .decision = DECISION_ASK, .cause = CAUSE_PROTECTED, .needs_person = true };
     /* The kernel's rules for what may be run are fixed at the start, so no approval could help there. */
     if (!within_bounds(file))
@@ -201,6 +206,9 @@ struct verdict file_decide(const struct policy *policy, const struct action *act
     struct verdict verdict = decide_as(policy, action, kind);
 
     verdict.kind = kind;
+    /* A draft stands in for an approval, and is not needed where none is. */
+    if (action->file.facts.route != ROUTE_DRAFT || (needs_approval(&action->file) && !policy_lifts_sandbox(policy)))
+        verdict.route = action->file.facts.route;
     if (verdict.decision == DECISION_ASK && action->file.facts.routine_probe)
         verdict.decision = DECISION_DENY;
     return verdict;

@@ -1,8 +1,8 @@
 /* Pegg's permission modes: which calls are gated before they run, and when the sandbox is lifted. */
 #include "policy/name_pattern.h"
-#include "policy/read_only.h"
-#include "policy/shell_line.h"
 #include "policy/stages.h"
+#include "shell/line.h"
+#include "shell/read_only.h"
 
 static const struct {
     const char *tool;

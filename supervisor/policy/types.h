@@ -60,6 +60,7 @@ enum hidden_by {
     HIDDEN_BY_GITIGNORE,
     HIDDEN_BY_PEGGIGNORE,
     HIDDEN_BY_SECRETS_LIST,
+    HIDDEN_FOR_LOGINS, /* It could be read through a copy, but the descriptor is to write as well. */
 };
 
 /* Why a path is hidden, once the exceptions and `!` lines have had their say. */
@@ -84,7 +85,37 @@ enum own_state {
     OWN_STATE_SECRET,   /* The rest of ~/.pegg, and the ledger. */
 };
 
-/* What is known of a path. The zero value is out of bounds. */
+enum key_status {
+    KEY_NOT,       /* Also one that the run generated, and a committed one for the system's git. */
+    KEY_COMMITTED, /* Tracked, with the content that git has: a grant that names it opens it. */
+    KEY_PRIVATE,
+};
+
+/* What it is to take a name away. */
+enum removal {
+    REMOVAL_DELETES,   /* It is the user's. */
+    REMOVAL_FREE,      /* It is a run's, a build output, or one of git's own for git. */
+    REMOVAL_BY_GIT,    /* It is a file of the user's that only git may remove, and git may put it back. */
+    REMOVAL_OF_BACKUP, /* Another file has taken its place. */
+};
+
+enum move_effect {
+    MOVE_STAYS_IN_VIEW,
+    MOVE_LEAVES_VIEW,  /* It goes somewhere other than a visible place in the workspace. */
+    MOVE_RECLASSIFIES, /* Something in it would stop being hidden, or change protected status. */
+};
+
+/* How an allowed call is carried out. */
+enum route {
+    ROUTE_DIRECT,
+    ROUTE_COPY,     /* The caller reads a copy without the logins. */
+    ROUTE_DRAFT,    /* The caller writes a draft, which is decided on when it is closed. */
+    ROUTE_CHECKED,  /* The content that was found harmless is installed in place of the rename. */
+    ROUTE_ADOPTION, /* The same for the config beside a name that makes a git folder. */
+    ROUTE_LFS_HOOK, /* Our text of git-lfs's hook is installed, whatever the caller writes. */
+};
+
+/* What is known of a path, for the call in hand. The zero value is out of bounds. */
 struct path_facts {
     enum zone zone;
     enum grant covered; /* The widest grant at or above the path. */
@@ -92,22 +123,18 @@ struct path_facts {
     struct hiding hiding;
     enum pegg_scope pegg;
     enum own_state own_state;
-    bool is_protected;     /* Changing it would run code outside the sandbox later, or loosen the sandbox. */
-    bool credential_store; /* Takes a grant that names it, and is never prompted for. */
-    bool private_key;      /* And not one that the run generated. */
-    bool committed;        /* For a private key: tracked, with the content that git has. */
-    bool by_system_git;    /* The caller is the system's git. Filled where it matters. */
-    bool in_plain_folder;  /* No .gitignore excludes its folder. False if that was not looked into. */
+    enum key_status key;
+    enum removal removal;
+    enum move_effect move;
+    enum route route;          /* The way that the call would have to take. */
+    bool is_protected;         /* The change would run code outside the sandbox later, or loosen the sandbox. */
+    const char *why_protected; /* What follows "it" in a denial, or NULL: "sets core.pager". */
+    bool credential_store;     /* Takes a grant that names it, and is never prompted for. */
+    bool in_plain_folder;      /* No .gitignore excludes its folder. False if that was not looked into. */
     bool block_device;
     bool moves_folder;   /* It is either end of the renaming of a folder. */
     bool linked_outside; /* FILE_WRITE and FILE_METADATA: it has hard links outside the workspace. */
-    bool disposable;     /* Removing it is not a delete: it is the run's, a build output, or git's to remove. */
-    bool is_backup;      /* It is disposable because another file has taken its place. */
-    bool keeps_place;    /* It is a file of the user's that only git may remove, and git may put it back. */
-    bool leaves_view;    /* FILE_MOVE_AWAY: it goes somewhere other than a visible place in the workspace. */
-    bool reclassifies;   /* FILE_MOVE_AWAY: something in it would stop being hidden, or change protected status. */
     bool redirects;      /* It puts a link, or a folder that could hold one, on the way to a grant or the workspace. */
-    bool by_folder;      /* It is a new link, which no grant can name: one for its folder allows it. */
     bool routine_probe;  /* Programs try this and survive: a denial takes no line and no prompt. */
 };
 
@@ -115,7 +142,6 @@ struct file_action {
     enum file_op op;
     const char *path; /* Absolute and resolved. */
     struct path_facts facts;
-    const char *objection; /* Why new content for one of git's protected files is not inert, or NULL. */
 };
 
 /* An exec, or a -c line. */
@@ -219,6 +245,7 @@ struct verdict {
     enum action_kind kind; /* What the action counted as: removing a build output is an edit. */
     enum risk risk;
     enum cause cause;
+    enum route route;
     enum decision rule_list; /* For the causes that are rules: the list, and the place in it. */
     uint32_t rule_index;
     bool needs_person; /* DECISION_ASK: the judge may not answer. */

@@ -1,7 +1,7 @@
 /* What the kernel offers, and the two Landlock domains. */
 #pragma once
 
-#include "workspace/places.h"
+#include "places/places.h"
 
 enum {
     LANDLOCK_ABI_NEEDED = 2,

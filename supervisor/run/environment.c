@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "common/notice.h"
-#include "workspace/credentials.h"
+#include "secrets/credentials.h"
 
 /* Ways to reach a service outside the sandbox, which would only fail there. */
 static const char *const handles[] = {

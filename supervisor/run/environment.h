@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/config.h"
-#include "workspace/places.h"
+#include "places/places.h"
 
 /* `inherited` less credentials and handles, plus --env, the places' variables and, unless it is NULL, `shim`. */
 void environment_build(const struct config *config, const struct places *places, char *const inherited[],

@@ -4,10 +4,10 @@
 #include <stdatomic.h>
 
 #include "broker/broker.h"
+#include "resolve/resolve.h"
 #include "run/confine.h"
 #include "run/keeper.h"
 #include "run/run.h"
-#include "workspace/resolve.h"
 
 struct run {
     const struct config *config;

@@ -7,9 +7,9 @@
 #include <signal.h>
 
 #include "common/affinity.h"
+#include "facts/workspace.h"
 #include "run/turns.h"
 #include "terminal/terminal.h"
-#include "workspace/workspace.h"
 
 struct launch {
     const char *program;

@@ -14,6 +14,7 @@
 #include "common/patience.h"
 #include "decide/command.h"
 #include "decide/denials.h"
+#include "places/sweeper.h"
 #include "proc/outside.h"
 #include "proc/parts.h"
 #include "proc/ptys.h"
@@ -21,7 +22,6 @@
 #include "run/environment.h"
 #include "run/filter.h"
 #include "run/internal.h"
-#include "workspace/sweeper.h"
 
 enum {
     DESCRIPTORS_AT_HAND = 511,

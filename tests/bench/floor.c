@@ -10,17 +10,18 @@
 #include <stdio.h>
 #include <sys/wait.h>
 
-#include "broker/ops.h"
+#include "broker/broker.h"
 #include "common/fdpass.h"
 #include "common/kernel.h"
 #include "common/path.h"
+#include "ops/operations.h"
 #include "proc/parts.h"
 #include "proc/thread.h"
 #include "run/confine.h"
 #include "run/filter.h"
 
 /* The linker puts these in the place of the supervisor's own. */
-int floor_serve(struct request *request) __asm__("__wrap_request_serve");
+int floor_serve(struct request *request) __asm__("__wrap_dispatch_serve");
 bool floor_is_baseline(const struct places *places, const char *path) __asm__("__wrap_places_is_baseline");
 
 enum {
@@ -67,7 +68,7 @@ static int read_ahead(struct request *request)
 
         buf_add(&request->reply, &identity, sizeof(identity));
         if (identity)
-            request->spares[request->spare_count++] = fd;
+            request->prefetched[request->prefetched_count++] = fd;
     }
     return 0;
 }
@@ -81,7 +82,7 @@ static int sift(struct request *request)
     buf_add_char(&request->reply, 1);
     if (request->mode == 0)
         buf_add(&request->reply, sieve, sizeof(sieve));
-    return WIRE_VOUCHED;
+    return WIRE_LEASED;
 }
 
 int floor_serve(struct request *request)
@@ -92,7 +93,7 @@ int floor_serve(struct request *request)
                                 request->flags & O_CLOEXEC);
     case OP_READ_AHEAD:
         return read_ahead(request);
-    case OP_SIFT:
+    case OP_FILTER_NAMES:
         return sift(request);
     case OP_WATCH_CHILDREN:
         return op_watch_children(request);

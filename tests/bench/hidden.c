@@ -3,12 +3,13 @@
 #include <fcntl.h>
 #include <stdio.h>
 
+#include "changes/record.h"
 #include "common/file.h"
 #include "common/path.h"
+#include "facts/workspace.h"
+#include "places/places.h"
+#include "places/temp.h"
 #include "state/store.h"
-#include "workspace/places.h"
-#include "workspace/temp.h"
-#include "workspace/workspace.h"
 
 #define FOLDER "src/app/core/io"
 
@@ -42,7 +43,8 @@ static void time_facts(struct workspace *workspace, const struct target *target,
     struct path_facts facts;
 
     for (int i = 0; i < count; i++)
-        require(workspace_facts(workspace, &nobody, FILE_READ, target, &facts) == 0, "get the facts");
+        require(workspace_facts(workspace, &(struct file_call){ &nobody, FILE_READ, .target = target }, &facts) == 0,
+                "get the facts");
     report(name, start, count);
 }
 
@@ -57,7 +59,8 @@ static void time_creation(struct workspace *workspace, const char *root, const c
     for (int i = 0; i < count; i++) {
         snprintf(target.path, sizeof(target.path), "%s/" FOLDER "/%c%d.c", root, workspace ? 'a' : 'b', i);
         if (workspace)
-            require(workspace_facts(workspace, &nobody, FILE_CREATE, &target, &facts) == 0 &&
+            require(workspace_facts(workspace, &(struct file_call){ &nobody, FILE_CREATE, .target = &target },
+                                    &facts) == 0 &&
                         workspace_will_change(workspace, FILE_CREATE, &target, NULL) == 0,
                     "prepare a change");
         require(mknodat(folder, path_base(target.path), S_IFREG | 0644, 0) == 0, "create a file");

@@ -3,11 +3,11 @@
 #include <limits.h>
 
 #include "common/path.h"
+#include "git/folder.h"
+#include "git/index.h"
+#include "protect/harmless.h"
+#include "protect/harmless_keys.h"
 #include "tests/fuzz/fuzz.h"
-#include "workspace/git_folder.h"
-#include "workspace/git_index.h"
-#include "workspace/git_inert.h"
-#include "workspace/git_inert_keys.h"
 
 #define SHARED_MARK "SHARED"
 
@@ -124,34 +124,36 @@ static void add_setting(struct buf *out, const struct git_setting *setting)
     buf_add_char(out, '\n');
 }
 
-static bool is_inert(enum protected_kind kind, const struct buf *before, const struct buf *after)
+static bool is_harmless(enum protected_kind kind, const struct buf *before, const struct buf *after)
 {
     struct error why = { "" };
-    bool inert = git_change_is_inert(NULL, &(struct git_change){ kind, "/nonexistent/.git/file", before, after }, &why);
+    bool harmless =
+        git_change_is_harmless(NULL, &(struct git_change){ kind, "/nonexistent/.git/file", before, after }, &why);
 
-    REQUIRE(inert || why.text[0]);
-    return inert;
+    REQUIRE(harmless || why.text[0]);
+    return harmless;
 }
 
-/* Settings survive being written out, and a command is never inert, whatever stands before it. */
+/* Settings survive being written out, and a command is never harmless, whatever stands before it. */
 static void check_config(const struct buf *text)
 {
     AUTO_GIT_CONFIG struct git_config config = { 0 };
     AUTO_GIT_CONFIG struct git_config again = { 0 };
     AUTO_BUF struct buf written = { 0 };
     AUTO_BUF struct buf extended = { 0 };
-    bool all_inert = true;
+    bool all_harmless = true;
 
     buf_format(&extended, "%s\n\n[core]\npager = program\n", buf_str(text));
-    REQUIRE(!is_inert(PROTECTED_GIT_CONFIG, text, &extended));
+    REQUIRE(!is_harmless(PROTECTED_GIT_CONFIG, text, &extended));
     if (git_config_parse(buf_str(text), text->length, &config) < 0) {
-        REQUIRE(!is_inert(PROTECTED_GIT_CONFIG, &written, text));
+        REQUIRE(!is_harmless(PROTECTED_GIT_CONFIG, &written, text));
         return;
     }
     for (size_t i = 0; i < config.count; i++)
-        all_inert &= git_setting_is_inert(&config.settings[i]) || str_eq(config.settings[i].name, "core.worktree");
+        all_harmless &=
+            git_setting_is_harmless(&config.settings[i]) || str_eq(config.settings[i].name, "core.worktree");
     if (!git_config_get(&config, "core.worktree"))
-        REQUIRE(is_inert(PROTECTED_GIT_CONFIG, &written, text) == all_inert);
+        REQUIRE(is_harmless(PROTECTED_GIT_CONFIG, &written, text) == all_harmless);
 
     for (size_t i = 0; i < config.count; i++)
         add_setting(&written, &config.settings[i]);
@@ -162,7 +164,7 @@ static void check_config(const struct buf *text)
         REQUIRE(str_eq(was->name, is->name) && !was->value == !is->value);
         REQUIRE(!was->value || str_eq(was->value, is->value));
     }
-    REQUIRE(is_inert(PROTECTED_GIT_CONFIG, text, &written));
+    REQUIRE(is_harmless(PROTECTED_GIT_CONFIG, text, &written));
 }
 
 static void check_pointers(const struct buf *text)
@@ -174,11 +176,11 @@ static void check_pointers(const struct buf *text)
     AUTO_BUF struct buf todo = { 0 };
 
     REQUIRE(!target || str_eq(target, cleaned));
-    REQUIRE(!is_inert(PROTECTED_GIT_COMMON_LINK, &empty, text));
-    if (is_inert(PROTECTED_GIT_STRATEGY, &empty, text))
+    REQUIRE(!is_harmless(PROTECTED_GIT_COMMON_LINK, &empty, text));
+    if (is_harmless(PROTECTED_GIT_STRATEGY, &empty, text))
         REQUIRE(text->length <= strlen(first_line) + 1 && (!first_line[0] || git_strategy_is_built_in(first_line)));
     buf_format(&todo, "%s\nexec program\n", buf_str(text));
-    REQUIRE(!is_inert(PROTECTED_GIT_TODO, &empty, &todo));
+    REQUIRE(!is_harmless(PROTECTED_GIT_TODO, &empty, &todo));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

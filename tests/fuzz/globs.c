@@ -2,12 +2,12 @@
 #include <fnmatch.h>
 
 #include "common/glob.h"
+#include "common/name_filter.h"
 #include "common/path.h"
-#include "common/sieve.h"
 #include "common/text.h"
+#include "ignore/patterns.h"
 #include "policy/path_pattern.h"
 #include "tests/fuzz/fuzz.h"
-#include "workspace/ignore.h"
 
 enum {
     TEXT_LIMIT = 256, /* Matching takes the product of the two lengths, and nothing new happens in long ones. */
@@ -54,13 +54,13 @@ static void check_glob(const char *glob, const char *path)
 }
 
 /* A name that slipped through would be listed although it is hidden. */
-static void check_sieve(const char *glob, const char *name)
+static void check_name_filter(const char *glob, const char *name)
 {
-    static struct sieve sieve;
+    static struct name_filter sieve;
 
     sieve.count = sieve.length = 0;
-    REQUIRE(sieve_add(&sieve, glob, strlen(glob)));
-    REQUIRE(sieve_catches(&sieve, name) ==
+    REQUIRE(name_filter_add(&sieve, glob, strlen(glob)));
+    REQUIRE(name_filter_catches(&sieve, name) ==
             (glob_match(glob, name, GLOB_PLAIN) || glob_match(glob, name, GLOB_FOLD_CASE)));
 }
 
@@ -128,7 +128,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     check_glob(glob, path);
     if (!strchr(glob, '/') && path_base(path)[0])
-        check_sieve(glob, path_base(path));
+        check_name_filter(glob, path_base(path));
     check_path_pattern(glob, path);
     check_ignore_file(input, path);
     return 0;

@@ -1,7 +1,7 @@
 /* A shell line. It is parsed and decided on, never run. */
 #include "common/text.h"
 #include "policy/explain.h"
-#include "policy/shell_line.h"
+#include "shell/line.h"
 #include "tests/fuzz/fuzz.h"
 
 #define HOME "/home/user"

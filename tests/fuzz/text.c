@@ -3,11 +3,11 @@
 
 #include "common/text.h"
 #include "ledger/reader.h"
-#include "ledger/redact.h"
+#include "secrets/redact.h"
+#include "secrets/settings_text.h"
 #include "terminal/keys.h"
 #include "terminal/screen.h"
 #include "tests/fuzz/fuzz.h"
-#include "workspace/settings_text.h"
 
 #define SECRET "s3cr3t-Value-0f-the-test"
 

@@ -135,7 +135,7 @@ Test(guests, a_burst_of_new_files_may_be_interrupted_by_another_writer)
 {
     static const char script[] =
         "set -C; for i in $(seq 100); do echo $i >f$i; "
-        "if [ $((i % 30)) = 0 ]; then ! echo >f1 && ! echo >.env && touch t$i || exit; fi; "
+        "if [ $((i % 30)) = 0 ]; then ! echo >f1 && ! echo >.npmrc && touch t$i || exit; fi; "
         "done 2>/dev/null; for i in $(seq 100); do read n <f$i && [ $n = $i ] || exit; done; ls t*";
 
     FOR_EACH_WORLD(world)

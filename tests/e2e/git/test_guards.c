@@ -218,9 +218,10 @@ GIT_TEST(git_guards, the_index_reveals_nothing)
 
 GIT_TEST(git_guards, a_refused_checkout_does_not_pass_for_a_success)
 {
-    struct world *world = repos_world(*variant, ONE_COMMIT "echo old > .envrc; git add .; git commit -qm old; "
-                                                           "git switch -qc topic; echo new > .envrc; "
-                                                           "git commit -qam new; git clone -q . @out@/ships");
+    struct world *world = repos_world(
+        *variant, ONE_COMMIT "echo old > .envrc; git add .; git commit -qm old; "
+                             "git switch -qc topic; echo new > .envrc; "
+                             "git commit -qam new; git clone -q . @out@/ships; git -C @out@/ships switch -q main");
     const struct run *run = RUN(world, .shell = "git checkout main; echo done");
 
     expect_status(run, 126);

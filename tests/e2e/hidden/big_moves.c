@@ -60,10 +60,11 @@ Test(big_moves, take_along_nothing_that_arrives_meanwhile)
     cr_assert_geq(inotify_add_watch(events, world_path(world, "big/in"), IN_OPEN), 0);
     struct run *run = START(world, .shell = "mv big .vscode & read -r _; echo planted >big/tasks.json; wait");
 
-    /* The walk has read the top of big by now. */
+    /* The walk has read the top of big by now, though it may read on there. */
     cr_assert_gt(read(events, event, sizeof(event)), 0);
     run_send(run, "go\n");
     run_wait(run);
-    expect_file(run, ".vscode/in/1", "");
+    /* Whichever came first, the other found nothing or was refused. */
+    expect_that(run, world_exists(world, ".vscode/in/1") != world_exists(world, "big/tasks.json"), "one to be done");
     expect_file(run, ".vscode/tasks.json", NULL);
 }

@@ -7,7 +7,7 @@
 
 #include "common/file.h"
 #include "common/path.h"
-#include "state/decisions.h"
+#include "gate/decisions.h"
 #include "tests/support/scratch.h"
 #include "tests/support/world.h"
 

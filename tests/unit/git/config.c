@@ -1,9 +1,9 @@
-/* Git's config syntax, and which changes to git's files are inert. */
+/* Git's config syntax, and which changes to git's files are harmless. */
+#include "git/config.h"
 #include "common/path.h"
+#include "protect/harmless.h"
 #include "tests/support/scratch.h"
 #include "tests/unit/git/fixture.h"
-#include "workspace/git_config.h"
-#include "workspace/git_inert.h"
 
 /* In the form of `git config --list`; NULL if it is refused. */
 static char *listed(const char *text)
@@ -102,7 +102,7 @@ Test(git_config, reads_as_git_does)
 #define CONFIG PROTECTED_GIT_CONFIG, ".git/config"
 #define USERS "[core]hooksPath=/hooks\nfsmonitor=/watch\n"
 
-Test(git_inert, changes)
+Test(git_harmless, changes)
 {
     static const struct {
         enum protected_kind kind;
@@ -176,7 +176,7 @@ Test(git_inert, changes)
 
         buf_add_str(&before, world_expand(world, rows[i].before));
         buf_add_str(&after, world_expand(world, rows[i].after));
-        cr_expect_eq(git_change_is_inert(fixture.repo, &change, &why), !rows[i].why, "%s", rows[i].after);
+        cr_expect_eq(git_change_is_harmless(fixture.repo, &change, &why), !rows[i].why, "%s", rows[i].after);
         cr_expect_str_eq(why.text, rows[i].why ? rows[i].why : "", "%s: %s", rows[i].after, why.text);
     }
 }

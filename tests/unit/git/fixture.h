@@ -1,9 +1,9 @@
 /* A world with the git facts and the protected paths opened on it, for tests that start no sandbox. */
 #pragma once
 
+#include "places/places.h"
+#include "protect/protection.h"
 #include "tests/support/run.h"
-#include "workspace/places.h"
-#include "workspace/protected.h"
 
 struct fixture {
     struct world *world;

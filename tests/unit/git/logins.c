@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 
-#include "workspace/git_config.h"
-#include "workspace/git_logins.h"
+#include "git/config.h"
+#include "secrets/git_logins.h"
 
 static const char *const plain_lines[] = {
     "[core]\n\tbare = false\n",

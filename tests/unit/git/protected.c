@@ -6,7 +6,7 @@
     "git init -q --bare .git/modules/a/b; mkdir -p src/hooks src/refs src/objects tools deep/real deep/.vscode; " \
     "git config core.hooksPath tools/git/hooks; git config include.path ../team.ini; "                            \
     "printf '[include]\\npath = more.ini' > team.ini; ln -s ../../tools/check .git/hooks/pre-push; "              \
-    "ln -s real deep/.claude; ln -s ../../tools/tasks deep/.vscode/tasks.json; ln -s hop .envrc; ln -s env hop; " \
+    "ln -s deep/real .codex; mkdir .zed; ln -s ../tools/tasks .zed/tasks.json; ln -s hop .envrc; ln -s env hop; " \
     "touch nested/.git/hooks/pre-commit; chmod +x nested/.git/hooks/pre-commit; mkdir -p .git/worktrees/w; "      \
     "for d in empty configured hooked linked; do mkdir -p $d/objects $d/refs $d/hooks; done; "                    \
     "touch configured/config hooked/hooks/update empty/hooks/update.sample; ln -s /x linked/refs/x; "             \

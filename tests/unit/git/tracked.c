@@ -2,9 +2,9 @@
 #include <fcntl.h>
 
 #include "common/file.h"
+#include "git/index.h"
 #include "tests/support/scratch.h"
 #include "tests/unit/git/fixture.h"
-#include "workspace/git_index.h"
 
 /* The sizes lie on each side of where SHA-1's padding takes another block. */
 #define FILES                                                                                               \

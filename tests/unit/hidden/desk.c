@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 
+#include "changes/record.h"
 #include "common/file.h"
 #include "common/path.h"
 
@@ -72,7 +73,7 @@ struct path_facts desk_facts(struct desk *desk, enum file_op op, const char *nam
     struct path_facts facts;
 
     /* A passing assertion costs a message to Criterion, and some tests come here very often. */
-    if (workspace_facts(desk->workspace, &nobody, op, &target, &facts) < 0)
+    if (workspace_facts(desk->workspace, &(struct file_call){ &nobody, op, .target = &target }, &facts) < 0)
         cr_assert_fail("no facts about %s", name);
     return facts;
 }
@@ -86,7 +87,7 @@ bool desk_hides(struct desk *desk, const char *name)
 
 bool desk_may_remove(struct desk *desk, const char *name)
 {
-    return desk_facts(desk, FILE_REMOVE, name).disposable;
+    return desk_facts(desk, FILE_REMOVE, name).removal != REMOVAL_DELETES;
 }
 
 int desk_write(struct desk *desk, const char *name, const char *text)

@@ -1,9 +1,9 @@
 /* One run's workspace without a sandbox: the test plays the broker. */
 #pragma once
 
+#include "facts/workspace.h"
+#include "places/places.h"
 #include "tests/support/run.h"
-#include "workspace/places.h"
-#include "workspace/workspace.h"
 
 struct desk {
     struct world *world;

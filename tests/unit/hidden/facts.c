@@ -2,8 +2,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "ignore/watch.h"
 #include "tests/unit/hidden/desk.h"
-#include "workspace/ignore_watch.h"
 
 #define COMMIT "git init -q; git add -Af; git commit -qm x; "
 #define GIT HIDDEN_BY_GITIGNORE
@@ -133,7 +133,7 @@ Test(facts, private_keys)
 
     for (size_t i = 0; i < ARRAY_LEN(key_rows); i++) {
         world_write(desk->world, key_rows[i].name, key_rows[i].text);
-        cr_expect_eq(desk_facts(desk, FILE_READ, key_rows[i].name).private_key, key_rows[i].is_key, "%s",
+        cr_expect_eq(desk_facts(desk, FILE_READ, key_rows[i].name).key != KEY_NOT, key_rows[i].is_key, "%s",
                      key_rows[i].name);
     }
     desk_close(desk);
@@ -145,10 +145,9 @@ Test(facts, a_key_is_only_its_own_runs)
     struct desk *first = desk_open(world, NULL), *second = desk_open(world, NULL);
 
     cr_assert_eq(desk_write(first, "new.key", "1"), 0);
-    cr_expect_not(desk_facts(first, FILE_READ, "new.key").private_key);
-    cr_expect(desk_facts(second, FILE_READ, "new.key").private_key);
-    cr_expect_not(desk_facts(second, FILE_READ, "new.key").committed);
-    cr_expect(desk_facts(second, FILE_READ, "old.key").committed);
+    cr_expect_eq(desk_facts(first, FILE_READ, "new.key").key, KEY_NOT);
+    cr_expect_eq(desk_facts(second, FILE_READ, "new.key").key, KEY_PRIVATE);
+    cr_expect_eq(desk_facts(second, FILE_READ, "old.key").key, KEY_COMMITTED);
     desk_close(first);
     desk_close(second);
 }

@@ -1,5 +1,5 @@
 /* Ignore files: their syntax by example, and whole trees against git itself. */
-#include "workspace/ignore.h"
+#include "ignore/patterns.h"
 
 #include "common/path.h"
 #include "tests/support/scratch.h"

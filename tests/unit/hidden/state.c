@@ -6,9 +6,9 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "ignore/pins.h"
 #include "state/made.h"
 #include "state/made_table.h"
-#include "state/pins.h"
 #include "tests/unit/hidden/desk.h"
 
 static void write_in_a_run(struct world *world, const char *name, const char *text)

@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "ledger/redact.h"
+#include "secrets/redact.h"
 #include "tests/support/scratch.h"
 
 #define R REDACTED

@@ -1,8 +1,8 @@
 #include <fcntl.h>
 
 #include "common/path.h"
+#include "secrets/settings_text.h"
 #include "tests/unit/places/site.h"
-#include "workspace/settings_text.h"
 
 static const char *start_for_cache(struct site *site)
 {

@@ -3,8 +3,8 @@
 
 #include <criterion/criterion.h>
 
+#include "places/places.h"
 #include "tests/support/world.h"
-#include "workspace/places.h"
 
 struct site {
     struct world *world;

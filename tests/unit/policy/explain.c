@@ -30,7 +30,7 @@ Test(explain, a_denial_gives_its_rule_reason_and_remedy)
           "sandbox:hidden|read config/local.yml: ignored by .gitignore:7|--allow-read config/local.yml" },
         { file_action(FILE_WRITE, WORKSPACE "/.env", secret),
           "sandbox:hidden|edit .env: ignored by the built-in list of secrets|--allow-write .env|secret" },
-        { file_action(FILE_READ, "/a/id_rsa", (struct path_facts){ .private_key = true }),
+        { file_action(FILE_READ, "/a/id_rsa", (struct path_facts){ .key = KEY_PRIVATE }),
           "critical:private-key-read|read /a/id_rsa: it is a private key" },
         { file_action(FILE_CONNECT, "@bus", (struct path_facts){ 0 }),
           "sandbox:out-of-bounds|connect @bus: out of bounds|--allow-socket @bus" },

@@ -44,16 +44,17 @@ static const struct {
     { FILE_READ, { INSIDE, .is_protected = true }, IS(ALLOW, MODE) },
     { FILE_CREATE, { INSIDE, .is_protected = true, .covered = GRANT_WRITE }, IS(ASK, PROTECTED) },
     { FILE_CREATE, { INSIDE, .is_protected = true }, IS(DENY, PROTECTED), .mode = MODE_CI },
+    { FILE_CREATE, { INSIDE, .is_protected = true, .route = ROUTE_DRAFT }, IS(ALLOW, MODE) },
     { FILE_CREATE, { INSIDE, .is_protected = true, GRANTED(WRITE) }, IS(ALLOW, MODE) },
     { FILE_WRITE, { INSIDE, .linked_outside = true }, IS(ASK, OUT_OF_BOUNDS) },
     { FILE_WRITE, { INSIDE, .linked_outside = true, GRANTED(WRITE) }, IS(ALLOW, MODE) },
 
-    { FILE_REMOVE, { INSIDE, .disposable = true }, IS(ALLOW, MODE) },
+    { FILE_REMOVE, { INSIDE, .removal = REMOVAL_FREE }, IS(ALLOW, MODE) },
     { FILE_REPLACE, { INSIDE }, IS(ALLOW, MODE) },
     { FILE_MOVE_AWAY, { INSIDE }, IS(ALLOW, MODE) },
-    { FILE_MOVE_AWAY, { INSIDE, .leaves_view = true }, IS(DENY, MODE) },
-    { FILE_MOVE_AWAY, { INSIDE, .leaves_view = true, .disposable = true }, IS(ALLOW, MODE) },
-    { FILE_MOVE_AWAY, { INSIDE, .reclassifies = true }, IS(DENY, RECLASSIFIES) },
+    { FILE_MOVE_AWAY, { INSIDE, .move = MOVE_LEAVES_VIEW }, IS(DENY, MODE) },
+    { FILE_MOVE_AWAY, { INSIDE, .move = MOVE_LEAVES_VIEW, .removal = REMOVAL_FREE }, IS(ALLOW, MODE) },
+    { FILE_MOVE_AWAY, { INSIDE, .move = MOVE_RECLASSIFIES }, IS(DENY, RECLASSIFIES) },
 
     { FILE_READ, { INSIDE, .pegg = PEGG_SCOPE_OTHER }, IS(ALLOW, MODE) },
     { FILE_CREATE, { INSIDE, .pegg = PEGG_SCOPE_OTHER }, IS(DENY, PEGG_SCOPE) },
@@ -78,12 +79,10 @@ static const struct {
     { FILE_READ, { .own_state = OWN_STATE_SECRET, GRANTED(WRITE) }, IS(DENY, OWN_STATE), BYPASS },
     { FILE_READ, { INSIDE, .own_state = OWN_STATE_READABLE }, IS(ALLOW, MODE) },
     { FILE_REPLACE, { INSIDE, .own_state = OWN_STATE_READABLE }, IS(DENY, OWN_STATE), BYPASS },
-    { FILE_READ, { INSIDE, .private_key = true, GRANTED(WRITE) }, IS(DENY, PRIVATE_KEY), BYPASS },
-    { FILE_MOVE_AWAY, { INSIDE, .private_key = true }, IS(DENY, PRIVATE_KEY), BYPASS },
-    { FILE_READ, { INSIDE, .private_key = true, .by_system_git = true }, IS(DENY, PRIVATE_KEY) },
-    { FILE_READ, { INSIDE, .private_key = true, .committed = true }, IS(DENY, PRIVATE_KEY) },
-    { FILE_READ, { INSIDE, .private_key = true, .committed = true, .by_system_git = true }, IS(ALLOW, MODE) },
-    { FILE_READ, { INSIDE, .private_key = true, .committed = true, GRANTED(READ) }, IS(ALLOW, MODE) },
+    { FILE_READ, { INSIDE, .key = KEY_PRIVATE, GRANTED(WRITE) }, IS(DENY, PRIVATE_KEY), BYPASS },
+    { FILE_MOVE_AWAY, { INSIDE, .key = KEY_PRIVATE }, IS(DENY, PRIVATE_KEY), BYPASS },
+    { FILE_READ, { INSIDE, .key = KEY_COMMITTED }, IS(DENY, PRIVATE_KEY) },
+    { FILE_READ, { INSIDE, .key = KEY_COMMITTED, GRANTED(READ) }, IS(ALLOW, MODE) },
 };
 
 Test(files, facts_give_the_verdict)

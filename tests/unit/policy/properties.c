@@ -4,7 +4,7 @@
 #include "common/text.h"
 #include "policy/path_pattern.h"
 #include "policy/regex.h"
-#include "policy/shell_line.h"
+#include "shell/line.h"
 #include "tests/support/scratch.h"
 
 #define PICK(seed, table) (table)[random_below(seed, ARRAY_LEN(table))]
@@ -64,8 +64,7 @@ static struct action random_file_action(uint64_t *seed)
     facts->hiding.by = one_in(seed, 8) ? HIDDEN_BY_GITIGNORE : HIDDEN_NOT;
     facts->is_protected = one_in(seed, 8);
     facts->moves_folder = one_in(seed, 2);
-    facts->disposable = one_in(seed, 2);
-    facts->by_system_git = one_in(seed, 2);
+    facts->removal = one_in(seed, 2) ? REMOVAL_FREE : REMOVAL_DELETES;
     return action;
 }
 
@@ -155,7 +154,7 @@ Test(properties, no_config_lifts_a_critical_deny)
 
         actions[0].file.facts.block_device = true;
         actions[1].file.facts.own_state = OWN_STATE_SECRET;
-        actions[2].file.facts.private_key = true;
+        actions[2].file.facts.key = KEY_PRIVATE;
         actions[2].file.op = FILE_READ;
         actions[5].shell.is_tool = actions[5].shell.inherits_approval = one_in(&seed, 2);
         for (size_t i = 0; i < ARRAY_LEN(actions); i++) {

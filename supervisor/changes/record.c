@@ -1,0 +1,437 @@
+#include "changes/record.h"
+
+#include <fcntl.h>
+
+#include "common/folder.h"
+#include "common/notice.h"
+#include "common/path.h"
+#include "facts/hidden.h"
+#include "facts/users_moved.h"
+#include "ignore/outputs.h"
+#include "places/places.h"
+#include "secrets/file_names.h"
+
+static const struct caller nobody;
+
+static bool is_scratch(struct workspace *workspace, enum file_op op, const struct target *target)
+{
+    struct path_facts facts = { 0 };
+
+    places_describe(workspace->places, op, target, &facts);
+    return facts.zone == ZONE_SCRATCH;
+}
+
+static enum file_op arrival_op(const struct target *to)
+{
+    return target_exists(to) ? FILE_REPLACE : FILE_CREATE;
+}
+
+/*
+ * Git reads no .gitignore below an ignored folder, and packages bring thousands of those. But a folder of the user's
+ * there may be a project, and the workspace of a later run.
+ */
+static bool is_live_ignore_file(struct workspace *workspace, enum file_op op, const struct target *target)
+{
+    const char *name = path_base(target->path);
+    struct subject subject;
+
+    if (!STR_IN(name, ignore_file_names) || is_scratch(workspace, op, target))
+        return false;
+    if (!str_eq(name, ignore_file_names[IGNORE_GIT]) || subject_open(workspace, &nobody, target, &subject) < 0 ||
+        !subject.status.is_certain)
+        return true;
+    AUTO_FREE char *folder = path_parent(target->path);
+    return !subject.status.is_output && !(folder_made_facts(workspace, folder).marks & MADE_NAME);
+}
+
+static bool is_in_own_folder(const struct workspace *workspace, const struct target *target)
+{
+    AUTO_FREE char *folder = path_parent(target->path);
+
+    return folder_made_facts(workspace, folder).by_this_run &&
+           (!target_exists(target) || made_get(workspace->made, target->fd, target->st.st_ino).by_this_run);
+}
+
+static int pin(struct workspace *workspace, enum file_op op, const struct target *target)
+{
+    int result = is_live_ignore_file(workspace, op, target) ? pins_keep(workspace->pins, target->path) : 0;
+
+    /* With nowhere to keep state, tools may still put a .gitignore in a folder that they have just made. */
+    if (result == 0 || is_in_own_folder(workspace, target))
+        return 0;
+    if (!atomic_exchange(&workspace->told_of_pins, true))
+        notice("%s cannot change, because its patterns cannot be saved in %s: %s", target->path,
+               workspace->config->pegg_home, strerrordesc_np(-result));
+    return -EACCES;
+}
+
+/* Through a second name, a later run could change an ignore file unseen. Tools answer EXDEV by copying. */
+static bool would_alias_ignore_file(struct workspace *workspace, enum file_op op, const struct target *from,
+                                    const struct target *to)
+{
+    nlink_t names = from->st.st_nlink + (op == FILE_LINK_FROM);
+
+    return names > 1 && !S_ISDIR(from->st.st_mode) &&
+           (is_live_ignore_file(workspace, arrival_op(to), to) ||
+            (op == FILE_LINK_FROM && is_live_ignore_file(workspace, op, from)));
+}
+
+/* A file with one name in a temp folder can only be a run's. */
+static bool is_temporary(struct workspace *workspace, enum file_op op, const struct target *target)
+{
+    return (target->st.st_nlink == 1 || S_ISDIR(target->st.st_mode)) && is_scratch(workspace, op, target);
+}
+
+static void record_adopted(struct workspace *workspace, const struct identity *file)
+{
+    if (!users_moved_has(workspace, file))
+        made_amend(workspace->made, file,
+                   (struct made_change){ .is_new = true, .add_marks = MADE_CONTENT | MADE_NAME });
+}
+
+static int adopt_entry(void *context, int folder, const struct dirent *entry)
+{
+    struct identity file;
+
+    if (identity_at(folder, entry->d_name, &file) == 0 && (file.is_folder || file.links == 1))
+        record_adopted(context, &file);
+    if (entry->d_type == DT_DIR)
+        folder_visit(folder, entry->d_name, adopt_entry, context);
+    return 0;
+}
+
+/*
+ * Records what is about to come in from a temp folder. A folder's content counts only in the run's private one: from a
+ * cache, another run could move it in first and put the user's files in it.
+ */
+static void adopt(struct workspace *workspace, const struct target *from, const struct target *to)
+{
+    const char *temp = places_temp(workspace->places);
+    struct identity file;
+    struct stat folder;
+
+    if (fstat(to->parent, &folder) < 0 || (S_ISDIR(from->st.st_mode) && folder.st_dev != from->st.st_dev) ||
+        identity_at(from->fd, "", &file) < 0)
+        return;
+    record_adopted(workspace, &file);
+    if (file.is_folder && temp && path_within(from->path, temp))
+        folder_visit(from->fd, ".", adopt_entry, workspace);
+}
+
+/* For a file that git wrote. */
+static bool is_users_by_name(struct workspace *workspace, const struct target *target)
+{
+    struct subject subject;
+
+    return subject_open(workspace, &nobody, target, &subject) < 0 || !subject_is_disposable(&subject);
+}
+
+static int note_moving(struct workspace *workspace, enum file_op op, const struct target *from, const struct target *to)
+{
+    struct identity file;
+
+    if (is_temporary(workspace, op, from)) {
+        if (op == FILE_LINK_FROM || !is_scratch(workspace, arrival_op(to), to))
+            adopt(workspace, from, to);
+        return 0;
+    }
+    /* An only name is the user's, and stays so when a second is added. */
+    if (op == FILE_LINK_FROM && from->st.st_nlink == 1)
+        own_link_remove(workspace, from);
+    unsigned marks = made_get(workspace->made, from->fd, from->st.st_ino).marks;
+
+    if ((marks & MADE_NAME) && !(op == FILE_MOVE_AWAY && (marks & MADE_BY_GIT) && is_users_by_name(workspace, from)))
+        return 0;
+    int result = identity_at(from->fd, "", &file);
+    if (result == 0 && (marks & MADE_NAME))
+        result = made_amend(workspace->made, &file, (struct made_change){ .drop_marks = MADE_NAME });
+    if (result == 0)
+        users_moved_add(workspace, &file, op, from, to);
+    return result;
+}
+
+/* Whether it is ignored, yet any run may read it as it stands. */
+static bool is_ignored_but_known(struct subject *subject)
+{
+    bool is_dotenv = subject->status.secret_root && secret_is_dotenv(path_base(subject->target->path));
+
+    return (subject->status.git.root || is_dotenv) && ((subject_made(subject).marks & MADE_CONTENT) ||
+                                                       git_repo_has_content(subject->workspace->repo, subject->target));
+}
+
+/* A run that edits a tracked, ignored file does not lose sight of it. */
+static void keep_in_view(struct workspace *workspace, const struct target *target)
+{
+    struct subject subject;
+    struct identity file;
+
+    if (subject_open(workspace, &nobody, target, &subject) == 0 && is_ignored_but_known(&subject) &&
+        !(subject.made.marks & MADE_CONTENT) && identity_at(target->fd, "", &file) == 0)
+        made_amend(workspace->made, &file, (struct made_change){ .add_marks = MADE_CONTENT });
+}
+
+/* What becomes of a file that takes the place of `old`: in the place of the user's, it is the user's. */
+static struct made_change succession(struct workspace *workspace, const struct target *old)
+{
+    struct subject subject;
+
+    if (!target_exists(old) || is_scratch(workspace, FILE_REPLACE, old))
+        return (struct made_change){ 0 };
+    if (subject_open(workspace, &nobody, old, &subject) < 0)
+        return (struct made_change){ .drop_marks = MADE_ALL_MARKS };
+    if (subject_is_disposable(&subject))
+        return (struct made_change){ 0 };
+    return (struct made_change){ .drop_marks = is_ignored_but_known(&subject) ? MADE_NAME : MADE_ALL_MARKS };
+}
+
+/*
+ * That, for this thread's last two moves, of which an exchange is made. It is found beforehand, since a replaced file
+ * has a new change time and on FUSE cannot be looked at at all.
+ */
+static _Thread_local struct made_change last_succession, earlier_succession;
+
+static bool is_file(const struct target *target)
+{
+    return target_exists(target) && !S_ISDIR(target->st.st_mode);
+}
+
+static int begin_work(struct workspace *workspace, const struct target *target, enum made_use use)
+{
+    return is_file(target)
+               ? made_begin(workspace->made, (struct made_file){ target->fd, &target->st, target->path }, use)
+               : 0;
+}
+
+/* `name` is the one that the file has now. */
+static void end_work(struct workspace *workspace, const struct target *target, const struct target *name,
+                     bool has_opened)
+{
+    if (is_file(target))
+        made_end(workspace->made, target->st.st_ino, name->path, has_opened);
+}
+
+/* Whether the change could alter the time of a file that has a record and keeps it. */
+static bool needs_work(struct workspace *workspace, enum file_op op, const struct target *target,
+                       const struct target *to)
+{
+    if (!target_exists(target) || (op == FILE_REMOVE && target->st.st_nlink == 1))
+        return false;
+    return to || !is_temporary(workspace, op, target);
+}
+
+int workspace_will_change(struct workspace *workspace, enum file_op op, const struct target *target,
+                          const struct target *to)
+{
+    if (to && would_alias_ignore_file(workspace, op, target, to))
+        return -EXDEV;
+    int result = op == FILE_METADATA ? 0 : pin(workspace, op, target);
+    if (result < 0 || (to && (result = pin(workspace, arrival_op(to), to)) < 0))
+        return result;
+
+    if (op == FILE_REMOVE)
+        git_repo_will_remove(workspace->repo, target);
+    places_will_change(workspace->places, op, target, to);
+    if (to && (result = note_moving(workspace, op, target, to)) < 0)
+        return result;
+    if (to && op == FILE_MOVE_AWAY) {
+        earlier_succession = last_succession;
+        last_succession = succession(workspace, to);
+    }
+    if (!needs_work(workspace, op, target, to))
+        return 0;
+    if (op == FILE_WRITE) {
+        keep_in_view(workspace, target);
+        return begin_work(workspace, target, MADE_TO_OPEN);
+    }
+    result = begin_work(workspace, target, to && is_temporary(workspace, op, target) ? MADE_TO_ADOPT : MADE_TO_CHANGE);
+    if (result == 0 && to && is_file(to) && to->st.st_nlink > 1 &&
+        (result = begin_work(workspace, to, MADE_TO_CHANGE)) < 0)
+        end_work(workspace, target, target, false);
+    return result;
+}
+
+void workspace_did_not_change(struct workspace *workspace, const struct target *target, const struct target *to)
+{
+    end_work(workspace, target, target, false);
+    if (to)
+        end_work(workspace, to, to, false);
+}
+
+int workspace_will_reopen(struct workspace *workspace, const struct target *target)
+{
+    return begin_work(workspace, target, MADE_TO_OPEN);
+}
+
+void workspace_did_reopen(struct workspace *workspace, const struct target *target, bool has_opened)
+{
+    end_work(workspace, target, target, has_opened);
+}
+
+/* The user's ignored folders above a new name come into view, to show that name and no other. */
+static void show_folders_above(struct workspace *workspace, const struct target *target)
+{
+    struct ignore_status status;
+    struct identity folder;
+    struct stat st;
+
+    if (target->is_in_plain_folder)
+        return;
+    /* Most others lie in folders that runs made, which is quicker to learn than what the patterns say. */
+    if (fstat(target->parent, &st) == 0 && (made_get(workspace->made, target->parent, st.st_ino).marks & MADE_CONTENT))
+        return;
+    AUTO_FREE char *path = path_parent(target->path);
+    if (ignore_stack_judge_path(&workspace->scope, path, true, &status) < 0 || !status.git.root ||
+        ignore_status_shows_as_output(workspace, &status))
+        return;
+    while (strlen(path) >= status.git.root && !(folder_made_facts(workspace, path).marks & MADE_CONTENT)) {
+        if (identity_at(AT_FDCWD, path, &folder) == 0 && folder.is_folder)
+            made_amend(workspace->made, &folder, (struct made_change){ .add_marks = MADE_CONTENT });
+        *strrchr(path, '/') = '\0';
+    }
+}
+
+void workspace_keep_place(struct workspace *workspace, const struct target *target)
+{
+    made_vacancy_add(workspace->made, target->path);
+}
+
+static void did_create(struct workspace *workspace, const struct caller *caller, const struct target *target)
+{
+    struct identity file;
+
+    if (target_exists(target) || is_scratch(workspace, FILE_CREATE, target) ||
+        identity_at(target->parent, path_base(target->path), &file) < 0)
+        return;
+    bool by_git = workspace->git_has_run && git_repo_is_system_git(workspace->repo, caller);
+    bool is_put_back = by_git && !file.is_folder && made_vacancy_take(workspace->made, target->path);
+    /* Another thread can move the user's file onto a name between its making and our look at it. */
+    if (!users_moved_has(workspace, &file))
+        made_create(workspace->made, &file, target->path,
+                    MADE_CONTENT | (by_git ? MADE_BY_GIT : 0) | (is_put_back ? 0 : MADE_NAME));
+    show_folders_above(workspace, target);
+}
+
+/* Records that `file` now has `names`, all where any run may write; with 0, that this is no longer known. */
+static void count_names(struct workspace *workspace, const struct target *file, nlink_t names)
+{
+    struct identity identity;
+
+    if (identity_at(file->fd, "", &identity) == 0)
+        made_amend(workspace->made, &identity, (struct made_change){ .sets_links = true, .links = names });
+}
+
+/* Whether each name that `file` had when it was resolved is accounted for. */
+static bool has_counted_names(struct workspace *workspace, const struct target *file)
+{
+    return file->st.st_nlink <= 1 || file->st.st_nlink <= made_get(workspace->made, file->fd, file->st.st_ino).links;
+}
+
+/* A grant or an approval ends with the run, so the next must not reach such a name through a link. */
+static bool is_open_to_any_run(struct workspace *workspace, const struct target *name)
+{
+    struct path_facts facts = { 0 };
+    struct subject subject;
+
+    places_describe(workspace->places, FILE_WRITE, name, &facts);
+    git_repo_describe(workspace->repo, &nobody, FILE_WRITE, name, &facts);
+    protection_describe(workspace->protection, FILE_WRITE, name, &facts);
+    if (facts.is_protected || facts.credential_store || facts.zone != ZONE_WORKSPACE)
+        return facts.zone == ZONE_SCRATCH && !facts.is_protected;
+    return subject_open(workspace, &nobody, name, &subject) == 0 && !subject.status.pegg.root;
+}
+
+static void did_unlink(struct workspace *workspace, enum file_op op, const struct target *target)
+{
+    if (target->st.st_nlink > 1 && !S_ISDIR(target->st.st_mode)) {
+        own_link_remove(workspace, target);
+        count_names(workspace, target, has_counted_names(workspace, target) ? target->st.st_nlink - 1 : 0);
+    } else if (!is_scratch(workspace, op, target)) {
+        made_forget(workspace->made, target->st.st_ino);
+    }
+}
+
+static void did_link(struct workspace *workspace, const struct target *from, const struct target *to)
+{
+    bool stays_counted =
+        has_counted_names(workspace, from) && is_open_to_any_run(workspace, from) && is_open_to_any_run(workspace, to);
+
+    count_names(workspace, from, stays_counted ? from->st.st_nlink + 1 : 0);
+    if (!(made_get(workspace->made, from->fd, from->st.st_ino).marks & MADE_NAME))
+        own_link_add(workspace, from, to);
+    show_folders_above(workspace, to);
+}
+
+static void arrive(struct workspace *workspace, const struct target *from, const struct target *to,
+                   struct made_change change)
+{
+    struct identity file;
+
+    own_link_remove(workspace, from);
+    own_link_remove(workspace, to);
+    if (from->st.st_nlink > 1 && !S_ISDIR(from->st.st_mode) && !is_open_to_any_run(workspace, to))
+        count_names(workspace, from, 0);
+    if (is_scratch(workspace, arrival_op(to), to))
+        return;
+    if (change.drop_marks && identity_at(from->fd, "", &file) == 0)
+        made_amend(workspace->made, &file, change);
+    show_folders_above(workspace, to);
+}
+
+static void did_move(struct workspace *workspace, const struct target *from, const struct target *to)
+{
+    arrive(workspace, from, to, last_succession);
+    if (target_exists(to))
+        did_unlink(workspace, FILE_REPLACE, to);
+}
+
+void workspace_did_change(struct workspace *workspace, const struct caller *caller, enum file_op op,
+                          const struct target *target, const struct target *to)
+{
+    if (op == FILE_CREATE)
+        did_create(workspace, caller, target);
+    else if (op == FILE_REMOVE)
+        did_unlink(workspace, op, target);
+    else if (op == FILE_LINK_FROM)
+        did_link(workspace, target, to);
+    else if (op == FILE_MOVE_AWAY)
+        did_move(workspace, target, to);
+    end_work(workspace, target, to ?: target, op == FILE_WRITE);
+    if (to)
+        end_work(workspace, to, to, false);
+    places_did_change(workspace->places, op, target, to);
+}
+
+void workspace_did_exchange(struct workspace *workspace, const struct target *a, const struct target *b)
+{
+    arrive(workspace, a, b, earlier_succession);
+    arrive(workspace, b, a, last_succession);
+    /* Each has been begun as the one that moves, and with several names also as the one that is replaced. */
+    for (int i = 0; i < 2; i++) {
+        end_work(workspace, a, b, false);
+        end_work(workspace, b, a, false);
+    }
+}
+
+bool workspace_retire_backup(struct workspace *workspace, const struct target *backup)
+{
+    struct identity successor;
+
+    return users_moved_find_successor(workspace, backup, &successor) &&
+           made_amend(workspace->made, &successor, (struct made_change){ .drop_marks = MADE_ALL_MARKS }) == 0;
+}
+
+void workspace_will_execute(struct workspace *workspace, const char *name, const struct target *program)
+{
+    const char *root = workspace->config->workspace;
+    struct subject subject;
+
+    /* Until then no new file need be asked who makes it. */
+    if (str_starts(path_base(program->path), "git"))
+        workspace->git_has_run = true;
+    if (!workspace->outputs_may_show || workspace->outputs_show || !root)
+        return;
+    if (output_is_tool(name) || output_is_tool(path_base(program->path)) ||
+        (path_within(program->path, root) && subject_open(workspace, NULL, program, &subject) == 0 &&
+         !subject.status.pegg.root && subject_is_output(&subject)))
+        workspace->outputs_show = true;
+}

@@ -1,0 +1,311 @@
+#include "facts/hidden.h"
+
+#include <fcntl.h>
+
+#include "common/path.h"
+#include "git/command.h"
+#include "ignore/outputs.h"
+#include "secrets/editor_copy.h"
+#include "secrets/file_names.h"
+#include "secrets/keys.h"
+
+int subject_open(struct workspace *workspace, const struct caller *caller, const struct target *target,
+                 struct subject *ret)
+{
+    *ret = (struct subject){ .workspace = workspace, .caller = caller, .target = target };
+    return ignore_stack_judge_path(&workspace->scope, target->path, S_ISDIR(target->st.st_mode), &ret->status);
+}
+
+int subject_target_at(const struct ignore_stack *stack, int folder, struct target *ret)
+{
+    AUTO_CLOSE int fd = openat(folder, stack->path + stack->place.length, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+
+    if (fd < 0 || fstat(fd, &ret->st) < 0)
+        return -errno;
+    memcpy(ret->path, stack->path, strlen(stack->path) + 1);
+    ret->fd = fd_take(&fd);
+    ret->parent = folder;
+    ret->owner = TARGET_FILESYSTEM;
+    return 0;
+}
+
+struct made_facts subject_made(struct subject *subject)
+{
+    if (!subject->knows_made && target_exists(subject->target))
+        subject->made = made_get(subject->workspace->made, subject->target->fd, subject->target->st.st_ino);
+    subject->knows_made = true;
+    return subject->made;
+}
+
+static bool link_of(const struct target *name, const struct target *file, struct made_link *ret)
+{
+    struct stat folder;
+
+    if (S_ISDIR(file->st.st_mode))
+        return false;
+    AUTO_FREE char *parent = path_parent(name->path);
+    if ((name->parent >= 0 ? fstat(name->parent, &folder) : lstat(parent, &folder)) < 0)
+        return false;
+    *ret = (struct made_link){ folder.st_ino, path_base(name->path), file->fd };
+    return true;
+}
+
+void own_link_add(struct workspace *workspace, const struct target *file, const struct target *name)
+{
+    struct made_link link;
+
+    if (link_of(name, file, &link))
+        made_link_add(workspace->made, &link);
+}
+
+void own_link_remove(struct workspace *workspace, const struct target *target)
+{
+    struct made_link link;
+
+    if (link_of(target, target, &link))
+        made_link_remove(workspace->made, &link);
+}
+
+/* A file's last name is the user's, whoever made it. */
+static struct made_facts own_link(const struct subject *subject)
+{
+    struct made_link link;
+
+    if (subject->target->st.st_nlink < 2 || !link_of(subject->target, subject->target, &link))
+        return (struct made_facts){ 0 };
+    return made_link_get(subject->workspace->made, &link);
+}
+
+static bool by_system_git(const struct subject *subject)
+{
+    return git_repo_is_system_git(subject->workspace->repo, subject->caller);
+}
+
+/* Packages ship test keys and .env files. What a run unpacks among them is not the user's secret. */
+static bool is_among_outputs(const struct subject *subject)
+{
+    const char *root = subject->workspace->config->workspace;
+    const char *relative = root ? path_below(subject->target->path, root) : NULL;
+
+    return relative && output_folder_holds(relative);
+}
+
+static bool is_output(const struct ignore_status *status, const struct target *target)
+{
+    return status->is_output || (status->git.root == strlen(target->path) && output_is_binary(target));
+}
+
+bool subject_is_output(const struct subject *subject)
+{
+    return is_output(&subject->status, subject->target);
+}
+
+bool ignore_status_shows_as_output(const struct workspace *workspace, const struct ignore_status *status)
+{
+    return status->is_output && workspace->outputs_show && !status->pegg.root &&
+           (!status->secret_root || status->in_dependency);
+}
+
+static bool discloses_content(enum file_op op)
+{
+    return op == FILE_READ || op == FILE_EXECUTE || op == FILE_MOVE_AWAY || op == FILE_LINK_FROM;
+}
+
+static bool escapes_gitignore(struct subject *subject, const struct ignore_status *status, enum file_op op)
+{
+    if (op == FILE_CREATE && !target_exists(subject->target))
+        return true;
+    /* To start an output is what brings the others into view. */
+    bool shows_outputs =
+        subject->workspace->outputs_show || (op == FILE_EXECUTE && subject->workspace->outputs_may_show);
+
+    return (shows_outputs && is_output(status, subject->target)) || (subject_made(subject).marks & MADE_CONTENT) ||
+           own_link(subject).by_this_run || protection_is_hook(subject->workspace->protection, subject->target);
+}
+
+/* A second name would go on showing the file after the user has put a secret in it. */
+static bool is_lone_dotenv(const struct subject *subject, enum file_op op)
+{
+    const struct target *target = subject->target;
+
+    return op != FILE_LINK_FROM && S_ISREG(target->st.st_mode) && target->st.st_nlink <= 1 &&
+           secret_is_dotenv(path_base(target->path)) && !subject->status.in_secret_folder;
+}
+
+/* Git checks a tracked secret out, and may read it again, before the index says that it is tracked. */
+static bool escapes_secrets_list(struct subject *subject, enum file_op op)
+{
+    bool may_be_runs = is_among_outputs(subject) || is_lone_dotenv(subject, op);
+
+    if (op == FILE_CREATE && !target_exists(subject->target))
+        return may_be_runs || by_system_git(subject);
+    if ((op == FILE_REMOVE || op == FILE_LIST) && ignore_status_shows_as_output(subject->workspace, &subject->status))
+        return true;
+    struct made_facts made = subject_made(subject);
+
+    return (made.marks & MADE_CONTENT) && (may_be_runs || (made.by_this_run && by_system_git(subject)));
+}
+
+/* Git takes a file that it cannot read for a changed one, and its history has this one anyway. */
+static bool is_checked_by_git(const struct subject *subject, enum file_op op)
+{
+    static const char *const searching[] = { "grep" };
+
+    return op == FILE_READ && !S_ISDIR(subject->target->st.st_mode) && by_system_git(subject) &&
+           !GIT_COMMAND_IN(subject->caller, searching);
+}
+
+static bool is_as_git_has_it(const struct subject *subject, enum file_op op)
+{
+    const struct target *target = subject->target;
+
+    if (S_ISDIR(target->st.st_mode))
+        return git_repo_tracks_below(subject->workspace->repo, target->path);
+    /* A second name would go on showing the file after the user has put a secret in it. */
+    return op != FILE_LINK_FROM && target_exists(target) && git_repo_has_content(subject->workspace->repo, target);
+}
+
+/* A pattern for all of a folder's content is the same to the user as one for the folder. */
+static size_t naming_root(const struct workspace *workspace, const char *path, const struct exclusion *exclusion)
+{
+    if (!exclusion->takes_all)
+        return exclusion->root;
+    size_t folder = (size_t)((const char *)memrchr(path, '/', exclusion->root) - path);
+    return folder > strlen(workspace->config->workspace) ? folder : exclusion->root;
+}
+
+static size_t larger(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+struct granted_copy {
+    const struct strlist *grants;
+    const char *path;
+};
+
+static bool is_granted_original(const char *name, void *context)
+{
+    const struct granted_copy *copy = context;
+    AUTO_FREE char *path = xformat("%.*s%s", (int)(path_base(copy->path) - copy->path), copy->path, name);
+
+    return strlist_has(copy->grants, path);
+}
+
+/* A grant must reach the deepest thing that hides: naming an ignored folder does not name the .env in it. */
+enum grant ignore_status_named(const struct workspace *workspace, const char *path, const struct ignore_status *status)
+{
+    size_t root = larger(status->secret_root, larger(naming_root(workspace, path, &status->pegg),
+                                                     naming_root(workspace, path, &status->git)));
+
+    const struct strlist *writable = &workspace->config->write_grants;
+
+    /* An editor saves the file that it was granted by way of its copies. */
+    if (path_within_any_from(path, writable, root) ||
+        (writable->count &&
+         editor_copy_of_any(path_base(path), is_granted_original, &(struct granted_copy){ writable, path })))
+        return GRANT_WRITE;
+    return path_within_any_from(path, &workspace->config->read_grants, root) ? GRANT_READ : GRANT_NONE;
+}
+
+struct hiding subject_hiding(struct subject *subject, enum file_op op, enum grant *ret_named)
+{
+    struct ignore_status left = subject->status;
+
+    *ret_named = GRANT_NONE;
+    if (left.in_output.root && discloses_content(op)) {
+        left.git = left.in_output;
+        left.is_output = false;
+    }
+    if (left.git.root && (left.pegg.root || escapes_gitignore(subject, &left, op)))
+        left.git = (struct exclusion){ 0 };
+    if (left.secret_root && !left.pegg.root && escapes_secrets_list(subject, op))
+        left.secret_root = 0;
+    if (!ignore_status_hides(&left) ||
+        ((!left.pegg.root || is_checked_by_git(subject, op)) && is_as_git_has_it(subject, op)))
+        return (struct hiding){ .by = HIDDEN_NOT };
+
+    *ret_named = ignore_status_named(subject->workspace, subject->target->path, &left);
+    if (left.pegg.root)
+        return (struct hiding){ HIDDEN_BY_PEGGIGNORE, .file = left.pegg.file, .line = left.pegg.line };
+    if (left.git.root)
+        return (struct hiding){ HIDDEN_BY_GITIGNORE, left.secret_root != 0, left.git.file, left.git.line };
+    return (struct hiding){ .by = HIDDEN_BY_SECRETS_LIST };
+}
+
+bool subject_is_key(struct subject *subject)
+{
+    if (!key_is_private(subject->target))
+        return false;
+    struct made_facts made = subject_made(subject);
+
+    return !(made.marks & MADE_CONTENT) || !(made.by_this_run || is_among_outputs(subject));
+}
+
+struct made_facts folder_made_facts(const struct workspace *workspace, const char *path)
+{
+    AUTO_CLOSE int fd = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    struct stat st;
+
+    return fd >= 0 && fstat(fd, &st) == 0 ? made_get(workspace->made, fd, st.st_ino) : (struct made_facts){ 0 };
+}
+
+/* Whether the nearest working tree is one that a run made, as by cloning. */
+static bool is_in_made_tree(const struct subject *subject)
+{
+    for (AUTO_FREE char *folder = path_parent(subject->target->path); folder[1];) {
+        AUTO_FREE char *dot_git = path_join(folder, ".git");
+        AUTO_FREE char *child = NULL;
+
+        if (faccessat(AT_FDCWD, dot_git, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
+            return folder_made_facts(subject->workspace, folder).marks & MADE_NAME;
+        child = folder;
+        folder = path_parent(child);
+    }
+    return false;
+}
+
+/* A commit adds to the user's history, and a checkout writes the user's files anew. Neither is the run's to remove. */
+static bool stands_for_users_work(const struct subject *subject)
+{
+    const char *path = subject->target->path;
+
+    if (subject->status.git_folder) {
+        AUTO_FREE char *git_folder = xstrndup(path, subject->status.git_folder);
+
+        return !str_ends(path, ".lock") && !(folder_made_facts(subject->workspace, git_folder).marks & MADE_NAME);
+    }
+    return git_repo_tracks(subject->workspace->repo, path) && !is_in_made_tree(subject);
+}
+
+static bool is_disposable_output(const struct subject *subject)
+{
+    const struct ignore_status *status = &subject->status;
+
+    /* Only if every version of the patterns agrees: a run must not turn the user's folder into an output. */
+    return subject->workspace->outputs_show && status->is_certain && !status->pegg.root && subject_is_output(subject) &&
+           (status->in_dependency || !(status->secret_root || key_is_private(subject->target))) &&
+           !git_repo_tracks(subject->workspace->repo, subject->target->path);
+}
+
+bool subject_is_anyones_to_remove(struct subject *subject)
+{
+    if (!target_exists(subject->target))
+        return false;
+    unsigned marks = subject_made(subject).marks;
+
+    if ((marks & MADE_NAME) && !((marks & MADE_BY_GIT) && stands_for_users_work(subject)))
+        return true;
+    return is_disposable_output(subject) || own_link(subject).marks;
+}
+
+bool subject_is_gits_to_remove(const struct subject *subject)
+{
+    return target_exists(subject->target) &&
+           git_repo_may_remove(subject->workspace->repo, subject->caller, subject->target);
+}
+
+bool subject_is_disposable(struct subject *subject)
+{
+    return subject_is_anyones_to_remove(subject) || subject_is_gits_to_remove(subject);
+}

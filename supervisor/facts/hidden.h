@@ -1,0 +1,77 @@
+/* Inside workspace.h: its state, and what the exceptions and the delete rule say of one path. */
+#pragma once
+
+#include <pthread.h>
+
+#include "common/map.h"
+#include "facts/workspace.h"
+#include "ignore/stack.h"
+#include "protect/protection.h"
+#include "state/made.h"
+
+struct workspace {
+    const struct config *config;
+    struct places *places;
+    char *project;
+    struct git_repo *repo;
+    struct protection *protection;
+    struct made *made;
+    struct pins *pins;
+    struct ignore_scope scope;
+    struct maybe_hidden *globs;
+    bool outputs_may_show;
+    atomic_bool outputs_show;
+    atomic_bool git_has_run;
+    atomic_bool told_of_pins;
+    atomic_bool has_moved_users;
+
+    pthread_mutex_t lock;   /* For the next. */
+    struct map users_moved; /* See users_moved.h. */
+};
+
+/* One path under judgement. Leave the last two fields zero. */
+struct subject {
+    struct workspace *workspace;
+    const struct caller *caller;
+    const struct target *target;
+    struct ignore_status status;
+    bool knows_made;
+    struct made_facts made;
+};
+
+/* Finds the target's status. */
+int subject_open(struct workspace *workspace, const struct caller *caller, const struct target *target,
+                 struct subject *ret);
+
+/* workspace_facts() for a subject whose status is known, or is found if `knows_status` is false. */
+int subject_facts(struct subject *subject, bool knows_status, enum file_op op, struct path_facts *ret);
+
+/* Makes the target for the name that `stack` judged last, which is in `folder`. The caller closes its `fd`. */
+int subject_target_at(const struct ignore_stack *stack, int folder, struct target *ret);
+
+struct made_facts subject_made(struct subject *subject);
+struct made_facts folder_made_facts(const struct workspace *workspace, const char *path);
+
+/* `ret_named` receives the widest grant that names the path or the hidden folder that it is in. */
+struct hiding subject_hiding(struct subject *subject, enum file_op op, enum grant *ret_named);
+
+/* The same for a path that would have `status`, with no exception. */
+enum grant ignore_status_named(const struct workspace *workspace, const char *path, const struct ignore_status *status);
+
+/* Whether a build output of that status is in view, whatever file it is. */
+bool ignore_status_shows_as_output(const struct workspace *workspace, const struct ignore_status *status);
+
+/* Whether it is ignored and is a dependency or a build output, in view or not. */
+bool subject_is_output(const struct subject *subject);
+
+/* Whether it is a private key that is not the run's own. */
+bool subject_is_key(struct subject *subject);
+
+/* Whether removing it is not a delete: for any caller, for this one as the system's git, or for either reason. */
+bool subject_is_anyones_to_remove(struct subject *subject);
+bool subject_is_gits_to_remove(const struct subject *subject);
+bool subject_is_disposable(struct subject *subject);
+
+/* Remembers that a run gave the user's `file` a further name, and forgets it when that name goes. */
+void own_link_add(struct workspace *workspace, const struct target *file, const struct target *name);
+void own_link_remove(struct workspace *workspace, const struct target *target);

@@ -1,0 +1,234 @@
+#include "facts/workspace.h"
+
+#include <fcntl.h>
+
+#include "common/file.h"
+#include "common/path.h"
+#include "config/roots.h"
+#include "facts/content.h"
+#include "facts/hidden.h"
+#include "facts/users_moved.h"
+#include "ignore/maybe_hidden.h"
+#include "ignore/mistakes.h"
+#include "places/places.h"
+#include "resolve/spelling.h"
+
+/* Not the nearest: a run can put a .git in any folder, and a later run that starts there takes it for its workspace. */
+static char *outermost_project(const struct config *config)
+{
+    char *project = xstrdup(config->workspace);
+
+    for (;;) {
+        AUTO_FREE char *parent = path_parent(project);
+        char *outer = roots_repository_of(config, parent);
+
+        if (!outer || path_within(config->home, outer)) {
+            free(outer);
+            return project;
+        }
+        free(project);
+        project = outer;
+    }
+}
+
+struct workspace *workspace_open(const struct config *config, struct places *places)
+{
+    const struct policy *policy = &config->policy;
+    struct workspace *workspace = xcalloc(1, sizeof(*workspace));
+
+    spelling_set_workspace(config->workspace);
+    workspace->config = config;
+    workspace->places = places;
+    workspace->project = config->workspace ? outermost_project(config) : NULL;
+    if (workspace->project && !str_eq(workspace->project, config->workspace))
+        places_add_reach(places, workspace->project, PLACE_CONSULT);
+    workspace->repo = git_repo_open(config, places);
+    workspace->protection = protection_open(config, workspace->repo);
+    workspace->made = made_open(config);
+    workspace->pins = pins_open(config);
+    workspace->scope = (struct ignore_scope){
+        .workspace = config->workspace,
+        .top = workspace->project,
+        .cache = ignore_cache_open(config->workspace, workspace->pins),
+    };
+    workspace->outputs_show = config->build_outputs == BUILD_OUTPUTS_VISIBLE;
+    workspace->outputs_may_show = config->build_outputs == BUILD_OUTPUTS_AUTO && policy->agent == AGENT_NONE &&
+                                  policy->mode != MODE_PLAN && !policy->mcp_server;
+    workspace->globs = maybe_hidden_new(workspace->pins);
+    pthread_mutex_init(&workspace->lock, NULL);
+    return workspace;
+}
+
+int workspace_check(const struct workspace *workspace, struct error *error)
+{
+    const char *root = workspace->config->workspace;
+
+    for (const char *end = root ? root + strlen(workspace->project) : NULL; end;
+         end = *end ? strchrnul(end + 1, '/') : NULL) {
+        AUTO_FREE char *path = xformat("%.*s/%s", (int)(end - root), root, ignore_file_names[IGNORE_PEGG]);
+        AUTO_BUF struct buf content = { 0 };
+        struct error mistake;
+
+        if (file_read_at(AT_FDCWD, path, O_NOFOLLOW, IGNORE_FILE_MAX_BYTES, &content) == 0 &&
+            ignore_find_mistake(path, &content, &mistake) < 0)
+            return error_set(error, -EINVAL, "%s: %s", path, mistake.text);
+    }
+    return 0;
+}
+
+void workspace_finish(struct workspace *workspace)
+{
+    made_seal(workspace->made);
+    pins_seal(workspace->pins);
+}
+
+void workspace_name_heir(struct workspace *workspace, int socket)
+{
+    made_name_heir(workspace->made, socket);
+}
+
+void workspace_finish_as_heir(const struct workspace *workspace, int socket)
+{
+    made_seal_as_heir(workspace->made, socket);
+}
+
+void workspace_free(struct workspace *workspace)
+{
+    if (!workspace)
+        return;
+    ignore_cache_free(workspace->scope.cache);
+    maybe_hidden_free(workspace->globs);
+    pins_free(workspace->pins);
+    made_free(workspace->made);
+    protection_free(workspace->protection);
+    git_repo_free(workspace->repo);
+    map_free(&workspace->users_moved);
+    pthread_mutex_destroy(&workspace->lock);
+    free(workspace->project);
+    free(workspace);
+}
+
+const char *workspace_project(const struct workspace *workspace)
+{
+    return workspace->project;
+}
+
+struct git_repo *workspace_repo(const struct workspace *workspace)
+{
+    return workspace->repo;
+}
+
+static enum pegg_scope pegg_scope_of(const struct workspace *workspace, const struct target *target)
+{
+    const char *root = workspace->config->workspace;
+    const char *relative = root ? path_below(target->path, root) : NULL;
+    const char *inside = relative ? path_below(relative, ".pegg") : NULL;
+    mode_t type = target->st.st_mode & S_IFMT;
+
+    if (!inside)
+        return PEGG_SCOPE_NONE;
+    if (!inside[0])
+        return !type || type == S_IFDIR ? PEGG_SCOPE_FOLDER : PEGG_SCOPE_OTHER;
+    if (path_within(inside, "plans"))
+        return PEGG_SCOPE_PLANS;
+    return path_within(inside, "rules") ? PEGG_SCOPE_RULES : PEGG_SCOPE_OTHER;
+}
+
+static enum key_status key_status_of(struct subject *subject, enum file_op op)
+{
+    struct git_repo *repo = subject->workspace->repo;
+
+    if (op == FILE_CREATE || op == FILE_LIST || !subject_is_key(subject))
+        return KEY_NOT;
+    if (!git_repo_has_content(repo, subject->target))
+        return KEY_PRIVATE;
+    return git_repo_is_system_git(repo, subject->caller) ? KEY_NOT : KEY_COMMITTED;
+}
+
+static void describe_hiding(struct subject *subject, enum file_op op, struct path_facts *facts)
+{
+    enum grant named;
+
+    if (!ignore_status_hides(&subject->status) || facts->credential_store)
+        return;
+    facts->hiding = subject_hiding(subject, op, &named);
+    if (named <= facts->named)
+        return;
+    /* A grant for a hidden folder brings it into view, and does not name the hooks or the keys in it. */
+    if (!facts->is_protected && facts->key == KEY_NOT && !facts->linked_outside)
+        facts->named = named;
+    else if (named == GRANT_WRITE || op == FILE_READ)
+        facts->hiding = (struct hiding){ .by = HIDDEN_NOT };
+}
+
+/* Without a search of the disk, any link that runs did not make has to be taken for one outside. */
+static void describe_links(struct subject *subject, enum file_op op, struct path_facts *facts)
+{
+    const struct stat *st = &subject->target->st;
+
+    if ((op != FILE_WRITE && op != FILE_METADATA) || !target_exists(subject->target) || S_ISDIR(st->st_mode))
+        return;
+    facts->linked_outside = st->st_nlink > 1 && st->st_nlink > subject_made(subject).links;
+    /* A local clone shares its objects. Git tries to touch one that it needs again, and else writes it anew. */
+    facts->routine_probe |= facts->linked_outside && op == FILE_METADATA && subject->status.git_folder;
+}
+
+static enum removal removal_of(struct subject *subject, enum file_op op)
+{
+    if (subject_is_anyones_to_remove(subject))
+        return REMOVAL_FREE;
+    if (subject_is_gits_to_remove(subject))
+        return S_ISDIR(subject->target->st.st_mode) || subject->status.git_folder ? REMOVAL_FREE : REMOVAL_BY_GIT;
+    return op == FILE_REMOVE && users_moved_find_successor(subject->workspace, subject->target, &(struct identity){ 0 })
+               ? REMOVAL_OF_BACKUP
+               : REMOVAL_DELETES;
+}
+
+/* The verdict that let it be made covered its name, and the caller can rewrite it whatever has been ignored since. */
+static bool is_being_finished(struct subject *subject, enum file_op op)
+{
+    if (op != FILE_METADATA || !subject->target->is_being_written || subject->target->st.st_nlink != 1)
+        return false;
+    struct made_facts made = subject_made(subject);
+
+    return made.by_this_run && (made.marks & MADE_CONTENT);
+}
+
+int subject_facts(struct subject *subject, bool knows_status, enum file_op op, struct path_facts *ret)
+{
+    struct workspace *workspace = subject->workspace;
+    const struct caller *caller = subject->caller;
+    const struct target *target = subject->target;
+
+    *ret = (struct path_facts){ 0 };
+    places_describe(workspace->places, op, target, ret);
+    git_repo_describe(workspace->repo, caller, op, target, ret);
+    protection_describe(workspace->protection, op, target, ret);
+    /* A link in a temp folder is no way round. */
+    if (ret->zone == ZONE_SCRATCH)
+        describe_links(subject, op, ret);
+    if (op == FILE_CONNECT || ret->zone == ZONE_SCRATCH || ret->zone == ZONE_FOREIGN || ret->zone == ZONE_ABOVE)
+        return 0;
+    ret->pegg = pegg_scope_of(workspace, target);
+    if (is_being_finished(subject, op))
+        return 0;
+
+    int result = knows_status || ret->zone == ZONE_BASELINE ? 0 : subject_open(workspace, caller, target, subject);
+    if (result < 0)
+        return result;
+    ret->in_plain_folder = !subject->status.is_in_ignored_folder;
+    ret->key = key_status_of(subject, op);
+    describe_links(subject, op, ret);
+    describe_hiding(subject, op, ret);
+    if (op == FILE_REMOVE || op == FILE_MOVE_AWAY || op == FILE_REPLACE)
+        ret->removal = removal_of(subject, op);
+    return 0;
+}
+
+int workspace_facts(struct workspace *workspace, const struct file_call *call, struct path_facts *ret)
+{
+    struct subject subject = { .workspace = workspace, .caller = call->caller, .target = call->target };
+    int result = subject_facts(&subject, false, call->op, ret);
+
+    return result < 0 ? result : content_describe(workspace, call, ret);
+}

@@ -1,0 +1,83 @@
+/* Facts about paths. Gathering them changes nothing. Any thread may call these, and many do at once. */
+#pragma once
+
+#include "common/buf.h"
+#include "config/config.h"
+#include "proc/caller.h"
+#include "resolve/target.h"
+
+struct workspace;
+struct places;
+struct git_repo;
+
+/* Takes the same time whatever the workspace holds. `places` and `config` must outlive it. */
+struct workspace *workspace_open(const struct config *config, struct places *places);
+
+/* Fails if a .peggignore at or above the top of the workspace has a mistake, so that no run starts on it. */
+int workspace_check(const struct workspace *workspace, struct error *error);
+
+/* Call when no sandboxed process is left: what the run made is sealed as of now. Other threads may still be inside. */
+void workspace_finish(struct workspace *workspace);
+/* Its most urgent part can be done by a forked child, should this process be killed. Each has one end of a socket pair.
+ */
+void workspace_name_heir(struct workspace *workspace, int socket);
+void workspace_finish_as_heir(const struct workspace *workspace, int socket);
+void workspace_free(struct workspace *workspace);
+
+/* The outermost folder with a .git or a .pegg around the workspace, or else the workspace; NULL if there is none. */
+const char *workspace_project(const struct workspace *workspace);
+
+struct git_repo *workspace_repo(const struct workspace *workspace);
+
+/* New content for a protected file, as it was read and judged. The zero value is empty. */
+struct checked_content {
+    struct buf text;
+    mode_t mode;
+    struct error objection;
+};
+
+#define AUTO_CHECKED AUTO(checked_content_free)
+
+static inline void checked_content_free(struct checked_content *checked)
+{
+    buf_free(&checked->text);
+}
+
+/* What a call would do to one path. The facts may borrow from `checked`. */
+struct file_call {
+    const struct caller *caller;
+    enum file_op op;
+    const struct target *target;
+    bool opens_for_writing;
+    bool is_draft;                   /* `checked` holds what the caller has written. */
+    const char *link_text;           /* For a new symbolic link. */
+    struct checked_content *checked; /* Receives what ROUTE_ADOPTION installs. Without it there is no such route. */
+};
+
+/* Everything that the policy needs to decide the call. Changes nothing. */
+int workspace_facts(struct workspace *workspace, const struct file_call *call, struct path_facts *ret);
+
+/* A rename or a hard link. */
+struct move_call {
+    const struct caller *caller;
+    enum file_op op; /* FILE_MOVE_AWAY or FILE_LINK_FROM. */
+    const struct target *from, *to;
+    struct checked_content *checked; /* Receives what ROUTE_CHECKED or ROUTE_ADOPTION installs. May be NULL. */
+};
+
+/* Completes the facts about the two ends with what follows from both. Walks a folder. */
+int workspace_move_facts(struct workspace *workspace, const struct move_call *move, struct path_facts *from_facts,
+                         struct path_facts *to_facts);
+
+/* What is shown in one folder, checked against the disk once, for any number of names. It borrows the folder's
+ * descriptor. */
+struct listing;
+int workspace_list(struct workspace *workspace, const struct caller *caller, const struct target *folder,
+                   struct listing **ret);
+/* `type` is a dirent's d_type, and may be DT_UNKNOWN. */
+bool listing_shows(struct listing *listing, const char *name, unsigned char type);
+/* workspace_facts() for a file in the folder. */
+int listing_facts(struct listing *listing, enum file_op op, const struct target *target, struct path_facts *ret);
+/* As maybe_hidden_lease(), and only where no rule or place tells one folder from another. */
+bool listing_grants_lease(struct listing *listing, size_t known, struct buf *ret);
+void listing_free(struct listing *listing);

@@ -1,0 +1,45 @@
+#include "gate/prompt_word.h"
+
+#include <fcntl.h>
+#include <sys/random.h>
+
+#include "common/file.h"
+#include "common/text.h"
+
+#define FILE_NAME "prompt-seal"
+
+enum {
+    SEAL_LETTERS = 8,
+    SEAL_LIMIT = 64,
+};
+
+static void make_seal(int folder)
+{
+    static const char *const letters[] = { "bdfghjklmnprstvz", "aeiou" };
+    unsigned char word[SEAL_LETTERS + 1];
+
+    if (getrandom(word, SEAL_LETTERS, 0) != SEAL_LETTERS)
+        return;
+    for (size_t i = 0; i < SEAL_LETTERS; i++)
+        word[i] = (unsigned char)letters[i % 2][word[i] % strlen(letters[i % 2])];
+    word[SEAL_LETTERS] = '\n';
+    file_replace_at(folder, FILE_NAME, 0600, word, sizeof(word), false);
+}
+
+char *seal_load(const char *pegg_home)
+{
+    AUTO_BUF struct buf text = { 0 };
+
+    folder_make_all(pegg_home, 0700);
+    AUTO_CLOSE int folder = open(pegg_home, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return NULL;
+    if (faccessat(folder, FILE_NAME, F_OK, 0) < 0)
+        make_seal(folder);
+    if (file_read_at(folder, FILE_NAME, 0, SEAL_LIMIT, &text) < 0)
+        return NULL;
+
+    const char *word = buf_str(&text) + text_bom_length(text.data, text.length);
+    size_t length = strcspn(word, "\r\n");
+    return length ? xstrndup(word, length) : NULL;
+}

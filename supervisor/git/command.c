@@ -1,0 +1,52 @@
+#include "git/command.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+
+#define HEAD_SIZE 8192
+
+static const char *const options_with_value[] = {
+    "-c", "-C", "--git-dir", "--work-tree", "--namespace", "--config-env"
+};
+
+/* Reads the start of a /proc file, ends it with two NULs and returns its length. */
+static size_t read_head(pid_t pid, const char *name, char ret[HEAD_SIZE])
+{
+    char path[48];
+
+    snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t got = fd < 0 ? 0 : read(fd, ret, HEAD_SIZE - 2);
+    size_t length = got < 0 ? 0 : (size_t)got;
+
+    ret[length] = ret[length + 1] = '\0';
+    return length;
+}
+
+bool git_command_in(const struct caller *caller, const char *const names[], size_t count)
+{
+    char line[HEAD_SIZE];
+    const char *end = line + read_head(caller->tid, "cmdline", line);
+    bool is_value = true; /* The program's name is passed over like one. */
+
+    for (const char *word = line; word < end; word += strlen(word) + 1) {
+        if (!is_value && word[0] != '-')
+            return str_in(word, names, count);
+        is_value = !is_value && STR_IN(word, options_with_value);
+    }
+    return false;
+}
+
+bool git_command_cleans_for_stash(const struct caller *caller)
+{
+    static const char *const clean[] = { "clean" }, *const stash[] = { "stash" };
+    static const char field[] = "\nPPid:";
+    char status[HEAD_SIZE];
+
+    if (!GIT_COMMAND_IN(caller, clean))
+        return false;
+    read_head(caller->tid, "status", status);
+    const char *line = strstr(status, field);
+    struct caller parent = { .tid = line ? (pid_t)strtol(line + strlen(field), NULL, 10) : 0 };
+    return GIT_COMMAND_IN(&parent, stash);
+}

@@ -1,0 +1,268 @@
+#include "ignore/outputs.h"
+
+#include <elf.h>
+#include <fcntl.h>
+
+#include "common/file.h"
+#include "common/glob.h"
+
+/* Other people's packages. */
+static const char *const dependency_folders[] = {
+    /* Any language. */
+    "deps",
+    "_deps",
+    "vendor",
+    /* JavaScript. */
+    "node_modules",
+    "bower_components",
+    ".pnpm-store",
+    ".yarn",
+    /* Python. */
+    "__pypackages__",
+    "site-packages",
+    ".eggs",
+    ".nox",
+    ".tox",
+    ".venv",
+    ".venv[-_0-9]*",
+    "venv",
+};
+
+/* What a build makes of the project's own files. */
+static const char *const output_folders[] = {
+    /* Any language. */
+    "bin",
+    "build",
+    "build-*",
+    "builddir",
+    "coverage",
+    "dist",
+    "obj",
+    "out",
+    "target",
+    "_build",
+    ".build",
+    /* JavaScript. */
+    ".angular",
+    ".next",
+    ".nuxt",
+    ".nyc_output",
+    ".output",
+    ".parcel-cache",
+    ".svelte-kit",
+    ".turbo",
+    ".vite",
+    /* Python. */
+    "__pycache__",
+    "*.egg-info",
+    "htmlcov",
+    ".hypothesis",
+    ".mypy_cache",
+    ".pytest_cache",
+    ".ruff_cache",
+    /* C and C++. */
+    "CMakeFiles",
+    "cmake-build-*",
+    "autom4te.cache",
+    ".deps",
+    ".libs",
+    /* Others. */
+    ".dart_tool",
+    ".gradle",
+    ".stack-work",
+    ".zig-cache",
+    "dist-newstyle",
+    "elm-stuff",
+    "zig-cache",
+    "zig-out",
+};
+
+static const char *const output_files[] = {
+    /* Compiled. */
+    "*.a",
+    "*.beam",
+    "*.class",
+    "*.d",
+    "*.gch",
+    "*.gcda",
+    "*.gcno",
+    "*.hi",
+    "*.jar",
+    "*.la",
+    "*.lo",
+    "*.node",
+    "*.o",
+    "*.pch",
+    "*.pyc",
+    "*.pyo",
+    "*.rlib",
+    "*.so",
+    "*.so.[0-9]*",
+    "*.tsbuildinfo",
+    "*.war",
+    "*.wasm",
+    /* Rewritten by each test or lint run. */
+    ".coverage",
+    ".eslintcache",
+    ".stylelintcache",
+    "coverage.xml",
+    "lcov.info",
+    /* Written by a configure step. */
+    ".ninja_deps",
+    ".ninja_log",
+    "CMakeCache.txt",
+    "CTestTestfile.cmake",
+    "Makefile",
+    "Makefile.in",
+    "aclocal.m4",
+    "build.ninja",
+    "cmake_install.cmake",
+    "compile_commands.json",
+    "config.log",
+    "config.status",
+    "configure",
+    "libtool",
+    /* Lock files, which libraries often leave out of git. */
+    ".pnp.cjs",
+    ".pnp.loader.mjs",
+    "Cargo.lock",
+    "Gemfile.lock",
+    "composer.lock",
+    "package-lock.json",
+    "pnpm-lock.yaml",
+    "poetry.lock",
+    "uv.lock",
+    "yarn.lock",
+};
+
+static const char *const tools[] = {
+    /* Build systems. */
+    "autoreconf",
+    "bazel",
+    "cmake",
+    "configure",
+    "ctest",
+    "gmake",
+    "just",
+    "make",
+    "meson",
+    "ninja",
+    "scons",
+    /* C, C++ and Fortran. */
+    "ar",
+    "c++",
+    "cc",
+    "clang",
+    "clang++",
+    "clang-[0-9]*",
+    "clang++-[0-9]*",
+    "clang-tidy",
+    "g++",
+    "g++-[0-9]*",
+    "gcc",
+    "gcc-[0-9]*",
+    "*-g++",
+    "*-gcc",
+    "gdb",
+    "gfortran",
+    "ld",
+    "valgrind",
+    /* JavaScript. */
+    "bun",
+    "bunx",
+    "corepack",
+    "deno",
+    "node",
+    "nodejs",
+    "npm",
+    "npx",
+    "pnpm",
+    "tsc",
+    "yarn",
+    /* Python. */
+    "hatch",
+    "mypy",
+    "pdm",
+    "pip",
+    "pip[23]*",
+    "pipenv",
+    "poetry",
+    "pypy*",
+    "pytest",
+    "python",
+    "python[23]*",
+    "tox",
+    "uv",
+    "uvx",
+    /* The JVM. */
+    "ant",
+    "gradle",
+    "gradlew",
+    "java",
+    "javac",
+    "kotlinc",
+    "mvn",
+    "mvnw",
+    "sbt",
+    /* Others. */
+    "bundle",
+    "cabal",
+    "cargo",
+    "composer",
+    "dart",
+    "dotnet",
+    "elixir",
+    "flutter",
+    "ghc",
+    "go",
+    "mix",
+    "php",
+    "rake",
+    "rebar3",
+    "ruby",
+    "rustc",
+    "stack",
+    "swift",
+    "zig",
+};
+
+bool output_is_dependency(const char *folder_name)
+{
+    return GLOB_IN(folder_name, dependency_folders, GLOB_PLAIN);
+}
+
+bool output_is_named(const char *name, bool is_folder)
+{
+    if (!is_folder)
+        return GLOB_IN(name, output_files, GLOB_PLAIN);
+    return output_is_dependency(name) || GLOB_IN(name, output_folders, GLOB_PLAIN);
+}
+
+bool output_folder_holds(const char *path)
+{
+    for (const char *slash; (slash = strchr(path, '/')); path = slash + 1) {
+        AUTO_FREE char *name = xstrndup(path, (size_t)(slash - path));
+
+        if (output_is_named(name, true))
+            return true;
+    }
+    return false;
+}
+
+bool output_is_binary(const struct target *target)
+{
+    Elf32_Ehdr header; /* As far as e_type, the 64-bit one is the same. */
+
+    if (!target_exists(target) || !S_ISREG(target->st.st_mode))
+        return false;
+    AUTO_CLOSE int fd = fd_reopen(target->fd, O_RDONLY | O_NONBLOCK);
+    if (fd < 0 || read(fd, &header, sizeof(header)) != sizeof(header) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+        return false;
+    /* A core dump is an ELF file too, and holds whatever its process knew. */
+    return header.e_type == ET_EXEC || header.e_type == ET_DYN || header.e_type == ET_REL;
+}
+
+bool output_is_tool(const char *name)
+{
+    return GLOB_IN(name, tools, GLOB_PLAIN);
+}

@@ -1,0 +1,7 @@
+/* Opens that do not lead to the file itself. */
+#pragma once
+
+#include "ops/request.h"
+
+/* ROUTE_COPY: returns a descriptor of a sealed file in memory that holds the text of `target` without its logins. */
+int copies_open(struct request *request, const struct target *target);

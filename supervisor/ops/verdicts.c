@@ -1,0 +1,155 @@
+#include "ops/verdicts.h"
+
+#include "common/path.h"
+#include "git/folder.h"
+#include "places/git_repo.h"
+#include "proc/tree.h"
+#include "protect/settings.h"
+#include "resolve/name_match.h"
+
+static struct asker asker_of(struct request *request, enum patience patience)
+{
+    return (struct asker){
+        .caller = request->caller,
+        .via = request->transport == TRANSPORT_PIPE ? "pipe" : "seccomp",
+        .program = request->known ? request->known->program : NULL,
+        .patience = patience,
+        .tentative = request->is_tentative,
+        .denial = &request->denial,
+    };
+}
+
+static bool is_git(const struct process *process, void *repo)
+{
+    return git_repo_is_system_git(repo, &(struct caller){ .tid = process->pid });
+}
+
+/* Git reports a file that it cannot check out, or a hook that its child cannot install, and may still exit 0. */
+static bool may_go_unnoticed(const struct request *request, const struct action *action)
+{
+    const struct file_action *file = &action->file;
+    struct git_repo *repo = workspace_repo(request->broker->session->workspace);
+
+    /* A link can be done without. */
+    if (!action_is_file(action) || !file_op_changes(file->op) || file->op == FILE_METADATA || request->op == OP_LINK)
+        return false;
+    if (!protected_is_hook_name(path_base(file->path)))
+        return git_repo_is_system_git(repo, &request->caller);
+    return git_repo_program(repo, &request->caller) != SYSTEM_OTHER ||
+           tree_any_ancestor(request->caller.tid, is_git, repo);
+}
+
+static int refuse(struct request *request, const struct action actions[], size_t count)
+{
+    for (size_t i = 0; i < count && request->denial.length; i++)
+        if (may_go_unnoticed(request, &actions[i]))
+            request->broker->lost_change = true;
+    return -EACCES;
+}
+
+static void note_verdict(struct request *request, const struct action actions[], size_t count, bool is_allowed)
+{
+    if (request->stage == STAGE_OUTSIDE)
+        return;
+    if (!is_allowed)
+        request->stage = STAGE_INSIDE;
+    for (size_t i = 0; i < count && is_allowed; i++)
+        if (action_is_file(&actions[i]) && actions[i].file.facts.covered != GRANT_NONE)
+            request->stage = STAGE_ALLOWED_BY_GRANT;
+}
+
+int request_decide(struct request *request, const struct action actions[], size_t count, struct verdict *ret)
+{
+    struct session *session = request->broker->session;
+    struct asker asker = asker_of(request, request->stage == STAGE_OUTSIDE ? ASK_LATER : ASK_ELSEWHERE);
+
+    /* Over the pipe the caller could go on while we still hold its draft, and its close would not be the last. */
+    if (request->transport == TRANSPORT_PIPE && actions[0].file.facts.route == ROUTE_DRAFT)
+        return OUTCOME_PROCEED;
+    struct verdict verdict = decide_actions(session, &asker, actions, count);
+
+    if (ret)
+        *ret = verdict;
+    note_verdict(request, actions, count, verdict.decision == DECISION_ALLOW);
+    if (verdict.decision != DECISION_ASK)
+        return verdict.decision == DECISION_ALLOW ? 0 : refuse(request, actions, count);
+    if (request->transport == TRANSPORT_PIPE)
+        return OUTCOME_PROCEED;
+    if (request->stage != STAGE_OUTSIDE)
+        return OUTCOME_OUTSIDE;
+    request_unlock(request);
+    return decide_await(session, &asker, actions, count) ? OUTCOME_AGAIN : refuse(request, actions, count);
+}
+
+struct verdict request_peek(struct request *request, const struct action *action)
+{
+    struct asker asker = asker_of(request, ASK_NEVER);
+
+    return decide_action(request->broker->session, &asker, action);
+}
+
+int request_fail(struct request *request, const struct action *action, int code)
+{
+    struct asker asker = asker_of(request, ASK_LATER);
+
+    note_verdict(request, action, 1, false);
+    decide_failed(request->broker->session, &asker, action, code);
+    return refuse(request, action, 1);
+}
+
+/* Which other runs could, by a rename, make the verdict on this change wrong. */
+static enum lock_scope scope_of(const struct request *request, const struct file_action *file,
+                                const struct target *target)
+{
+    const struct session *session = request->broker->session;
+    const char *project = workspace_project(session->workspace);
+
+    if (file->op == FILE_METADATA || request->op == OP_ACCESS || session->config->policy.agent == AGENT_EXPLORER ||
+        (file->op == FILE_WRITE && !S_ISREG(target->st.st_mode)) ||
+        git_repo_in_temp(workspace_repo(session->workspace), target->path))
+        return AMONG_THREADS;
+    /* A cache or a private name in /tmp is no other project's. */
+    return project && file->facts.zone != ZONE_SCRATCH && !path_within(target->path, project) ? AMONG_ALL_RUNS
+                                                                                              : AMONG_PROJECT_RUNS;
+}
+
+/* A name that can make a repository changes what the paths beside it mean, as a rename does. */
+static bool must_be_alone(const struct request *request, const struct file_action *file, const struct target *target)
+{
+    const char *name = path_base(target->path);
+
+    return path_locks_change_disturbs_walk(request->broker->locks, target) ||
+           file->facts.removal == REMOVAL_OF_BACKUP ||
+           (file->op == FILE_CREATE && (git_folder_is_sign(name) || name_is(name, ".git")));
+}
+
+/* Has the request start over unless it holds the locks that this change takes. */
+static int check_locks(struct request *request, const struct file_action *file, const struct target *target)
+{
+    enum lock_scope scope = scope_of(request, file, target);
+    bool lacks_mode = request->held.mode == LOCKED_SHARED && must_be_alone(request, file, target);
+
+    if (lacks_mode)
+        request->needs.mode = LOCKED_ALONE;
+    if (request->needs.scope < scope)
+        request->needs.scope = scope;
+    return lacks_mode || request->held.scope < scope ? OUTCOME_AGAIN : 0;
+}
+
+int request_describe(struct request *request, struct file_call call, struct action *ret)
+{
+    call.caller = &request->caller;
+    int result = decide_describe_file(request->broker->session, &call, ret);
+
+    if (result < 0)
+        return request_fail(request, ret, result);
+    return file_op_changes(call.op) ? check_locks(request, &ret->file, call.target) : 0;
+}
+
+int request_allow(struct request *request, enum file_op op, const struct target *target)
+{
+    struct action action;
+    int result = request_describe(request, (struct file_call){ .op = op, .target = target }, &action);
+
+    return result < 0 ? result : request_decide(request, &action, 1, NULL);
+}

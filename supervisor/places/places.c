@@ -1,0 +1,196 @@
+/* Puts the run's map together. */
+#include "common/path.h"
+#include "places/places_map.h"
+#include "places/temp.h"
+#include "proc/parts.h"
+#include "secrets/credentials.h"
+
+static const char *const temp_parents[] = { "/tmp", "/var/tmp", "/dev/shm" };
+
+/*
+ * Landlock ties a rule to an inode. A granted file may be replaced, or not exist yet, so the supervisor has to reach
+ * the nearest folder.
+ */
+static void add_grants(struct places *places, const struct strlist *grants, enum place_access access,
+                       enum place_access around)
+{
+    for (size_t i = 0; i < grants->count; i++) {
+        char *path = xstrdup(grants->items[i]);
+        struct stat st;
+
+        places_add_reach(places, path, access);
+        while (!str_eq(path, "/") && (stat(path, &st) < 0 || !S_ISDIR(st.st_mode))) {
+            char *parent = path_parent(path);
+
+            free(path);
+            path = parent;
+        }
+        if (!str_eq(path, grants->items[i]))
+            places_add_reach(places, path, around);
+        free(path);
+    }
+}
+
+static void add_own_state(struct places *places)
+{
+    const struct config *config = places->config;
+    const struct parts *parts = parts_locate();
+
+    places->skills = path_join(config->pegg_home, "skills");
+    /* Were it a link, the Landlock rule would open whatever it leads to. */
+    AUTO_FREE char *skills = regions_resolve(places, places->skills);
+    if (skills && !regions_too_wide(places, skills))
+        regions_open(places, skills, REGION_READ, PLACE_READ);
+    strlist_add(&places->secret_state, config->pegg_home);
+    for (size_t i = 0; i < config->files.count; i++)
+        strlist_add(&places->readable_state, config->files.items[i]);
+    if (!parts)
+        return;
+    /* Baseline even in a workspace that ignores its build folder: every program loads the shim. */
+    const char *const programs[] = { parts->program, parts->folder };
+    for (size_t i = 0; i < ARRAY_LEN(programs); i++) {
+        strlist_add(&places->readable_state, programs[i]);
+        regions_open(places, programs[i], REGION_READ, PLACE_READ);
+    }
+}
+
+static int make_temp_in(struct places *places, const char *parent)
+{
+    AUTO_FREE char *resolved = regions_resolve(places, parent);
+
+    return resolved ? temp_make(resolved, &places->temp) : -ENOENT;
+}
+
+static int add_temp(struct places *places, struct error *error)
+{
+    const char *wanted = variable_path("TMPDIR"), *workspace = places->config->workspace;
+    int result = wanted && !(workspace && path_within(wanted, workspace)) ? make_temp_in(places, wanted) : -ENOENT;
+
+    for (size_t i = 0; result < 0 && i < ARRAY_LEN(temp_parents); i++)
+        result = make_temp_in(places, temp_parents[i]);
+    if (result < 0)
+        return error_set(error, result, "cannot make a temp folder in /tmp, /var/tmp or /dev/shm: %s (set TMPDIR)",
+                         strerror(-result));
+    regions_open(places, places->temp, REGION_SCRATCH, PLACE_WRITE);
+    strlist_take(&places->variables, xformat("TMPDIR=%s", places->temp));
+    /* tmux ignores TMPDIR, and would go for the socket of the user's own server. */
+    strlist_take(&places->variables, xformat("TMUX_TMPDIR=%s", places->temp));
+    strlist_take(&places->variables, xformat("TMP=%s", places->temp));
+    strlist_take(&places->variables, xformat("TEMP=%s", places->temp));
+    strlist_take(&places->variables, xformat("XDG_RUNTIME_DIR=%s", places->temp));
+    return 0;
+}
+
+int places_open(const struct config *config, bool for_run, struct places **ret, struct error *error)
+{
+    struct places *places = xcalloc(1, sizeof(*places));
+    const char *config_home = variable_path("XDG_CONFIG_HOME");
+
+    places->config = config;
+    places->not_links = xcalloc(1, sizeof(*places->not_links));
+    places->config_home = config_home ? path_clean("/", config_home) : path_join(config->home, ".config");
+    places->stores = credential_stores_open(config->home);
+    places->login_files = login_files_open(config);
+    places->shared_temp = shared_temp_open();
+    regions_add(places, config->home, REGION_CLOSED);
+    if (config->workspace)
+        regions_open(places, config->workspace, REGION_WORKSPACE, PLACE_WRITE);
+    add_grants(places, &config->read_grants, PLACE_READ, PLACE_SERVE);
+    add_grants(places, &config->write_grants, PLACE_WRITE, PLACE_SERVE_WRITE);
+    baseline_add(places);
+    add_own_state(places);
+
+    int result = for_run ? add_temp(places, error) : 0;
+    if (result < 0) {
+        places_free(places);
+        return result;
+    }
+    caches_add(places);
+    baseline_git_add(places);
+    toolchains_add(places);
+    if (config->policy.mcp_server)
+        server_packages_add(places);
+    *ret = places;
+    return 0;
+}
+
+void places_remove_temp(const struct places *places)
+{
+    shared_temp_remove_all(places->shared_temp);
+    if (places->temp)
+        temp_remove(places->temp);
+}
+
+void places_free(struct places *places)
+{
+    if (!places)
+        return;
+    for (size_t i = 0; i < places->region_count; i++)
+        free(places->regions[i].path);
+    for (size_t i = 0; i < places->list_count; i++)
+        free(places->list[i].path);
+    map_free(places->not_links);
+    free(places->not_links);
+    free(places->regions);
+    free(places->list);
+    strlist_free(&places->variables);
+    strlist_free(&places->stand_ins);
+    strlist_free(&places->copies);
+    login_files_free(places->login_files);
+    strlist_free(&places->secret_state);
+    strlist_free(&places->readable_state);
+    credential_stores_free(places->stores);
+    shared_temp_free(places->shared_temp);
+    free(places->config_home);
+    free(places->skills);
+    free(places->temp);
+    free(places->caches);
+    free(places->cache);
+    free(places);
+}
+
+void places_add_program(struct places *places, const char *resolved_path)
+{
+    struct stat st;
+
+    if (!places_is_baseline(places, resolved_path) && !regions_writable(places, resolved_path) &&
+        stat(resolved_path, &st) == 0 && S_ISREG(st.st_mode))
+        regions_open(places, resolved_path, REGION_READ, PLACE_READ);
+}
+
+void places_add_ledger(struct places *places, const char *resolved_path)
+{
+    strlist_add(&places->secret_state, resolved_path);
+}
+
+void places_add_reach(struct places *places, const char *resolved_path, enum place_access access)
+{
+    places->list = array_grow(places->list, places->list_count, sizeof(*places->list));
+    places->list[places->list_count++] = (struct place){ xstrdup(resolved_path), access };
+}
+
+const struct place *places_list(const struct places *places, size_t *ret_count)
+{
+    *ret_count = places->list_count;
+    return places->list;
+}
+
+struct login_files *places_login_files(const struct places *places)
+{
+    return places->login_files;
+}
+
+const char *places_temp(const struct places *places)
+{
+    return places->temp;
+}
+
+const char *places_cache(const struct places *places)
+{
+    return places->cache;
+}
+
+const struct strlist *places_variables(const struct places *places)
+{
+    return &places->variables;
+}

@@ -1,0 +1,174 @@
+#include "places/shared_temp.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "common/map.h"
+#include "common/path.h"
+#include "places/sweeper.h"
+#include "places/temp.h"
+#include "proc/tree.h"
+
+#define DIGITS "0123456789"
+
+/* Java leaves its temp files to the umask, and puts a random number, longer than a date, in their names. */
+enum {
+    RANDOM_DIGITS = 15,
+    PID_DIGITS = 7
+};
+
+/* What tools outside the sandbox look for in every folder above their own, or expect a service to have made. */
+static const char *const reserved_prefixes[] = {
+    ".git",        ".pegg",  ".cargo",  ".env",       ".X",    ".ICE",    "node_modules", "package.json",
+    "conftest.py", "go.mod", "go.work", "Cargo.toml", "tmux-", "krb5cc_", "hsperfdata_",  "pytest-of-",
+};
+
+struct identity {
+    dev_t device;
+    ino_t inode;
+};
+
+struct shared_temp {
+    pthread_mutex_t lock;
+    struct map names; /* Path to struct identity. */
+    atomic_bool used;
+};
+
+struct shared_temp *shared_temp_open(void)
+{
+    struct shared_temp *shared = xcalloc(1, sizeof(*shared));
+
+    pthread_mutex_init(&shared->lock, NULL);
+    return shared;
+}
+
+void shared_temp_free(struct shared_temp *shared)
+{
+    map_free(&shared->names);
+    pthread_mutex_destroy(&shared->lock);
+    free(shared);
+}
+
+/* Whether the name was made to be unique: with a random number, or as in /tmp/name.$$. */
+static bool has_unique_number(const char *name)
+{
+    for (size_t length; *(name += strcspn(name, DIGITS)); name += length) {
+        length = strspn(name, DIGITS);
+        if (length >= RANDOM_DIGITS || (length <= PID_DIGITS && tree_contains((pid_t)strtol(name, NULL, 10))))
+            return true;
+    }
+    return false;
+}
+
+/* What is made here goes with the run, so a name that someone may come back for must not pass. */
+static bool is_fresh_private_name(const char *folder, const char *name, mode_t mode)
+{
+    for (size_t i = 0; i < ARRAY_LEN(reserved_prefixes); i++)
+        if (str_starts(name, reserved_prefixes[i]))
+            return false;
+    if (S_ISLNK(mode))
+        return false;
+    /* shm_open() and sem_open() take the name and the mode from their caller. */
+    if (S_ISREG(mode) && str_eq(path_base(folder), "shm"))
+        return true;
+    return !(mode & (S_IRWXG | S_IRWXO)) || has_unique_number(name);
+}
+
+static bool is_still(const char *path, const struct identity *identity)
+{
+    struct stat st;
+
+    return lstat(path, &st) == 0 && st.st_dev == identity->device && st.st_ino == identity->inode;
+}
+
+static bool recorded(struct shared_temp *shared, const char *path, struct identity *ret)
+{
+    if (!shared->used)
+        return false;
+    pthread_mutex_lock(&shared->lock);
+    const struct identity *identity = map_get(&shared->names, path, strlen(path));
+    if (identity)
+        *ret = *identity;
+    pthread_mutex_unlock(&shared->lock);
+    return identity != NULL;
+}
+
+bool shared_temp_holds(struct shared_temp *shared, const char *path)
+{
+    struct identity identity;
+
+    return recorded(shared, path, &identity) && is_still(path, &identity);
+}
+
+bool shared_temp_allows(struct shared_temp *shared, const char *folder, enum file_op op, const struct target *target)
+{
+    const char *name = path_below(target->path, folder), *slash = strchr(name, '/');
+    struct identity identity;
+
+    if (!name[0])
+        return false;
+    if (slash) {
+        char top[PATH_MAX];
+
+        *(char *)mempcpy(top, target->path, (size_t)(slash - target->path)) = '\0';
+        return shared_temp_holds(shared, top);
+    }
+    if (!target_exists(target))
+        return op == FILE_CREATE && is_fresh_private_name(folder, name, target->st.st_mode | target->masked);
+    return recorded(shared, target->path, &identity) && identity.device == target->st.st_dev &&
+           identity.inode == target->st.st_ino;
+}
+
+static bool goes_with_run(struct shared_temp *shared, const char *folder, const struct target *made)
+{
+    const char *name = path_below(made->path, folder);
+
+    return name[0] && !strchr(name, '/') && shared_temp_allows(shared, folder, FILE_CREATE, made);
+}
+
+void shared_temp_expect(struct shared_temp *shared, const char *folder, const struct target *made)
+{
+    if (goes_with_run(shared, folder, made))
+        sweeper_expect(made->path);
+}
+
+void shared_temp_record(struct shared_temp *shared, const char *folder, const struct target *made)
+{
+    if (goes_with_run(shared, folder, made))
+        shared_temp_keep(shared, made->path);
+}
+
+void shared_temp_keep(struct shared_temp *shared, const char *path)
+{
+    struct stat st;
+
+    if (lstat(path, &st) < 0)
+        return;
+    pthread_mutex_lock(&shared->lock);
+    struct identity *identity = map_put(&shared->names, path, strlen(path), sizeof(*identity));
+    *identity = (struct identity){ st.st_dev, st.st_ino };
+    shared->used = true;
+    pthread_mutex_unlock(&shared->lock);
+    sweeper_add(path, &st);
+}
+
+void shared_temp_forget(struct shared_temp *shared, const char *path)
+{
+    struct identity identity;
+
+    if (!recorded(shared, path, &identity))
+        return;
+    sweeper_forget(path);
+    pthread_mutex_lock(&shared->lock);
+    map_remove(&shared->names, path, strlen(path));
+    pthread_mutex_unlock(&shared->lock);
+}
+
+void shared_temp_remove_all(struct shared_temp *shared)
+{
+    pthread_mutex_lock(&shared->lock);
+    for (struct map_cursor cursor = { 0 }; map_next(&shared->names, &cursor);)
+        if (is_still(cursor.key, cursor.value))
+            temp_remove(cursor.key);
+    pthread_mutex_unlock(&shared->lock);
+}

@@ -1,0 +1,27 @@
+/* The run's own names in the folders that every program shares, /tmp and /dev/shm. Any thread may call these. */
+#pragma once
+
+#include "policy/types.h"
+#include "resolve/target.h"
+
+struct shared_temp;
+
+struct shared_temp *shared_temp_open(void);
+void shared_temp_free(struct shared_temp *shared);
+
+/* Whether `target`, which is `folder` or lies in it, is the run's own, or a fresh private name that it may make. */
+bool shared_temp_allows(struct shared_temp *shared, const char *folder, enum file_op op, const struct target *target);
+
+/* Whether the run made `path`, a name directly in a shared folder, and it has not been replaced since. */
+bool shared_temp_holds(struct shared_temp *shared, const char *path);
+
+/* Call before `made` is, with the same arguments as the next. */
+void shared_temp_expect(struct shared_temp *shared, const char *folder, const struct target *made);
+/* Call once `made`, as resolved before, exists. It is kept only if shared_temp_allows() is what let it be made. */
+void shared_temp_record(struct shared_temp *shared, const char *folder, const struct target *made);
+/* Counts what is at `path` as the run's, to go with it. */
+void shared_temp_keep(struct shared_temp *shared, const char *path);
+void shared_temp_forget(struct shared_temp *shared, const char *path);
+
+/* Removes what the run left, so that nothing planted there waits for a program outside. */
+void shared_temp_remove_all(struct shared_temp *shared);

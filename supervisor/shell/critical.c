@@ -1,0 +1,135 @@
+#include "shell/critical.h"
+
+#include "common/glob.h"
+#include "common/path.h"
+#include "shell/walk.h"
+
+/* Also every mkfs.TYPE. */
+static const char *const filesystem_makers[] = {
+    "mkfs", "mke2fs", "mkdosfs", "mkntfs", "mkexfatfs", "mkswap", "newfs", "wipefs", "blkdiscard",
+};
+
+static const char *const disk_prefixes[] = {
+    "/dev/sd",   "/dev/hd", "/dev/vd",  "/dev/xvd",     "/dev/nvme",  "/dev/mmcblk",
+    "/dev/loop", "/dev/md", "/dev/dm-", "/dev/mapper/", "/dev/disk/",
+};
+
+/* With nothing but these beside it, find's -delete takes the whole tree. */
+static const char *const unselective_find_words[] = {
+    "-delete", "-depth", "-xdev", "-mount", "-print", "-H", "-L", "-P",
+};
+
+static const char *const informational_options[] = { "--help", "--version", "-V" };
+
+static bool is_disk(const char *path)
+{
+    for (size_t i = 0; i < ARRAY_LEN(disk_prefixes); i++)
+        if (str_starts(path, disk_prefixes[i]))
+            return true;
+    return false;
+}
+
+/* Whether `path` is `folder` or a folder above it; with `is_glob`, whether it would expand to one. */
+static bool reaches(const char *path, bool is_glob, const char *folder)
+{
+    if (!folder)
+        return false;
+    if (path_within(folder, path))
+        return true;
+    AUTO_FREE char *above = is_glob ? xstrdup(folder) : NULL;
+
+    for (char *cut; above && (cut = strrchr(above, '/')); *cut = '\0')
+        if (glob_match(path, above, GLOB_PLAIN))
+            return true;
+    return false;
+}
+
+static bool is_vital_folder(const struct policy *policy, const struct sighting *sighting, const char *word)
+{
+    AUTO_FREE char *path = sighting_path(sighting, word);
+    bool is_glob = sighting->syntax && strpbrk(word, "*?[");
+
+    if (!path)
+        return false;
+    const char *in_home = policy->home ? path_below(path, policy->home) : NULL;
+    bool empties_home = is_glob && in_home && str_eq(in_home, "*");
+
+    return !strchr(path + 1, '/') || empties_home || reaches(path, is_glob, policy->home) ||
+           reaches(path, is_glob, policy->workspace);
+}
+
+static bool rm_removes_tree(const struct policy *policy, const struct sighting *sighting)
+{
+    bool recursive = false, vital = false, options = true;
+
+    for (const char *const *word = sighting->arguments; *word; word++) {
+        if (options && str_eq(*word, "--"))
+            options = false;
+        else if (options && (*word)[0] == '-')
+            recursive |= option_has_letter(*word, "rR") || option_is_long(*word, "--recursive");
+        else
+            vital = vital || is_vital_folder(policy, sighting, *word);
+    }
+    return recursive && vital;
+}
+
+static bool find_removes_tree(const struct policy *policy, const struct sighting *sighting)
+{
+    bool deletes = false, vital = false, has_start = false;
+
+    for (const char *const *word = sighting->arguments; *word; word++) {
+        if ((*word)[0] != '-') {
+            has_start = true;
+            vital = vital || is_vital_folder(policy, sighting, *word);
+        } else if (STR_IN(*word, unselective_find_words)) {
+            deletes |= str_eq(*word, "-delete");
+        } else {
+            return false;
+        }
+    }
+    return deletes && (has_start ? vital : is_vital_folder(policy, sighting, "."));
+}
+
+static bool wipes_filesystem(const struct sighting *sighting)
+{
+    const char *const *words = sighting->arguments;
+    bool is_dd = str_eq(sighting->name, "dd"), is_shred = str_eq(sighting->name, "shred");
+
+    if (STR_IN(sighting->name, filesystem_makers) || str_starts(sighting->name, "mkfs."))
+        return !words[0] || words[1] || !STR_IN(words[0], informational_options);
+    for (; (is_dd || is_shred) && *words; words++)
+        if (is_dd ? str_starts(*words, "of=") && is_disk(*words + strlen("of=")) : is_disk(*words))
+            return true;
+    for (size_t i = 0; sighting->syntax && i < sighting->syntax->outputs.count; i++)
+        if (is_disk(sighting->syntax->outputs.items[i]))
+            return true;
+    return false;
+}
+
+static int visit(const struct sighting *sighting, void *context)
+{
+    const struct policy *const *policy = context;
+
+    if (sighting->runs_download)
+        return DANGER_RUNS_DOWNLOAD;
+    if ((str_eq(sighting->name, "rm") && rm_removes_tree(*policy, sighting)) ||
+        (str_eq(sighting->name, "find") && find_removes_tree(*policy, sighting)))
+        return DANGER_REMOVES_TREE;
+    return wipes_filesystem(sighting) ? DANGER_WIPES_FILESYSTEM : DANGER_NONE;
+}
+
+enum danger critical_find(const struct policy *policy, const struct shell_action *shell)
+{
+    int result = walk_commands(policy, shell, visit, &policy);
+
+    /* A link gives a program another name, but not another nature. */
+    if (!result && !shell->line && shell->program && !str_eq(exec_name(shell), path_base(shell->program))) {
+        struct shell_action resolved = *shell;
+
+        resolved.called = shell->program;
+        /* One file that is many programs, as busybox is, goes by the name that it was called by. */
+        if (launch_find(exec_name(&resolved), exec_arguments(shell)).form != LAUNCH_COMMAND)
+            result = walk_commands(policy, &resolved, visit, &policy);
+    }
+    return result < 0 ? DANGER_TOO_DEEP : (enum danger)result;
+}
