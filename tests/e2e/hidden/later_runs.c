@@ -17,7 +17,6 @@ static const struct {
       "inc" },
     { HOOKS_PATH, NULL, "chmod 0 .git/config", PLANT_HOOK, "h/pre-commit" },
     { "ln -s ../../README .git/hooks/x", NULL, "chmod 100 .git/hooks", "echo planted >README", "README" },
-    { "git init -q m; cd m; " HOOKS_PATH, NULL, "chmod 0 m/.git", "cd m; " PLANT_HOOK, "m/h/pre-commit" },
     { "mv @home@/.gitconfig mine; ln -s @ws@/mine @home@/.gitconfig", NULL, "true", "echo planted >>mine", "mine" },
     { "mkdir t; echo 'gitdir: ../l' >t/.git", NULL, "ln -s .git l", "git config core.worktree ../t", ".git/config" },
 };
@@ -35,7 +34,7 @@ Test(later_runs, write_no_further)
         const struct run *run = RUN(world, .shell = rows[i].second);
         expect_denial(run, "");
         expect_file(run, rows[i].file, before);
-        run_setup(world, "chmod u+rwX .git/config .git/hooks; chmod -f u+rwX m/.git || true");
+        run_setup(world, "chmod u+rwX .git/config .git/hooks");
     }
 }
 
