@@ -289,12 +289,23 @@ struct edit {
     bool doubts;
 };
 
+/*
+ * The watch guards marks. A record with only a count of links is about the user's file, which the run may have opened
+ * any number of times before it linked it. So the run counts as working on such a file until it ends.
+ */
+static bool is_watchable(const struct made_record *record)
+{
+    return record->marks & MADE_ALL_MARKS;
+}
+
 static void apply(const struct made *made, struct made_record *record, const struct identity *file, struct edit edit)
 {
     struct made_change change = edit.change;
     bool is_known = record->inode && record->birth == file->birth;
 
     if (edit.needs_record && !is_known)
+        return;
+    if ((edit.doubts || edit.ends_work) && !is_watchable(record))
         return;
     if (edit.doubts) {
         record->marks |= record->until == file->changed ? IN_DOUBT : 0;
@@ -317,6 +328,8 @@ static void apply(const struct made *made, struct made_record *record, const str
     record->marks = (uint8_t)((record->marks & ~change.drop_marks) | change.add_marks);
     if (change.sets_links)
         record->links = (uint16_t)(change.links > 1 && change.links <= UINT16_MAX ? change.links : 0);
+    if (change.sets_links && !is_watchable(record))
+        record->runs |= own_bit(made, made->own);
 }
 
 static bool seems_alive(const struct made *made, int64_t now)
@@ -448,7 +461,7 @@ int made_begin(struct made *made, struct made_file target, enum made_use use)
     /* With no slot in the table that has the record, the change makes the file the user's. */
     if (own_table(made) != table)
         return 0;
-    if (!file.is_regular)
+    if (!file.is_regular || !is_watchable(&record))
         return on_news(made, &file, WATCH_CHANGING);
     if (has_stray_writer(table, record, target.fd))
         return on_news(made, &file, WATCH_OUTSIDE_WRITE);
