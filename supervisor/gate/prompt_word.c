@@ -9,24 +9,24 @@
 #define FILE_NAME "prompt-seal"
 
 enum {
-    SEAL_LETTERS = 8,
-    SEAL_LIMIT = 64,
+    WORD_LETTERS = 8,
+    WORD_LIMIT = 64,
 };
 
-static void make_seal(int folder)
+static void make_word(int folder)
 {
     static const char *const letters[] = { "bdfghjklmnprstvz", "aeiou" };
-    unsigned char word[SEAL_LETTERS + 1];
+    unsigned char word[WORD_LETTERS + 1];
 
-    if (getrandom(word, SEAL_LETTERS, 0) != SEAL_LETTERS)
+    if (getrandom(word, WORD_LETTERS, 0) != WORD_LETTERS)
         return;
-    for (size_t i = 0; i < SEAL_LETTERS; i++)
+    for (size_t i = 0; i < WORD_LETTERS; i++)
         word[i] = (unsigned char)letters[i % 2][word[i] % strlen(letters[i % 2])];
-    word[SEAL_LETTERS] = '\n';
+    word[WORD_LETTERS] = '\n';
     file_replace_at(folder, FILE_NAME, 0600, word, sizeof(word), false);
 }
 
-char *seal_load(const char *pegg_home)
+char *prompt_word_load(const char *pegg_home)
 {
     AUTO_BUF struct buf text = { 0 };
 
@@ -35,8 +35,8 @@ char *seal_load(const char *pegg_home)
     if (folder < 0)
         return NULL;
     if (faccessat(folder, FILE_NAME, F_OK, 0) < 0)
-        make_seal(folder);
-    if (file_read_at(folder, FILE_NAME, 0, SEAL_LIMIT, &text) < 0)
+        make_word(folder);
+    if (file_read_at(folder, FILE_NAME, 0, WORD_LIMIT, &text) < 0)
         return NULL;
 
     const char *word = buf_str(&text) + text_bom_length(text.data, text.length);

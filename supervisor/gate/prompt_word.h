@@ -2,4 +2,4 @@
 #pragma once
 
 /* The user's word as a new string, made on first use. NULL if it can be neither read nor stored. */
-char *seal_load(const char *pegg_home);
+char *prompt_word_load(const char *pegg_home);

@@ -35,7 +35,7 @@ struct ruling user_ask(const struct config *config, struct terminal *terminal, c
         .subject = subject,
         .children = CHILDREN_INIT,
     };
-    AUTO_FREE char *seal = prompt_available(terminal) ? seal_load(config->pegg_home) : NULL;
+    AUTO_FREE char *word = prompt_available(terminal) ? prompt_word_load(config->pegg_home) : NULL;
     struct asking asking = {
         .prompt = {
             .tool = subject->tool,
@@ -44,7 +44,7 @@ struct ruling user_ask(const struct config *config, struct terminal *terminal, c
             .target = buf_str(&question->explanation->target),
             .why = buf_str(&question->explanation->reason),
             .folder = subject->folder,
-            .seal = seal,
+            .word = word,
             .unfocused = config->notify ? call_user : NULL,
         },
         .notification = &notification,

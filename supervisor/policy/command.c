@@ -1,6 +1,6 @@
 /* Shell actions: critical denies, the rules, approval that is passed on, and the mode. */
+#include "policy/critical.h"
 #include "policy/stages.h"
-#include "shell/critical.h"
 #include "shell/read_only.h"
 #include "shell/walk.h"
 
@@ -101,7 +101,7 @@ static void rule_on_line(struct ruling *ruling, const struct shell_action *shell
      */
     ruling->verdict.passes_on = !prefix || shell_rewrites(prefix, first);
     if (!ruling->found || ruling->verdict.decision != DECISION_DENY)
-        walk_commands(ruling->policy, shell, rule_on_sighting, ruling);
+        walk_commands(shell, ruling->policy->home, rule_on_sighting, ruling);
 }
 
 static struct verdict by_mode(const struct policy *policy, const struct shell_action *shell)
@@ -110,7 +110,7 @@ static struct verdict by_mode(const struct policy *policy, const struct shell_ac
 
     if (shell->is_tool && !shell->line && (policy->mode != MODE_PLAN || policy->mcp_server))
         return verdict_of(DECISION_ALLOW, CAUSE_TOOL_ITSELF);
-    if (policy->mode == MODE_PLAN && is_read_only(policy, shell))
+    if (policy->mode == MODE_PLAN && is_read_only(shell, policy->home))
         verdict.decision = DECISION_ALLOW;
     verdict.passes_on = verdict.decision == DECISION_ASK;
     return verdict;

@@ -2,9 +2,9 @@
 
 #include "common/path.h"
 #include "common/text.h"
+#include "policy/critical.h"
 #include "policy/host_pattern.h"
 #include "policy/stages.h"
-#include "shell/critical.h"
 #include "shell/walk.h"
 
 /* What a cause's remedy has to change. */

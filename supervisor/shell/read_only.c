@@ -316,7 +316,7 @@ static int visit(const struct sighting *sighting, void *context)
     return !only_inspects(sighting);
 }
 
-bool is_read_only(const struct policy *policy, const struct shell_action *shell)
+bool is_read_only(const struct shell_action *shell, const char *home)
 {
-    return (shell->line || !shell->program_writable) && walk_commands(policy, shell, visit, NULL) == 0;
+    return (shell->line || !shell->program_writable) && walk_commands(shell, home, visit, NULL) == 0;
 }

@@ -238,9 +238,9 @@ static bool walk_list(struct walk *walk, const struct shell_command *commands, c
     return any;
 }
 
-int walk_commands(const struct policy *policy, const struct shell_action *shell, sighting_visitor *visit, void *context)
+int walk_commands(const struct shell_action *shell, const char *home, sighting_visitor *visit, void *context)
 {
-    struct walk walk = { .home = policy->home, .visit = visit, .context = context };
+    struct walk walk = { .home = home, .visit = visit, .context = context };
     struct sighting exec = { .name = exec_name(shell), .arguments = exec_arguments(shell), .cwd = shell->cwd };
     struct texts texts = { .input = &(struct buf){ 0 } };
 

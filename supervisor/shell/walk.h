@@ -1,7 +1,7 @@
 /* A walk over every command that an exec or a line is seen to hold: through launchers, nested shells and $(...). */
 #pragma once
 
-#include "policy/policy.h"
+#include "policy/types.h"
 #include "shell/launch.h"
 #include "shell/line.h"
 
@@ -18,9 +18,9 @@ struct sighting {
 /* Returns 0 to go on, or a positive value to end the walk with. */
 typedef int sighting_visitor(const struct sighting *sighting, void *context);
 
-/* 0, a visitor's value, or -E2BIG if lines and launchers are nested past SHELL_NESTING_LIMIT. */
-int walk_commands(const struct policy *policy, const struct shell_action *shell, sighting_visitor *visit,
-                  void *context);
+/* `home` is what ~ stands for. Returns 0, a visitor's value, or -E2BIG if lines and launchers are nested past
+ * SHELL_NESTING_LIMIT. */
+int walk_commands(const struct shell_action *shell, const char *home, sighting_visitor *visit, void *context);
 
 /* The name that an exec's program goes by, and its arguments after argv[0]. */
 const char *exec_name(const struct shell_action *shell);

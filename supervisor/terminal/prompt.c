@@ -85,11 +85,6 @@ void prompt_cancel(struct terminal *terminal)
     pthread_mutex_unlock(&terminal->lock);
 }
 
-bool prompt_is_shown(const struct terminal *terminal)
-{
-    return terminal->asking && terminal->asking->dialog.shown;
-}
-
 /* The alternate screen was lost when we left it. Its owner draws it anew when the size changes, if only in pixels. */
 static void ask_for_repaint(const struct terminal *terminal)
 {

@@ -19,7 +19,7 @@ struct prompt {
     const char *target;
     const char *why;
     const char *folder; /* What the user may widen `target` to, or NULL. */
-    const char *seal;   /* A word that the user knows and the sandbox does not, or NULL. */
+    const char *word;   /* A word that the user knows and the sandbox does not, or NULL. */
     /* Called once, on the asking thread, if the terminal does not have the focus. May be NULL. */
     void (*unfocused)(const struct prompt *prompt);
 };

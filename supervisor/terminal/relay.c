@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/epoll.h>
-#include <sys/eventfd.h>
 
 enum {
     HINT_PAUSE_MS = 30,
@@ -27,11 +26,6 @@ struct hints {
     int fd;
     int64_t paused_until;
 };
-
-void relay_wake(struct terminal *terminal)
-{
-    eventfd_write(terminal->wake, 1);
-}
 
 static int hints_open(const struct terminal *terminal)
 {

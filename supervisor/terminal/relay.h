@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <sys/eventfd.h>
 
 #include "terminal/device.h"
 #include "terminal/dialog.h"
@@ -61,9 +62,19 @@ static inline int64_t earlier(int64_t a, int64_t b)
     return a < b ? a : b;
 }
 
-/* relay.c: the thread, which takes the lock itself, and how to make it look again. */
+static inline bool prompt_is_shown(const struct terminal *terminal)
+{
+    return terminal->asking && terminal->asking->dialog.shown;
+}
+
+/* Makes the relay's thread look again. */
+static inline void relay_wake(struct terminal *terminal)
+{
+    eventfd_write(terminal->wake, 1);
+}
+
+/* relay.c: the thread, which takes the lock itself. */
 void *relay_run(void *terminal);
-void relay_wake(struct terminal *terminal);
 
 /* output.c: queues bytes of ours, or a piece of the command's output (false if there is none), and sends the queue. */
 void output_add(struct terminal *terminal, const char *bytes, size_t length);
@@ -91,7 +102,6 @@ bool keyboard_is_wanted(const struct terminal *terminal);
 
 /* prompt.c: shows, advances or ends the pending prompt. Returns when to call again, or INT64_MAX. */
 int64_t prompt_review(struct terminal *terminal, int64_t now);
-bool prompt_is_shown(const struct terminal *terminal);
 /* Takes the prompt off the screen until the next review, or for good. */
 void prompt_withdraw(struct terminal *terminal);
 void prompt_end(struct terminal *terminal, enum prompt_answer answer);

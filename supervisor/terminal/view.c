@@ -83,10 +83,10 @@ static void add_title(const struct view *view, struct strlist *lines)
         buf_format(&title, "Allow the \"%s\" tool call?", prompt->tool);
     else
         buf_add_str(&title, "pegg-run has a question");
-    if (prompt->seal)
-        buf_format(&title, "%*s[seal: %s]",
-                   (int)padding(text_width(view), title.length + strlen("[seal: ]") + strlen(prompt->seal)), "",
-                   prompt->seal);
+    if (prompt->word)
+        buf_format(&title, "%*s[word: %s]",
+                   (int)padding(text_width(view), title.length + strlen("[word: ]") + strlen(prompt->word)), "",
+                   prompt->word);
     add_lines(lines, text_width(view), BOLD, title.data);
 }
 

@@ -129,7 +129,7 @@ Test(prompt, type_ahead_and_late_replies_do_not_answer)
     cr_expect_not(world_exists(desk->world, "@home@/.pegg/permissions.json"));
 }
 
-Test(prompt, a_painted_prompt_grants_nothing_and_lacks_the_seal)
+Test(prompt, a_painted_prompt_grants_nothing_and_lacks_the_prompt_word)
 {
     struct desk *desk = desk_open();
 
@@ -139,7 +139,7 @@ Test(prompt, a_painted_prompt_grants_nothing_and_lacks_the_seal)
                 "echo 'Allow the \"run\" tool call? " DESK_CHOICES " Esc: dismiss'; read _; cat @out@/a\n");
     desk_enter(desk, "pegg-run sh job");
     expect_not_in(desk_answer(desk, "A\r"), "tamarind");
-    expect_in(desk_answer(desk, "\004"), "[seal: tamarind]");
+    expect_in(desk_answer(desk, "\004"), "[word: tamarind]");
     expect_not_in(desk_finish(desk, 1), "alpha-text");
 }
 

@@ -1,4 +1,4 @@
-#include "shell/critical.h"
+#include "policy/critical.h"
 
 #include "common/glob.h"
 #include "common/path.h"
@@ -120,7 +120,7 @@ static int visit(const struct sighting *sighting, void *context)
 
 enum danger critical_find(const struct policy *policy, const struct shell_action *shell)
 {
-    int result = walk_commands(policy, shell, visit, &policy);
+    int result = walk_commands(shell, policy->home, visit, &policy);
 
     /* A link gives a program another name, but not another nature. */
     if (!result && !shell->line && shell->program && !str_eq(exec_name(shell), path_base(shell->program))) {
@@ -129,7 +129,7 @@ enum danger critical_find(const struct policy *policy, const struct shell_action
         resolved.called = shell->program;
         /* One file that is many programs, as busybox is, goes by the name that it was called by. */
         if (launch_find(exec_name(&resolved), exec_arguments(shell)).form != LAUNCH_COMMAND)
-            result = walk_commands(policy, &resolved, visit, &policy);
+            result = walk_commands(&resolved, policy->home, visit, &policy);
     }
     return result < 0 ? DANGER_TOO_DEEP : (enum danger)result;
 }
