@@ -6,6 +6,7 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <time.h>
 
 #include "common/file.h"
 #include "common/path.h"
@@ -75,4 +76,18 @@ uint32_t random_below(uint64_t *seed, uint32_t bound)
 {
     *seed = *seed * 6364136223846793005ULL + 1442695040888963407ULL;
     return (uint32_t)(((*seed >> 32) * bound) >> 32);
+}
+
+static int64_t wall_clock_ms(clockid_t clock)
+{
+    struct timespec now;
+
+    clock_gettime(clock, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+void await_later_file_times(int ms)
+{
+    for (int64_t latest = wall_clock_ms(CLOCK_REALTIME) + ms; wall_clock_ms(CLOCK_REALTIME_COARSE) <= latest;)
+        usleep(1000);
 }

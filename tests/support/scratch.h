@@ -17,3 +17,6 @@ struct strlist scratch_names(const char *folder);
 
 /* The next number below `bound` in the sequence that `*seed` stands at. */
 uint32_t random_below(uint64_t *seed, uint32_t bound);
+
+/* Returns once the clock that stamps files has moved on: the next change is over `ms` later than any so far. */
+void await_later_file_times(int ms);

@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 
 #include "tests/e2e/hidden/project.h"
+#include "tests/support/scratch.h"
 
 #define RUNS 20
 
@@ -44,7 +45,13 @@ Test(many_runs, what_a_killed_run_wrote_last_is_still_its_own)
     struct world *world = world_new(VARIANT_PLAIN);
 
     project_furnish(world);
-    struct run *run = START(world, .shell = "exec 3>server.log; sleep 0.1; echo late >&3; echo $PPID; read -r line");
+    struct run *run =
+        START(world, .shell = "exec 3>server.log; echo open; read -r _; echo late >&3; echo $PPID; read -r _");
+
+    run_await(run, "open\n");
+    /* Well after the supervisor last noted that the run was alive. Any longer would do as well. */
+    await_later_file_times(100);
+    run_send(run, "go\n");
     /* The keeper marks the run's end, and does so after the command's output has closed. */
     AUTO_CLOSE int keeper = (int)syscall(SYS_pidfd_open, strtol(run_await(run, "\n"), NULL, 10), 0);
 

@@ -1,14 +1,20 @@
 /* The shim lists and reads much of a tree with few questions. What a walk finds is the same as without it. */
-#include "state/store.h"
+#include <signal.h>
+
 #include "tests/support/canaries.h"
 #include "tests/support/scratch.h"
 
 enum {
     SEEDS = 6,
     DEPTH = 4,
-    LARGE_FOLDER = 49,     /* More than one question reads ahead. */
-    SETTLE_US = 50 * 1000, /* The shim asks about a folder that has just changed, and a lease ends sooner. */
+    LARGE_FOLDER = 49, /* More than one question reads ahead. */
+    LEASE_LIMIT_MS = 20,
 };
+
+/* With its clock held, the shim's listing leases last however slow the machine is. */
+#define HOLD_CLOCK "export LD_PRELOAD=\"$LD_PRELOAD @fixtures@/libheld-clock.so\"; "
+#define FIXTURES ARGS("--allow-read", "@fixtures@")
+#define MAKE_TOP "mkdir -p top/sub other; printf a >top/sub/a.c; printf b >top/sub/b.c"
 
 /* Each hides the file or folder `hides`. The same name one folder down is hidden too, unless `is_anchored`. */
 static const struct pattern {
@@ -90,6 +96,48 @@ static void expect_same(const struct run *run, const char *expected, int seed)
     expect_err(run, "");
 }
 
+/* Its answers about the last two folders. It goes down as a walk does, and a search reads ahead. */
+static const char *walk(struct run *probe, const char *top)
+{
+    run_ask(probe, "list .");
+    run_ask(probe, "list other");
+    run_ask(probe, TEXT("list %s", top));
+    run_ask(probe, TEXT("list %s/sub", top));
+    run_ask(probe, TEXT("read %s/sub/a.c", top));
+    const char *names = run_ask(probe, TEXT("list %s/sub", top));
+
+    return TEXT("%s; %s", names, run_ask(probe, TEXT("read %s/sub/b.c", top)));
+}
+
+/* Whether it lists top/sub without asking: then it still shows a name that the user has hidden since its last walk. */
+static bool holds_lease(struct run *probe)
+{
+    cr_assert_str_eq(walk(probe, "top"), "ok a.c b.c; ok b");
+    run_setup(probe->world, "echo /top/sub/a.c >>.gitignore");
+    bool is_stale = str_eq(run_ask(probe, "list top/sub"), "ok a.c b.c");
+
+    run_setup(probe->world, "sed -i '$d' .gitignore");
+    return is_stale;
+}
+
+/* The shim takes no lease on a folder that has just changed. */
+static struct run *start_walker(const struct world *world, const char *program)
+{
+    await_later_file_times(0);
+    return START(world, .options = FIXTURES, .shell = TEXT(HOLD_CLOCK "exec %s", program));
+}
+
+static void expect_leases_only_with_the_shim(struct world *world, int seed)
+{
+    run_setup(world, MAKE_TOP);
+    for (int round = 0; round < 2; round++, world->variant ^= VARIANT_NO_SHIM) {
+        struct run *probe = start_walker(world, "@fixtures@/probe");
+
+        cr_expect_eq(holds_lease(probe), !(world->variant & VARIANT_NO_SHIM), "seed %d\n%s", seed, run_describe(probe));
+        run_wait(probe);
+    }
+}
+
 Test(walks, find_what_is_shown_and_nothing_else_with_or_without_the_shim)
 {
     for (int seed = 1; seed <= SEEDS; seed++) {
@@ -106,25 +154,14 @@ Test(walks, find_what_is_shown_and_nothing_else_with_or_without_the_shim)
             { "git status --porcelain -uall --ignored | sed -e '/ignore$/d' -e 's|^?? |./|'", paths },
         };
 
-        usleep(SETTLE_US);
-        for (int round = 0; round < 2; round++, tree.world->variant |= VARIANT_NO_SHIM)
+        await_later_file_times(0);
+        for (int round = 0; round < 2; round++, tree.world->variant ^= VARIANT_NO_SHIM)
             for (size_t i = 0; i < ARRAY_LEN(rows); i++)
-                expect_same(RUN(tree.world, .shell = TEXT("%s | sort", rows[i][0])), rows[i][1], seed);
+                expect_same(RUN(tree.world, .options = FIXTURES, .shell = TEXT(HOLD_CLOCK "%s | sort", rows[i][0])),
+                            rows[i][1], seed);
+        expect_leases_only_with_the_shim(tree.world, seed);
         buf_free(&tree.shown);
     }
-}
-
-/* Its answers about the last two folders. It goes down as a walk does, and a search reads ahead. */
-static const char *walk(struct run *probe, const char *top)
-{
-    run_ask(probe, "list .");
-    run_ask(probe, "list other");
-    run_ask(probe, TEXT("list %s", top));
-    run_ask(probe, TEXT("list %s/sub", top));
-    run_ask(probe, TEXT("read %s/sub/a.c", top));
-    const char *names = run_ask(probe, TEXT("list %s/sub", top));
-
-    return TEXT("%s; %s", names, run_ask(probe, TEXT("read %s/sub/b.c", top)));
 }
 
 Test(walks, a_walker_that_lives_on_soon_stops_seeing_what_the_user_hides)
@@ -143,21 +180,23 @@ Test(walks, a_walker_that_lives_on_soon_stops_seeing_what_the_user_hides)
     for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
         struct world *world = world_new(VARIANT_PLAIN);
 
-        run_setup(world, "mkdir -p top/sub other; printf a >top/sub/a.c; printf b >top/sub/b.c; "
-                         "echo vault/ >.gitignore; cp @fixtures@/probe rg");
-        usleep(SETTLE_US);
-        struct run *probe = START(world, .argv = ARGS("./rg"));
-        cr_assert_str_eq(walk(probe, "top"), "ok a.c b.c; ok b");
+        run_setup(world, MAKE_TOP "; echo vault/ >.gitignore; cp @fixtures@/probe rg");
+        struct run *probe = start_walker(world, "./rg");
+        pid_t walker = (pid_t)strtol(run_ask(probe, "pid") + strlen("ok"), NULL, 10);
+
+        cr_assert_gt(walker, 0);
+        cr_assert(holds_lease(probe), "%s", run_describe(probe));
         run_setup(world, rows[i].change);
         /* It keeps at it, so that whatever can be renewed is. */
-        for (int64_t end = clock_ns(CLOCK_MONOTONIC) + SETTLE_US * INT64_C(1000); clock_ns(CLOCK_MONOTONIC) < end;)
+        for (int ms = 0; ms < LEASE_LIMIT_MS; ms++) {
             walk(probe, rows[i].top);
+            cr_assert_eq(kill(walker, SIGUSR1), 0);
+        }
         cr_expect_str_eq(walk(probe, rows[i].top), rows[i].answer, "after %s", rows[i].change);
         run_wait(probe);
     }
 }
 
-/* A walk through this many folders has the supervisor index the pins. */
 #define WALK "find many -name none; find top* -type f; grep -r canary top*; cat top*/s*/local"
 
 Test(walks, an_ignore_file_that_a_run_removed_goes_on_hiding)
@@ -166,11 +205,15 @@ Test(walks, an_ignore_file_that_a_run_removed_goes_on_hiding)
         run_setup(world, "for i in $(seq 30); do mkdir -p many/$i; done; for d in top/s[u]b top2/second; do "
                          "mkdir -p $d; echo local >$d/.gitignore; echo canary >$d/local; touch $d/shown; done");
         expect_clean(RUN(world, .options = ARGS("--allow-delete", "top"), .shell = "rm top/*/.gitignore"), "");
-        usleep(SETTLE_US);
+        await_later_file_times(0);
 
-        /* The second pin comes after the index. */
-        struct run *run = RUN(world, .options = ARGS("--allow-delete", "top2"),
-                              .shell = WALK "; rm top2/second/.gitignore; sleep 0.05; " WALK);
+        /* The second file goes between two walks of one run. */
+        struct run *run =
+            START(world, .options = ARGS("--allow-delete", "top2", "--allow-read", "@fixtures@"),
+                  .shell = HOLD_CLOCK WALK "; rm top2/second/.gitignore; echo gone >&2; read -r _; " WALK);
+        run_await_err(run, "gone\n");
+        await_later_file_times(0);
+        run_wait(run);
         expect_out(run, "top/s[u]b/shown\ntop2/second/.gitignore\ntop2/second/shown\n"
                         "top/s[u]b/shown\ntop2/second/shown\n");
         expect_out_lacks(run, "canary");
