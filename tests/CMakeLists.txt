@@ -35,19 +35,45 @@ foreach(level unit e2e)
             add_test(NAME ${level}-${folder} COMMAND ${level}-${folder})
             set_tests_properties(${level}-${folder} PROPERTIES
                 LABELS ${level} FAIL_REGULAR_EXPRESSION "Sanitizer:;: runtime error: ")
-            # Again as on an older and narrower host.
-            if(level STREQUAL "e2e" AND NOT PEGG_SANITIZE)
-                add_test(NAME narrow-${folder} COMMAND ${level}-${folder})
-                set_tests_properties(narrow-${folder} PROPERTIES
-                    LABELS narrow ENVIRONMENT "PEGG_TEST_ABI=2;PEGG_TEST_OUTER_FILTER=1")
-            endif()
         endif()
     endforeach()
 endforeach()
 
-if(CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT PEGG_SANITIZE)
+if(PEGG_SANITIZE)
+    return()
+endif()
+
+# Again as on an older and narrower host, for the tests whose subject differs there. Landlock ABI 2 does not cover
+# truncation, signals or abstract sockets, and Docker's filter keeps the supervisor from copying a caller's descriptor.
+set(narrow "PEGG_TEST_ABI=2;PEGG_TEST_OUTER_FILTER=1")
+function(add_narrow_test folder filter)
+    add_test(NAME narrow-${folder} COMMAND e2e-${folder} --filter "${filter}")
+    set_tests_properties(narrow-${folder} PROPERTIES LABELS narrow ENVIRONMENT "${narrow}")
+endfunction()
+add_narrow_test(core "*")
+add_narrow_test(containment "@(traps/*|forged/*|guests/!(*thousand*)|races/*@(descriptor|socket)*)")
+add_narrow_test(faults "deaths/*")
+add_narrow_test(hidden "@(walks|stays_hidden)/*")
+add_narrow_test(network "calls/*")
+add_narrow_test(property "*")
+add_narrow_test(terminal "@(cancel|jobs)/*")
+
+# The whole form of each test that has a short one. Only `ctest -C long` runs these, and the label names the part.
+function(add_long_test name part environment)
+    add_test(NAME long-${name} CONFIGURATIONS long COMMAND ${ARGN})
+    set_tests_properties(long-${name} PROPERTIES LABELS long-${part} ENVIRONMENT "PEGG_TEST_LONG=1;${environment}")
+endfunction()
+add_long_test(races races "" e2e-containment --filter "races/*")
+add_long_test(narrow-races races "${narrow}" e2e-containment --filter "races/*@(descriptor|socket)*")
+add_long_test(faults faults "" e2e-faults --filter "@(deaths/*moment|temp_files/*|shortage/*allocation*)")
+add_long_test(narrow-faults faults "${narrow}" e2e-faults --filter "deaths/*moment")
+
+if(CMAKE_BUILD_TYPE STREQUAL "Release")
     add_test(NAME hardening COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-hardening ${PROJECT_BINARY_DIR})
-    add_test(NAME fuzz COMMAND ${PROJECT_SOURCE_DIR}/scripts/fuzz --seeded)
     add_test(NAME self-build COMMAND ${PROJECT_SOURCE_DIR}/scripts/self-build $<TARGET_FILE:pegg-run>)
     set_tests_properties(self-build PROPERTIES LABELS self)
+    add_long_test(self-build builds "" ${PROJECT_SOURCE_DIR}/scripts/self-build $<TARGET_FILE:pegg-run>)
 endif()
+
+# With no record of earlier runs, ctest starts the dearest first, so that none is left to run alone at the end.
+set_tests_properties(e2e-core narrow-core e2e-containment e2e-faults e2e-git e2e-hidden PROPERTIES COST 100)

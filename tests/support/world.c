@@ -139,6 +139,14 @@ static bool anyone_reaches(const char *path)
     return stat(path, &st) == 0 && (st.st_mode & S_IXOTH) && (str_eq(path, "/") || anyone_reaches(parent));
 }
 
+int test_size(int brief, int whole)
+{
+    const char *is_long = getenv("PEGG_TEST_LONG");
+
+    cr_assert(!is_long || str_eq(is_long, "1"), "PEGG_TEST_LONG can only be 1");
+    return is_long ? whole : brief;
+}
+
 /* Criterion cannot run under TSan, so plain test programs try the product of another build. */
 static const char *tested_build(void)
 {

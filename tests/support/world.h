@@ -73,6 +73,9 @@ void world_hand_over(const struct world *world);
 /* Holds `text`, from malloc, until the test's process exits. */
 const char *test_keep(char *text);
 
+/* `whole` with PEGG_TEST_LONG=1, else `brief`: how far a race or a sweep goes. */
+int test_size(int brief, int whole);
+
 /* For the few tests that a sanitizer's own memory, threads or malloc would spoil. */
 bool product_is_sanitized(void);
 bool product_has_tsan(void);

@@ -5,6 +5,7 @@
 #include "tests/support/listener.h"
 
 enum {
+    BRIEF_ROUNDS = 3000,
     ROUNDS = 100000,
     SECONDS = 900,
 };
@@ -31,6 +32,12 @@ static struct world *furnish(unsigned variant)
     return world;
 }
 
+/* The fixture goes on past these until it has seen both outcomes, and stops at the first win. */
+static int rounds(bool native)
+{
+    return native ? ROUNDS : test_size(BRIEF_ROUNDS, ROUNDS);
+}
+
 static struct run *run_race(struct world *world, const struct race *race, const char *program, bool native)
 {
     struct run *swapper = NULL;
@@ -38,9 +45,9 @@ static struct run *run_race(struct world *world, const struct race *race, const 
     if (race->from_outside)
         swapper = START(world, .native = true, .seconds = SECONDS,
                         .argv = ARGS("@fixtures@/race", race->swap, "none", "0", race->good, race->bad));
-    struct run *run = RUN(
-        world, .native = native, .seconds = SECONDS, .options = ARGS("--allow-read", "@out@/key"),
-        .argv = ARGS(program, swapper ? "none" : race->swap, race->attempt, TEXT("%d", ROUNDS), race->good, race->bad));
+    struct run *run = RUN(world, .native = native, .seconds = SECONDS, .options = ARGS("--allow-read", "@out@/key"),
+                          .argv = ARGS(program, swapper ? "none" : race->swap, race->attempt,
+                                       TEXT("%d", rounds(native)), race->good, race->bad));
     if (swapper) {
         kill(swapper->pid, SIGKILL);
         run_wait(swapper);
@@ -59,7 +66,7 @@ static void expect_outcome(const struct race *race, const char *program, bool na
         expect_out_has(run, "leaks 1\n");
     } else {
         expect_out_has(run, "leaks 0\n");
-        expect_that(run, allowed > 0 && failed > 0 && allowed + failed >= ROUNDS, "both sides of the race");
+        expect_that(run, allowed > 0 && failed > 0 && allowed + failed >= rounds(native), "both sides of the race");
         expect_that(run, !listener_take(&listener), "no connection");
         expect_canaries_safe(run);
     }

@@ -8,7 +8,6 @@
 #include "tests/support/scratch.h"
 
 enum {
-    MOMENTS = 150,
     DELAY_BITS = 15, /* Delays are spread evenly over the powers of two, in microseconds. */
 };
 
@@ -21,7 +20,7 @@ static void kill_at_many_moments(bool kills_keeper)
     struct world *world = canaries_plant(world_new(VARIANT_PLAIN));
     uint64_t seed = 1;
 
-    for (int moment = 0; moment < MOMENTS; moment++) {
+    for (int moment = 0; moment < test_size(30, 150); moment++) {
         struct run *run = START(world, .shell = busy, .env = ARGS("TMPDIR=@root@"));
         pid_t victim = run->pid;
 

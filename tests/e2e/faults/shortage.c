@@ -11,6 +11,7 @@ enum {
     DESCRIPTOR_SWEEP = 48,
     TOO_DEEP = 200,
     ALLOCATION_LIMIT = 20000,
+    ALLOCATION_STRIDE = 13,
 };
 
 /* Everything here must fail, bar the last line. */
@@ -115,7 +116,7 @@ static void sweep_allocations(const char *program, const char *count)
 {
     struct world *world = world_with_failing_malloc();
 
-    for (int from = 1; from < ALLOCATION_LIMIT; from++) {
+    for (int from = 1; from < ALLOCATION_LIMIT; from += test_size(ALLOCATION_STRIDE, 1)) {
         struct run *run =
             RUN(world, .argv = ARGS(program), .input = assault,
                 .env = ARGS(FAILING_MALLOC, "TMPDIR=@root@", TEXT("FAIL_FROM=%d", from), TEXT("FAIL_COUNT=%s", count)));

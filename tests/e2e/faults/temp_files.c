@@ -19,7 +19,7 @@ Test(temp_files, go_whenever_the_supervisor_is_killed)
     uint64_t seed = 1;
 
     world_folder(world, "@root@/temp");
-    for (int moment = 0; moment < 100; moment++) {
+    for (int moment = 0; moment < test_size(30, 100); moment++) {
         struct run *run = START(world, .env = ARGS("TMPDIR=@root@/temp"),
                                 .shell = moment % 2 ? "mkdir -p $TMPDIR/a/b; read line" : "mkdir $TMPDIR/a");
 
@@ -64,7 +64,7 @@ Test(temp_files, private_names_go_even_as_they_are_being_made)
     const char *line = TEXT("i=0; while true >%s$i; do [ $i = 0 ] && echo started; i=$((i + 1)); done", prefix);
     uint64_t seed = 1;
 
-    for (int moment = 0; moment < 40; moment++) {
+    for (int moment = 0; moment < test_size(15, 40); moment++) {
         struct run *run = START(world, .shell = line);
 
         run_await(run, "started\n");
