@@ -21,7 +21,7 @@ struct world *reader_world(void)
     return world;
 }
 
-static const char *move_home(const char *text)
+const char *reader_text(const char *text)
 {
     struct buf moved = { 0 };
 
@@ -41,7 +41,7 @@ const char *reader_block(const char *page, const char *section, size_t index, co
             found = &parsed->blocks[i];
     cr_assert(found && str_eq(found->language, language), "%s#%s has no %s block at %zu", page, section, language,
               index);
-    return move_home(found->text);
+    return reader_text(found->text);
 }
 
 struct run *reader_start(const struct world *world, const char *text, const char *variable)

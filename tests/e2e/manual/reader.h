@@ -6,6 +6,9 @@
 /* The home is the pages' /home/me. It holds taxes.csv, bin/ for stand-ins, and the workspace, project/. */
 struct world *reader_world(void);
 
+/* A page's text, with the reader's home in it. */
+const char *reader_text(const char *text);
+
 /* That block of a section, counting from 0, with the reader's home in it. It must be in `language`. */
 const char *reader_block(const char *page, const char *section, size_t index, const char *language);
 

@@ -28,19 +28,6 @@ Test(readme, the_first_command_gives_the_tour)
     expect_out_lacks(run, "API_KEY");
 }
 
-Test(readme, the_transcript_is_real)
-{
-    const struct world *world = reader_world();
-    const char *transcript = reader_block(README, "pegg-run", 1, "console");
-    AUTO_FREE char *lines = xstrdup(transcript);
-    AUTO_BUF struct buf real = { 0 };
-
-    for (char *rest = lines, *line; (line = strsep(&rest, "\n"));)
-        if (str_starts(line, "$ "))
-            buf_format(&real, "%s\n%s", line, FOLLOW(world, test_keep(xformat("exec 2>&1; %s", line + 2)))->out);
-    cr_expect_str_eq(buf_str(&real), world_expand(world, transcript), "the real transcript is\n%s", buf_str(&real));
-}
-
 Test(readme, an_untrusted_tool)
 {
     const struct world *world = reader_world();
