@@ -113,18 +113,21 @@ Test(programs, shells_are_not_interrupted_by_their_own_children)
     FOR_EACH_WORLD(world) {
         world_write(world, "one.txt", "");
         world_write(world, "loop",
-                    "i=0; while [ $i -lt 2000 ]; do\n"
+                    "i=$1; while [ $i -gt 0 ]; do\n"
                     "  true | true & : >out || echo redirection\n"
                     "  set -- *.txt; [ $1 = one.txt ] || echo glob\n"
-                    "  i=$((i + 1))\n"
+                    "  i=$((i - 1))\n"
                     "done; wait\n");
         for (size_t i = 0; i < ARRAY_LEN(shells); i++)
-            expect_clean(RUN(world, .shell = test_keep(xformat("%s loop", shells[i]))), "");
+            expect_clean(RUN(world, .shell = test_keep(xformat("%s loop %d", shells[i], test_size(300, 2000)))), "");
     }
 }
 
 Test(programs, a_program_can_run_as_soon_as_it_is_written)
 {
     FOR_EACH_WORLD(world)
-        expect_clean(RUN(world, .shell = "for i in $(seq 200); do cp /bin/true new && ./new || exit; done"), "");
+        expect_clean(
+            RUN(world, .shell = test_keep(xformat("for i in $(seq %d); do cp /bin/true new && ./new || exit; done",
+                                                  test_size(50, 200)))),
+            "");
 }

@@ -56,7 +56,7 @@ Test(load, a_signal_every_millisecond_makes_no_call_happen_twice)
 
     for (size_t i = 0; i < ARRAY_LEN(rows); i++)
         expect_out(RUN(canaries_plant(world_new(VARIANT_PLAIN)), .seconds = SECONDS,
-                       .argv = ARGS(rows[i][0], rows[i][1], "4000")),
+                       .argv = ARGS(rows[i][0], rows[i][1], TEXT("%d", test_size(600, 4000)))),
                    "ok\n");
 }
 

@@ -132,10 +132,10 @@ Test(jobs, a_shell_inside_has_job_control_of_its_own)
 
     desk_enter(desk, "pegg-run env PS1=inner: bash --norc");
     expect_not_in(desk_await(desk, "inner:"), "job control");
-    desk_type(desk, "tr a-z A-Z\rone\r");
-    desk_await(desk, "tr a-z");
-    desk_await(desk, "\033[?2004l");
-    desk_type(desk, "\rtwo\r");
+    /* Only the job's own output shows that readline has put the terminal's modes back. */
+    desk_type(desk, "(echo job$((1 + 1)); exec tr a-z A-Z)\r");
+    desk_await(desk, "job2");
+    desk_type(desk, "two\r");
     desk_await(desk, "TWO");
     desk_type(desk, "\032");
     expect_in(desk_await(desk, "inner:"), "Stopped");
