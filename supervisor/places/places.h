@@ -75,12 +75,6 @@ struct login_files *places_login_files(const struct places *places);
 /* Whether `path` is a file of git's that is to be read without its logins. The run's own folders have none. */
 enum login_file places_login_file(const struct places *places, const char *path);
 
-/* If `target` is a new scratch folder of a known tool's in the home folder: where to make it instead. Else NULL. */
-char *places_scratch_for(const struct places *places, const struct target *target);
-
-/* Makes `name` a link to that `folder` until the run ends. */
-int places_link_scratch(struct places *places, const struct target *name, const char *folder);
-
 /* Whether a listing of `folder`, which is in ZONE_ABOVE or is a shared temp folder, shows `name`. */
 bool places_shows(struct places *places, const char *folder, const char *name);
 

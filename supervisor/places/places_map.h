@@ -38,7 +38,6 @@ struct places {
     struct credential_stores *stores;
     struct login_files *login_files;
     struct shared_temp *shared_temp;
-    _Atomic uint64_t scratch_links;
     char *config_home; /* XDG_CONFIG_HOME or its default. */
     char *skills;
     char *temp;   /* NULL unless it was made. */

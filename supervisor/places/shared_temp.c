@@ -134,15 +134,10 @@ void shared_temp_expect(struct shared_temp *shared, const char *folder, const st
 
 void shared_temp_record(struct shared_temp *shared, const char *folder, const struct target *made)
 {
-    if (goes_with_run(shared, folder, made))
-        shared_temp_keep(shared, made->path);
-}
-
-void shared_temp_keep(struct shared_temp *shared, const char *path)
-{
+    const char *path = made->path;
     struct stat st;
 
-    if (lstat(path, &st) < 0)
+    if (!goes_with_run(shared, folder, made) || lstat(path, &st) < 0)
         return;
     pthread_mutex_lock(&shared->lock);
     struct identity *identity = map_put(&shared->names, path, strlen(path), sizeof(*identity));

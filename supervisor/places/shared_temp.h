@@ -19,8 +19,6 @@ bool shared_temp_holds(struct shared_temp *shared, const char *path);
 void shared_temp_expect(struct shared_temp *shared, const char *folder, const struct target *made);
 /* Call once `made`, as resolved before, exists. It is kept only if shared_temp_allows() is what let it be made. */
 void shared_temp_record(struct shared_temp *shared, const char *folder, const struct target *made);
-/* Counts what is at `path` as the run's, to go with it. */
-void shared_temp_keep(struct shared_temp *shared, const char *path);
 void shared_temp_forget(struct shared_temp *shared, const char *path);
 
 /* Removes what the run left, so that nothing planted there waits for a program outside. */

@@ -38,46 +38,14 @@ Test(commands, go_on_without_the_users_settings)
 }
 
 /* As nyc 10 does. */
-Test(commands, a_known_scratch_folder_in_the_home_goes_with_the_run)
+Test(commands, a_tool_that_writes_in_the_home_folder_can_be_given_another)
 {
     struct world *world = job_world(VARIANT_USER);
-    const char *line = "d=~/.node-spawn-wrap-1; mkdir $d && cp /bin/echo $d && $d/echo ran && rm -r $(realpath $d)";
+    const char *line = "d=$HOME/.node-spawn-wrap-1; mkdir $d && cp /bin/echo $d && $d/echo ran";
 
-    expect_clean(RUN(world, .shell = line), "ran\n");
-    expect_denial(RUN(world, .options = ARGS("--agent", "explorer"), .shell = line), ".node-spawn-wrap-1");
-    expect_denial(RUN(world, .shell = "mkdir ~/.node-other"), ".node-other");
-    expect_denial(RUN(world, .shell = "ln -s . ~/.node-spawn-wrap-1"), ".node-spawn-wrap-1");
-    expect_denial(RUN(world, .shell = "echo >~/.node-spawn-wrap-1"), ".node-spawn-wrap-1");
-    expect_out(RUN(world, .shell = "for i in $(seq 70); do mkdir ~/.node-spawn-wrap-$i && echo; done | wc -l"), "64\n");
+    expect_denial(RUN(world, .shell = line), ".node-spawn-wrap-1");
+    expect_clean(RUN(world, .shell = test_keep(xformat("HOME=$TMPDIR; %s", line))), "ran\n");
     cr_expect_str_eq(run_setup(world, "find ~ -name '.node-*'"), "");
-
-    /* What a grant lets it make is the user's, and stays. */
-    expect_clean(RUN(world, .options = ARGS("--allow-write", "@home@"), .shell = "mkdir ~/.node-spawn-wrap-1"), "");
-    run_setup(world, "rmdir ~/.node-spawn-wrap-1");
-}
-
-Test(commands, a_known_scratch_folder_yields_to_rules_and_takes_no_other_name)
-{
-    struct world *world = job_world(VARIANT_USER);
-    const char *config = "{\"policy\": {\"rules\": {\"deny\": [{\"pathPattern\": \"~/.node-spawn-wrap-1\"}],"
-                         " \"ask\": [{\"pathPattern\": \"~/.node-spawn-wrap-2\"}]}}}";
-    const char *const refused[] = { ".node-spawn-wrap-1", ".node-spawn-wrap-2", ".node-spawn-wrap-3.zsh" };
-
-    world_write(world, "@home@/.pegg/pegg.json", config);
-    expect_clean(RUN(world, .shell = "mkdir ~/.node-spawn-wrap-345-0a1b2c && test -L ~/.node-spawn-wrap-345-0a1b2c"),
-                 "");
-    for (size_t i = 0; i < ARRAY_LEN(refused); i++) {
-        AUTO_FREE char *line = xformat("d=~/%s; mkdir $d || test -L $d", refused[i]);
-
-        expect_denial(RUN(world, .shell = line), refused[i]);
-    }
-
-    const char *const *argv = ARGS("mkdir", "@home@/.node-spawn-wrap-4");
-    expect_clean(RUN(world, .options = ARGS("--policy-mode", "ci"), .argv = argv), "");
-    world_write(world, "@home@/.pegg/pegg.json",
-                "{\"policy\": {\"rules\": {\"allow\": [{\"pathPattern\": \"~/**\"}]}}}");
-    expect_denial(RUN(world, .options = ARGS("--policy-mode", "plan", "--allow-command", "mkdir"), .argv = argv),
-                  ".node-spawn-wrap-4");
 }
 
 Test(commands, npm_does_not_look_for_its_own_update)
