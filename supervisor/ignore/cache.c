@@ -200,13 +200,8 @@ static const char *file_in(const char *folder, enum ignore_kind kind, struct fil
     return space->text;
 }
 
-static struct folder_rules *load_rules(struct ignore_cache *cache, const char *folder, struct stamp now,
-                                       const struct stamp stamps[])
+static struct folder_rules *load_rules(struct ignore_cache *cache, const char *folder, const struct stamp stamps[])
 {
-    if (stamp_is_absent(stamps[IGNORE_GIT]) && stamp_is_absent(stamps[IGNORE_PEGG]) && now.inode &&
-        pins_rule_out(cache->pins, folder, now.inode, ignore_file_names))
-        return NULL;
-
     struct folder_rules *rules = xcalloc(1, sizeof(*rules));
     struct file_path path;
     bool matters = false;
@@ -216,7 +211,10 @@ static struct folder_rules *load_rules(struct ignore_cache *cache, const char *f
         struct ignore_file *file = &rules->files[kind];
 
         file->stamp = stamps[kind];
-        rules->bytes += sizeof(*file) + load_file(cache, file_in(folder, kind, &path), kind, file);
+        rules->bytes += sizeof(*file);
+        file_in(folder, kind, &path);
+        if (!stamp_is_absent(file->stamp) || pins_has(cache->pins, path.text))
+            rules->bytes += load_file(cache, path.text, kind, file);
         matters |= file->count || file->stamp.inode || file->stamp.racy;
     }
     rules->folds_case = matters && spelling_folder_folds_case(folder);
@@ -246,7 +244,7 @@ static bool refresh(struct ignore_cache *cache, const char *folder, struct node 
     node->folder = now;
     if (!same_rules || now.inode == 0) {
         folder_rules_release(node->rules);
-        node->rules = load_rules(cache, folder, now, stamps);
+        node->rules = load_rules(cache, folder, stamps);
     }
     return !same_rules || (!same_names && !now.racy);
 }

@@ -10,7 +10,6 @@
 #include "common/folder.h"
 #include "common/map.h"
 #include "common/path.h"
-#include "ignore/pin_index.h"
 #include "proc/outside.h"
 #include "state/store.h"
 
@@ -20,7 +19,6 @@
 
 struct pins {
     char *folder;
-    struct pin_index *index;
     pthread_mutex_t lock;
     int holds;          /* The folder, through which this run holds the token of each file that it changes. */
     struct map changed; /* The paths of those files. */
@@ -31,7 +29,6 @@ struct pins *pins_open(const struct config *config)
     struct pins *pins = xcalloc(1, sizeof(*pins));
 
     pins->folder = store_folder(config, "pins");
-    pins->index = pin_index_open(pins->folder);
     pins->holds = -1;
     pthread_mutex_init(&pins->lock, NULL);
     return pins;
@@ -40,7 +37,6 @@ struct pins *pins_open(const struct config *config)
 void pins_free(struct pins *pins)
 {
     fd_close(&pins->holds);
-    pin_index_free(pins->index);
     map_free(&pins->changed);
     pthread_mutex_destroy(&pins->lock);
     free(pins->folder);
@@ -205,25 +201,21 @@ static int read_pinned(void *context)
     return folder < 0 ? folder : settle(folder, errand->path, errand->content, errand->pin);
 }
 
+static bool has_entry(const struct pins *pins, const char *name)
+{
+    AUTO_FREE char *path = path_join(pins->folder, name);
+
+    return access(path, F_OK) == 0;
+}
+
 /* Landlock does not bound access(), so the usual answer takes no help from outside. */
-static bool has_pin(const struct pins *pins, const char *path)
+bool pins_has(const struct pins *pins, const char *path)
 {
     if (access(pins->folder, F_OK) < 0)
         return false;
     struct pin_names names = names_of(path);
-    AUTO_FREE char *by_path = path_join(pins->folder, names.by_path);
-    AUTO_FREE char *by_folder = path_join(pins->folder, names.by_folder);
 
-    return access(by_path, F_OK) == 0 || (names.by_folder[0] && access(by_folder, F_OK) == 0);
-}
-
-bool pins_rule_out(struct pins *pins, const char *folder, uint64_t inode, const char *const names[2])
-{
-    AUTO_FREE char *first = path_join(folder, names[0]);
-    AUTO_FREE char *second = path_join(folder, names[1]);
-    const uint64_t numbers[] = { inode, token_of(first), token_of(second) };
-
-    return pin_index_lacks(pins->index, numbers, ARRAY_LEN(numbers));
+    return has_entry(pins, names.by_path) || (names.by_folder[0] && has_entry(pins, names.by_folder));
 }
 
 int pins_read(struct pins *pins, const char *path, struct buf *ret_content, struct pin *ret_pin)
@@ -231,7 +223,7 @@ int pins_read(struct pins *pins, const char *path, struct buf *ret_content, stru
     /* In this order, because a pin is in place before its file changes. */
     int result = read_ignore_file(path, ret_content);
 
-    if (result < 0 || !has_pin(pins, path))
+    if (result < 0 || !pins_has(pins, path))
         return result;
     return outside_call(read_pinned, &(struct errand){ pins, path, ret_content, ret_pin });
 }
@@ -264,7 +256,8 @@ static int find_bare(void *context)
 
 int pins_find_bare_folders(const struct pins *pins, struct stamp *seen, struct strlist *ret)
 {
-    struct stamp now = pin_index_stamp(pins->index);
+    AUTO_FREE char *folder = xformat("%s/", pins->folder);
+    struct stamp now = stamp_of(folder);
 
     if (stamp_is_absent(now) || stamp_holds(*seen, now))
         return 0;

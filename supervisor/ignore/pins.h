@@ -21,11 +21,8 @@ void pins_free(struct pins *pins);
 /* Reads the ignore file at `path`, which is empty if it is not there, and the versions that apply beside it. */
 int pins_read(struct pins *pins, const char *path, struct buf *ret_content, struct pin *ret_pin);
 
-/*
- * A quick test, for after the files were found missing, that none of `names` in `folder` has a pin. `folder` ends in a
- * slash and has this inode number. False proves nothing.
- */
-bool pins_rule_out(struct pins *pins, const char *folder, uint64_t inode, const char *const names[2]);
+/* False if the ignore file at `path` has no pin. */
+bool pins_has(const struct pins *pins, const char *path);
 
 /*
  * Adds the folders, of any project, that have a pin and may lack its file; or none, if the pins are as they were at
