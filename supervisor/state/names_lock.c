@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "common/file.h"
@@ -15,16 +14,15 @@
 enum {
     FIRST_PAUSE_US = 50,
     LAST_PAUSE_US = 4000,
-    /* How long sharers hold back for a run that waits to be alone, which they could otherwise keep out for ever. */
+    /* How long sharers wait for a run that waits to be alone, which they could otherwise keep out for ever. */
     COURTESY_MS = 50,
-    ERA_BYTES = sizeof(atomic_uint), /* The file's content. */
     BRANCHES = 256,
 };
 
 /* Two parts of the file are locked, and each project has a range in both. */
 #define PART_BYTES ((off_t)1 << 61)
-#define TURNS 0
-#define WISHES PART_BYTES /* Held by runs that wait to be alone. */
+#define OWNERS 0 /* Locked by runs that have the lock. */
+#define WAITERS PART_BYTES /* Locked by runs that wait to be alone. */
 
 static const char *const shared_folders[] = { "/dev/shm", "/tmp" };
 
@@ -36,9 +34,7 @@ struct names_lock {
     pthread_mutex_t mutex;
     atomic_bool was_opened;
     int fd;
-    unsigned holders; /* To the kernel, our threads are one. */
-    atomic_uint *_Atomic era;
-    atomic_uint own_era; /* It counts where the file cannot be had. */
+    unsigned owner_count; /* To the kernel, our threads are one. */
 };
 
 struct names_lock *names_lock_open(const struct config *config, const char *project, unsigned patience_ms)
@@ -47,7 +43,7 @@ struct names_lock *names_lock_open(const struct config *config, const char *proj
 
     lock->folder = store_folder(config, "locks");
     lock->length = PART_BYTES;
-    /* A folder's range lies in its parent's, since projects can nest. Two that share one only take turns needlessly. */
+    /* A folder's range lies in its parent's, since projects can nest. Two that share one only wait for each other needlessly. */
     for (const char *name = project; name && name[1] && lock->length >= BRANCHES; name = strchr(name + 1, '/')) {
         lock->length /= BRANCHES;
         lock->start += (off_t)(hash_bytes(name + 1, strcspn(name + 1, "/")) % BRANCHES) * lock->length;
@@ -63,23 +59,6 @@ static bool is_unwritable(int error)
 {
     return error == -EACCES || error == -EPERM || error == -EROFS || error == -ENOENT || error == -ENOTDIR ||
            error == -ENOSPC || error == -EDQUOT;
-}
-
-static int map_era(struct names_lock *lock, int fd)
-{
-    struct stat st;
-    int result = or_errno(fstat(fd, &st));
-
-    if (result == 0 && st.st_size < ERA_BYTES)
-        result = -posix_fallocate(fd, 0, ERA_BYTES);
-    if (result < 0)
-        return result;
-
-    void *era = mmap(NULL, ERA_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (era == MAP_FAILED)
-        return -errno;
-    lock->era = era;
-    return 0;
 }
 
 static int open_in_home(const struct names_lock *lock)
@@ -111,10 +90,6 @@ static int open_file(void *context)
         result = open_in_shared(shared_folders[i]);
     if (result < 0 && !is_unwritable(result))
         return result;
-    if (result >= 0 && map_era(lock, result) == -ENOMEM) {
-        close(result);
-        return -ENOMEM;
-    }
     lock->fd = result;
     lock->was_opened = true;
     return 0;
@@ -132,9 +107,9 @@ static int set_range(const struct names_lock *lock, off_t part, short type)
     return or_errno(fcntl(lock->fd, F_OFD_SETLK, &range));
 }
 
-static bool is_wished_for(const struct names_lock *lock)
+static bool has_waiter(const struct names_lock *lock)
 {
-    struct flock range = range_in(lock, WISHES, F_WRLCK);
+    struct flock range = range_in(lock, WAITERS, F_WRLCK);
 
     return fcntl(lock->fd, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
 }
@@ -142,33 +117,33 @@ static bool is_wished_for(const struct names_lock *lock)
 static int try_take(struct names_lock *lock, bool alone)
 {
     pthread_mutex_lock(&lock->mutex);
-    int result = lock->holders ? 0 : set_range(lock, TURNS, alone ? F_WRLCK : F_RDLCK);
+    int result = lock->owner_count ? 0 : set_range(lock, OWNERS, alone ? F_WRLCK : F_RDLCK);
     /* A filesystem that has no locks is like one that cannot be written. */
     if (result == -ENOLCK || result == -EINVAL)
         result = 0;
-    lock->holders += result == 0;
+    lock->owner_count += result == 0;
     pthread_mutex_unlock(&lock->mutex);
     return result;
 }
 
 /* The kernel's own wait has no time limit. */
-static int wait_for_turn(struct names_lock *lock, bool alone)
+static int wait_for_lock(struct names_lock *lock, bool alone)
 {
     int64_t start = clock_ns(CLOCK_MONOTONIC), waited = 0;
     int result = -EAGAIN;
 
     for (useconds_t pause = FIRST_PAUSE_US; waited < lock->patience; pause += pause < LAST_PAUSE_US ? pause : 0) {
-        if (alone || waited >= COURTESY_MS * NS_PER_MS || !is_wished_for(lock))
+        if (alone || waited >= COURTESY_MS * NS_PER_MS || !has_waiter(lock))
             result = try_take(lock, alone);
         if (result != -EAGAIN)
             break;
         if (alone && !waited)
-            set_range(lock, WISHES, F_RDLCK);
+            set_range(lock, WAITERS, F_RDLCK);
         usleep(pause);
         waited = clock_ns(CLOCK_MONOTONIC) - start;
     }
     if (alone && waited)
-        set_range(lock, WISHES, F_UNLCK);
+        set_range(lock, WAITERS, F_UNLCK);
     return result == -EAGAIN ? -EBUSY : result;
 }
 
@@ -181,7 +156,7 @@ int names_lock_take(struct names_lock *lock, bool alone)
         if (result < 0)
             return result;
     }
-    return lock->fd < 0 ? 0 : wait_for_turn(lock, alone);
+    return lock->fd < 0 ? 0 : wait_for_lock(lock, alone);
 }
 
 void names_lock_release(struct names_lock *lock)
@@ -189,17 +164,7 @@ void names_lock_release(struct names_lock *lock)
     if (lock->fd < 0)
         return;
     pthread_mutex_lock(&lock->mutex);
-    if (--lock->holders == 0)
-        set_range(lock, TURNS, F_UNLCK);
+    if (--lock->owner_count == 0)
+        set_range(lock, OWNERS, F_UNLCK);
     pthread_mutex_unlock(&lock->mutex);
-}
-
-unsigned names_lock_era(const struct names_lock *lock)
-{
-    return lock->own_era + (lock->era ? *lock->era : 0);
-}
-
-void names_lock_start_era(struct names_lock *lock)
-{
-    atomic_fetch_add(lock->era ?: &lock->own_era, 1);
 }

@@ -1,6 +1,6 @@
 /*
  * Keeps runs from changing what a path means between another run's verdict and its act. Take no store lock before this
- * one. Without a writable home it lies in a shared temp folder, and without that it holds nobody back.
+ * one. Without a writable home it lies in a shared temp folder, and without that it keeps nobody waiting.
  */
 #pragma once
 
@@ -10,7 +10,7 @@ struct names_lock;
 
 /*
  * The lock for changes in `project`, or with NULL for changes anywhere. It stands in the way of those for the folders
- * above and below, and lasts as long as the process. A holder that is stopped keeps the others waiting for
+ * above and below, and lasts as long as the process. An owner that is stopped keeps the others waiting for
  * `patience_ms` each time. No I/O.
  */
 struct names_lock *names_lock_open(const struct config *config, const char *project, unsigned patience_ms);
@@ -19,10 +19,3 @@ struct names_lock *names_lock_open(const struct config *config, const char *proj
  */
 int names_lock_take(struct names_lock *lock, bool alone);
 void names_lock_release(struct names_lock *lock);
-
-/*
- * A number that runs share. One that holds the lock alone starts a new era to tell the others that what they remember
- * of repositories is out of date. Neither makes a system call.
- */
-unsigned names_lock_era(const struct names_lock *lock);
-void names_lock_start_era(struct names_lock *lock);
