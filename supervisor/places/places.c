@@ -163,12 +163,6 @@ void places_add_ledger(struct places *places, const char *resolved_path)
     strlist_add(&places->secret_state, resolved_path);
 }
 
-void places_add_reach(struct places *places, const char *resolved_path, enum place_access access)
-{
-    places->list = array_grow(places->list, places->list_count, sizeof(*places->list));
-    places->list[places->list_count++] = (struct place){ xstrdup(resolved_path), access };
-}
-
 const struct place *places_list(const struct places *places, size_t *ret_count)
 {
     *ret_count = places->list_count;

@@ -44,6 +44,12 @@ void regions_add(struct places *places, const char *path, enum region_kind kind)
     places->regions[at] = added;
 }
 
+void places_add_reach(struct places *places, const char *resolved_path, enum place_access access)
+{
+    places->list = array_grow(places->list, places->list_count, sizeof(*places->list));
+    places->list[places->list_count++] = (struct place){ xstrdup(resolved_path), access };
+}
+
 void regions_open(struct places *places, const char *path, enum region_kind kind, enum place_access access)
 {
     regions_add(places, path, kind);
