@@ -19,7 +19,7 @@ static uint64_t hash_path(const struct target *target)
 void users_moved_add(struct workspace *workspace, const struct identity *file, enum file_op op,
                      const struct target *from, const struct target *to)
 {
-    const uint64_t key[] = { file->inode, file->birth };
+    const uint64_t key[] = { file->inode, file->generation };
     const char *suffix = op == FILE_MOVE_AWAY && str_starts(to->path, from->path) ? to->path + strlen(from->path) : "";
 
     workspace->has_moved_users = true;
@@ -31,7 +31,7 @@ void users_moved_add(struct workspace *workspace, const struct identity *file, e
 
 static bool find(struct workspace *workspace, const struct identity *file, struct move *ret)
 {
-    const uint64_t key[] = { file->inode, file->birth };
+    const uint64_t key[] = { file->inode, file->generation };
 
     pthread_mutex_lock(&workspace->lock);
     const struct move *move = map_get(&workspace->users_moved, key, sizeof(key));

@@ -78,18 +78,18 @@ int workspace_check(const struct workspace *workspace, struct error *error)
 
 void workspace_finish(struct workspace *workspace)
 {
-    made_seal(workspace->made);
-    pins_seal(workspace->pins);
+    made_finish(workspace->made);
+    pins_finish(workspace->pins);
 }
 
 void workspace_name_heir(struct workspace *workspace, int socket)
 {
-    made_name_heir(workspace->made, socket);
+    made_set_keeper(workspace->made, socket);
 }
 
 void workspace_finish_as_heir(const struct workspace *workspace, int socket)
 {
-    made_seal_as_heir(workspace->made, socket);
+    made_finish_in_keeper(workspace->made, socket);
 }
 
 void workspace_free(struct workspace *workspace)

@@ -16,10 +16,9 @@ struct workspace *workspace_open(const struct config *config, struct places *pla
 /* Fails if a .peggignore at or above the top of the workspace has a mistake, so that no run starts on it. */
 int workspace_check(const struct workspace *workspace, struct error *error);
 
-/* Call when no sandboxed process is left: what the run made is sealed as of now. Other threads may still be inside. */
+/* Call when no sandboxed process is left: any later change is the user's. Other threads may still be inside. */
 void workspace_finish(struct workspace *workspace);
-/* Its most urgent part can be done by a forked child, should this process be killed. Each has one end of a socket pair.
- */
+/* The keeper does the most urgent part if the supervisor is killed. Each has one end of a socket pair. */
 void workspace_name_heir(struct workspace *workspace, int socket);
 void workspace_finish_as_heir(const struct workspace *workspace, int socket);
 void workspace_free(struct workspace *workspace);

@@ -225,13 +225,13 @@ static struct folder_rules *load_rules(struct ignore_cache *cache, const char *f
 }
 
 /*
- * Brings `node` up to date, and says whether it had to. While a folder's stamp holds no name has come or gone in it, so
- * only the ignore files that it had need a look.
+ * Brings `node` up to date, and says whether it had to. While a folder's stamp is unchanged, no name has come or
+ * gone in it, so only the ignore files that it had need a look.
  */
 static bool refresh(struct ignore_cache *cache, const char *folder, struct node *node)
 {
     struct stamp now = look_at(cache, folder), stamps[IGNORE_KINDS] = { 0 };
-    bool same_names = stamp_holds(node->folder, now), same_rules = node->folder.inode == now.inode;
+    bool same_names = stamp_is_unchanged(node->folder, now), same_rules = node->folder.inode == now.inode;
     struct file_path path;
 
     for (enum ignore_kind kind = 0; kind < IGNORE_KINDS; kind++) {
@@ -239,7 +239,7 @@ static bool refresh(struct ignore_cache *cache, const char *folder, struct node 
 
         if (!same_names || old.inode || old.racy)
             stamps[kind] = look_at(cache, file_in(folder, kind, &path));
-        same_rules &= stamp_holds(old, stamps[kind]);
+        same_rules &= stamp_is_unchanged(old, stamps[kind]);
     }
     node->folder = now;
     if (!same_rules || now.inode == 0) {

@@ -75,7 +75,7 @@ static bool has_component(const char *path, const char *glob, size_t length)
 static bool list_allows_lease(struct maybe_hidden *globs, const struct ignore_list *list, bool is_new,
                               const char *folder)
 {
-    bool holds = true;
+    bool is_allowed = true;
 
     for (const struct ignore_rule *rule = list->rules; rule < list->rules + list->count; rule++) {
         size_t length = 0;
@@ -87,9 +87,9 @@ static bool list_allows_lease(struct maybe_hidden *globs, const struct ignore_li
             add(segment, length, globs);
         /* A rule for all that a folder holds needs no further name once we are in that folder. */
         if (!length || (rule->catch_all && has_component(folder, segment, length)))
-            holds = false;
+            is_allowed = false;
     }
-    return holds;
+    return is_allowed;
 }
 
 /* Nothing in the listing of such a folder shows that it has rules, so its own name has to. */
@@ -111,7 +111,7 @@ static bool add_bare_folders(struct maybe_hidden *globs)
 static bool stack_allows_lease(struct maybe_hidden *globs, const struct ignore_stack *stack)
 {
     AUTO_FREE char *path = xstrndup(stack->path, stack->place.length);
-    bool holds = true;
+    bool is_allowed = true;
 
     if (!globs->filter) {
         globs->filter = xcalloc(1, sizeof(*globs->filter));
@@ -126,9 +126,9 @@ static bool stack_allows_lease(struct maybe_hidden *globs, const struct ignore_s
         level->rules->has_globs_listed = true;
         for (const struct ignore_file *file = level->rules->files; file < level->rules->files + IGNORE_KINDS; file++)
             for (size_t i = 0; i < file->count; i++)
-                holds &= list_allows_lease(globs, &file->versions[i], is_new, path + level->base);
+                is_allowed &= list_allows_lease(globs, &file->versions[i], is_new, path + level->base);
     }
-    return holds && add_bare_folders(globs) && !globs->is_full;
+    return is_allowed && add_bare_folders(globs) && !globs->is_full;
 }
 
 bool maybe_hidden_lease(struct maybe_hidden *globs, const struct ignore_stack *stack, size_t known, struct buf *ret)
@@ -136,9 +136,9 @@ bool maybe_hidden_lease(struct maybe_hidden *globs, const struct ignore_stack *s
     if (!stack->inside || ignore_status_hides(&stack->place.status))
         return false;
     pthread_mutex_lock(&globs->lock);
-    bool holds = stack_allows_lease(globs, stack) && known <= globs->filter->length;
-    if (holds)
+    bool is_allowed = stack_allows_lease(globs, stack) && known <= globs->filter->length;
+    if (is_allowed)
         buf_add(ret, globs->filter->text + known, globs->filter->length - known);
     pthread_mutex_unlock(&globs->lock);
-    return holds;
+    return is_allowed;
 }

@@ -13,7 +13,7 @@ struct maybe_hidden *maybe_hidden_new(const struct pins *pins);
 void maybe_hidden_free(struct maybe_hidden *globs);
 
 /*
- * Whether everything below the stack's folder is shown, down to the first suspect name on each way. If so, appends the
- * list from byte `known` on, each glob with its NUL.
+ * Whether everything below the stack's folder is shown, down to the first name on each way that matches one of
+ * these globs. If so, appends the list from byte `known` on, each glob with its NUL.
  */
 bool maybe_hidden_lease(struct maybe_hidden *globs, const struct ignore_stack *stack, size_t known, struct buf *ret);

@@ -42,18 +42,18 @@ static bool take_bytes(const char **at, const char *end, struct buf *into)
 int pin_parse(const struct buf *text, struct pin *ret)
 {
     AUTO_BUF struct buf path = { 0 };
-    uint64_t sealed, count;
+    uint64_t is_finished, count;
 
     ret->is_format_1 = str_starts(buf_str(text), FORMAT_1);
     if (!ret->is_format_1 && !str_starts(buf_str(text), FORMAT))
         return -EBADMSG;
     const char *at = text->data + strlen(FORMAT), *end = text->data + text->length;
-    if (!take_bytes(&at, end, &path) || !take_number(&at, &sealed) ||
+    if (!take_bytes(&at, end, &path) || !take_number(&at, &is_finished) ||
         !(ret->is_format_1 ? take_number(&at, &ret->left_hash) : take_bytes(&at, end, &ret->left)) ||
         !take_number(&at, &count) || count > PIN_MAX_VERSIONS)
         return -EBADMSG;
     ret->path = buf_take(&path);
-    ret->sealed = sealed;
+    ret->is_finished = is_finished;
     while (ret->count < count)
         if (!take_bytes(&at, end, &ret->versions[ret->count++]))
             return -EBADMSG;
@@ -69,7 +69,7 @@ static void add_bytes(struct buf *out, const struct buf *bytes)
 
 void pin_format(const struct pin *pin, struct buf *out)
 {
-    buf_format(out, FORMAT "%zu\n%s\n%d\n", strlen(pin->path), pin->path, pin->sealed);
+    buf_format(out, FORMAT "%zu\n%s\n%d\n", strlen(pin->path), pin->path, pin->is_finished);
     add_bytes(out, &pin->left);
     buf_format(out, "%zu\n", pin->count);
     for (size_t i = 0; i < pin->count; i++)
@@ -81,9 +81,9 @@ static bool is_same(const struct buf *a, const struct buf *b)
     return a->length == b->length && memcmp(buf_str(a), buf_str(b), a->length) == 0;
 }
 
-void pin_seal(struct pin *pin, const struct buf *content)
+void pin_finish(struct pin *pin, const struct buf *content)
 {
-    pin->sealed = true;
+    pin->is_finished = true;
     pin->is_format_1 = false;
     buf_free(&pin->left);
     buf_add(&pin->left, buf_str(content), content->length);

@@ -8,7 +8,7 @@
 /* The zero value is no pin. */
 struct pin {
     char *path;         /* Of the ignore file. */
-    bool sealed;        /* The runs that changed it have ended, */
+    bool is_finished;   /* The runs that changed it have ended, */
     struct buf left;    /* and this is what they left. */
     bool is_format_1;   /* That has, in place of `left`, */
     uint64_t left_hash; /* its hash_bytes(). */
@@ -26,7 +26,7 @@ void pin_format(const struct pin *pin, struct buf *out);
 void pin_add(struct pin *pin, const struct buf *content);
 
 /* Notes `content` as what the runs left, and says whether it still is. */
-void pin_seal(struct pin *pin, const struct buf *content);
+void pin_finish(struct pin *pin, const struct buf *content);
 bool pin_was_left(const struct pin *pin, const struct buf *content);
 
 /* Whether any version differs from `content`. */

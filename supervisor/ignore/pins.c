@@ -20,7 +20,7 @@
 struct pins {
     char *folder;
     pthread_mutex_t lock;
-    int holds;          /* The folder, through which this run holds the token of each file that it changes. */
+    int in_use;         /* The folder, in which this run marks the token of each file that it changes. */
     struct map changed; /* The paths of those files. */
 };
 
@@ -29,14 +29,14 @@ struct pins *pins_open(const struct config *config)
     struct pins *pins = xcalloc(1, sizeof(*pins));
 
     pins->folder = store_folder(config, "pins");
-    pins->holds = -1;
+    pins->in_use = -1;
     pthread_mutex_init(&pins->lock, NULL);
     return pins;
 }
 
 void pins_free(struct pins *pins)
 {
-    fd_close(&pins->holds);
+    fd_close(&pins->in_use);
     map_free(&pins->changed);
     pthread_mutex_destroy(&pins->lock);
     free(pins->folder);
@@ -77,7 +77,7 @@ static struct pin_names names_of(const char *path)
 
     snprintf(names.by_path, sizeof(names.by_path), "%016" PRIx64, token_of(path));
     if (identity_at(AT_FDCWD, parent, &folder) == 0)
-        snprintf(names.by_folder, sizeof(names.by_folder), "%" PRIx64 "-%" PRIx32 "%s", folder.inode, folder.birth,
+        snprintf(names.by_folder, sizeof(names.by_folder), "%" PRIx64 "-%" PRIx32 "%s", folder.inode, folder.generation,
                  path_base(path));
     return names;
 }
@@ -152,7 +152,7 @@ static void discard(int folder, const char *path)
 }
 
 /*
- * Reads the file and the pin that is in force for it, if any. On the way it seals a pin whose runs have all ended or
+ * Reads the file and the pin that is in force for it, if any. On the way it finishes a pin whose runs have all ended or
  * been killed, and discards one that the user's edit has ended or that adds nothing.
  */
 static int settle(int folder, const char *path, struct buf *content, struct pin *pin)
@@ -165,28 +165,28 @@ static int settle(int folder, const char *path, struct buf *content, struct pin 
     if (result < 0 && result != -ENOENT)
         return result;
     /* Another run may have opened the file before it had this name. */
-    bool can_seal = pin->count && !pin->sealed && !store_is_held(folder, token_of(path), true) &&
-                    store_find_writers(path, O_NOFOLLOW) != WRITERS_SOME;
+    bool can_finish = pin->count && !pin->is_finished && !store_is_in_use(folder, token_of(path), true) &&
+                      store_find_writers(path, O_NOFOLLOW) != WRITERS_SOME;
     if ((result = read_ignore_file(path, content)) < 0 || !pin->count)
         return result;
 
     bool has_moved = !str_eq(pin->path, path);
     free(pin->path);
     pin->path = xstrdup(path);
-    bool is_sealed_anew = can_seal || (pin->sealed && pin->is_format_1 && pin_was_left(pin, content));
-    if (is_sealed_anew)
-        pin_seal(pin, content);
+    bool has_just_finished = can_finish || (pin->is_finished && pin->is_format_1 && pin_was_left(pin, content));
+    if (has_just_finished)
+        pin_finish(pin, content);
     /* Where the state is read-only these fail, and the same is worked out again next time. */
-    if (pin->sealed && (!pin_was_left(pin, content) || !pin_differs(pin, content))) {
+    if (pin->is_finished && (!pin_was_left(pin, content) || !pin_differs(pin, content))) {
         discard(folder, path);
         pin_free(pin);
-    } else if (is_sealed_anew || has_moved) {
+    } else if (has_just_finished || has_moved) {
         save(folder, pin);
     }
     return 0;
 }
 
-struct errand {
+struct job {
     struct pins *pins;
     const char *path;
     struct buf *content;
@@ -195,10 +195,10 @@ struct errand {
 
 static int read_pinned(void *context)
 {
-    const struct errand *errand = context;
-    AUTO_CLOSE int folder = open_locked(errand->pins->folder);
+    const struct job *job = context;
+    AUTO_CLOSE int folder = open_locked(job->pins->folder);
 
-    return folder < 0 ? folder : settle(folder, errand->path, errand->content, errand->pin);
+    return folder < 0 ? folder : settle(folder, job->path, job->content, job->pin);
 }
 
 static bool has_entry(const struct pins *pins, const char *name)
@@ -225,7 +225,7 @@ int pins_read(struct pins *pins, const char *path, struct buf *ret_content, stru
 
     if (result < 0 || !pins_has(pins, path))
         return result;
-    return outside_call(read_pinned, &(struct errand){ pins, path, ret_content, ret_pin });
+    return outside_call(read_pinned, &(struct job){ pins, path, ret_content, ret_pin });
 }
 
 static int add_if_bare(void *context, int folder, const struct dirent *entry)
@@ -236,7 +236,7 @@ static int add_if_bare(void *context, int folder, const struct dirent *entry)
         return 0;
     int result = load(folder, entry->d_name, &pin);
     /* A run that is still at the file may be about to remove it. */
-    if (result == 0 && (!pin.sealed || faccessat(AT_FDCWD, pin.path, F_OK, AT_SYMLINK_NOFOLLOW) < 0))
+    if (result == 0 && (!pin.is_finished || faccessat(AT_FDCWD, pin.path, F_OK, AT_SYMLINK_NOFOLLOW) < 0))
         strlist_take(context, path_parent(pin.path));
     return result == -ENOENT ? 0 : result;
 }
@@ -259,7 +259,7 @@ int pins_find_bare_folders(const struct pins *pins, struct stamp *seen, struct s
     AUTO_FREE char *folder = xformat("%s/", pins->folder);
     struct stamp now = stamp_of(folder);
 
-    if (stamp_is_absent(now) || stamp_holds(*seen, now))
+    if (stamp_is_absent(now) || stamp_is_unchanged(*seen, now))
         return 0;
     int result = now.racy ? -EAGAIN : outside_call(find_bare, &(struct search){ pins, ret });
     if (result == 0)
@@ -267,12 +267,12 @@ int pins_find_bare_folders(const struct pins *pins, struct stamp *seen, struct s
     return result;
 }
 
-static int hold(struct pins *pins, const char *path)
+static int mark_in_use(struct pins *pins, const char *path)
 {
     pthread_mutex_lock(&pins->lock);
-    if (pins->holds < 0)
-        pins->holds = open_folder(pins->folder);
-    int result = pins->holds < 0 ? pins->holds : store_hold(pins->holds, token_of(path));
+    if (pins->in_use < 0)
+        pins->in_use = open_folder(pins->folder);
+    int result = pins->in_use < 0 ? pins->in_use : store_mark_in_use(pins->in_use, token_of(path));
     map_put(&pins->changed, path, strlen(path), 0);
     pthread_mutex_unlock(&pins->lock);
     return result;
@@ -280,19 +280,19 @@ static int hold(struct pins *pins, const char *path)
 
 static int keep(void *context)
 {
-    const struct errand *errand = context;
+    const struct job *job = context;
     AUTO(pin_free) struct pin pin = { 0 };
     AUTO_BUF struct buf content = { 0 };
-    int result = folder_make_all(errand->pins->folder, 0700);
-    AUTO_CLOSE int folder = result < 0 ? result : open_locked(errand->pins->folder);
+    int result = folder_make_all(job->pins->folder, 0700);
+    AUTO_CLOSE int folder = result < 0 ? result : open_locked(job->pins->folder);
 
     if (folder < 0)
         return folder;
-    if ((result = settle(folder, errand->path, &content, &pin)) < 0 || (result = hold(errand->pins, errand->path)) < 0)
+    if ((result = settle(folder, job->path, &content, &pin)) < 0 || (result = mark_in_use(job->pins, job->path)) < 0)
         return result;
     if (!pin.path)
-        pin.path = xstrdup(errand->path);
-    pin.sealed = false;
+        pin.path = xstrdup(job->path);
+    pin.is_finished = false;
     buf_free(&pin.left);
     pin_add(&pin, &content);
     return save(folder, &pin);
@@ -300,7 +300,7 @@ static int keep(void *context)
 
 int pins_keep(struct pins *pins, const char *path)
 {
-    return outside_call(keep, &(struct errand){ .pins = pins, .path = path });
+    return outside_call(keep, &(struct job){ .pins = pins, .path = path });
 }
 
 static int count_entry(void *context, int folder, const struct dirent *entry)
@@ -329,12 +329,12 @@ static int sweep_entry(void *context, int folder, const struct dirent *entry)
     return 0;
 }
 
-void pins_seal(struct pins *pins)
+void pins_finish(struct pins *pins)
 {
     pthread_mutex_lock(&pins->lock);
     struct map changed = pins->changed;
     pins->changed = (struct map){ 0 };
-    fd_close(&pins->holds);
+    fd_close(&pins->in_use);
     pthread_mutex_unlock(&pins->lock);
 
     AUTO_CLOSE int folder = changed.count ? open_locked(pins->folder) : -1;

@@ -15,7 +15,7 @@ struct pins;
 /* Does no I/O. */
 struct pins *pins_open(const struct config *config);
 /* Notes what this run has left in the files that it changed, so that the user's next edit is recognised. */
-void pins_seal(struct pins *pins);
+void pins_finish(struct pins *pins);
 void pins_free(struct pins *pins);
 
 /* Reads the ignore file at `path`, which is empty if it is not there, and the versions that apply beside it. */

@@ -32,11 +32,10 @@ struct made;
 /* Does no I/O. `config` must outlive the result. */
 struct made *made_open(const struct config *config);
 /* Marks the end of the run: from now on, a change to one of its files makes that the user's. */
-void made_seal(struct made *made);
-/* A process that was forked off the run can do so after its death. It cannot open the table, so that goes by a socket.
- */
-void made_name_heir(struct made *made, int socket);
-void made_seal_as_heir(const struct made *made, int socket);
+void made_finish(struct made *made);
+/* The keeper does so if the supervisor is killed. The keeper cannot open the table, so it is sent over `socket`. */
+void made_set_keeper(struct made *made, int socket);
+void made_finish_in_keeper(const struct made *made, int socket);
 void made_free(struct made *made);
 
 /* About the object behind `fd`, whose inode number is `inode`. */
@@ -62,7 +61,7 @@ enum made_use {
 int made_begin(struct made *made, struct made_file file, enum made_use use);
 void made_end(struct made *made, uint64_t inode, const char *path, bool has_opened);
 
-/* Records the file that this run has just created at `path`, and holds open if it is a regular one. */
+/* Records the file that this run has just created at `path`, and has open if it is a regular one. */
 void made_create(struct made *made, const struct identity *file, const char *path, unsigned marks);
 
 /* If a record cannot be changed so as to take a right away, all records are dropped. */

@@ -11,12 +11,10 @@
 #define BUCKET_RECORDS 16
 #define FIRST_BUCKETS 128
 #define LEVELS 8 /* Each is four times the last: 44 million records in all. */
-/* The first three levels, for 43,000 records. */
-#define MAPPED_BYTES (RECORDS_START + sizeof(struct made_record) * BUCKET_RECORDS * FIRST_BUCKETS * (1 + 4 + 16))
 
 _Static_assert(sizeof(struct made_record) == 32, "a record must not straddle a page");
 _Static_assert(sizeof(struct made_header) <= RECORDS_START, "the header must fit");
-_Static_assert(FIRST_BUCKETS % MADE_LANES == 0, "a bucket must lie in one lane");
+_Static_assert(FIRST_BUCKETS % MADE_STRIPES == 0, "a bucket must lie in one stripe");
 
 /* Unlike a place that was never used, it does not end a search. */
 static const struct made_record tombstone = { .until = 1 };
@@ -45,16 +43,13 @@ static int write_at(int fd, const void *bytes, size_t length, off_t place)
 }
 
 /* The file is sparse, and what lies past its end counts as zeros too. Returns how many bytes were there. */
-static int pad(void *bytes, size_t length, int got)
+static int read_at(int fd, void *bytes, size_t length, off_t place)
 {
+    int got = or_errno(pread(fd, bytes, length, place));
+
     if (got >= 0)
         memset((char *)bytes + got, 0, length - (size_t)got);
     return got;
-}
-
-static int read_at(int fd, void *bytes, size_t length, off_t place)
-{
-    return pad(bytes, length, or_errno(pread(fd, bytes, length, place)));
 }
 
 int made_table_read_header(int fd, struct made_header *ret)
@@ -108,40 +103,35 @@ int made_table_write_slot(int fd, unsigned index, struct made_slot slot)
     return write_at(fd, &slot, sizeof(slot), (off_t)(offsetof(struct made_header, slots) + index * sizeof(slot)));
 }
 
-void made_table_init(struct mapping *ret)
-{
-    *ret = (struct mapping){ .fd = -1, .limit = MAPPED_BYTES };
-}
-
 static uint64_t hash_of(uint64_t inode)
 {
     return hash_bytes(&inode, sizeof(inode));
 }
 
-unsigned made_table_lane(uint64_t inode)
+unsigned made_table_stripe(uint64_t inode)
 {
-    return hash_of(inode) % MADE_LANES;
+    return hash_of(inode) % MADE_STRIPES;
 }
 
-/* The bytes before these are held by the runs in the slots. */
-static int set_lanes(int fd, short type, unsigned first, unsigned count)
+/* The bytes before these are locked by the runs in the slots. */
+static int set_stripes(int fd, short type, unsigned first, unsigned count)
 {
     struct flock range = { .l_type = type, .l_start = MADE_SLOTS + first, .l_len = count };
 
     return or_errno(TEMP_FAILURE_RETRY(fcntl(fd, F_OFD_SETLKW, &range)));
 }
 
-int made_table_lock_lanes(int fd, unsigned first, unsigned count)
+int made_table_lock_stripes(int fd, unsigned first, unsigned count)
 {
-    return set_lanes(fd, F_WRLCK, first, count);
+    return set_stripes(fd, F_WRLCK, first, count);
 }
 
-void made_table_unlock_lanes(int fd, unsigned first, unsigned count)
+void made_table_unlock_stripes(int fd, unsigned first, unsigned count)
 {
-    set_lanes(fd, F_UNLCK, first, count);
+    set_stripes(fd, F_UNLCK, first, count);
 }
 
-off_t made_table_find(struct mapping *table, uint64_t inode, struct made_record *ret)
+off_t made_table_find(int fd, uint64_t inode, struct made_record *ret)
 {
     struct made_record bucket[BUCKET_RECORDS];
     uint64_t hash = hash_of(inode), buckets = FIRST_BUCKETS;
@@ -152,7 +142,7 @@ off_t made_table_find(struct mapping *table, uint64_t inode, struct made_record 
         return -EINVAL;
     for (int level = 0; level < LEVELS; level++, start += (off_t)(buckets * sizeof(bucket)), buckets *= 4) {
         off_t place = start + (off_t)(hash % buckets * sizeof(bucket));
-        int got = pad(bucket, sizeof(bucket), mapping_read(table, bucket, sizeof(bucket), place));
+        int got = read_at(fd, bucket, sizeof(bucket), place);
 
         if (got < 0)
             return got;
@@ -175,34 +165,9 @@ static bool says_something(const struct made_record *record)
     return record->marks || record->links;
 }
 
-union words {
-    struct made_record record;
-    struct {
-        _Atomic uint64_t inode, runs, until;
-        _Atomic uint64_t claims; /* The birth, and all that is said of the file. */
-    };
-};
-
-/* At no step does the place look unused, or give one file's marks or runs to another. */
-static void store_record(void *bytes, void *context)
+int made_table_write(int fd, off_t place, const struct made_record *record)
 {
-    union words *kept = bytes;
-    const union words *given = context;
-
-    kept->claims = kept->inode == given->inode && kept->record.birth == given->record.birth ? given->claims : 0;
-    kept->runs = given->runs;
-    kept->until = given->until ?: (uint64_t)tombstone.until;
-    kept->inode = given->inode;
-    kept->claims = given->claims;
-}
-
-int made_table_write(struct mapping *table, off_t place, const struct made_record *record)
-{
-    union words given = { .record = says_something(record) ? *record : tombstone };
-
-    if (mapping_try(table, place, sizeof(given), store_record, &given))
-        return 0;
-    return write_at(table->fd, &given, sizeof(given), place);
+    return write_at(fd, says_something(record) ? record : &tombstone, sizeof(*record), place);
 }
 
 int64_t made_table_edit_all(int fd, void (*edit)(void *context, struct made_record *record), void *context)

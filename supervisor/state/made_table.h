@@ -1,7 +1,7 @@
 /*
- * The file that holds one workspace's records: a header, then hash tables of growing size. A record never moves, and
- * one that is half written has no marks, so a kill does no harm and readers take no lock. Writers of the header hold
- * store_lock(), and writers of a record lock its lane.
+ * The file that holds one workspace's records: a header, then hash tables of growing size. A record never moves and is
+ * written in one call, so a kill does no harm and readers take no lock. Writers of the header take store_lock(), and
+ * writers of a record take its lock stripe.
  */
 #pragma once
 
@@ -9,18 +9,18 @@
 #include <sys/types.h>
 
 #include "common/hash_keyed.h"
-#include "state/mapping.h"
+#include "common/util.h"
 
 /* Further runs share slots. */
 #define MADE_SLOTS 64
-/* The searches for inodes of different lanes share no place in the file. */
-#define MADE_LANES 32
+/* The searches for inodes of different stripes share no place in the file. */
+#define MADE_STRIPES 32
 
 struct made_record {
     uint64_t inode; /* 0 in a free place. */
     uint64_t runs;  /* One bit for each slot whose run may still change the file unseen. */
     int64_t until;  /* Changes up to this time were made by runs. */
-    uint32_t birth;
+    uint32_t generation;
     uint16_t links;
     uint8_t marks;
     uint8_t creator; /* The slot of the run that created it, counted from 1; or 0. */
@@ -29,7 +29,7 @@ struct made_record {
 /* A run that has changed something. The zero value is a free slot. */
 struct made_slot {
     int64_t until;   /* When it ended; while it lives, a moment after its last change. */
-    uint64_t runner; /* Tells the run from others, for its heir; 0 once it has ended. */
+    uint64_t runner; /* Tells the run from others, for its keeper; 0 once it has ended. */
 };
 
 struct made_header {
@@ -59,18 +59,15 @@ int made_table_reset(int fd, const char *workspace);
 int made_table_read_slots(int fd, struct made_slot ret[MADE_SLOTS]);
 int made_table_write_slot(int fd, unsigned index, struct made_slot slot);
 
-/* Sets `ret` up with no file. */
-void made_table_init(struct mapping *ret);
-
-unsigned made_table_lane(uint64_t inode);
-/* Waits until no other run writes in `count` lanes from `first`. The threads of one run count as one. */
-int made_table_lock_lanes(int fd, unsigned first, unsigned count);
-void made_table_unlock_lanes(int fd, unsigned first, unsigned count);
+unsigned made_table_stripe(uint64_t inode);
+/* Waits until no other run writes in `count` stripes from `first`. The threads of one run count as one. */
+int made_table_lock_stripes(int fd, unsigned first, unsigned count);
+void made_table_unlock_stripes(int fd, unsigned first, unsigned count);
 
 /* Returns where the record of `inode` is or would go, or a negative errno. `ret` is all zero if there is none. */
-off_t made_table_find(struct mapping *table, uint64_t inode, struct made_record *ret);
+off_t made_table_find(int fd, uint64_t inode, struct made_record *ret);
 /* A record with no marks and no links is removed. */
-int made_table_write(struct mapping *table, off_t place, const struct made_record *record);
+int made_table_write(int fd, off_t place, const struct made_record *record);
 
 /* Lets `edit` change every record. Returns how many are left. */
 int64_t made_table_edit_all(int fd, void (*edit)(void *context, struct made_record *record), void *context);

@@ -97,7 +97,7 @@ static int tidy(int fd, struct made_header *header, uint64_t size)
     struct retirement retirement = { .slots = header->slots };
 
     for (unsigned i = 0; i < MADE_SLOTS; i++)
-        if (!store_is_held(fd, i, true))
+        if (!store_is_in_use(fd, i, true))
             retirement.runs |= UINT64_C(1) << i;
     int64_t left = made_table_edit_all(fd, retire_runs, &retirement);
     if (left < 0)
@@ -136,7 +136,7 @@ int made_claim_slot(int fd, uint64_t runner)
     bool is_shared = slot < 0;
     if (is_shared)
         slot = (int)(runner % MADE_SLOTS);
-    if ((result = store_hold(fd, (uint64_t)slot)) == 0 && !is_shared)
+    if ((result = store_mark_in_use(fd, (uint64_t)slot)) == 0 && !is_shared)
         result = made_table_write_slot(fd, (unsigned)slot, (struct made_slot){ .until = 1, .runner = runner });
     return result < 0 ? result : slot;
 }

@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 /* Takes a slot for this run, freeing those of ended runs when it has to, and sharing a live one's as a last resort.
- * Call with the table and its lanes locked. */
+ * Call with the table and its stripes locked. */
 int made_claim_slot(int fd, uint64_t runner);
 
 /* Removes the tables in `folder` whose workspaces are gone. */

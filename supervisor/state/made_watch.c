@@ -1,18 +1,13 @@
 #include "state/made_watch.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <pthread.h>
-#include <stdalign.h>
 #include <sys/eventfd.h>
-#include <sys/inotify.h>
-#include <sys/socket.h>
 
-#include "common/fdpass.h"
 #include "common/map.h"
 #include "common/notice.h"
-#include "common/path.h"
 #include "proc/thread.h"
+#include "state/write_events.h"
 
 /* Longer than the slowest tick of the clock that stamps files. */
 #define ROUND_NS (15 * NS_PER_MS)
@@ -41,18 +36,17 @@ struct watched {
     unsigned changes; /* That are under way. */
     unsigned writers; /* The run's descriptors. Too many, if two closes came as one event. */
     bool has_written;
-    bool saw_open;    /* Without that, the count of writers is exact. */
-    bool had_company; /* Another run has opened it since the last close. */
-    bool is_shared;   /* A close has been put down to another run. */
+    bool saw_open;         /* Without that, the count of writers is exact. */
+    bool other_run_opened; /* Another run has opened it since the last close. */
+    bool is_shared;        /* A close has been put down to another run. */
 };
 
 struct made_watch {
     struct watch_hooks hooks;
     pthread_mutex_t lock;
     pthread_cond_t thread_ended;
-    int events; /* The inotify instance, while the thread lives; else -1. */
-    int wake;
-    bool sleeps; /* The thread waits with no time limit. */
+    struct write_events events; /* Open while the thread lives. */
+    bool sleeps;                /* The thread waits with no time limit. */
     bool is_stopped;
     bool has_complained;
     struct map files;  /* By inode number. */
@@ -64,7 +58,7 @@ struct made_watch *made_watch_new(struct watch_hooks hooks)
     struct made_watch *watch = xcalloc(1, sizeof(*watch));
 
     watch->hooks = hooks;
-    watch->events = watch->wake = -1;
+    watch->events = (struct write_events){ -1, -1 };
     pthread_mutex_init(&watch->lock, NULL);
     pthread_cond_init(&watch->thread_ended, NULL);
     return watch;
@@ -84,7 +78,7 @@ static void drop(struct made_watch *watch, struct watched *watched)
 {
     uint64_t inode = watched->file.inode;
 
-    inotify_rm_watch(watch->events, watched->number);
+    inotify_rm_watch(watch->events.fd, watched->number);
     map_remove(&watch->inodes, &watched->number, sizeof(watched->number));
     free(watched->path);
     map_remove(&watch->files, &inode, sizeof(inode));
@@ -102,25 +96,25 @@ static void activate(struct made_watch *watch, struct watched *watched)
     watched->active_at = clock_ns(CLOCK_MONOTONIC);
     watched->file.changed = clock_ns(CLOCK_REALTIME);
     if (watch->sleeps)
-        eventfd_write(watch->wake, 1);
+        eventfd_write(watch->events.wake, 1);
     watch->sleeps = false;
 }
 
 /* Returns whether another run works on the file now. */
-static bool note_company(const struct made_watch *watch, struct watched *watched)
+static bool note_other_runs(const struct made_watch *watch, struct watched *watched)
 {
-    struct watch_company company = watch->hooks.company(watch->hooks.context, &watched->file);
+    struct watch_others others = watch->hooks.other_runs(watch->hooks.context, &watched->file);
 
-    watched->had_company |= company.stamp != watched->stamp;
-    watched->stamp = company.stamp;
-    return company.is_present;
+    watched->other_run_opened |= others.stamp != watched->stamp;
+    watched->stamp = others.stamp;
+    return others.is_present;
 }
 
 static void on_close(struct made_watch *watch, struct watched *watched)
 {
     activate(watch, watched);
-    if (note_company(watch, watched) || watched->had_company) {
-        watched->had_company = false;
+    if (note_other_runs(watch, watched) || watched->other_run_opened) {
+        watched->other_run_opened = false;
         watched->is_shared = true;
     } else if (watched->writers == 0) {
         conclude(watch, watched, WATCH_OUTSIDE_WRITE);
@@ -132,45 +126,21 @@ static void on_close(struct made_watch *watch, struct watched *watched)
     }
 }
 
-static void lose_all(struct made_watch *watch)
+static void on_event(void *context, int number, uint32_t mask)
 {
-    for (struct map_cursor cursor = { 0 }; map_next(&watch->files, &cursor);)
-        conclude(watch, cursor.value, WATCH_LOST);
-}
-
-static void on_event(struct made_watch *watch, const struct inotify_event *event)
-{
-    const uint64_t *inode = map_get(&watch->inodes, &event->wd, sizeof(event->wd));
+    struct made_watch *watch = context;
+    const uint64_t *inode = map_get(&watch->inodes, &number, sizeof(number));
     struct watched *watched = inode ? find(watch, *inode) : NULL;
 
-    if (event->mask & IN_Q_OVERFLOW)
-        lose_all(watch);
-    else if (watched && (event->mask & IN_OPEN))
+    if (mask & IN_Q_OVERFLOW)
+        for (struct map_cursor cursor = { 0 }; map_next(&watch->files, &cursor);)
+            conclude(watch, cursor.value, WATCH_LOST);
+    else if (watched && (mask & IN_OPEN))
         watched->saw_open = true;
-    else if (watched && (event->mask & IN_CLOSE_WRITE))
+    else if (watched && (mask & IN_CLOSE_WRITE))
         on_close(watch, watched);
-    else if (watched) /* It is gone. */
+    else if (watched) /* The file is gone. */
         conclude(watch, watched, WATCH_SETTLED);
-}
-
-static void read_events(struct made_watch *watch)
-{
-    alignas(struct inotify_event) char events[4096];
-    bool may_be_more = watch->events >= 0;
-
-    while (may_be_more) {
-        ssize_t length = read(watch->events, events, sizeof(events));
-
-        if (length < 0 && errno != EAGAIN)
-            lose_all(watch);
-        for (ssize_t at = 0; at < length;) {
-            const struct inotify_event *event = (const void *)(events + at);
-
-            on_event(watch, event);
-            at += (ssize_t)(sizeof(*event) + event->len);
-        }
-        may_be_more = length > (ssize_t)sizeof(events) / 2;
-    }
 }
 
 /* Takes the file's own change time, since a file server's clock need not be ours. False if it has moved. */
@@ -195,7 +165,7 @@ static void examine(struct made_watch *watch, struct watched *watched, int64_t n
     bool is_closed = writers == WRITERS_NONE || (writers == WRITERS_UNKNOWN && !may_be_ours);
     if (!is_closed && may_be_ours)
         watched->phase = PHASE_OPEN;
-    else if (is_closed || note_company(watch, watched) || watched->had_company)
+    else if (is_closed || note_other_runs(watch, watched) || watched->other_run_opened)
         watched->phase = PHASE_STAMPED;
     else if (now - watched->active_at > DOUBT_NS)
         conclude(watch, watched, WATCH_OUTSIDE_WRITE);
@@ -220,32 +190,6 @@ static bool make_round(struct made_watch *watch, int64_t now)
     return is_needed;
 }
 
-/*
- * The last close of an inotify instance waits about 8 ms, which would triple a short run. Left in the queue of a socket
- * that only that queue refers to, it is closed by the kernel's collector: from Linux 6.9, in the background.
- */
-static void close_in_background(int *fd)
-{
-    AUTO_CLOSE int sender = -1;
-    AUTO_CLOSE int queue = -1;
-    int ends[2];
-
-    if (*fd >= 0 && socketpair(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, ends) == 0) {
-        sender = ends[0];
-        queue = ends[1];
-        (void)fdpass_send_parcel(sender, &(struct parcel){ { { &(char){ 0 }, 1 } }, (int[]){ *fd, queue }, 2, 0 },
-                                 MSG_DONTWAIT);
-    }
-    fd_close(fd);
-}
-
-static void close_instance(struct made_watch *watch)
-{
-    close_in_background(&watch->events);
-    fd_close(&watch->wake);
-    watch->sleeps = false;
-}
-
 static void *serve(void *context)
 {
     struct made_watch *watch = context;
@@ -253,15 +197,13 @@ static void *serve(void *context)
 
     pthread_mutex_lock(&watch->lock);
     while (watch->files.count) {
-        struct pollfd waits[] = { { watch->wake, POLLIN, 0 }, { watch->events, POLLIN, 0 } };
         bool in_batches = !watch->sleeps && watch->files.count > FEW_FILES;
         int limit = watch->sleeps ? -1 : in_batches ? BATCH_MS : (int)(ROUND_NS / NS_PER_MS);
 
         pthread_mutex_unlock(&watch->lock);
-        if (poll(waits, in_batches ? 1 : 2, limit) > 0 && waits[0].revents)
-            eventfd_read(waits[0].fd, &(eventfd_t){ 0 });
+        write_events_wait(&watch->events, !in_batches, limit);
         pthread_mutex_lock(&watch->lock);
-        read_events(watch);
+        write_events_read(&watch->events, on_event, watch);
 
         int64_t now = clock_ns(CLOCK_MONOTONIC);
         if (now - last_round >= ROUND_NS) {
@@ -269,22 +211,21 @@ static void *serve(void *context)
             last_round = clock_ns(CLOCK_MONOTONIC);
         }
     }
-    close_instance(watch);
+    write_events_close(&watch->events);
+    watch->sleeps = false;
     pthread_cond_broadcast(&watch->thread_ended);
     pthread_mutex_unlock(&watch->lock);
     return NULL;
 }
 
-static int open_instance(struct made_watch *watch)
+static int start_thread(struct made_watch *watch)
 {
-    int result = watch->events = or_errno(inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
+    int result = write_events_open(&watch->events);
 
-    if (result >= 0)
-        result = watch->wake = or_errno(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC));
-    if (result >= 0)
+    if (result == 0)
         result = thread_start(serve, watch);
     if (result < 0)
-        close_instance(watch);
+        write_events_close(&watch->events);
     return result;
 }
 
@@ -309,10 +250,10 @@ static struct watched *add(struct made_watch *watch, const struct identity *file
         drop(watch, watched);
     if (watch->is_stopped)
         return NULL;
-    int number = watch->events < 0 ? open_instance(watch) : 0;
+    int number = watch->events.fd < 0 ? start_thread(watch) : 0;
     if (number >= 0)
-        number = or_errno(inotify_add_watch(watch->events, path, IN_OPEN | IN_CLOSE_WRITE | IN_DONT_FOLLOW));
-    /* Without the right to read it, it can show nothing; the run's chmod leads here again. */
+        number = write_events_add(&watch->events, path);
+    /* A file that cannot be read shows nothing; the run's chmod leads here again. */
     if (number == -EACCES)
         return NULL;
     if (number < 0) {
@@ -326,17 +267,6 @@ static struct watched *add(struct made_watch *watch, const struct identity *file
     *watched = (struct watched){ .file = *file, .path = xstrdup(path), .number = number };
     activate(watch, watched);
     return watched;
-}
-
-/*
- * Like events in a row are merged, so two of the run's closes could count as one. A watch on the folder puts an event
- * of its own between them. It ends with the instance.
- */
-static void keep_closes_apart(const struct made_watch *watch, const char *path)
-{
-    AUTO_FREE char *folder = path_parent(path);
-
-    inotify_add_watch(watch->events, folder, IN_CLOSE_WRITE | IN_ONLYDIR);
 }
 
 void made_watch_created(struct made_watch *watch, const struct identity *file, const char *path)
@@ -355,13 +285,13 @@ int made_watch_begin(struct made_watch *watch, const struct identity *file, cons
                      bool may_be_open)
 {
     pthread_mutex_lock(&watch->lock);
-    read_events(watch);
+    write_events_read(&watch->events, on_event, watch);
     struct watched *watched = find(watch, file->inode);
-    if (watched && watched->file.birth == file->birth) {
-        note_company(watch, watched);
+    if (watched && watched->file.generation == file->generation) {
+        note_other_runs(watch, watched);
     } else if ((watched = add(watch, file, path))) {
-        watched->is_shared = note_company(watch, watched);
-        watched->had_company = false;
+        watched->is_shared = note_other_runs(watch, watched);
+        watched->other_run_opened = false;
         watched->has_written = may_be_open && store_find_writers(path, O_NOFOLLOW) == WRITERS_SOME;
         watched->writers = watched->has_written;
     }
@@ -391,7 +321,7 @@ void made_watch_end(struct made_watch *watch, uint64_t inode, const char *path, 
     if (watched) {
         watched->changes -= watched->changes > 0;
         if (has_opened && watched->writers++)
-            keep_closes_apart(watch, path);
+            write_events_keep_apart(&watch->events, path);
         watched->has_written |= has_opened;
         if (!str_eq(watched->path, path)) {
             free(watched->path);
@@ -416,7 +346,7 @@ void made_watch_forget(struct made_watch *watch, uint64_t inode)
 void made_watch_catch_up(struct made_watch *watch)
 {
     pthread_mutex_lock(&watch->lock);
-    read_events(watch);
+    write_events_read(&watch->events, on_event, watch);
     pthread_mutex_unlock(&watch->lock);
 }
 
@@ -424,7 +354,7 @@ void made_watch_stop(struct made_watch *watch)
 {
     pthread_mutex_lock(&watch->lock);
     watch->is_stopped = true;
-    read_events(watch);
+    write_events_read(&watch->events, on_event, watch);
     for (struct map_cursor cursor = { 0 }; map_next(&watch->files, &cursor);) {
         struct watched *watched = cursor.value;
 
@@ -434,9 +364,9 @@ void made_watch_stop(struct made_watch *watch)
         else
             conclude(watch, watched, WATCH_SETTLED);
     }
-    if (watch->events >= 0)
-        eventfd_write(watch->wake, 1);
-    while (watch->events >= 0)
+    if (watch->events.fd >= 0)
+        eventfd_write(watch->events.wake, 1);
+    while (watch->events.fd >= 0)
         pthread_cond_wait(&watch->thread_ended, &watch->lock);
     pthread_mutex_unlock(&watch->lock);
 }

@@ -21,7 +21,7 @@ enum watch_news {
 };
 
 /* What the record of a file says of other runs. */
-struct watch_company {
+struct watch_others {
     bool is_present; /* Another live run works on the file. */
     int64_t stamp;   /* Grows by one whenever a run opens it for writing. */
 };
@@ -29,7 +29,7 @@ struct watch_company {
 /* Called with the watch locked. For WATCH_IN_DOUBT, `changed` is the stamp that the doubt rests on. */
 struct watch_hooks {
     int (*report)(void *context, const struct identity *file, enum watch_news news);
-    struct watch_company (*company)(void *context, const struct identity *file);
+    struct watch_others (*other_runs)(void *context, const struct identity *file);
     void *context;
 };
 
@@ -40,7 +40,7 @@ struct made_watch *made_watch_new(struct watch_hooks hooks);
 void made_watch_stop(struct made_watch *watch);
 void made_watch_free(struct made_watch *watch);
 
-/* For a file that the run has just created, and holds open. Its record's stamp is `file->changed`. */
+/* For a file that the run has just created, and has open. Its record's stamp is `file->changed`. */
 void made_watch_created(struct made_watch *watch, const struct identity *file, const char *path);
 
 /* Before a change. With `may_be_open`, the run could hold a descriptor that this watch has not counted. */

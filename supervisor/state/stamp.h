@@ -15,7 +15,7 @@ struct stamp {
 /* A link in the last place is not followed, unless a slash comes after it. */
 struct stamp stamp_of(const char *path);
 
-static inline bool stamp_holds(struct stamp old, struct stamp now)
+static inline bool stamp_is_unchanged(struct stamp old, struct stamp now)
 {
     return !old.racy && !now.racy && old.inode == now.inode && old.changed == now.changed && old.size == now.size;
 }

@@ -32,21 +32,21 @@ static struct flock token_range(short type, uint64_t token)
     return (struct flock){ .l_type = type, .l_start = (off_t)(token % (UINT64_C(1) << 62)), .l_len = 1 };
 }
 
-int store_hold(int fd, uint64_t token)
+int store_mark_in_use(int fd, uint64_t token)
 {
     struct flock range = token_range(F_RDLCK, token);
 
     return or_errno(fcntl(fd, F_OFD_SETLK, &range));
 }
 
-void store_release(int fd, uint64_t token)
+void store_unmark(int fd, uint64_t token)
 {
     struct flock range = token_range(F_UNLCK, token);
 
     fcntl(fd, F_OFD_SETLK, &range);
 }
 
-bool store_is_held(int fd, uint64_t token, bool otherwise)
+bool store_is_in_use(int fd, uint64_t token, bool otherwise)
 {
     struct flock range = token_range(F_WRLCK, token);
 
@@ -93,7 +93,7 @@ static int64_t statx_ns(struct statx_timestamp time)
  * inode's generation, which is exact; overlayfs and some containers give none. The kernel chooses all that is hashed
  * here, so a run cannot aim at a collision.
  */
-static uint32_t birth_of(int dir, const char *name, const struct statx *st)
+static uint32_t generation_of(int dir, const char *name, const struct statx *st)
 {
     alignas(struct file_handle) char space[sizeof(struct file_handle) + MAX_HANDLE_SZ];
     struct file_handle *handle = (struct file_handle *)space;
@@ -115,7 +115,7 @@ int identity_at(int dir, const char *name, struct identity *ret)
         return -errno;
     *ret = (struct identity){
         .inode = st.stx_ino,
-        .birth = birth_of(dir, name, &st),
+        .generation = generation_of(dir, name, &st),
         .links = st.stx_nlink,
         .changed = statx_ns(st.stx_ctime),
         .is_folder = S_ISDIR(st.stx_mode),

@@ -17,10 +17,10 @@ int store_lock(int fd);
 void store_unlock(int fd);
 
 /* Shows other runs that this one is alive and uses `token`, until `fd` is closed: a kill does that too. */
-int store_hold(int fd, uint64_t token);
-void store_release(int fd, uint64_t token);
-/* Whether anyone holds `token` through another open of the file. In doubt, `otherwise`. */
-bool store_is_held(int fd, uint64_t token, bool otherwise);
+int store_mark_in_use(int fd, uint64_t token);
+void store_unmark(int fd, uint64_t token);
+/* Whether anyone has marked `token` through another open of the file. In doubt, `otherwise`. */
+bool store_is_in_use(int fd, uint64_t token, bool otherwise);
 
 enum writers {
     WRITERS_UNKNOWN, /* The file is another user's, say, or its filesystem has no leases. */
@@ -34,7 +34,7 @@ enum writers store_find_writers(const char *path, int flags);
 /* A file, wherever it is moved. */
 struct identity {
     uint64_t inode;
-    uint32_t birth; /* Tells apart the files that have had this inode number. */
+    uint32_t generation; /* Tells apart the files that have had this inode number. */
     uint32_t links;
     int64_t changed; /* In nanoseconds. */
     bool is_folder;

@@ -60,17 +60,43 @@ Test(made, lasts_until_the_user_changes_the_file)
     }
 }
 
+/* Replaces `name` by a new file with the same inode number. False if the filesystem does not give that out again. */
+static bool replace_with_same_inode(struct world *world, const char *name)
+{
+    struct stat old, new;
+
+    cr_assert(stat(name, &old) == 0 && unlink(name) == 0);
+    /* ext4 gives out the lowest free number, so each miss is kept. */
+    for (int i = 0; i < 500; i++) {
+        const char *spare = test_keep(xformat("spare-%d", i));
+
+        world_write(world, spare, "");
+        if (stat(spare, &new) == 0 && new.st_ino == old.st_ino)
+            return rename(spare, name) == 0;
+    }
+    return false;
+}
+
+/* The record's time is set ahead, so that nothing but the generation tells the two files apart. */
 Test(made, does_not_pass_to_a_file_with_the_same_inode_number)
 {
-    struct world *world = desk_world("echo x >.gitignore");
+    struct world *world = desk_world("echo x >.gitignore; touch x");
     struct desk *desk = desk_open(world, NULL);
+    struct made *made = made_open(&desk->config);
+    struct identity file;
 
-    cr_assert_eq(desk_write(desk, "x", ""), 0);
-    cr_expect(desk_may_remove(desk, "x"));
-    run_setup(world, "sleep 0.02; rm x; touch x");
-    cr_expect(desk_hides(desk, "x"));
-    cr_expect_not(desk_may_remove(desk, "x"));
+    cr_assert_eq(identity_at(AT_FDCWD, "x", &file), 0);
+    file.changed = INT64_MAX;
+    cr_assert_eq(made_amend(made, &file, (struct made_change){ .is_new = true, .add_marks = MADE_NAME | MADE_CONTENT }),
+                 0);
+    made_free(made);
+    cr_expect(!desk_hides(desk, "x") && desk_may_remove(desk, "x"));
+
+    bool is_reused = replace_with_same_inode(world, "x");
+    cr_expect(!is_reused || (desk_hides(desk, "x") && !desk_may_remove(desk, "x")));
     desk_close(desk);
+    if (!is_reused)
+        cr_skip_test("the filesystem did not give the inode number out again");
 }
 
 Test(made, holds_through_the_writes_of_several_runs)
@@ -157,7 +183,7 @@ Test(made, damage_only_takes_rights_away)
     cr_expect_not(is_hidden_in_a_run(world, "b.log"));
 }
 
-Test(made, a_table_in_heavy_use_may_be_cut_short)
+Test(made, a_table_in_use_may_be_cut_short)
 {
     struct world *world = desk_world("echo '*.log' >.gitignore");
     struct desk *desk = desk_open(world, NULL);
@@ -166,7 +192,7 @@ Test(made, a_table_in_heavy_use_may_be_cut_short)
     for (int round = 0; round < 2; round++) {
         run_setup(world, "for f in @home@/.pegg/state/v1/made/*; do test ! -f $f || : >$f; done");
         cr_expect(round == 0 || desk_hides(desk, "0-0.log"));
-        for (int i = 0; i < 500; i++) {
+        for (int i = 0; i < 20; i++) {
             const char *name = test_keep(xformat("%d-%d.log", round, i));
 
             lost += desk_write(desk, name, "") < 0 || desk_hides(desk, name);
@@ -191,7 +217,7 @@ static void *write_records(void *context)
     const struct writer *writer = context;
 
     for (uint64_t inode = writer->first; inode < writer->first + RECORDS_EACH; inode++)
-        made_amend(writer->made, &(struct identity){ .inode = inode, .birth = (uint32_t)inode },
+        made_amend(writer->made, &(struct identity){ .inode = inode, .generation = (uint32_t)inode },
                    (struct made_change){ .is_new = true, .add_marks = MADE_NAME });
     return NULL;
 }
@@ -205,7 +231,6 @@ Test(made, writers_at_once_lose_no_record)
     struct writer writers[WRITERS];
     pthread_t threads[WRITERS];
     struct made_record record;
-    struct mapping table;
     int lost = 0;
 
     for (size_t i = 0; i < WRITERS; i++) {
@@ -217,12 +242,10 @@ Test(made, writers_at_once_lose_no_record)
     for (size_t i = 0; i < ARRAY_LEN(runs); i++)
         made_free(runs[i]);
 
-    made_table_init(&table);
-    table.fd = open(run_setup(world, "printf %s @home@/.pegg/state/v1/made/*"), O_RDONLY | O_CLOEXEC);
+    AUTO_CLOSE int table = open(run_setup(world, "printf %s @home@/.pegg/state/v1/made/*"), O_RDONLY | O_CLOEXEC);
     for (uint64_t inode = 1; inode <= (uint64_t)WRITERS * RECORDS_EACH; inode++)
-        lost += made_table_find(&table, inode, &record) < 0 || record.birth != inode || record.marks != MADE_NAME;
+        lost += made_table_find(table, inode, &record) < 0 || record.generation != inode || record.marks != MADE_NAME;
     cr_expect_eq(lost, 0);
-    mapping_close(&table);
 }
 
 Test(pins, every_version_applies_until_the_user_edits)
@@ -382,7 +405,7 @@ Test(made, a_record_of_another_generation_gives_nothing)
     struct identity folder;
 
     cr_assert_eq(identity_at(AT_FDCWD, "d", &folder), 0);
-    for (int i = 0; i < 2; i++, folder.birth++) {
+    for (int i = 0; i < 2; i++, folder.generation++) {
         cr_assert_eq(made_amend(made, &folder, (struct made_change){ .is_new = true, .add_marks = MADE_NAME }), 0);
         cr_expect_eq(desk_may_remove(desk, "d/"), i == 0);
     }

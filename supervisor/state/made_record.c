@@ -1,0 +1,138 @@
+#include "state/made_record.h"
+
+#include "common/notice.h"
+
+bool made_record_find(int table, uint64_t inode, struct made_record *ret)
+{
+    return table >= 0 && made_table_find(table, inode, ret) >= 0 && ret->inode;
+}
+
+bool made_record_is_current(const struct made *made, int table, const struct made_record *record,
+                            const struct identity *file)
+{
+    struct made_slot slots[MADE_SLOTS];
+    struct made_record again;
+
+    /* A folder's time moves with every name in it, and each of those is judged by itself. */
+    if (file->is_folder || (record->runs & made_run_bit(made, table)) || file->changed <= record->until)
+        return true;
+    if (made_table_read_slots(table, slots) < 0)
+        return false;
+    for (uint64_t runs = record->runs; runs; runs &= runs - 1) {
+        unsigned index = (unsigned)__builtin_ctzll(runs);
+
+        if (file->changed > slots[index].until && !store_is_in_use(table, index, false))
+            continue;
+        /* The slot may have passed to another run since the record was read. */
+        if (made_table_find(table, record->inode, &again) < 0 || again.generation != record->generation)
+            return false;
+        return (again.runs >> index & 1) || made_record_is_current(made, table, &again, file);
+    }
+    /* A run may have begun or ended a change since the record was read. */
+    return made_table_find(table, record->inode, &again) >= 0 && again.generation == record->generation &&
+           memcmp(&again, record, sizeof(again)) != 0 && made_record_is_current(made, table, &again, file);
+}
+
+bool made_record_is_by_this_run(struct made *made, const int table, const struct made_record *record)
+{
+    struct lock_stripe *stripe = &made->stripes[made_table_stripe(record->inode)];
+
+    if (!made_run_bit(made, table) || record->creator != made->slot + 1)
+        return false;
+    pthread_mutex_lock(&stripe->lock);
+    bool is_created = map_get(&stripe->created, &record->inode, sizeof(record->inode)) != NULL;
+    pthread_mutex_unlock(&stripe->lock);
+    return is_created;
+}
+
+static void apply(const struct made *made, struct made_record *record, const struct identity *file,
+                  struct made_edit edit)
+{
+    struct made_change change = edit.change;
+    bool is_known = record->inode && record->generation == file->generation;
+
+    if (edit.needs_record && !is_known)
+        return;
+    if ((edit.doubts || edit.ends_work) && !made_record_is_watchable(record))
+        return;
+    if (edit.doubts) {
+        record->marks |= record->until == file->changed ? IN_DOUBT : 0;
+        return;
+    }
+    if (change.is_new || !is_known || (!edit.ends_work && !made_record_is_current(made, made->own, record, file)))
+        *record = (struct made_record){ .inode = file->inode, .generation = file->generation, .until = file->changed };
+
+    if (change.is_new)
+        record->creator = (uint8_t)(made->slot + 1);
+    if (edit.starts_work || edit.ends_work)
+        change.drop_marks |= IN_DOUBT;
+    if (edit.starts_work)
+        record->runs |= made_run_bit(made, made->own);
+    if (edit.ends_work && (record->runs & made_run_bit(made, made->own))) {
+        record->runs &= ~made_run_bit(made, made->own);
+        record->until = file->changed > record->until ? file->changed : record->until;
+    }
+    record->until += edit.opens;
+    record->marks = (uint8_t)((record->marks & ~change.drop_marks) | change.add_marks);
+    if (change.sets_links)
+        record->links = (uint16_t)(change.links > 1 && change.links <= UINT16_MAX ? change.links : 0);
+    if (change.sets_links && !made_record_is_watchable(record))
+        record->runs |= made_run_bit(made, made->own);
+}
+
+static int rewrite(struct made *made, int table, const struct identity *file, struct made_edit edit)
+{
+    struct made_record before;
+    off_t place = made_table_find(table, file->inode, &before);
+    struct made_record record = before;
+
+    apply(made, &record, file, edit);
+    made_run_note_alive(made);
+    if (place < 0)
+        return (int)place;
+    if (!(before.inode || record.marks || record.links) || memcmp(&before, &record, sizeof(record)) == 0)
+        return 0;
+    return made_table_write(table, place, &record);
+}
+
+/* A record that could not be added leaves a file the user's. One that could not be cut down must not stay. */
+static void fail(struct made *made, int table, uint64_t inode, struct made_edit edit, int error)
+{
+    struct made_record record;
+    bool may_exist = made_table_find(table, inode, &record) < 0 || record.inode;
+    bool takes_away =
+        edit.change.drop_marks || edit.change.sets_links || (edit.change.is_new && !edit.change.add_marks);
+
+    if (may_exist && takes_away && made_table_drop_records(table) < 0)
+        made->is_broken = true;
+    if (!atomic_exchange(&made->has_complained, true))
+        notice("cannot record what runs made in %s, so some of it counts as yours: %s", made->folder,
+               strerrordesc_np(-error));
+}
+
+int made_record_edit(struct made *made, const struct identity *file, struct made_edit edit)
+{
+    int table = made_table_to_write(made);
+    unsigned index = made_table_stripe(file->inode);
+    struct lock_stripe *stripe = &made->stripes[index];
+
+    pthread_mutex_lock(&stripe->lock);
+    int result = table < 0 || made->is_finished ? -ECANCELED : made_table_lock_stripes(table, index, 1);
+    if (result == 0) {
+        result = rewrite(made, table, file, edit);
+        made_table_unlock_stripes(table, index, 1);
+    }
+    if (edit.change.is_new && edit.change.add_marks)
+        map_put(&stripe->created, &file->inode, sizeof(file->inode), 0);
+    else if (edit.change.is_new)
+        map_remove(&stripe->created, &file->inode, sizeof(file->inode));
+    pthread_mutex_unlock(&stripe->lock);
+    if (result < 0 && result != -ECANCELED)
+        fail(made, table, file->inode, edit, result);
+    return result;
+}
+
+int made_amend(struct made *made, const struct identity *file, struct made_change change)
+{
+    return made_record_edit(made, file, (struct made_edit){ .change = change });
+}

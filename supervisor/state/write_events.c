@@ -1,0 +1,82 @@
+#include "state/write_events.h"
+
+#include <poll.h>
+#include <stdalign.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+
+#include "common/fdpass.h"
+#include "common/path.h"
+
+int write_events_open(struct write_events *ret)
+{
+    ret->fd = or_errno(inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
+    ret->wake = ret->fd < 0 ? ret->fd : or_errno(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC));
+    return ret->wake < 0 ? ret->wake : 0;
+}
+
+/*
+ * The last close of an inotify instance waits about 8 ms, which would triple a short run. Left in the queue of a socket
+ * that only that queue refers to, it is closed by the kernel's collector: from Linux 6.9, in the background.
+ */
+static void close_in_background(int *fd)
+{
+    AUTO_CLOSE int sender = -1;
+    AUTO_CLOSE int queue = -1;
+    int ends[2];
+
+    if (*fd >= 0 && socketpair(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, ends) == 0) {
+        sender = ends[0];
+        queue = ends[1];
+        (void)fdpass_send_parcel(sender, &(struct parcel){ { { &(char){ 0 }, 1 } }, (int[]){ *fd, queue }, 2, 0 },
+                                 MSG_DONTWAIT);
+    }
+    fd_close(fd);
+}
+
+void write_events_close(struct write_events *events)
+{
+    close_in_background(&events->fd);
+    fd_close(&events->wake);
+}
+
+int write_events_add(const struct write_events *events, const char *path)
+{
+    return or_errno(inotify_add_watch(events->fd, path, IN_OPEN | IN_CLOSE_WRITE | IN_DONT_FOLLOW));
+}
+
+/* Like events in a row are merged. A watch on the folder puts one of its own between them, until the instance ends. */
+void write_events_keep_apart(const struct write_events *events, const char *path)
+{
+    AUTO_FREE char *folder = path_parent(path);
+
+    inotify_add_watch(events->fd, folder, IN_CLOSE_WRITE | IN_ONLYDIR);
+}
+
+void write_events_wait(const struct write_events *events, bool for_event, int limit_ms)
+{
+    struct pollfd waits[] = { { events->wake, POLLIN, 0 }, { events->fd, POLLIN, 0 } };
+
+    if (poll(waits, for_event ? 2 : 1, limit_ms) > 0 && waits[0].revents)
+        eventfd_read(events->wake, &(eventfd_t){ 0 });
+}
+
+void write_events_read(const struct write_events *events, void (*visit)(void *context, int number, uint32_t mask),
+                       void *context)
+{
+    alignas(struct inotify_event) char bytes[4096];
+
+    for (bool may_be_more = events->fd >= 0; may_be_more;) {
+        ssize_t length = read(events->fd, bytes, sizeof(bytes));
+
+        if (length < 0 && errno != EAGAIN)
+            visit(context, -1, IN_Q_OVERFLOW);
+        for (ssize_t at = 0; at < length;) {
+            const struct inotify_event *event = (const void *)(bytes + at);
+
+            visit(context, event->wd, event->mask);
+            at += (ssize_t)(sizeof(*event) + event->len);
+        }
+        may_be_more = length > (ssize_t)sizeof(bytes) / 2;
+    }
+}

@@ -1,0 +1,25 @@
+/* Hears from inotify when files are opened, and when a writer closes them. The caller does the locking. */
+#pragma once
+
+#include <sys/inotify.h>
+
+#include "common/util.h"
+
+struct write_events {
+    int fd;   /* The inotify instance; negative while there is none. */
+    int wake; /* An eventfd that ends write_events_wait(). */
+};
+
+int write_events_open(struct write_events *ret);
+void write_events_close(struct write_events *events);
+
+/* Returns the number that the events of the file at `path` will have. */
+int write_events_add(const struct write_events *events, const char *path);
+/* Call when a watched file gets a second writer, or the two closes could come as one event. */
+void write_events_keep_apart(const struct write_events *events, const char *path);
+
+/* Waits for `wake`, for `limit_ms` unless that is -1, and with `for_event` for an event. */
+void write_events_wait(const struct write_events *events, bool for_event, int limit_ms);
+/* Visits each event so far, without waiting. A failure comes as IN_Q_OVERFLOW, since events may be lost. */
+void write_events_read(const struct write_events *events, void (*visit)(void *context, int number, uint32_t mask),
+                       void *context);
