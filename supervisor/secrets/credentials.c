@@ -3,39 +3,45 @@
 #include <ctype.h>
 #include <strings.h>
 
-#include "common/service_key.h"
-
-/* A word of a name that is one of these makes it a secret's; with `as_ending`, so does a word that ends in it. */
-#define WORD(text, as_ending)             \
-    {                                     \
-        text, sizeof(text) - 1, as_ending \
-    }
-static const struct {
-    const char *text;
-    size_t length;
-    bool as_ending;
-} secret_words[] = {
-    WORD("key", false),       WORD("keys", false),      WORD("auth", false),       WORD("pass", false),
-    WORD("pat", false),       WORD("dsn", false),       WORD("otp", false),        WORD("jwt", false),
-    WORD("cookie", false),    WORD("creds", false),     WORD("webhook", false),    WORD("token", true),
-    WORD("secret", true),     WORD("secrets", true),    WORD("password", true),    WORD("passwd", true),
-    WORD("passphrase", true), WORD("credential", true), WORD("credentials", true), WORD("apikey", true),
-    WORD("accesskey", true),  WORD("secretkey", true),  WORD("privatekey", true),  WORD("authorization", true),
+enum word_place {
+    WHOLE_WORD, /* API_KEY and apiKey, but not MONKEY. */
+    LATER_WORD, /* MYSQL_PWD, but not the shell's PWD. */
+    ENDING,     /* PGPASSWORD too. */
 };
 
-/* What holds a secret wherever it stands: a key, a JSON web token's header, an HTTP or a database login. */
-static const char *const secret_marks[] = { "PRIVATE KEY-----", "eyJhbGciOi",     "eyJ0eXAiOi",
-                                            "Bearer ",          "uthorization: ", "UTHORIZATION: ",
-                                            ";Password=",       "?password=",     "&password=" };
+/* The words that make a name a secret's, in any case. */
+static const struct {
+    const char *text;
+    enum word_place place;
+} secret_words[] = {
+    { "key", WHOLE_WORD },       { "keys", WHOLE_WORD },    { "auth", WHOLE_WORD },   { "pass", WHOLE_WORD },
+    { "pat", WHOLE_WORD },       { "dsn", WHOLE_WORD },     { "otp", WHOLE_WORD },    { "jwt", WHOLE_WORD },
+    { "creds", WHOLE_WORD },     { "webhook", WHOLE_WORD }, { "pwd", LATER_WORD },    { "cookie", ENDING },
+    { "token", ENDING },         { "secret", ENDING },      { "secrets", ENDING },    { "password", ENDING },
+    { "passwd", ENDING },        { "passphrase", ENDING },  { "credential", ENDING }, { "credentials", ENDING },
+    { "apikey", ENDING },        { "accesskey", ENDING },   { "secretkey", ENDING },  { "privatekey", ENDING },
+    { "authorization", ENDING },
+};
 
-static bool is_secret_word(const char *word, size_t length)
+/* Words part at anything but a letter, and where a capital follows a small letter. This looks just before `at`. */
+static bool is_word_break(const char *at)
+{
+    unsigned char before = (unsigned char)at[-1], after = (unsigned char)at[0];
+
+    return !isalpha(before) || !isalpha(after) || (islower(before) && isupper(after));
+}
+
+/* With `counts_alone`, a WHOLE_WORD may be all of the first `length` bytes. */
+static bool ends_in_secret_word(const char *name, size_t length, bool counts_alone)
 {
     for (size_t i = 0; i < ARRAY_LEN(secret_words); i++) {
-        size_t size = secret_words[i].length;
+        const char *text = secret_words[i].text;
+        enum word_place place = secret_words[i].place;
+        size_t size = strlen(text), start = length - size;
 
-        if ((length == size || (length > size && secret_words[i].as_ending)) &&
-            (word[length - size] | ' ') == secret_words[i].text[0] &&
-            strncasecmp(word + length - size, secret_words[i].text, size) == 0)
+        if (size > length || (name[start] | ' ') != text[0] || strncasecmp(name + start, text, size) != 0)
+            continue;
+        if (place == ENDING || (start ? is_word_break(name + start) : counts_alone && place == WHOLE_WORD))
             return true;
     }
     return false;
@@ -43,34 +49,16 @@ static bool is_secret_word(const char *word, size_t length)
 
 bool credential_name(const char *name, size_t length)
 {
-    /* Words end at anything but a letter, and where a capital follows a small letter. */
-    for (size_t start = 0, end; start<length; start = end> start ? end : start + 1) {
-        for (end = start; end < length && isalpha((unsigned char)name[end]); end++)
-            if (end > start && isupper((unsigned char)name[end]) && islower((unsigned char)name[end - 1]))
-                break;
-        /* MYSQL_PWD, but not the shell's PWD. */
-        if (is_secret_word(name + start, end - start) ||
-            (start && end - start == 3 && strncasecmp(name + start, "pwd", 3) == 0))
+    for (size_t end = 1; end <= length; end++)
+        if (isalpha((unsigned char)name[end - 1]) && (end == length || is_word_break(name + end)) &&
+            ends_in_secret_word(name, end, true))
             return true;
-    }
     return false;
 }
 
-bool credential_value(const char *text)
+bool credential_name_in_text(const char *name, size_t length)
 {
-    for (size_t i = 0; i < ARRAY_LEN(secret_marks); i++)
-        if (strstr(text, secret_marks[i]))
-            return true;
-    /* Only whole words count, and not the parts of a path. */
-    for (; *text; text += strcspn(text, " =\"',"), text += *text != '\0') {
-        size_t length = 0;
-
-        while (isalnum((unsigned char)text[length]) || text[length] == '_' || text[length] == '-')
-            length++;
-        if (is_service_key(text, length))
-            return true;
-    }
-    return false;
+    return ends_in_secret_word(name, length, false);
 }
 
 void credential_strip_logins(const char *text, struct buf *out)

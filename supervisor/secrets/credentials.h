@@ -17,7 +17,10 @@ size_t credential_store_length(struct credential_stores *stores, const char *pat
 /* Whether a variable or a setting of this name holds a secret. */
 bool credential_name(const char *name, size_t length);
 
-/* Whether `text` holds a token or a key of a well-known shape. */
+/* The same for a name in free text, where only its end counts: `--api-key`, but not `--password-stdin` or `key`. */
+bool credential_name_in_text(const char *name, size_t length);
+
+/* Whether `text` holds a token or a key of a well-known shape. The shapes are in redact.c. */
 bool credential_value(const char *text);
 
 /* Appends `text` with the logins taken out of its URLs. */

@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #include "common/service_key.h"
+#include "secrets/credentials.h"
 
 #define SHORTEST_KEY 16
 
@@ -18,13 +19,6 @@ struct span {
 struct reader {
     const char *end;
     bool in_single, in_double; /* An odd number of such quotes has gone by. */
-};
-
-/* How the names of secrets end, in any case and with - for _. */
-static const char *const secret_names[] = {
-    "token",  "password",   "passwd",      "passphrase",  "secret",     "apikey",      "api_key",
-    "_pass",  "_pwd",       "_auth",       "access_key",  "accesskey",  "secret_key",  "secretkey",
-    "cookie", "credential", "credentials", "private_key", "privatekey", "signing_key", "authorization",
 };
 
 static const char *const schemes[] = { "bearer ", "basic ", "token " };
@@ -108,21 +102,6 @@ static const char *skip_scheme(const struct reader *r, const char *at)
     return at;
 }
 
-static bool is_secret_name(struct span word)
-{
-    for (size_t i = 0; i < ARRAY_LEN(secret_names); i++) {
-        const char *name = secret_names[i], *at = word.end;
-        size_t left = strlen(name);
-
-        for (; left && at > word.start && (at[-1] == '-' || at[-1] == '_' ? '_' : at[-1] | 0x20) == name[left - 1];
-             at--)
-            left--;
-        if (!left)
-            return true;
-    }
-    return false;
-}
-
 /* Whether `quote` starts a string, rather than ends the one that the name is in. `name_quote` may be empty. */
 static bool opens_string(const struct reader *r, struct span name_quote, struct span quote)
 {
@@ -139,7 +118,8 @@ static struct span find_named_value(const struct reader *r, struct span word)
     const char *after_name = skip_quote(r, word.end), *at = skip_any(r, after_name, " \t");
     bool quoted_name = after_name > word.end, assigned = at < r->end && is_one_of(*at, "=:");
 
-    if ((!assigned && (*word.start != '-' || at == after_name || starts(r, at, "-"))) || !is_secret_name(word))
+    if ((!assigned && (*word.start != '-' || at == after_name || starts(r, at, "-"))) ||
+        !credential_name_in_text(word.start, size_of(word)))
         return (struct span){ 0 };
     /* To a shell, "NAME= word" runs the word. */
     if (assigned)
@@ -251,18 +231,43 @@ static struct span find_private_key(const struct reader *r, struct span word)
     return key;
 }
 
+/* The shapes of secrets, beside the keys of services. */
+static const struct {
+    struct span (*find)(const struct reader *r, struct span word);
+    const char *signs[6]; /* Text that has one of these holds such a secret, even if it cannot be cut out. */
+} shapes[] = {
+    { find_private_key, { "PRIVATE KEY-----" } },
+    { find_jwt, { "eyJhbGciOi", "eyJ0eXAiOi" } },
+    { find_url_password, { NULL } }, /* A variable or a setting only loses it: see credential_strip_logins(). */
+    { find_bearer_token, { "Bearer " } },
+    { find_user_password, { NULL } },
+    { find_named_value, { "uthorization: ", "UTHORIZATION: ", ";Password=", "?password=", "&password=" } },
+};
+
+bool credential_value(const char *text)
+{
+    const struct reader r = { .end = text + strlen(text) };
+
+    for (size_t i = 0; i < ARRAY_LEN(shapes); i++)
+        for (const char *const *sign = shapes[i].signs; *sign; sign++)
+            if (strstr(text, *sign))
+                return true;
+    /* Only whole words count, and not the parts of a path. */
+    for (; *text; text += strcspn(text, " =\"',"), text += *text != '\0')
+        if (is_service_key(text, (size_t)(skip_word(&r, text) - text)))
+            return true;
+    return false;
+}
+
 static struct span find_secret(const struct reader *r, struct span word)
 {
-    static struct span (*const by_context[])(const struct reader *, struct span) = {
-        find_private_key, find_jwt, find_url_password, find_bearer_token, find_user_password, find_named_value,
-    };
     struct span secret = is_service_key(word.start, size_of(word)) ? word : (struct span){ 0 };
 
     /* Most words are parts of paths, and need no more than this. */
     if (word.end == r->end || *word.end == '/' || (*word.end == '.' && *word.start != 'e'))
         return secret;
-    for (size_t i = 0; !size_of(secret) && i < ARRAY_LEN(by_context); i++)
-        secret = by_context[i](r, word);
+    for (size_t i = 0; !size_of(secret) && i < ARRAY_LEN(shapes); i++)
+        secret = shapes[i].find(r, word);
     return secret;
 }
 

@@ -1,5 +1,6 @@
 #include <criterion/criterion.h>
 
+#include "secrets/credentials.h"
 #include "secrets/redact.h"
 #include "tests/support/scratch.h"
 
@@ -46,7 +47,7 @@ Test(redact, takes_secrets_and_leaves_the_rest)
     };
     static const char *const harmless[] = {
         "",
-        "src/token.c tokenizer=fast max_tokens=5 PWD=/srv --author=me",
+        "src/token.c tokenizer=fast max_tokens=5 PWD=/srv --author=me key=1 MONKEY=2",
         "git commit -m 'fix the token parser'",
         "docker run -u 1000:1000 --password-stdin https://a.example:8080/x",
         "examples/sk-learn-notes-and-more/",
@@ -62,6 +63,24 @@ Test(redact, takes_secrets_and_leaves_the_rest)
         AUTO_FREE char *result = redacted(harmless[i]);
 
         cr_expect(str_eq(result, harmless[i]), "%s became %s", harmless[i], result);
+    }
+}
+
+Test(redact, knows_the_names_that_the_environment_loses)
+{
+    static const char *const names[] = {
+        "A_TOKEN",     "PGPASSWORD",    "passWord",      "passwd",     "passphrase",  "secret",      "A_SECRETS",
+        "apikey",      "myapi_key",     "A_PASS",        "A_PWD",      "_auth",       "access-key",  "accesskey",
+        "secretKey",   "secretkey",     "setcookie",     "credential", "credentials", "private_key", "privatekey",
+        "signing_key", "Authorization", "OPENAI_KEY",    "A_KEYS",     "GH_PAT",      "SENTRY_DSN",  "npm_otp",
+        "A_JWT",       "A_CREDS",       "SLACK_WEBHOOK",
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(names); i++) {
+        AUTO_FREE char *text = xformat("%s=abc", names[i]), *result = redacted(text);
+
+        cr_expect(str_ends(result, "=" R), "%s", result);
+        cr_expect(credential_name(names[i], strlen(names[i])), "%s", names[i]);
     }
 }
 
