@@ -3,8 +3,8 @@
 #include <fcntl.h>
 
 #include "common/path.h"
-#include "git/command.h"
 #include "ignore/outputs.h"
+#include "places/git_command.h"
 #include "secrets/editor_copy.h"
 #include "secrets/file_names.h"
 #include "secrets/keys.h"

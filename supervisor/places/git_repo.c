@@ -1,10 +1,10 @@
 #include "places/git_repo.h"
 
 #include "common/path.h"
-#include "git/command.h"
 #include "git/config.h"
 #include "git/folder.h"
-#include "git/tracked.h"
+#include "places/git_command.h"
+#include "places/git_tracked.h"
 #include "places/places.h"
 #include "resolve/name_match.h"
 

@@ -1,4 +1,4 @@
-#include "git/tracked.h"
+#include "places/git_tracked.h"
 
 #include <fcntl.h>
 #include <pthread.h>

@@ -1,4 +1,4 @@
-#include "git/command.h"
+#include "places/git_command.h"
 
 #include <fcntl.h>
 #include <stdio.h>
