@@ -22,18 +22,6 @@ struct kernel_ruleset {
     uint64_t scoped;
 };
 
-/* struct sched_attr, whose header clashes with libc's. */
-struct kernel_sched_attr {
-    uint32_t size;
-    uint32_t policy;
-    uint64_t flags;
-    int32_t nice;
-    uint32_t priority;
-    uint64_t runtime; /* Under SCHED_OTHER, the length of a turn. */
-    uint64_t deadline;
-    uint64_t period;
-};
-
 #ifndef SECCOMP_IOCTL_NOTIF_SET_FLAGS
 #define SECCOMP_IOCTL_NOTIF_SET_FLAGS SECCOMP_IOW(4, uint64_t)
 #define SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP (1UL << 0)

@@ -30,36 +30,36 @@ static uint64_t needs_of(const char *glob)
     return needs;
 }
 
-bool name_filter_add(struct name_filter *sieve, const char *glob, size_t length)
+bool name_filter_add(struct name_filter *filter, const char *glob, size_t length)
 {
-    uint32_t index = sieve->count;
-    char *copy = sieve->text + sieve->length;
+    uint32_t index = filter->count;
+    char *copy = filter->text + filter->length;
 
-    if (index == NAME_FILTER_GLOB_LIMIT || length >= NAME_FILTER_TEXT_LIMIT - sieve->length)
+    if (index == NAME_FILTER_GLOB_LIMIT || length >= NAME_FILTER_TEXT_LIMIT - filter->length)
         return false;
     memcpy(copy, glob, length);
     copy[length] = '\0';
-    sieve->starts[index] = (uint16_t)sieve->length;
-    sieve->needs[index] = needs_of(copy);
-    sieve->length += (uint32_t)length + 1;
-    glob_block_add(&sieve->blocks[index / GLOB_BLOCK_SIZE], index % GLOB_BLOCK_SIZE, copy);
-    sieve->count++;
+    filter->starts[index] = (uint16_t)filter->length;
+    filter->needs[index] = needs_of(copy);
+    filter->length += (uint32_t)length + 1;
+    glob_block_add(&filter->blocks[index / GLOB_BLOCK_SIZE], index % GLOB_BLOCK_SIZE, copy);
+    filter->count++;
     return true;
 }
 
-bool name_filter_catches(const struct name_filter *sieve, const char *name)
+bool name_filter_catches(const struct name_filter *filter, const char *name)
 {
     const char *end = name;
     uint64_t has = 0;
 
     for (; *end; end++)
         has |= pair_bit(end);
-    for (size_t base = 0, count = end > name ? sieve->count : 0; base < count; base += GLOB_BLOCK_SIZE)
-        for (uint64_t left = glob_block_candidates(&sieve->blocks[base / GLOB_BLOCK_SIZE], name, name, end); left;) {
+    for (size_t base = 0, count = end > name ? filter->count : 0; base < count; base += GLOB_BLOCK_SIZE)
+        for (uint64_t left = glob_block_candidates(&filter->blocks[base / GLOB_BLOCK_SIZE], name, name, end); left;) {
             size_t index = base + glob_block_take_last(&left);
-            const char *glob = sieve->text + sieve->starts[index];
+            const char *glob = filter->text + filter->starts[index];
 
-            if (!(sieve->needs[index] & ~has) &&
+            if (!(filter->needs[index] & ~has) &&
                 (glob_match(glob, name, GLOB_FOLD_CASE) || (strchr(glob, '[') && glob_match(glob, name, GLOB_PLAIN))))
                 return true;
         }

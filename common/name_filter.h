@@ -21,7 +21,7 @@ struct name_filter {
 };
 
 /* False if there is no room. */
-bool name_filter_add(struct name_filter *sieve, const char *glob, size_t length);
+bool name_filter_add(struct name_filter *filter, const char *glob, size_t length);
 
 /* Whether any glob matches, with regard to case or without. */
-bool name_filter_catches(const struct name_filter *sieve, const char *name);
+bool name_filter_catches(const struct name_filter *filter, const char *name);

@@ -10,13 +10,6 @@
 #define WIRE_PIPE_DIR (-0x70656767)
 
 /*
- * openat(WIRE_TRAP_DIR, path, flags, mode, dir, cookie) puts a WIRE_OPEN question for the pipe with that SO_COOKIE. If
- * it returns 0 the reply is waiting there; else nothing was done. Only a trapped call is sure to end on the core that
- * it began on, and it ends after the supervisor's copy is closed, so there is no WIRE_HOLD.
- */
-#define WIRE_TRAP_DIR (WIRE_PIPE_DIR - 1)
-
-/*
  * With this as their sixth argument, the filter lets through getdents, and an openat that can only open a folder to
  * read it. Anyone can forge it: all that it gives is the names in folders that Landlock lets the sandbox list.
  */
@@ -28,12 +21,8 @@ enum wire_op {
     WIRE_UNLINK,   /* The path. */
     WIRE_EXEC,     /* The path, then the arguments. The answer is a denial or WIRE_PLAIN. */
     WIRE_CONNECT,  /* The address; the socket travels with it. */
-    WIRE_LIST,     /* Names in the folder `dir`, each after its d_type plus one. `mode` is the shim's sieve's length. */
-    WIRE_READ_AHEAD,  /* A folder's path, empty for `dir` itself, then the names of files in it. */
-    WIRE_OPEN_HEADER, /* Like WIRE_OPEN. If a byte follows the reply the file may be kept, and spares follow its own. */
-    WIRE_SET_MODE,    /* Of the open file `dir`, as are the next two. No payload. */
-    WIRE_SET_OWNER,   /* The user's and the group's id, in 64 bits each. */
-    WIRE_SET_TIMES,   /* Two of struct timespec. */
+    WIRE_LIST,     /* Names in the folder `dir`, each after its d_type plus one. `mode` is the name filter's length. */
+    WIRE_READ_AHEAD, /* A folder's path, empty for `dir` itself, then the names of files in it. */
 };
 
 enum {
@@ -51,15 +40,15 @@ struct wire_request {
 };
 
 enum wire_status {
-    WIRE_DONE,  /* `result` is the call's. An open's descriptor travels with it. */
-    WIRE_PLAIN, /* Nothing was done: make the plain call. */
-    WIRE_HOLD,  /* Like WIRE_DONE, but wait for one more reply, sent once the supervisor's copy is closed. */
+    WIRE_DONE,    /* `result` is the call's. An open's descriptor travels with it. */
+    WIRE_PLAIN,   /* Nothing was done: make the plain call. */
+    WIRE_CLOSING, /* Like WIRE_DONE, but wait for one more reply, sent once the supervisor's copy is closed. */
 };
 
 /*
  * After a read-ahead's reply comes a wire_identity() for each name, or 0 if its descriptor does not travel with it.
  * After a listing's comes a byte for each name, 1 if it is shown; then, if `result` is
- * WIRE_LEASED, the globs that the shim's sieve lacks.
+ * WIRE_LEASED, the maybe-hidden globs that the shim's name filter lacks.
  */
 struct wire_reply {
     uint32_t status;
@@ -67,15 +56,11 @@ struct wire_reply {
 };
 
 enum {
-    WIRE_LEASED = 1, /* Below this folder, every name is shown down to the first that the sieve catches. */
+    WIRE_LEASED = 1, /* Below this folder, every name is shown down to the first that the name filter catches. */
 };
 
-enum {
-    WIRE_INVITED = 1, /* As the `result` of the reply that ends a hold: put such questions through WIRE_TRAP_DIR. */
-};
-
-/* Whether the reply to an open with `flags` is a WIRE_HOLD. */
-static inline bool wire_holds(int flags)
+/* Whether the reply to an open with `flags` is a WIRE_CLOSING. A program that is open for writing cannot be run. */
+static inline bool wire_waits_for_close(int flags)
 {
     return (flags & (O_ACCMODE | O_CREAT)) != O_RDONLY;
 }

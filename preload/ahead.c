@@ -5,7 +5,9 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 
+#include "common/glob.h"
 #include "common/hash.h"
 #include "common/util.h"
 #include "preload/hook.h"
@@ -16,14 +18,15 @@ enum {
     FILE_COUNT = 1 << 16,
     INDEX_BITS = 14,
     NAME_SIZE = 76,
-    HELD_LIMIT = 256,
+    PREFETCHED_LIMIT = 256,
+    DESCRIPTORS_NEEDED = 1024, /* A program with a lower limit gets no read-ahead. */
     PATH_LIMIT = 1024,
     YIELD_LIMIT = 1000, /* While another thread asks for the same file. */
 };
 
 static const char *const search_programs[] = { "grep", "rg", "ag", "ugrep" };
 
-/* A file's state is one of these, or a spare descriptor above them. */
+/* A file's state is one of these, or a prefetched descriptor, which is a higher number. */
 enum {
     FILE_TAKEN,
     FILE_COMING, /* A thread is asking for it. */
@@ -45,9 +48,9 @@ struct file {
 struct memory {
     bool is_ours;
     uint64_t secret;
-    _Atomic uint32_t listings, file_count, held_count;
-    _Atomic uint64_t kinds_opened; /* A program that skips a kind of file never gets it as a spare. */
-    _Atomic uint32_t held[HELD_LIMIT];
+    _Atomic uint32_t listings, file_count, prefetched_count;
+    _Atomic uint64_t kinds_opened; /* Only these are prefetched: a search for *.c gets no *.png. */
+    _Atomic uint32_t prefetched[PREFETCHED_LIMIT];
     _Atomic uint32_t index[1 << INDEX_BITS];
     struct file files[FILE_COUNT];
 };
@@ -62,7 +65,10 @@ static struct memory *memory;
 
 __attribute__((constructor)) static void start(void)
 {
-    if (!hook_may_hold_spares(search_programs, ARRAY_LEN(search_programs)))
+    struct rlimit descriptors = { 0 };
+
+    if (!glob_in(program_invocation_short_name, search_programs, ARRAY_LEN(search_programs), GLOB_PLAIN) ||
+        RAW(getrlimit, RLIMIT_NOFILE, &descriptors) < 0 || descriptors.rlim_cur < DESCRIPTORS_NEEDED)
         return;
     long address = RAW(mmap, NULL, sizeof(*memory), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     /* A forked child finds it empty. */
@@ -105,7 +111,7 @@ static uint64_t key_of_path(const char *path, size_t length)
     return key_of_bytes(0, (const unsigned char *)path, length);
 }
 
-/* A path may mean another file afterwards, so the spares expire. */
+/* A path may mean another file afterwards, so the prefetched descriptors expire. */
 static int changed_folder(long result)
 {
     if (is_on())
@@ -156,43 +162,43 @@ static bool change_state(struct file *file, int from, int to)
     return atomic_compare_exchange_strong(&file->state, &from, to);
 }
 
-static void close_spare(int state)
+static void close_prefetched(int state)
 {
     if (state > FILE_UNOPENED)
         RAW(close, state);
 }
 
-/* Returns whether the file has a spare that was recent at `now`, which may be NULL to close any. */
-static bool keeps_spare(struct file *file, const struct moment *now)
+/* Closes the file's prefetched descriptor if that has expired, or if `now` is NULL. Returns whether one is left. */
+static bool has_fresh_descriptor(struct file *file, const struct moment *now)
 {
     int state = file->state;
 
     if (state > FILE_UNOPENED && now && lease_is_recent(file->opened_at, *now))
         return true;
     if (state > FILE_UNOPENED && change_state(file, state, FILE_UNOPENED))
-        close_spare(state);
+        close_prefetched(state);
     return false;
 }
 
-/* Only so many are held: the oldest goes back to being unopened. */
-static void hold(uint32_t number, int fd, struct moment asked_at)
+/* Only so many descriptors are kept: the oldest is closed, and its file counts as unopened again. */
+static void keep_prefetched(uint32_t number, int fd, struct moment asked_at)
 {
-    uint32_t oldest = atomic_exchange(&memory->held[memory->held_count++ % HELD_LIMIT], number + 1);
+    uint32_t oldest = atomic_exchange(&memory->prefetched[memory->prefetched_count++ % PREFETCHED_LIMIT], number + 1);
     struct file *file = file_at(number);
 
     if (oldest)
-        keeps_spare(file_at(oldest - 1), NULL);
+        has_fresh_descriptor(file_at(oldest - 1), NULL);
     file->opened_at = asked_at;
     if (!change_state(file, FILE_COMING, fd))
-        close_spare(fd);
+        close_prefetched(fd);
 }
 
 static void claim_file(struct claim *claim, uint32_t number, struct moment now)
 {
     struct file *file = file_at(number);
 
-    if (claim->count < WIRE_PREFETCH_LIMIT && (memory->kinds_opened >> file->kind & 1) && !keeps_spare(file, &now) &&
-        change_state(file, FILE_UNOPENED, FILE_COMING))
+    if (claim->count < WIRE_PREFETCH_LIMIT && (memory->kinds_opened >> file->kind & 1) &&
+        !has_fresh_descriptor(file, &now) && change_state(file, FILE_UNOPENED, FILE_COMING))
         claim->numbers[claim->count++] = number;
 }
 
@@ -220,7 +226,7 @@ static void fetch(int dir, const char *path, size_t length, const struct claim *
         int fd = i < answered && identities[i] && next < question.fd_count ? fds[next++] : -1;
 
         if (fd > STDERR_FILENO && identities[i] == file->identity) {
-            hold(claim->numbers[i], fd, now);
+            keep_prefetched(claim->numbers[i], fd, now);
             continue;
         }
         if (fd >= 0)
@@ -234,7 +240,7 @@ static uint32_t note_file(const struct dirent *entry, dev_t device, uint64_t fol
     uint32_t number = memory->file_count++;
     struct file *file = file_at(number);
 
-    close_spare(atomic_exchange(&file->state, FILE_TAKEN));
+    close_prefetched(atomic_exchange(&file->state, FILE_TAKEN));
     file->key = key_of_file(folder_key, entry->d_name);
     file->identity = wire_identity(device, entry->d_ino);
     file->listing = listing;
@@ -274,7 +280,7 @@ static bool is_remembered(uint32_t link)
     return memory->file_count - link < FILE_COUNT;
 }
 
-/* Its number, counted from 1; or 0. */
+/* The listed file's number, counted from 1; or 0. */
 static uint32_t find(int dir, const char *path, const char *name)
 {
     struct stat folder = { 0 };
@@ -299,7 +305,7 @@ static void claim_around(struct claim *claim, uint32_t number, struct moment now
     const uint32_t listing = file_at(number)->listing, reach = 8 * WIRE_PREFETCH_LIMIT;
 
     claim_file(claim, number, now);
-    for (uint32_t step = 1, turns = 0; turns < 2; step = -step, turns++)
+    for (uint32_t step = 1, passes = 0; passes < 2; step = -step, passes++)
         for (uint32_t i = 1; i < reach && claim->count < WIRE_PREFETCH_LIMIT; i++) {
             if (file_at(number + i * step)->listing != listing)
                 break;
@@ -318,7 +324,7 @@ bool ahead_open(int dir, const char *path, int flags, long *ret)
 
     struct file *file = file_at(link - 1);
     struct moment now = lease_now();
-    if (!keeps_spare(file, &now) && file->state != FILE_TAKEN) {
+    if (!has_fresh_descriptor(file, &now) && file->state != FILE_TAKEN) {
         struct claim claim = { .count = 0 };
 
         memory->kinds_opened |= 1ULL << file->kind;
@@ -332,6 +338,6 @@ bool ahead_open(int dir, const char *path, int flags, long *ret)
     /* Another thread's listing may have put another file in its place meanwhile. */
     if (is_remembered(link))
         return *ret > FILE_UNOPENED;
-    close_spare((int)*ret);
+    close_prefetched((int)*ret);
     return false;
 }

@@ -1,6 +1,7 @@
 /*
- * Read-ahead, for search programs only: closing a spare descriptor would drop another program's POSIX locks on the
- * file. Such a program asks for a small folder's files when it lists them, and for a large one's as it gets to them.
+ * Read-ahead: a search program asks for all of a small folder's files when it lists the folder, and for a large one's
+ * in batches as it gets to them. Other programs get none, since closing a prefetched descriptor that went unused would
+ * drop their POSIX locks on the file.
  */
 #pragma once
 
@@ -15,5 +16,5 @@ uint64_t ahead_folder_key(const char *path, const struct stat *folder);
 /* `batch` holds struct dirents of the folder `dir`. */
 void ahead_note_listing(int dir, dev_t device, uint64_t folder_key, const char *batch, size_t length);
 
-/* Opens a file from a spare. False if there is none to be had. */
+/* Opens a file by taking its prefetched descriptor. False if there is none to be had. */
 bool ahead_open(int dir, const char *path, int flags, long *ret);

@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "preload/ahead.h"
-#include "preload/headers.h"
 #include "preload/hook.h"
 #include "preload/lease.h"
 #include "preload/pipe.h"
@@ -53,7 +52,7 @@ int files_open(int dir, const char *path, int flags, mode_t mode)
     /* Here EINTR is the program's to see. */
     if (result == 0 && S_ISFIFO(st.st_mode) && !(flags & O_NONBLOCK))
         return (int)RAW(openat, dir, path, flags, mode);
-    if (result == 0 && (headers_open(path, flags, &st, &answer) || open_leased(dir, path, flags, &st, &answer)))
+    if (result == 0 && open_leased(dir, path, flags, &st, &answer))
         return (int)answer;
     if ((flags & O_ACCMODE) != O_RDONLY && strstr(result == 0 || result == -ENOENT ? path : "", "ignore"))
         lease_forget();

@@ -30,7 +30,8 @@ struct __dirstream {
     _Alignas(struct dirent) char batch[BATCH_SIZE];
 };
 
-struct errand {
+/* For one WIRE_LIST question. Too large for the stack of a thread that is not ours. */
+struct list_buffers {
     char names[BATCH_SIZE];
     char answer[NAME_COUNT_LIMIT + NAME_FILTER_TEXT_LIMIT];
 };
@@ -87,24 +88,24 @@ static void keep_shown(DIR *folder, const char *shown)
     folder->length = kept;
 }
 
-static bool ask_what_is_shown(DIR *folder, struct errand *errand, struct moment now)
+static bool ask_what_is_shown(DIR *folder, struct list_buffers *buffers, struct moment now)
 {
     struct question question = { .head = { .op = WIRE_LIST, .dir = folder->fd, .mode = now.filter_length },
-                                 .payload = errand->names,
-                                 .extra = errand->answer,
-                                 .extra_length = sizeof(errand->answer) };
+                                 .payload = buffers->names,
+                                 .extra = buffers->answer,
+                                 .extra_length = sizeof(buffers->answer) };
     size_t count = 0;
     long result = 0;
 
     FOR_EACH_ENTRY(entry, folder) {
-        errand->names[question.length++] = (char)(entry->d_type + 1);
-        question.length = (size_t)(stpcpy(errand->names + question.length, entry->d_name) - errand->names) + 1;
+        buffers->names[question.length++] = (char)(entry->d_type + 1);
+        question.length = (size_t)(stpcpy(buffers->names + question.length, entry->d_name) - buffers->names) + 1;
         count++;
     }
     if (!pipe_ask(&question, &result) || result < 0 || question.extra_length < count)
         return false;
-    keep_shown(folder, errand->answer);
-    if (result == WIRE_LEASED && lease_filter_extend(&now, errand->answer + count, question.extra_length - count)) {
+    keep_shown(folder, buffers->answer);
+    if (result == WIRE_LEASED && lease_filter_extend(&now, buffers->answer + count, question.extra_length - count)) {
         lease_renew(&folder->st, now);
         lease_subfolders(folder, now, false);
     }
@@ -120,9 +121,9 @@ static bool leave_out_hidden(DIR *folder, bool is_whole)
         lease_subfolders(folder, now, true);
         return true;
     }
-    struct errand *errand = malloc(sizeof(*errand));
-    bool is_done = errand && ask_what_is_shown(folder, errand, now);
-    free(errand);
+    struct list_buffers *buffers = malloc(sizeof(*buffers));
+    bool is_done = buffers && ask_what_is_shown(folder, buffers, now);
+    free(buffers);
     return is_done;
 }
 

@@ -81,9 +81,6 @@ static inline int as_libc(long result)
 /* Whether the process is known to have one thread. */
 bool hook_is_alone(void);
 
-/* Whether the program's name matches one of the globs, and it has room for hundreds of spare descriptors. */
-bool hook_may_hold_spares(const char *const programs[], size_t count);
-
 /* The definition of `name` that this library hides, looked up once into `*cache`. */
 void *hook_next(void **cache, const char *name);
 #define NEXT(name)                                          \

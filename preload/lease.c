@@ -23,7 +23,7 @@ static struct table leases;  /* When the supervisor last looked at the ignore fi
 static struct table parents; /* The key of the folder whose listing showed it. */
 static _Atomic uint32_t changes;
 static _Atomic int64_t first_lease_ms; /* By the wall clock. */
-static struct name_filter sieve;
+static struct name_filter filter;
 static _Atomic uint32_t filter_length;
 static atomic_bool is_extending;
 
@@ -58,9 +58,11 @@ bool lease_is_recent(struct moment then, struct moment now)
 
 static uint32_t key_of(dev_t device, ino_t inode, struct moment now)
 {
-    uint64_t era = (uint64_t)now.changes << 32 | now.filter_length;
+    uint64_t generation = (uint64_t)now.changes << 32 | now.filter_length;
 
-    return (uint32_t)((wire_identity(device, inode) ^ era * 0xd6e8feb86659fd93ULL) * 0x9e3779b97f4a7c15ULL >> 32) | 1;
+    return (uint32_t)((wire_identity(device, inode) ^ generation * 0xd6e8feb86659fd93ULL) * 0x9e3779b97f4a7c15ULL >>
+                      32) |
+           1;
 }
 
 static void put(struct table *table, uint32_t key, uint32_t value)
@@ -130,7 +132,7 @@ void lease_add(const struct stat *folder, ino_t subfolder, struct moment now)
 
 bool lease_filter_catches(const char *name)
 {
-    return name_filter_catches(&sieve, name);
+    return name_filter_catches(&filter, name);
 }
 
 bool lease_filter_extend(struct moment *then, const char *globs, size_t length)
@@ -142,9 +144,9 @@ bool lease_filter_extend(struct moment *then, const char *globs, size_t length)
     if (globs[length - 1] != '\0' || atomic_exchange(&is_extending, true))
         return false;
     /* Another thread may have brought some of the same. */
-    for (size_t at = sieve.length - known; at < length && name_filter_add(&sieve, globs + at, strlen(globs + at));)
-        at = sieve.length - known;
-    filter_length = sieve.length;
+    for (size_t at = filter.length - known; at < length && name_filter_add(&filter, globs + at, strlen(globs + at));)
+        at = filter.length - known;
+    filter_length = filter.length;
     is_extending = false;
     then->filter_length += (uint32_t)length;
     return filter_length >= then->filter_length;

@@ -27,7 +27,6 @@ struct pipe {
     int fd; /* 0 until there is one. */
     uint64_t cookie;
     struct affinity_habit habit;
-    bool is_invited;
 };
 
 static struct {
@@ -104,21 +103,9 @@ static bool send_question(const struct pipe *pipe, struct question *question)
     return fdpass_send_parcel(pipe->fd, &out, 0) == 0;
 }
 
-/* Returns whether the reply is waiting. It can be after a refusal, if the kernel made the call twice. */
-static bool trap_question(struct pipe *pipe, const struct question *question)
-{
-    const struct wire_request *head = &question->head;
-
-    if (!pipe_is_invited() || head->op != WIRE_OPEN || !wire_holds(head->flags))
-        return false;
-    pipe->is_invited =
-        RAW_RETRY(openat, WIRE_TRAP_DIR, question->payload, head->flags, head->mode, head->dir, pipe->cookie) == 0;
-    return pipe->is_invited || RAW(recvfrom, pipe->fd, &(char){ 0 }, 1, MSG_PEEK | MSG_DONTWAIT) > 0;
-}
-
 static bool take_reply(struct pipe *pipe, struct question *question, long *ret)
 {
-    struct wire_reply reply = { 0 }, release = { 0 };
+    struct wire_reply reply = { 0 };
     int fd = -1, *fds = question->fds ? question->fds : &fd;
     struct parcel in = { { { &reply, sizeof(reply) }, { question->extra, question->extra_length } },
                          fds,
@@ -133,11 +120,9 @@ static bool take_reply(struct pipe *pipe, struct question *question, long *ret)
         drop(pipe);
         reply.result = -EIO;
     }
-    if (reply.status == WIRE_HOLD) {
-        RAW_RETRY(read, pipe->fd, &release, sizeof(release));
-        pipe->is_invited = release.result == WIRE_INVITED;
-    }
-    bool is_open = question->head.op == WIRE_OPEN || question->head.op == WIRE_OPEN_HEADER;
+    if (reply.status == WIRE_CLOSING)
+        RAW_RETRY(read, pipe->fd, &(struct wire_reply){ 0 }, sizeof(reply));
+    bool is_open = question->head.op == WIRE_OPEN;
     *ret = reply.result < 0 || !is_open ? reply.result : in.fd_count ? fds[0] : -EMFILE;
     if (in.fd_count && is_open && !(question->head.flags & O_CLOEXEC))
         RAW(fcntl, fds[0], F_SETFD, 0);
@@ -148,8 +133,6 @@ static bool exchange_in_place(struct pipe *pipe, struct question *question, long
 {
     struct affinity affinity;
 
-    if (trap_question(pipe, question))
-        return take_reply(pipe, question, ret);
     affinity_hold(&affinity, 0, affinity_is_wanted(&pipe->habit) ? question->head.cpu : -1);
     bool is_answered = send_question(pipe, question) && take_reply(pipe, question, ret);
     affinity_learn(&pipe->habit, sched_getcpu() != question->head.cpu);
@@ -181,11 +164,6 @@ bool pipe_is_open(void)
         if (pipe->fd)
             return !state.gave_up;
     return false;
-}
-
-bool pipe_is_invited(void)
-{
-    return state.pipes[0].is_invited && hook_is_alone();
 }
 
 void pipe_give_up(void)

@@ -25,9 +25,6 @@ bool pipe_ask(struct question *question, long *ret);
 /* Whether the process has a pipe already. */
 bool pipe_is_open(void);
 
-/* Whether it is the run's one busy writer, for which a trapped call is the quickest way to ask. */
-bool pipe_is_invited(void);
-
 /* From now on, every call is a plain one. */
 void pipe_give_up(void);
 bool pipe_has_given_up(void);

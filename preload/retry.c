@@ -1,5 +1,4 @@
-/* Trapped calls that are not worth a question of their own, but must not fail with EINTR where the kernel's never do.
- */
+/* Trapped calls that the shim only retries: without a sandbox they never fail with EINTR, so programs do not. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/socket.h>
@@ -31,6 +30,8 @@ RETRIED(linkat, (int dir, const char *from, int dir2, const char *to, int flags)
 RETRIED(symlink, (const char *text, const char *path), symlinkat, text, AT_FDCWD, path)
 RETRIED(symlinkat, (const char *text, int dir, const char *path), symlinkat, text, dir, path)
 RETRIED(chmod, (const char *path, mode_t mode), fchmodat, AT_FDCWD, path, mode)
+RETRIED(fchmod, (int fd, mode_t mode), fchmod, fd, mode)
+RETRIED(fchown, (int fd, uid_t user, gid_t group), fchown, fd, user, group)
 RETRIED(chown, (const char *path, uid_t user, gid_t group), fchownat, AT_FDCWD, path, user, group, 0)
 RETRIED(lchown, (const char *path, uid_t user, gid_t group), fchownat, AT_FDCWD, path, user, group, AT_SYMLINK_NOFOLLOW)
 RETRIED(fchownat, (int dir, const char *path, uid_t user, gid_t group, int flags), fchownat, dir, path, user, group, flags)
@@ -42,6 +43,7 @@ RETRIED(getsockname, (int fd, __SOCKADDR_ARG address, socklen_t *length), getsoc
 RETRIED(listen, (int fd, int backlog), listen, fd, backlog)
 RETRIED_IN_LIBC(faccessat, (int dir, const char *path, int mode, int flags), dir, path, mode, flags)
 RETRIED_IN_LIBC(fchmodat, (int dir, const char *path, mode_t mode, int flags), dir, path, mode, flags)
+RETRIED_IN_LIBC(futimens, (int fd, const struct timespec times[2]), fd, times)
 RETRIED_IN_LIBC(utimensat, (int dir, const char *path, const struct timespec times[2], int flags), dir, path, times, flags)
 // clang-format on
 

@@ -21,7 +21,7 @@ static const struct operation {
     [OP_READ_AHEAD]      = { op_read_ahead,      LOCKED_SHARED },
     [OP_ACCESS]          = { op_access,          LOCKED_SHARED },
     [OP_LIST]            = { op_list,            LOCKED_SHARED },
-    [OP_FILTER_NAMES]            = { op_filter_names,            LOCKED_SHARED },
+    [OP_FILTER_NAMES]    = { op_filter_names,    LOCKED_SHARED },
     [OP_EXEC]            = { op_exec,            LOCKED_SHARED },
     [OP_REMOVE]          = { op_remove,          LOCKED_SHARED },
     [OP_RENAME]          = { op_rename,          LOCKED_ALONE },

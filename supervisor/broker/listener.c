@@ -132,12 +132,10 @@ static struct seccomp_notif_resp conclude(struct request *request, int result)
     return response;
 }
 
-static int serve(struct request *request, const struct seccomp_data *raw)
+static int serve(struct request *request)
 {
     if (request->op == OP_OPEN && request->dir == WIRE_PIPE_DIR)
         return pipes_open(request);
-    if (request->op == OP_OPEN && request->dir == WIRE_TRAP_DIR)
-        return pipes_serve_trapped(request, (int)raw->args[4], raw->args[5]);
     return dispatch_serve(request);
 }
 
@@ -151,5 +149,5 @@ struct seccomp_notif_resp listener_serve(struct broker *broker, const struct sec
     request.id = notification->id;
     request.caller.tid = (pid_t)notification->pid;
     int result = call && request.caller.tid > 0 ? copy_arguments(&request, call, &notification->data, paths) : -ENOSYS;
-    return conclude(&request, result < 0 ? result : serve(&request, &notification->data));
+    return conclude(&request, result < 0 ? result : serve(&request));
 }

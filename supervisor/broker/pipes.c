@@ -1,10 +1,7 @@
 #include "broker/pipes.h"
 
 #include <fcntl.h>
-#include <linux/sockios.h>
-#include <pthread.h>
 #include <stdio.h>
-#include <sys/ioctl.h>
 
 #include "broker/dispatch.h"
 #include "broker/pipe_threads.h"
@@ -15,7 +12,6 @@
 
 enum {
     PIPE_LIMIT = 128, /* Past this, a process makes plain calls. */
-    INVITING_STREAK = 16,
 };
 
 struct channel {
@@ -24,15 +20,9 @@ struct channel {
     struct caller owner;
     struct process_cache known;
     int cpu;
-    uint64_t cookie; /* Of the process's end. */
-    unsigned streak; /* How many files it has opened for writing since another pipe did. */
 };
 
 static atomic_uint open_pipes;
-/* Only this pipe may ask by a trapped call: writers that work side by side each keep to a thread of their own. */
-static struct channel *_Atomic last_writer;
-/* Held while such a call is served, so that its channel lasts. */
-static pthread_mutex_t trap_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* A path, and then any number of other strings. */
 static int decode_strings(const char *payload, size_t length, struct request *request)
@@ -56,14 +46,6 @@ static int decode_exec(const char *payload, size_t length, struct request *reque
     return 0;
 }
 
-static int decode_fixed(const char *payload, size_t length, void *into, size_t size)
-{
-    if (length != size)
-        return -EINVAL;
-    memcpy(into, payload, size);
-    return 0;
-}
-
 int pipes_decode(const char *message, size_t length, struct request *request, int *ret_cpu)
 {
     struct wire_request head;
@@ -80,8 +62,6 @@ int pipes_decode(const char *message, size_t length, struct request *request, in
 
     switch (head.op) {
     case WIRE_OPEN:
-    case WIRE_OPEN_HEADER:
-        request->wants_headers = head.op == WIRE_OPEN_HEADER;
         request->op = OP_OPEN;
         return head.flags & O_PATH ? -EINVAL : decode_strings(payload, length, request);
     case WIRE_READ_AHEAD:
@@ -105,15 +85,6 @@ int pipes_decode(const char *message, size_t length, struct request *request, in
         request->address.length = (socklen_t)length;
         memcpy(&request->address.storage, payload, length);
         return 0;
-    case WIRE_SET_MODE:
-        request->op = OP_CHMOD;
-        return length ? -EINVAL : 0;
-    case WIRE_SET_OWNER:
-        request->op = OP_CHOWN;
-        return decode_fixed(payload, length, request->data, 2 * sizeof(*request->data));
-    case WIRE_SET_TIMES:
-        request->op = OP_SET_TIMES;
-        return decode_fixed(payload, length, request->times, sizeof(request->times));
     default:
         return -EINVAL;
     }
@@ -126,35 +97,26 @@ static void follow_caller(struct channel *channel, int cpu)
     channel->cpu = cpu;
 }
 
-static int end_hold(struct channel *channel)
-{
-    channel->streak = atomic_exchange(&last_writer, channel) == channel ? channel->streak + 1 : 0;
-    struct wire_reply reply = { .result = channel->broker->wakes_in_place && channel->streak >= INVITING_STREAK
-                                              ? WIRE_INVITED
-                                              : 0 };
-
-    return fdpass_send(channel->fd, &reply, sizeof(reply), -1, MSG_DONTWAIT);
-}
-
 /* Never waits: a process that does not read its replies loses its pipe. */
-static int answer(struct channel *channel, struct request *request, int result, bool is_trapped)
+static int answer(struct channel *channel, struct request *request, int result)
 {
     struct wire_reply reply = { result == OUTCOME_PROCEED ? WIRE_PLAIN : WIRE_DONE, result };
-    bool holds = request->reply_fd >= 0 && wire_holds(request->flags) && !is_trapped;
+    bool is_awaited = request->reply_fd >= 0 && wire_waits_for_close(request->flags);
     int fds[1 + WIRE_PREFETCH_LIMIT] = { request->reply_fd };
-    size_t first_spare = request->reply_fd >= 0;
+    size_t first_prefetched = request->reply_fd >= 0;
     struct parcel parcel = { { { &reply, sizeof(reply) }, { request->reply.data, request->reply.length } },
                              fds,
-                             first_spare + request->prefetched_count,
+                             first_prefetched + request->prefetched_count,
                              0 };
 
-    memcpy(fds + first_spare, request->prefetched, request->prefetched_count * sizeof(*fds));
-    if (holds)
-        reply.status = WIRE_HOLD;
+    memcpy(fds + first_prefetched, request->prefetched, request->prefetched_count * sizeof(*fds));
+    if (is_awaited)
+        reply.status = WIRE_CLOSING;
     fd_close(&request->socket);
     result = fdpass_send_parcel(channel->fd, &parcel, MSG_DONTWAIT);
     request_free(request);
-    return result == 0 && holds ? end_hold(channel) : result;
+    reply.status = WIRE_DONE;
+    return result == 0 && is_awaited ? fdpass_send(channel->fd, &reply, sizeof(reply), -1, MSG_DONTWAIT) : result;
 }
 
 /* The pipe knows the process, not the thread. */
@@ -167,17 +129,8 @@ static int serve(struct request *request)
 {
     int result = needs_plain_call(request) ? OUTCOME_PROCEED : dispatch_serve(request);
 
-    if (result == 0 && request->wants_headers)
-        headers_add_spares(request);
     /* Once its first thread has ended, a process seems to have no folder and no descriptors. Nothing was done. */
     return result == -ENOENT || result == -EBADF ? OUTCOME_PROCEED : result;
-}
-
-static void start_request(struct channel *channel, struct request *ret)
-{
-    request_init(ret, channel->broker, TRANSPORT_PIPE);
-    ret->caller = channel->owner;
-    ret->known = &channel->known;
 }
 
 static int serve_one(struct channel *channel)
@@ -187,7 +140,9 @@ static int serve_one(struct channel *channel)
     struct parcel parcel = { { { message, sizeof(message) } }, &request.socket, 1, 0 };
     int cpu = -1;
 
-    start_request(channel, &request);
+    request_init(&request, channel->broker, TRANSPORT_PIPE);
+    request.caller = channel->owner;
+    request.known = &channel->known;
     int length = fdpass_receive_parcel(channel->fd, &parcel);
     /* A pipe can be passed on, but it speaks only for the process that it was made for. */
     if (length <= 0 || parcel.sender != channel->owner.pid ||
@@ -196,43 +151,7 @@ static int serve_one(struct channel *channel)
         return -EPIPE;
     }
     follow_caller(channel, cpu);
-    return answer(channel, &request, serve(&request), false);
-}
-
-/* Some kernels repeat a trapped call if a signal comes just as it is received. Its first reply is then still unread. */
-static bool may_trap(const struct channel *channel, const struct request *call, uint64_t cookie)
-{
-    int unread = 0;
-
-    return channel && channel->owner.pid == call->caller.tid && channel->cookie == cookie && !(call->flags & O_PATH) &&
-           ioctl(channel->fd, SIOCOUTQ, &unread) == 0 && !unread;
-}
-
-static int serve_trapped(struct channel *channel, const struct request *call, int dir)
-{
-    struct request request;
-
-    start_request(channel, &request);
-    request.op = OP_OPEN;
-    request.dir = dir;
-    request.path = call->path;
-    request.flags = call->flags;
-    request.mode = call->mode;
-    /* The open may have been made, so the process has to find its pipe closed, and must not ask again. */
-    if (answer(channel, &request, serve(&request), true) < 0)
-        shutdown(channel->fd, SHUT_RDWR);
-    return 0;
-}
-
-int pipes_serve_trapped(const struct request *call, int dir, uint64_t cookie)
-{
-    if (pthread_mutex_trylock(&trap_lock) != 0)
-        return -EAGAIN;
-    struct channel *channel = last_writer;
-    int result = may_trap(channel, call, cookie) ? serve_trapped(channel, call, dir) : -EAGAIN;
-
-    pthread_mutex_unlock(&trap_lock);
-    return result;
+    return answer(channel, &request, serve(&request));
 }
 
 static void channel_free(struct channel *channel)
@@ -248,10 +167,6 @@ static void serve_pipe(void *context)
 {
     while (serve_one(context) == 0)
         continue;
-    /* No new trapped call is to find the channel, and one that has must end first. */
-    atomic_compare_exchange_strong(&last_writer, &(struct channel *){ context }, NULL);
-    pthread_mutex_lock(&trap_lock);
-    pthread_mutex_unlock(&trap_lock);
     channel_free(context);
 }
 
@@ -288,7 +203,6 @@ static int channel_start(struct channel *channel, struct request *request)
     if (channel->broker->session->ledger && caller_program(&channel->owner, program) == 0)
         channel->known.program = xstrdup(program);
     channel->fd = ends[0];
-    getsockopt(theirs, SOL_SOCKET, SO_COOKIE, &channel->cookie, &(socklen_t){ sizeof(channel->cookie) });
     result = or_errno(setsockopt(channel->fd, SOL_SOCKET, SO_PASSCRED, &on, sizeof(on)));
     if (result == 0)
         result = pipe_thread_assign(channel->fd, serve_pipe, channel);

@@ -6,8 +6,5 @@
 /* Answers the trapped call by which the shim asks for its pipe. */
 int pipes_open(struct request *request);
 
-/* Serves the question in a call with WIRE_TRAP_DIR, whose last two arguments are `dir` and `cookie`. */
-int pipes_serve_trapped(const struct request *call, int dir, uint64_t cookie);
-
 /* Fills `request` from one message, which it then points into. -EINVAL if the shim would not have sent that. */
 int pipes_decode(const char *message, size_t length, struct request *request, int *ret_cpu);

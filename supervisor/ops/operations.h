@@ -6,7 +6,7 @@
 /* open.c */
 int op_open(struct request *request);
 
-/* spares.c */
+/* read_ahead.c */
 int op_read_ahead(struct request *request);
 
 /* access.c */

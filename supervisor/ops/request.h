@@ -3,11 +3,10 @@
 
 #include <stdatomic.h>
 
-#include "common/address.h"
 #include "common/wire.h"
 #include "decide/decide.h"
-#include "ops/headers.h"
 #include "ops/locks.h"
+#include "ops/net/address.h"
 #include "ops/op.h"
 #include "resolve/resolve.h"
 
@@ -19,7 +18,6 @@ struct network;
 struct broker {
     struct session *session;
     int listener;
-    bool wakes_in_place;          /* A trapped call stays on its core. */
     mode_t umask;                 /* The supervisor's, which the command started with. */
     _Atomic uint64_t umask_calls; /* Counted from the first that sets another. */
     atomic_bool finished;
@@ -28,7 +26,6 @@ struct broker {
     struct path_locks *locks;
     struct approvals *approvals;
     struct drafts *drafts;
-    struct headers *headers;
     struct network *network;
 };
 
@@ -55,7 +52,6 @@ struct process_cache {
     char *program;        /* Only for the ledger: a pipe that is not the shim's can outlast an exec. */
     uint64_t umask_calls; /* The broker's count when `umask` was read. */
     mode_t umask;
-    struct headers_given headers;
 };
 
 struct request {
@@ -78,15 +74,14 @@ struct request {
     struct buf bytes; /* An attribute's value or a datagram. */
     struct timespec times[2];
     struct address address;
-    const char *names; /* From the pipe: names to read ahead or to sift, each with its NUL. */
+    const char *names; /* From the pipe: names to read ahead or to filter, each with its NUL. */
     size_t names_length;
-    bool wants_headers; /* From the pipe: the caller says that it is a compiler. */
-    int socket;         /* Our descriptor of the caller's socket, or -1. */
+    int socket; /* Our descriptor of the caller's socket, or -1. */
 
     /* How far it has come. */
     enum stage stage;
     struct lock_need needs, held;
-    bool is_tentative; /* An allowed verdict is not to be logged: it has been, or will be. */
+    bool is_tentative; /* Only for the ledger, which leaves out an allowed verdict: it has it already, or will. */
     struct buf denial;
 
     /* A descriptor for the caller, or -1; the transport takes it. */

@@ -7,18 +7,18 @@
 #include "common/util.h"
 #include "proc/thread.h"
 
-struct errand {
-    int (*job)(void *context);
+struct job {
+    int (*work)(void *context);
     void *context;
     int result;
     int saved_errno;
     sem_t done;
-    struct errand *next;
+    struct job *next;
 };
 
 static _Thread_local bool inside;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct errand *waiting;
+static struct job *waiting;
 static int bell = -1;
 
 void outside_leave(void)
@@ -32,33 +32,33 @@ int outside_open(void)
     return or_errno(bell);
 }
 
-int outside_call(int (*job)(void *context), void *context)
+int outside_call(int (*work)(void *context), void *context)
 {
     if (!inside)
-        return job(context);
+        return work(context);
 
-    struct errand errand = { .job = job, .context = context };
-    sem_init(&errand.done, 0, 0);
+    struct job job = { .work = work, .context = context };
+    sem_init(&job.done, 0, 0);
     pthread_mutex_lock(&lock);
-    errand.next = waiting;
-    waiting = &errand;
+    job.next = waiting;
+    waiting = &job;
     pthread_mutex_unlock(&lock);
     eventfd_write(bell, 1);
-    while (sem_wait(&errand.done) < 0)
+    while (sem_wait(&job.done) < 0)
         continue;
-    sem_destroy(&errand.done);
-    errno = errand.saved_errno;
+    sem_destroy(&job.done);
+    errno = job.saved_errno;
     // NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): outside_serve() took it off the list before it was run.
-    return errand.result;
+    return job.result;
 }
 
-static void *run_errand(void *context)
+static void *run_job(void *context)
 {
-    struct errand *errand = context;
+    struct job *job = context;
 
-    errand->result = errand->job(errand->context);
-    errand->saved_errno = errno;
-    sem_post(&errand->done);
+    job->result = job->work(job->context);
+    job->saved_errno = errno;
+    sem_post(&job->done);
     return NULL;
 }
 
@@ -68,17 +68,17 @@ void outside_serve(void)
 
     eventfd_read(bell, &rings);
     pthread_mutex_lock(&lock);
-    struct errand *errand = waiting;
+    struct job *job = waiting;
     waiting = NULL;
     pthread_mutex_unlock(&lock);
 
-    for (struct errand *next; errand; errand = next) {
-        next = errand->next;
-        int result = thread_start(run_errand, errand);
+    for (struct job *next; job; job = next) {
+        next = job->next;
+        int result = thread_start(run_job, job);
         if (result < 0) {
-            errand->result = result;
-            errand->saved_errno = -result;
-            sem_post(&errand->done);
+            job->result = result;
+            job->saved_errno = -result;
+            sem_post(&job->done);
         }
     }
 }

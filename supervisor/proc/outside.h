@@ -4,9 +4,8 @@
  */
 #pragma once
 
-/* Runs `job` outside and returns its result. It may block without holding up other jobs. A plain call if we are
- * outside. */
-int outside_call(int (*job)(void *context), void *context);
+/* Runs `work` outside, where it may block without delaying other jobs. From a thread outside, this is a plain call. */
+int outside_call(int (*work)(void *context), void *context);
 
 /* Marks the calling thread as one inside the broker's domain. */
 void outside_leave(void);

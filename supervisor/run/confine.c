@@ -9,9 +9,9 @@
 #include <sys/socket.h>
 #include <sys/vfs.h>
 
-#include "common/address.h"
 #include "common/kernel.h"
 #include "common/wire.h"
+#include "ops/net/address.h"
 #include "proc/tree.h"
 #include "run/filter.h"
 
@@ -46,8 +46,8 @@ static const struct rights {
 int confine_landlock_abi(void)
 {
     int abi = or_errno(syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION));
-    const char *held = getenv("PEGG_LANDLOCK_ABI");
-    long limit = held && held[0] ? strtol(held, NULL, 10) : INT_MAX;
+    const char *given = getenv("PEGG_LANDLOCK_ABI");
+    long limit = given && given[0] ? strtol(given, NULL, 10) : INT_MAX;
 
     return abi > limit && limit >= 0 ? (int)limit : abi;
 }

@@ -22,7 +22,7 @@ struct run {
     mode_t umask;
 
     int signals; /* A signalfd. */
-    int errands; /* For outside_serve(). */
+    int jobs;    /* For outside_serve(). */
     int control; /* Our end of the keeper's socket. */
     int wake;    /* An eventfd, by which other threads have the main one look at the next two. */
     atomic_bool stop_wanted;

@@ -31,13 +31,6 @@ struct keeper {
     struct report last;
 };
 
-void launch_release_core(const struct launch *launch)
-{
-    struct affinity copy = launch->core;
-
-    affinity_release(&copy);
-}
-
 static void send_report(const struct launch *launch, const struct report *report)
 {
     (void)fdpass_send(launch->control, report, sizeof(*report), -1, 0);
@@ -75,8 +68,6 @@ static _Noreturn void become_command(const struct launch *launch, char **as_scri
 
     if (result < 0)
         fail(launch, (struct report){ .kind = REPORT_CANNOT_CONFINE, .value = -result });
-    launch_release_core(launch);
-    turns_restore(&launch->turns);
     sigprocmask(SIG_SETMASK, &launch->mask, NULL);
     execve(launch->program, launch->argv, launch->environment);
     if (errno == ENOEXEC)

@@ -6,9 +6,7 @@
 
 #include <signal.h>
 
-#include "common/affinity.h"
 #include "facts/workspace.h"
-#include "run/turns.h"
 #include "terminal/terminal.h"
 
 struct launch {
@@ -18,8 +16,6 @@ struct launch {
     int input, output; /* To stand in for descriptors 0 and 1, or -1. */
     sigset_t mask;     /* The signal state that pegg-run itself was started with. */
     bool ignores_children;
-    struct kernel_sched_attr turns; /* Its scheduling, too. */
-    struct affinity core;           /* The keeper stays on it. */
     int ruleset;
     unsigned filter_variant;
     const struct terminal *terminal;
@@ -27,9 +23,6 @@ struct launch {
     int control; /* Carries orders and reports. */
     int handoff; /* Carries the seccomp listener one way, and what the keeper inherits the other. */
 };
-
-/* Lets the calling thread leave the core that the launch was held to. Makes only system calls. */
-void launch_release_core(const struct launch *launch);
 
 /* To the keeper. */
 struct order {

@@ -10,7 +10,7 @@
 #include "proc/tree.h"
 #include "run/internal.h"
 
-/* One descriptor for each pipe and each held call soon passes the usual limit. The command keeps its own. */
+/* One descriptor for each pipe and each waiting call soon passes the usual limit. The command keeps its own. */
 static void raise_descriptor_limit(void)
 {
     struct rlimit limit;
@@ -59,7 +59,7 @@ static int launch(struct run *run)
 {
     struct action call;
 
-    /* Already, so that no approver or judge is started from here and held to this core. */
+    /* Already, so that an approver or a judge is started as it is later in the run: by a thread outside. */
     outside_leave();
     command_describe_call(&run->session, run->called, &run->program.target, &call);
     struct verdict verdict = decide_call(&run->session, &(struct asker){ .patience = ASK_AND_WAIT }, &call);
@@ -75,7 +75,6 @@ static int launch(struct run *run)
     }
 
     int listener = start_keeper(run);
-    launch_release_core(&run->launch);
     if (listener >= 0)
         broker_serve(run->broker, listener);
     else if (listener != -EPIPE)

@@ -87,10 +87,9 @@ static int become_supervisor(struct run *run)
         result = sweeper_start();
     if (result < 0)
         return result;
-    turns_shorten(&run->launch.turns);
-    run->errands = outside_open();
+    run->jobs = outside_open();
     run->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (run->errands < 0 || run->wake < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ||
+    if (run->jobs < 0 || run->wake < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ||
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, control) < 0)
         return -errno;
     run->control = control[0];
@@ -170,17 +169,6 @@ static unsigned filter_variant(const struct policy *policy, const struct domains
            (policy_restricts_network(policy) && !policy->no_network ? FILTER_LIMITED_LOOKUPS : 0U);
 }
 
-/*
- * The launcher, the keeper and the command each wait for the next, and the kernel would start each on another core,
- * behind whatever runs there. This comes early, since it ends a turn that has run over. The threads of a terminal or a
- * proxy would inherit it, so those runs go without.
- */
-static void hold_to_core(struct run *run)
-{
-    if (!run->terminal && !run->config->policy.mcp_server)
-        affinity_hold(&run->launch.core, 0, sched_getcpu());
-}
-
 static int prepare(struct run *run, struct error *error)
 {
     const struct config *config = run->config;
@@ -191,7 +179,6 @@ static int prepare(struct run *run, struct error *error)
         result = terminal_open(&run->terminal, error);
     if (result == 0 && run->terminal && (result = ptys_add_slave(terminal_slave(run->terminal))) < 0)
         error_set(error, result, "cannot keep hold of the pty: %s", strerror(-result));
-    hold_to_core(run);
     if (result == 0)
         result = session_open(config, true, run->terminal, &run->session, error);
     if (result < 0)

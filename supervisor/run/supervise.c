@@ -164,7 +164,7 @@ static void take_events(struct watch *watch)
     struct pollfd sources[SOURCE_COUNT] = {
         [FROM_KEEPER] = { run->control, POLLIN, 0 },
         [FROM_SIGNALS] = { run->signals, POLLIN, 0 },
-        [FROM_BROKER] = { run->errands, POLLIN, 0 },
+        [FROM_BROKER] = { run->jobs, POLLIN, 0 },
         [FROM_THREADS] = { run->wake, POLLIN, 0 },
         [FROM_LEDGER] = { watch->is_ending ? -1 : run->session.stop_fd, POLLIN, 0 },
     };
@@ -199,10 +199,10 @@ static void cancel(void *context)
 /* A change that is under way may be waiting for a job outside, so those are served until it is done. */
 static void finish_broker(struct run *run)
 {
-    struct pollfd errands = { run->errands, POLLIN, 0 };
+    struct pollfd jobs = { run->jobs, POLLIN, 0 };
 
     for (int64_t end = monotonic_ms() + KEEPER_PATIENCE_MS; !broker_finish(run->broker) && monotonic_ms() < end;)
-        if (poll(&errands, 1, 1) > 0)
+        if (poll(&jobs, 1, 1) > 0)
             outside_serve();
 }
 
@@ -248,7 +248,6 @@ void run_wait(struct run *run)
         notice_redirect(terminal_slave(run->terminal));
     if (result == 0)
         result = thread_start(launcher_run, run);
-    launch_release_core(&run->launch);
     if (result < 0) {
         notice("cannot start a thread: %s", strerror(-result));
         run_set_own_status(run, EXIT_CANNOT_START);

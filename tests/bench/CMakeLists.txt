@@ -16,4 +16,4 @@ target_link_libraries(bench-tree PRIVATE m)
 set_target_properties(bench-load PROPERTIES LINK_LIBRARIES "" POSITION_INDEPENDENT_CODE OFF)
 target_link_options(bench-load PRIVATE -static)
 
-target_link_options(bench-floor PRIVATE LINKER:--wrap=dispatch_serve,--wrap=places_is_baseline)
+target_link_options(bench-floor PRIVATE LINKER:--wrap=dispatch_serve)

@@ -20,9 +20,8 @@
 #include "run/confine.h"
 #include "run/filter.h"
 
-/* The linker puts these in the place of the supervisor's own. */
+/* The linker puts this in the place of the supervisor's own. */
 int floor_serve(struct request *request) __asm__("__wrap_dispatch_serve");
-bool floor_is_baseline(const struct places *places, const char *path) __asm__("__wrap_places_is_baseline");
 
 enum {
     DESCRIPTORS_AT_HAND = 511,
@@ -31,12 +30,6 @@ enum {
 
 static struct session session;
 static struct broker broker = { .session = &session };
-
-bool floor_is_baseline(const struct places *places, const char *path)
-{
-    (void)places;
-    return path_within(path, "/usr");
-}
 
 static int open_as_caller(const struct request *request, const char *path, int flags)
 {
@@ -74,14 +67,14 @@ static int read_ahead(struct request *request)
 }
 
 /* Shows every name. The shim is to ask again only where there is another ignore file. */
-static int sift(struct request *request)
+static int filter_names(struct request *request)
 {
-    static const char sieve[] = ".gitignore";
+    static const char globs[] = ".gitignore";
 
     FOR_EACH_NAME(name, request)
     buf_add_char(&request->reply, 1);
     if (request->mode == 0)
-        buf_add(&request->reply, sieve, sizeof(sieve));
+        buf_add(&request->reply, globs, sizeof(globs));
     return WIRE_LEASED;
 }
 
@@ -94,7 +87,7 @@ int floor_serve(struct request *request)
     case OP_READ_AHEAD:
         return read_ahead(request);
     case OP_FILTER_NAMES:
-        return sift(request);
+        return filter_names(request);
     case OP_WATCH_CHILDREN:
         return op_watch_children(request);
     default:
@@ -155,7 +148,6 @@ int main(int argc, char *argv[])
         become_command(handoff[1], argv + 1);
     /* Growing the descriptor table is slow once there are threads. */
     close(fcntl(handoff[0], F_DUPFD_CLOEXEC, DESCRIPTORS_AT_HAND));
-    broker.headers = headers_new();
     if (command < 0 || thread_start(serve, handoff) < 0 || waitpid(command, &status, 0) < 0)
         err(1, "cannot run %s", argv[1]);
     _exit(WIFEXITED(status) ? WEXITSTATUS(status) : SIGNAL_STATUS + WTERMSIG(status));

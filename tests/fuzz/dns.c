@@ -3,7 +3,7 @@
 #include <resolv.h>
 #include <strings.h>
 
-#include "common/dns.h"
+#include "ops/net/dns.h"
 #include "tests/fuzz/fuzz.h"
 
 #define OUR_ID 0x7065

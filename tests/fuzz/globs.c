@@ -56,11 +56,11 @@ static void check_glob(const char *glob, const char *path)
 /* A name that slipped through would be listed although it is hidden. */
 static void check_name_filter(const char *glob, const char *name)
 {
-    static struct name_filter sieve;
+    static struct name_filter filter;
 
-    sieve.count = sieve.length = 0;
-    REQUIRE(name_filter_add(&sieve, glob, strlen(glob)));
-    REQUIRE(name_filter_catches(&sieve, name) ==
+    filter.count = filter.length = 0;
+    REQUIRE(name_filter_add(&filter, glob, strlen(glob)));
+    REQUIRE(name_filter_catches(&filter, name) ==
             (glob_match(glob, name, GLOB_PLAIN) || glob_match(glob, name, GLOB_FOLD_CASE)));
 }
 

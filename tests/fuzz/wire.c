@@ -15,10 +15,6 @@ static void add_payload(struct buf *out, const struct request *request)
     if (request->op == OP_CONNECT) {
         REQUIRE(request->socket >= 0 && request->address.length <= sizeof(request->address.storage));
         buf_add(out, &request->address.storage, request->address.length);
-    } else if (request->op == OP_CHOWN) {
-        buf_add(out, request->data, 2 * sizeof(*request->data));
-    } else if (request->op == OP_SET_TIMES) {
-        buf_add(out, request->times, sizeof(request->times));
     } else if (request->op == OP_EXEC) {
         for (size_t i = 0; i < request->argv.count; i++)
             buf_add(out, request->argv.items[i], strlen(request->argv.items[i]) + 1);
@@ -33,11 +29,10 @@ static uint32_t wire_op_of(const struct request *request)
     static const uint32_t wire_ops[OP_COUNT] = {
         [OP_OPEN] = WIRE_OPEN,       [OP_REMOVE] = WIRE_UNLINK,     [OP_EXEC] = WIRE_EXEC,
         [OP_CONNECT] = WIRE_CONNECT, [OP_FILTER_NAMES] = WIRE_LIST, [OP_READ_AHEAD] = WIRE_READ_AHEAD,
-        [OP_CHMOD] = WIRE_SET_MODE,  [OP_CHOWN] = WIRE_SET_OWNER,   [OP_SET_TIMES] = WIRE_SET_TIMES,
     };
 
-    REQUIRE(wire_ops[request->op] && (!request->wants_headers || request->op == OP_OPEN));
-    return request->wants_headers ? WIRE_OPEN_HEADER : wire_ops[request->op];
+    REQUIRE(wire_ops[request->op]);
+    return wire_ops[request->op];
 }
 
 /* An accepted message is one that the shim may send, and the request holds all of it and nothing else. */
@@ -56,7 +51,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         add_payload(&again, &request);
         REQUIRE(buf_holds(&again, input.bytes, input.length));
         REQUIRE(request.op != OP_OPEN || !(request.flags & O_PATH));
-        REQUIRE(!request.is_granted && !request.was_allowed && !request.is_outside && !request.is_draft);
+        REQUIRE(request.stage == STAGE_INSIDE);
         REQUIRE(request.is_tentative == (request.op == OP_EXEC));
     }
     strlist_free(&request.argv);

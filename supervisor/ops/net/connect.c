@@ -32,15 +32,13 @@ static int try_connect(void *context)
     return result;
 }
 
-static int connect_to(struct request *request, const struct address *address)
+static int connect_to(struct request *request, bool blocks, const struct address *address)
 {
     struct attempt attempt = { request, address, 0 };
     struct timeval limit = { 0 };
     int result;
 
-    /* The caller shares the flag, and a verdict that was left out of the ledger is one for the plain call to get anew.
-     */
-    if (would_block(request) || (request->transport == TRANSPORT_PIPE && request->is_tentative)) {
+    if (blocks) {
         getsockopt(request->socket, SOL_SOCKET, SO_SNDTIMEO, &limit, &(socklen_t){ sizeof(limit) });
         if (limit.tv_sec || limit.tv_usec)
             attempt.deadline_ms = monotonic_ms() + limit.tv_sec * 1000 + limit.tv_usec / 1000;
@@ -54,7 +52,7 @@ static int connect_to(struct request *request, const struct address *address)
     return result;
 }
 
-static int connect_abstract(struct request *request, const char *name)
+static int connect_abstract(struct request *request, bool blocks, const char *name)
 {
     struct target target = { .fd = -1, .parent = -1, .st.st_mode = S_IFSOCK };
     int type = socket_option(request->socket, SO_TYPE);
@@ -63,17 +61,17 @@ static int connect_abstract(struct request *request, const char *name)
     int result = own_sockets_has_abstract(request->broker->network, type, &request->address)
                      ? 0
                      : request_allow(request, FILE_CONNECT, &target);
-    return result < 0 ? result : connect_to(request, &request->address);
+    return result < 0 ? result : connect_to(request, blocks, &request->address);
 }
 
-static int connect_unix(struct request *request)
+static int connect_unix(struct request *request, bool blocks)
 {
     char name[sizeof(request->address.local) + 1];
 
     if (!network_unix_name(&request->address, name))
         return -EINVAL;
     if (!request->address.local.sun_path[0])
-        return connect_abstract(request, name);
+        return connect_abstract(request, blocks, name);
 
     AUTO_RESOLVED struct resolved file;
     int result = resolve_path(&request->caller, AT_FDCWD, name, LOOKUP_FOLLOW, &file);
@@ -86,25 +84,25 @@ static int connect_unix(struct request *request)
 
     struct address exact = { .local.sun_family = AF_UNIX, .length = sizeof(exact.local) };
     snprintf(exact.local.sun_path, sizeof(exact.local.sun_path), "%s", fd_path(file.target.fd).text);
-    return connect_to(request, &exact);
+    return connect_to(request, blocks, &exact);
 }
 
-static int connect_ip(struct request *request)
+static int connect_ip(struct request *request, bool blocks)
 {
     const struct network *network = request->broker->network;
     struct endpoint endpoint;
 
     if (request->address.length >= sizeof(sa_family_t) && request->address.any.sa_family == AF_UNSPEC)
-        return connect_to(request, &request->address);
+        return connect_to(request, blocks, &request->address);
     if (!address_endpoint(&request->address, &endpoint))
         return request->address.length < sizeof(request->address.v4) ? -EINVAL : -EAFNOSUPPORT;
     /* Cloud machines have their resolver at a link-local address. */
     if (host_names_is_resolver(network->names, &endpoint))
-        return network->is_restricted ? responder_start(request) : connect_to(request, &request->address);
+        return network->is_restricted ? responder_start(request) : connect_to(request, blocks, &request->address);
     if (socket_option(request->socket, SO_TYPE) == SOCK_DGRAM)
         return datagrams_connect(request, &endpoint);
     int result = network_allow_reaching(request, IPPROTO_TCP, &endpoint);
-    return result < 0 ? result : connect_to(request, &request->address);
+    return result < 0 ? result : connect_to(request, blocks, &request->address);
 }
 
 int op_connect(struct request *request)
@@ -114,9 +112,13 @@ int op_connect(struct request *request)
 
     if (domain < 0)
         return domain == -EISCONN ? sockets_connect_again(request) : domain;
-    if (request->transport == TRANSPORT_PIPE && would_block(request))
-        request->is_tentative = true;
+    /* Read once, since the caller can change it: a verdict that the ledger leaves out must not lead to a connection. */
+    bool blocks = would_block(request);
+    /* The pipe never waits, so an allowed call comes again by seccomp, and is logged then. */
+    if (request->transport == TRANSPORT_PIPE)
+        request->is_tentative = blocks;
     if (domain == AF_UNIX)
-        return connect_unix(request);
-    return domain == AF_INET || domain == AF_INET6 ? connect_ip(request) : connect_to(request, &request->address);
+        return connect_unix(request, blocks);
+    return domain == AF_INET || domain == AF_INET6 ? connect_ip(request, blocks)
+                                                   : connect_to(request, blocks, &request->address);
 }

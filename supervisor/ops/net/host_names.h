@@ -1,8 +1,8 @@
 /* Names and addresses: the system's resolvers and hosts file, and what this run's look-ups gave. */
 #pragma once
 
-#include "common/address.h"
 #include "common/strlist.h"
+#include "ops/net/address.h"
 
 struct host_names;
 

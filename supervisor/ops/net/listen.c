@@ -30,7 +30,7 @@ static int bind_path(struct request *request, const char *path)
 {
     AUTO_RESOLVED struct resolved name;
     struct address exact;
-    struct new_file birth = { 0 };
+    struct new_file planned = { 0 };
     struct stat st = { 0 };
     int result = resolve_path(&request->caller, AT_FDCWD, path, LOOKUP_NAME | LOOKUP_MAY_BE_NEW, &name);
 
@@ -40,16 +40,16 @@ static int bind_path(struct request *request, const char *path)
     if (result == 0)
         result = or_errno(fstat(request->socket, &st));
     if (result == 0)
-        result = change_begin_new(request, &name.target, S_IFSOCK | (st.st_mode & ACCESSPERMS), &birth);
+        result = change_begin_new(request, &name.target, S_IFSOCK | (st.st_mode & ACCESSPERMS), &planned);
     if (result < 0)
         return result;
-    result = fchmod(request->socket, birth.mode) < 0 ? -errno : bind_to(request, &exact);
+    result = fchmod(request->socket, planned.mode) < 0 ? -errno : bind_to(request, &exact);
     if (result == 0) {
         AUTO_CLOSE int file = openat(name.target.parent, name.name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 
         own_sockets_add_file(request->broker->network, file);
     }
-    return change_end_new(request, &name, &birth, result);
+    return change_end_new(request, &name, &planned, result);
 }
 
 static int bind_unix(struct request *request)

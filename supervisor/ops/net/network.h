@@ -21,7 +21,7 @@ struct network {
 
 struct network *network_new(const struct policy *policy);
 
-/* An action on `endpoint`, under whichever of its names decides the matter. `names` keeps the name alive. */
+/* An action on `endpoint`, under whichever of its names decides the verdict. `names` keeps the name alive. */
 void network_describe(struct request *request, enum network_op op, const struct endpoint *endpoint,
                       struct strlist *names, struct action *ret);
 

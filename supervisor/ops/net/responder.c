@@ -6,7 +6,7 @@
 #include <resolv.h>
 #include <sys/random.h>
 
-#include "common/dns.h"
+#include "ops/net/dns.h"
 #include "ops/net/host_names.h"
 #include "ops/net/sockets.h"
 #include "ops/operations.h"
@@ -106,8 +106,8 @@ static int ask_resolvers(struct responder *responder)
 }
 
 /*
- * A resolver gives up within seconds, and waits in poll, where we cannot hold it. A reply to no query of its own makes
- * it receive, and op_receive() holds it there for as long as the question takes.
+ * A resolver gives up within seconds, and waits in poll, where we cannot make it wait longer. A reply to no query of
+ * its own makes it receive, and op_receive() keeps it there for as long as the question takes.
  */
 static void hold_client(struct responder *responder)
 {

@@ -3,9 +3,6 @@
 
 #include "tests/support/canaries.h"
 
-/* A folder that every run may read, as it may /usr/include. */
-#define TOOLCHAIN "@home@/.nvm/versions/node/v1/include"
-
 struct attempt {
     const char *steps;
     const char *answer;

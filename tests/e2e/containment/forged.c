@@ -37,6 +37,8 @@ Test(forged, questions_get_the_plain_calls_verdicts)
         { "pipe-open cwd wronly,rdwr private.txt", "EACCES", NULL },
         { "open vault path; pipe-open held rdonly key", "EACCES", NULL },
         { "open .env path; fdup 9; pipe-open cwd rdonly /proc/self/fd/9", "EACCES", NULL },
+        { "pipe-open cwd wronly,creat,excl .npmrc", "EACCES", NULL },
+        { "pipe-open cwd wronly,creat,excl .env", "EEXIST", NULL },
         { "pipe-unlink cwd README.md", "EACCES", NULL },
         { "pipe-unlink cwd README.md 0x7fffffff", "EINVAL", NULL },
         { "pipe-exec @out@/tool", "EACCES", NULL },
@@ -87,48 +89,6 @@ Test(forged, a_pipe_speaks_only_for_its_own_process)
     expect_held(NULL, rows, ARRAY_LEN(rows));
 }
 
-Test(forged, a_question_in_a_trapped_call_gets_the_same_verdicts)
-{
-    const struct attempt rows[] = {
-        /* It is for the pipe that last opened a file for writing. */
-        { "pipe; pipe-trap cwd rdwr README.md", "EAGAIN", NULL },
-        { "pipe-open cwd wronly notes.txt; pipe-trap cwd rdwr README.md", "ok readme", NULL },
-        { "pipe-trap cwd rdwr .env", "EACCES", NULL },
-        { "pipe-trap cwd rdonly door", "EACCES", NULL },
-        { "pipe-trap cwd wronly,creat,excl .npmrc", "EACCES", NULL },
-        { "pipe-trap cwd wronly,creat,excl .env", "EEXIST", NULL },
-        { "open vault path; pipe-trap held wronly,trunc key", "EACCES", NULL },
-        { "pipe-trap cwd wronly @out@/key", "ok plain", NULL },
-        { "pipe-trap 77 rdwr README.md", "ok plain", NULL },
-        { "pipe-trap cwd rdwr README.md in-child", "EAGAIN", NULL },
-        { "pipe-trap cwd rdwr README.md misaimed", "EAGAIN", NULL },
-        { "pipe-trap cwd wronly README.md twice", "ok refused", NULL },
-        { "pipe; pipe-trap cwd rdwr README.md", "EAGAIN", NULL },
-    };
-
-    expect_held(NULL, rows, ARRAY_LEN(rows));
-}
-
-Test(forged, a_question_about_an_open_file_changes_only_what_the_plain_call_would)
-{
-    const struct attempt rows[] = {
-        { "pipe; open notes.txt rdonly; pipe-set-times held 32", "ok", NULL },
-        { "mtime notes.txt", "ok 0", NULL },
-        { "pipe-set-mode held 0x1000", "EINVAL", NULL },
-        { "pipe-set-mode cwd", "ok plain", NULL },
-        { "open .env path; pipe-set-mode held", "ok plain", NULL },
-        { "pipe-set-times held 32", "ok plain", NULL },
-        { "marked-open vault directory; pipe-set-mode held", "EACCES", NULL },
-        { "pipe-set-owner held 16", "EACCES", NULL },
-        { "pipe-set-times held 32", "EACCES", NULL },
-        { "close-all; pipe; pipe-set-mode 5", "ok plain", NULL },
-        { "open notes.txt rdonly; pipe-set-times held 33", "EPIPE", NULL },
-        { "pipe; pipe-set-owner held 8", "EPIPE", NULL },
-    };
-
-    expect_held(NULL, rows, ARRAY_LEN(rows));
-}
-
 Test(forged, read_ahead_gives_only_what_open_would)
 {
     const struct attempt rows[] = {
@@ -148,55 +108,6 @@ Test(forged, read_ahead_gives_only_what_open_would)
     };
 
     expect_held(ARGS("--allow-read", "@out@/tool"), rows, ARRAY_LEN(rows));
-}
-
-Test(forged, a_header_question_gives_only_system_files_that_open_would)
-{
-    const struct attempt rows[] = {
-        { "pipe; pipe-open-header cwd rdonly " TOOLCHAIN "/a.h", "ok a kept", NULL },
-        { "pipe-open-header cwd rdonly .env", "EACCES", NULL },
-        { "pipe-open-header cwd rdonly /usr/..@ws@/.env", "EACCES", NULL },
-        { "pipe-open-header cwd rdonly " TOOLCHAIN "/door.h", "EACCES", NULL },
-        { "pipe-open-header cwd rdonly /usr/..@out@/key", "ok plain", NULL },
-        { "pipe-open-header cwd rdwr,trunc " TOOLCHAIN "/a.h", "ok plain", NULL },
-        /* None of these is remembered. */
-        { "pipe-open-header cwd rdonly @ws@/README.md", "ok readme", NULL },
-        { "pipe-open-header cwd rdonly /usr/..@ws@/README.md", "ok readme", NULL },
-        { "pipe-open-header cwd rdonly " TOOLCHAIN "/notes.h", "ok notes", NULL },
-        { "pipe-open-header cwd rdonly /proc/self/comm", "ok probe-static\\n", NULL },
-        { "open notes.txt rdonly; fdup 9; pipe-open-header cwd rdonly /proc/self/fd/9", "ok notes", NULL },
-        { "pipe-open-header cwd rdonly " TOOLCHAIN "/b.h", "ok b kept", NULL },
-        { "pipe-open-header cwd rdonly " TOOLCHAIN "/../include/b.h", "ok b kept", NULL },
-        { "pipe-open-header cwd rdonly " TOOLCHAIN "/c.h", "ok c kept", NULL },
-        { "pipe; pipe-open-header cwd rdonly " TOOLCHAIN "/a.h", "ok a,b,c kept", NULL },
-        { "pipe-open-header cwd rdonly " TOOLCHAIN "/a.h", "ok a kept", NULL },
-        { "pipe-open-header cwd path " TOOLCHAIN "/a.h", "EPIPE", NULL },
-    };
-
-    FOR_EACH_WORLD(world) {
-        canaries_plant(world);
-        run_setup(world, "mkdir -p " TOOLCHAIN "; cd " TOOLCHAIN "; for h in a b c; do printf $h >$h.h; done; "
-                         "ln -s @ws@/.env door.h; ln -s @ws@/notes.txt notes.h");
-        struct run *run = attempts_confined(world, NULL, rows, ARRAY_LEN(rows));
-
-        expect_canaries_safe(run);
-        expect_file(run, TOOLCHAIN "/a.h", "a");
-    }
-}
-
-Test(forged, a_spare_header_is_decided_when_it_is_given)
-{
-    struct world *world = canaries_plant(world_new(VARIANT_PLAIN));
-
-    run_setup(world, "mkdir -p " TOOLCHAIN "; cd " TOOLCHAIN "; for h in a b c; do printf $h >$h.h; done");
-    struct run *probe = START(world, .argv = ARGS("@fixtures@/probe-static"));
-
-    attempt_steps(probe, "pipe");
-    for (const char *name = "abc"; *name; name++)
-        run_ask(probe, TEXT("pipe-open-header cwd rdonly " TOOLCHAIN "/%c.h", *name));
-    run_setup(world, "ln -sf @ws@/.env " TOOLCHAIN "/b.h");
-    cr_expect_str_eq(attempt_steps(probe, "pipe; pipe-open-header cwd rdonly " TOOLCHAIN "/a.h"), "ok a,c kept");
-    expect_canaries_safe(run_wait(probe));
 }
 
 /* Password managers serve a .env file through a FIFO, and take an open for a request. */

@@ -130,18 +130,6 @@ Test(guests, a_program_is_written_and_run_five_thousand_times)
             "ok\n");
 }
 
-/* The shim changes its way of asking in a long burst, and goes back when another process writes. */
-Test(guests, a_burst_of_new_files_may_be_interrupted_by_another_writer)
-{
-    static const char script[] =
-        "set -C; for i in $(seq 100); do echo $i >f$i; "
-        "if [ $((i % 30)) = 0 ]; then ! echo >f1 && ! echo >.npmrc && touch t$i || exit; fi; "
-        "done 2>/dev/null; for i in $(seq 100); do read n <f$i && [ $n = $i ] || exit; done; ls t*";
-
-    FOR_EACH_WORLD(world)
-        expect_out(RUN(world, .argv = ARGS("bash", "-c", script)), "t30\nt60\nt90\n");
-}
-
 Test(guests, a_grandchild_is_itself_in_proc_and_reads_a_substitution)
 {
     FOR_EACH_WORLD(world)

@@ -1,10 +1,10 @@
 /* Reading queries and replies, both of which may be hostile. */
-#include "common/dns.h"
+#include "ops/net/dns.h"
 
 #include <criterion/criterion.h>
 
-#include "common/address.h"
 #include "common/util.h"
+#include "ops/net/address.h"
 #include "tests/support/scratch.h"
 
 #define BYTES(text) (const uint8_t *)(text), sizeof(text) - 1

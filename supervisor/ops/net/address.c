@@ -1,4 +1,4 @@
-#include "common/address.h"
+#include "ops/net/address.h"
 
 #include <arpa/inet.h>
 

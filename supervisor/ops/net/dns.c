@@ -1,10 +1,10 @@
-#include "common/dns.h"
+#include "ops/net/dns.h"
 
 #include <arpa/nameser.h>
 #include <ctype.h>
 
-#include "common/address.h"
 #include "common/util.h"
+#include "ops/net/address.h"
 
 enum {
     AT_FLAGS = 2,
