@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include "cli/commands.h"
+#include "cli/output.h"
 #include "cli/start.h"
 #include "common/notice.h"
 #include "mcp/proxy.h"
@@ -25,10 +26,8 @@ static int deny_unregistered(const struct config *config)
 
     if (session.places)
         places_remove_temp(session.places);
-    if (result < 0) {
-        notice("%s", error.text);
-        return EXIT_CANNOT_START;
-    }
+    if (result < 0)
+        return output_fail(&error);
     decide_call(&session, &(struct asker){ .patience = ASK_LATER },
                 &(struct action){ .kind = ACTION_MCP_TOOL, .tool = tool });
     notice("add it to mcpServers in the config, or give its command after --");

@@ -6,10 +6,10 @@
 #define MAX_FIELDS 12
 
 /* What to do with a key that an object's shape does not list. */
-enum strangers {
-    STRANGERS_REFUSED,
-    STRANGERS_REFUSED_IF_TYPOS, /* Other programs have keys here, but a slip in one of ours would fail open. */
-    STRANGERS_IGNORED,
+enum unknown_keys {
+    UNKNOWN_KEYS_REFUSED,
+    UNKNOWN_KEYS_REFUSED_IF_TYPOS, /* Other programs have keys here, but a slip in one of ours would fail open. */
+    UNKNOWN_KEYS_IGNORED,
 };
 
 struct field {
@@ -26,7 +26,7 @@ struct shape {
     bool (*accepts)(const cJSON *node);
     const struct shape *each; /* Of every element or member. */
     struct field fields[MAX_FIELDS];
-    enum strangers strangers;
+    enum unknown_keys unknown_keys;
 };
 
 const char *const build_outputs_names[3] = {
@@ -68,7 +68,7 @@ static bool is_duration(const cJSON *node)
 #define ONE_OF(table) .types = cJSON_String, .expected = "a string", .names = (table), .name_count = ARRAY_LEN(table)
 
 static const struct shape anything = { .types = ~0 };
-static const struct shape object = { OBJECT, .strangers = STRANGERS_IGNORED };
+static const struct shape object = { OBJECT, .unknown_keys = UNKNOWN_KEYS_IGNORED };
 static const struct shape boolean = { .types = cJSON_True | cJSON_False, .expected = "true or false" };
 static const struct shape text = { .types = cJSON_String, .expected = "a string" };
 static const struct shape word = { cJSON_String, "a string that is not empty", .accepts = is_not_empty };
@@ -121,7 +121,7 @@ static const struct shape sandbox = {
 /* A permission mode may be anything, since Pegg reads an invalid one as `ask`. */
 static const struct shape permission = {
     OBJECT,
-    .strangers = STRANGERS_REFUSED_IF_TYPOS,
+    .unknown_keys = UNKNOWN_KEYS_REFUSED_IF_TYPOS,
     .fields = {
         { "default", &anything },
         { "rules", &object },
@@ -133,13 +133,13 @@ static const struct shape permission = {
 
 static const struct shape notification = {
     OBJECT,
-    .strangers = STRANGERS_IGNORED,
+    .unknown_keys = UNKNOWN_KEYS_IGNORED,
     .fields = { { "enabled", &boolean } },
 };
 
 const struct shape shape_settings = {
     OBJECT,
-    .strangers = STRANGERS_IGNORED,
+    .unknown_keys = UNKNOWN_KEYS_IGNORED,
     .fields = {
         { "permission", &permission },
         { "policy", &policy },
@@ -151,17 +151,18 @@ const struct shape shape_settings = {
     },
 };
 
-const struct shape shape_enclosing = { OBJECT, .strangers = STRANGERS_IGNORED, .fields = { { "policy", &policy } } };
+const struct shape shape_enclosing = { OBJECT, .unknown_keys = UNKNOWN_KEYS_IGNORED,
+                                       .fields = { { "policy", &policy } } };
 
 const struct shape shape_server_file = {
     OBJECT,
-    .strangers = STRANGERS_IGNORED,
+    .unknown_keys = UNKNOWN_KEYS_IGNORED,
     .fields = { { "mcpServers", &object }, { "mcp_servers", &object } },
 };
 
 static const struct shape provider = {
     OBJECT,
-    .strangers = STRANGERS_IGNORED,
+    .unknown_keys = UNKNOWN_KEYS_IGNORED,
     .fields = {
         { "provider", &word },
         { "driver", &text },
@@ -188,7 +189,7 @@ const struct shape shape_profile = {
 
 const struct shape shape_server = {
     OBJECT,
-    .strangers = STRANGERS_REFUSED_IF_TYPOS,
+    .unknown_keys = UNKNOWN_KEYS_REFUSED_IF_TYPOS,
     .fields = {
         { "command", &text },
         { "args", &shape_words },
@@ -220,12 +221,12 @@ static int check_member(const struct document *document, const cJSON *member, co
         if (!str_eq(member->string, keys[count]))
             continue;
         /* In a rule, taking null for absent would widen what the rule matches. */
-        if (node_is(member, cJSON_NULL) && shape->strangers != STRANGERS_REFUSED)
+        if (node_is(member, cJSON_NULL) && shape->unknown_keys != UNKNOWN_KEYS_REFUSED)
             return 0;
         return shape_check(document, member, shape->fields[count].shape, error);
     }
-    if (shape->strangers == STRANGERS_IGNORED ||
-        (shape->strangers == STRANGERS_REFUSED_IF_TYPOS && !nearest_name(member->string, keys, count)))
+    if (shape->unknown_keys == UNKNOWN_KEYS_IGNORED ||
+        (shape->unknown_keys == UNKNOWN_KEYS_REFUSED_IF_TYPOS && !nearest_name(member->string, keys, count)))
         return 0;
 
     AUTO_BUF struct buf hint = { 0 };

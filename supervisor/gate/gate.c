@@ -178,7 +178,7 @@ static bool claim(struct inquiry *inquiry)
 }
 
 /* Waits until fewer than `most` are `busy`, and joins them. False if the run was cancelled. */
-static bool take_turn(struct gate *gate, unsigned *busy, unsigned most)
+static bool acquire_slot(struct gate *gate, unsigned *busy, unsigned most)
 {
     pthread_mutex_lock(&gate->lock);
     while (*busy >= most && !gate->cancelled)
@@ -189,7 +189,7 @@ static bool take_turn(struct gate *gate, unsigned *busy, unsigned most)
     return taken;
 }
 
-static void end_turn(struct gate *gate, unsigned *busy)
+static void release_slot(struct gate *gate, unsigned *busy)
 {
     pthread_mutex_lock(&gate->lock);
     --*busy;
@@ -223,7 +223,7 @@ static void consult_judge(struct inquiry *inquiry)
 
     if ((mode != PERMISSION_JUDGE && mode != PERMISSION_SEMI_JUDGE) || inquiry->question->verdict->needs_person ||
         inquiry->record->judge_failure || !judge_is_set_up(gate->config) ||
-        !take_turn(gate, &gate->judges_busy, MAX_JUDGES_AT_ONCE))
+        !acquire_slot(gate, &gate->judges_busy, MAX_JUDGES_AT_ONCE))
         return;
     if (atomic_fetch_add(&gate->judges_started, 1) < MAX_JUDGES_IN_A_RUN)
         inquiry->ruling =
@@ -231,7 +231,7 @@ static void consult_judge(struct inquiry *inquiry)
     else
         inquiry->ruling = ruling_make(SOURCE_JUDGE, OUTCOME_NONE, "the judge has had its %d questions for this run",
                                       MAX_JUDGES_IN_A_RUN);
-    end_turn(gate, &gate->judges_busy);
+    release_slot(gate, &gate->judges_busy);
     if (inquiry->ruling.outcome == OUTCOME_NONE)
         inquiry->record->judge_failure = xstrdup(inquiry->ruling.reason);
 }
@@ -249,7 +249,7 @@ static void consult_people(struct inquiry *inquiry)
 
     if (!policy_asks_people(&config->policy) || !(config->approver || can_prompt(gate)))
         return;
-    inquiry->holds_people = take_turn(gate, &gate->people_busy, 1);
+    inquiry->holds_people = acquire_slot(gate, &gate->people_busy, 1);
     if (!inquiry->holds_people)
         return;
 

@@ -8,50 +8,52 @@
 #include "shell/walk.h"
 
 /* What a cause's remedy has to change. */
-enum way_on {
-    WAY_NONE,
-    WAY_GRANT,
-    WAY_RULE,
-    WAY_HOST,
+enum remedy_kind {
+    OFFER_NONE,
+    OFFER_GRANT,
+    OFFER_RULE,
+    OFFER_HOST,
 };
 
 /* A NULL is text that depends on the action, and is worked out below. */
 static const struct {
     const char *rule;
     const char *reason;
-    enum way_on way_on;
+    enum remedy_kind remedy_kind;
 } causes[CAUSE_COUNT] = {
-    [CAUSE_ERROR] = { "sandbox:error", "it could not be checked", WAY_NONE },
-    [CAUSE_MODE] = { NULL, NULL, WAY_RULE },
-    [CAUSE_DENY_RULE] = { NULL, "denied by", WAY_NONE },
-    [CAUSE_ALLOW_RULE] = { NULL, "allowed by", WAY_NONE },
-    [CAUSE_ASK_RULE] = { NULL, "needs approval under", WAY_RULE },
-    [CAUSE_MATCH_LIMIT] = { NULL, "commandPattern hit the match limit in", WAY_NONE },
-    [CAUSE_TOOL_ITSELF] = { "tool:itself", "it is the tool itself", WAY_NONE },
-    [CAUSE_INHERITED] = { "tool:inherited", "an approved command started it", WAY_NONE },
-    [CAUSE_PERMISSION_MODE] = { NULL, NULL, WAY_RULE },
-    [CAUSE_DESTRUCTIVE_SHELL] = { "critical:destructive-shell", NULL, WAY_NONE },
-    [CAUSE_PIPE_TO_SHELL] = { "critical:pipe-to-shell", "a download piped into a shell is never allowed", WAY_NONE },
-    [CAUSE_BLOCK_DEVICE] = { "critical:destructive-shell", "a block device never opens", WAY_NONE },
-    [CAUSE_PRIVATE_KEY] = { "critical:private-key-read", "it is a private key", WAY_GRANT },
-    [CAUSE_UNREGISTERED_MCP] = { "critical:unregistered-mcp", "its MCP server is not registered", WAY_NONE },
-    [CAUSE_OWN_STATE] = { "critical:own-state", "it is pegg-run's own state", WAY_NONE },
-    [CAUSE_TOO_DEEP] = { "critical:nesting-limit", NULL, WAY_NONE },
-    [CAUSE_BASELINE] = { "sandbox:baseline", "it is in the baseline", WAY_NONE },
-    [CAUSE_GRANT] = { "sandbox:grant", "a grant covers it", WAY_NONE },
-    [CAUSE_OUT_OF_BOUNDS] = { "sandbox:out-of-bounds", "out of bounds", WAY_GRANT },
-    [CAUSE_FOREIGN] = { "sandbox:foreign", "it belongs to a process outside the run", WAY_NONE },
-    [CAUSE_CREDENTIAL_STORE] = { "sandbox:credential-store", "it is a credential store", WAY_GRANT },
-    [CAUSE_HIDDEN] = { "sandbox:hidden", NULL, WAY_GRANT },
-    [CAUSE_PROTECTED] = { "sandbox:protected", "protected path: it could run code outside the sandbox", WAY_GRANT },
+    [CAUSE_ERROR] = { "sandbox:error", "it could not be checked", OFFER_NONE },
+    [CAUSE_MODE] = { NULL, NULL, OFFER_RULE },
+    [CAUSE_DENY_RULE] = { NULL, "denied by", OFFER_NONE },
+    [CAUSE_ALLOW_RULE] = { NULL, "allowed by", OFFER_NONE },
+    [CAUSE_ASK_RULE] = { NULL, "needs approval under", OFFER_RULE },
+    [CAUSE_MATCH_LIMIT] = { NULL, "commandPattern hit the match limit in", OFFER_NONE },
+    [CAUSE_TOOL_ITSELF] = { "tool:itself", "it is the tool itself", OFFER_NONE },
+    [CAUSE_INHERITED] = { "tool:inherited", "an approved command started it", OFFER_NONE },
+    [CAUSE_PERMISSION_MODE] = { NULL, NULL, OFFER_RULE },
+    [CAUSE_DESTRUCTIVE_SHELL] = { "critical:destructive-shell", NULL, OFFER_NONE },
+    [CAUSE_PIPE_TO_SHELL] = { "critical:pipe-to-shell", "a download piped into a shell is never allowed", OFFER_NONE },
+    [CAUSE_BLOCK_DEVICE] = { "critical:destructive-shell", "a block device never opens", OFFER_NONE },
+    [CAUSE_PRIVATE_KEY] = { "critical:private-key-read", "it is a private key", OFFER_GRANT },
+    [CAUSE_UNREGISTERED_MCP] = { "critical:unregistered-mcp", "its MCP server is not registered", OFFER_NONE },
+    [CAUSE_OWN_STATE] = { "critical:own-state", "it is pegg-run's own state", OFFER_NONE },
+    [CAUSE_TOO_DEEP] = { "critical:nesting-limit", NULL, OFFER_NONE },
+    [CAUSE_BASELINE] = { "sandbox:baseline", "it is in the baseline", OFFER_NONE },
+    [CAUSE_GRANT] = { "sandbox:grant", "a grant covers it", OFFER_NONE },
+    [CAUSE_OUT_OF_BOUNDS] = { "sandbox:out-of-bounds", "out of bounds", OFFER_GRANT },
+    [CAUSE_FOREIGN] = { "sandbox:foreign", "it belongs to a process outside the run", OFFER_NONE },
+    [CAUSE_CREDENTIAL_STORE] = { "sandbox:credential-store", "it is a credential store", OFFER_GRANT },
+    [CAUSE_HIDDEN] = { "sandbox:hidden", NULL, OFFER_GRANT },
+    [CAUSE_PROTECTED] = { "sandbox:protected", "protected path: it could run code outside the sandbox", OFFER_GRANT },
     [CAUSE_RECLASSIFIES] = { "sandbox:reclassifies", "that would reveal a hidden file or change what is protected",
-                             WAY_NONE },
-    [CAUSE_REDIRECTS] = { "sandbox:redirects", "a later run's grant or workspace would follow a link there", WAY_NONE },
-    [CAUSE_PEGG_SCOPE] = { "sandbox:pegg-scope", "ignored: in .pegg/, only plans/ and rules/ are writable", WAY_NONE },
-    [CAUSE_AGENT_SCOPE] = { "sandbox:agent-scope", NULL, WAY_HOST },
-    [CAUSE_NO_NETWORK] = { "sandbox:no-network", "the network is off (--no-network)", WAY_NONE },
-    [CAUSE_HOST_LIST] = { "sandbox:host-list", NULL, WAY_HOST },
-    [CAUSE_LINK_LOCAL] = { "sandbox:link-local", "a link-local address needs a rule that names it", WAY_HOST },
+                             OFFER_NONE },
+    [CAUSE_REDIRECTS] = { "sandbox:redirects", "a later run's grant or workspace would follow a link there",
+                          OFFER_NONE },
+    [CAUSE_PEGG_SCOPE] = { "sandbox:pegg-scope", "ignored: in .pegg/, only plans/ and rules/ are writable",
+                           OFFER_NONE },
+    [CAUSE_AGENT_SCOPE] = { "sandbox:agent-scope", NULL, OFFER_HOST },
+    [CAUSE_NO_NETWORK] = { "sandbox:no-network", "the network is off (--no-network)", OFFER_NONE },
+    [CAUSE_HOST_LIST] = { "sandbox:host-list", NULL, OFFER_HOST },
+    [CAUSE_LINK_LOCAL] = { "sandbox:link-local", "a link-local address needs a rule that names it", OFFER_HOST },
 };
 
 static const char *const route_words[] = {
@@ -76,14 +78,15 @@ static const char *const network_verbs[] = {
 };
 
 /* One verdict being put into words. */
-struct telling {
+struct wording {
     const struct policy *policy;
     const struct action *action;
     const struct verdict *verdict;
     struct explanation *out;
 };
 
-void explain_path(const struct policy *policy, const char *path, struct buf *out)
+/* Appends `path` as an explanation shows it. */
+static void explain_path(const struct policy *policy, const char *path, struct buf *out)
 {
     const char *below = policy->workspace ? path_below(path, policy->workspace) : NULL;
 
@@ -93,15 +96,15 @@ void explain_path(const struct policy *policy, const char *path, struct buf *out
     buf_add_str(out, !below ? path : below[0] ? below : ".");
 }
 
-static void tell_action(const struct telling *telling)
+static void explain_action(const struct wording *wording)
 {
-    const struct action *action = telling->action;
-    struct explanation *out = telling->out;
+    const struct action *action = wording->action;
+    struct explanation *out = wording->out;
 
     if (action_is_file(action)) {
         out->verb = file_verbs[action->file.op];
-        explain_path(telling->policy, action->file.path, &out->target);
-    } else if (action->kind == ACTION_NETWORK && network_asks_by_name(telling->policy, action, telling->verdict)) {
+        explain_path(wording->policy, action->file.path, &out->target);
+    } else if (action->kind == ACTION_NETWORK && network_asks_by_name(wording->policy, action, wording->verdict)) {
         out->verb = network_verbs[NETWORK_CONNECT];
         buf_add_str(&out->target, action->network.host);
     } else if (action->kind == ACTION_NETWORK) {
@@ -121,14 +124,14 @@ static void tell_action(const struct telling *telling)
     }
 }
 
-static void tell_mode(const struct telling *telling)
+static void explain_mode(const struct wording *wording)
 {
-    const struct verdict *verdict = telling->verdict;
-    const char *mode = policy_mode_names[telling->policy->mode];
-    struct buf *reason = &telling->out->reason;
+    const struct verdict *verdict = wording->verdict;
+    const char *mode = policy_mode_names[wording->policy->mode];
+    struct buf *reason = &wording->out->reason;
 
-    buf_format(&telling->out->rule, "mode:%s", mode);
-    if (telling->policy->mode == MODE_PLAN && verdict->kind == ACTION_SHELL)
+    buf_format(&wording->out->rule, "mode:%s", mode);
+    if (wording->policy->mode == MODE_PLAN && verdict->kind == ACTION_SHELL)
         buf_add_str(reason, verdict->decision == DECISION_ALLOW ? "it is a read-only command"
                                                                 : "plan mode runs only read-only commands");
     else if (verdict->decision == DECISION_ASK)
@@ -138,29 +141,29 @@ static void tell_mode(const struct telling *telling)
                    verdict->decision == DECISION_ALLOW ? "allowed" : "denied", mode);
 }
 
-static void tell_rule(const struct telling *telling)
+static void explain_rule(const struct wording *wording)
 {
-    const struct verdict *verdict = telling->verdict;
-    const char *origin = rules_origin(telling->policy, verdict);
-    struct explanation *out = telling->out;
+    const struct verdict *verdict = wording->verdict;
+    const char *origin = rules_origin(wording->policy, verdict);
+    struct explanation *out = wording->out;
 
     buf_format(&out->rule, "config:%s[%u]", decision_names[verdict->rule_list], verdict->rule_index);
     buf_format(&out->reason, " rule %s", buf_str(&out->rule));
     if (origin) {
         buf_add_str(&out->reason, " from ");
-        explain_path(telling->policy, origin, &out->reason);
+        explain_path(wording->policy, origin, &out->reason);
     }
 }
 
-static void tell_permission_mode(const struct telling *telling)
+static void explain_permission_mode(const struct wording *wording)
 {
-    const char *mode = permission_mode_names[policy_permission(telling->policy, telling->action->tool)];
+    const char *mode = permission_mode_names[policy_permission(wording->policy, wording->action->tool)];
 
-    buf_format(&telling->out->rule, "permission:%s", mode);
-    buf_format(&telling->out->reason, "the call needs approval in permission mode %s", mode);
+    buf_format(&wording->out->rule, "permission:%s", mode);
+    buf_format(&wording->out->reason, "the call needs approval in permission mode %s", mode);
 }
 
-static void tell_hiding(const struct hiding *hiding, struct buf *reason)
+static void explain_hiding(const struct hiding *hiding, struct buf *reason)
 {
     const char *usual = hiding->by == HIDDEN_BY_PEGGIGNORE ? ".peggignore" : ".gitignore";
 
@@ -172,64 +175,64 @@ static void tell_hiding(const struct hiding *hiding, struct buf *reason)
         buf_format(reason, "ignored by %s:%u", hiding->file ? hiding->file : usual, hiding->line);
 }
 
-static const char *agent_scope_reason(const struct telling *telling)
+static const char *agent_scope_reason(const struct wording *wording)
 {
-    if (telling->policy->agent == AGENT_PLANNER)
-        return telling->verdict->decision == DECISION_ALLOW ? "the planner writes to .pegg/plans/"
+    if (wording->policy->agent == AGENT_PLANNER)
+        return wording->verdict->decision == DECISION_ALLOW ? "the planner writes to .pegg/plans/"
                                                             : "the planner writes only to .pegg/plans/";
-    return telling->action->kind == ACTION_NETWORK ? "the explorer has no network" : "the explorer is read-only";
+    return wording->action->kind == ACTION_NETWORK ? "the explorer has no network" : "the explorer is read-only";
 }
 
-static const char *host_list_reason(const struct telling *telling)
+static const char *host_list_reason(const struct wording *wording)
 {
-    const struct network_action *network = &telling->action->network;
+    const struct network_action *network = &wording->action->network;
 
-    if (telling->verdict->decision == DECISION_ALLOW)
+    if (wording->verdict->decision == DECISION_ALLOW)
         return "it is in the host list";
     return network->host && network_is_local(network) ? "not in the host list, where no wildcard opens this machine"
                                                       : "not in the host list";
 }
 
-static void tell_cause(const struct telling *telling)
+static void explain_cause(const struct wording *wording)
 {
-    enum cause cause = telling->verdict->cause;
-    struct buf *reason = &telling->out->reason;
+    enum cause cause = wording->verdict->cause;
+    struct buf *reason = &wording->out->reason;
 
-    buf_add_str(&telling->out->rule, causes[cause].rule ? causes[cause].rule : "");
+    buf_add_str(&wording->out->rule, causes[cause].rule ? causes[cause].rule : "");
     buf_add_str(reason, causes[cause].reason ? causes[cause].reason : "");
     switch (cause) {
     case CAUSE_MODE:
-        tell_mode(telling);
+        explain_mode(wording);
         break;
     case CAUSE_DENY_RULE:
     case CAUSE_ALLOW_RULE:
     case CAUSE_ASK_RULE:
     case CAUSE_MATCH_LIMIT:
-        tell_rule(telling);
+        explain_rule(wording);
         break;
     case CAUSE_PERMISSION_MODE:
-        tell_permission_mode(telling);
+        explain_permission_mode(wording);
         break;
     case CAUSE_DESTRUCTIVE_SHELL:
-        buf_add_str(reason, critical_find(telling->policy, &telling->action->shell) == DANGER_REMOVES_TREE
+        buf_add_str(reason, critical_find(wording->policy, &wording->action->shell) == DANGER_REMOVES_TREE
                                 ? "removing a top-level folder, the home folder or the workspace is never allowed"
                                 : "making or wiping a filesystem is never allowed");
         break;
     case CAUSE_PROTECTED:
-        if (telling->action->file.facts.why_protected)
-            buf_format(reason, ": it %.200s", telling->action->file.facts.why_protected);
+        if (wording->action->file.facts.why_protected)
+            buf_format(reason, ": it %.200s", wording->action->file.facts.why_protected);
         break;
     case CAUSE_TOO_DEEP:
         buf_format(reason, "its commands are nested more than %d deep, too deep to check", SHELL_NESTING_LIMIT);
         break;
     case CAUSE_HIDDEN:
-        tell_hiding(&telling->action->file.facts.hiding, reason);
+        explain_hiding(&wording->action->file.facts.hiding, reason);
         break;
     case CAUSE_AGENT_SCOPE:
-        buf_add_str(reason, agent_scope_reason(telling));
+        buf_add_str(reason, agent_scope_reason(wording));
         break;
     case CAUSE_HOST_LIST:
-        buf_add_str(reason, host_list_reason(telling));
+        buf_add_str(reason, host_list_reason(wording));
         break;
     default:
         break;
@@ -242,28 +245,28 @@ static void offer(struct explanation *out, enum remedy remedy, const char *value
     buf_add_str(&out->remedy_value, value);
 }
 
-static void offer_grant(const struct telling *telling)
+static void offer_grant(const struct wording *wording)
 {
-    const struct file_action *file = &telling->action->file;
-    enum cause cause = telling->verdict->cause;
+    const struct file_action *file = &wording->action->file;
+    enum cause cause = wording->verdict->cause;
     enum remedy remedy = file_op_changes(file->op) ? REMEDY_ALLOW_WRITE : REMEDY_ALLOW_READ;
 
     if (cause == CAUSE_PRIVATE_KEY && file->facts.key != KEY_COMMITTED)
         return;
-    offer(telling->out, file->op == FILE_CONNECT ? REMEDY_ALLOW_SOCKET : remedy, buf_str(&telling->out->target));
-    telling->out->guards_secret =
+    offer(wording->out, file->op == FILE_CONNECT ? REMEDY_ALLOW_SOCKET : remedy, buf_str(&wording->out->target));
+    wording->out->guards_secret =
         file->facts.key != KEY_NOT || file->facts.credential_store ||
         (cause == CAUSE_HIDDEN && (file->facts.hiding.by != HIDDEN_BY_GITIGNORE || file->facts.hiding.also_secret));
 }
 
-static void offer_host(const struct telling *telling)
+static void offer_host(const struct wording *wording)
 {
-    const struct network_action *network = &telling->action->network;
+    const struct network_action *network = &wording->action->network;
     bool link_local = network_is_link_local(network);
 
-    telling->out->remedy = REMEDY_ALLOW_HOST;
-    network_add_endpoint(&telling->out->remedy_value, link_local ? NULL : network->host, network);
-    telling->out->guards_secret = link_local;
+    wording->out->remedy = REMEDY_ALLOW_HOST;
+    network_add_endpoint(&wording->out->remedy_value, link_local ? NULL : network->host, network);
+    wording->out->guards_secret = link_local;
 }
 
 /* The program, and its first argument if that looks like a subcommand: allowing `git push` is less than `git`. */
@@ -280,18 +283,18 @@ static void offer_command(const struct shell_action *shell, struct explanation *
         buf_format(&out->remedy_value, " %s", first);
 }
 
-static void offer_rule(const struct telling *telling)
+static void offer_rule(const struct wording *wording)
 {
-    const struct verdict *verdict = telling->verdict;
-    struct explanation *out = telling->out;
+    const struct verdict *verdict = wording->verdict;
+    struct explanation *out = wording->out;
 
     /* Of the permission modes, an allow rule gets a call past only the two semi ones. */
     if (verdict->cause == CAUSE_PERMISSION_MODE && !str_starts(buf_str(&out->rule), "permission:semi-"))
         return;
     if (verdict->kind == ACTION_SHELL)
-        offer_command(&telling->action->shell, out);
-    else if (telling->action->kind == ACTION_NETWORK && verdict->cause == CAUSE_MODE)
-        offer_host(telling);
+        offer_command(&wording->action->shell, out);
+    else if (wording->action->kind == ACTION_NETWORK && verdict->cause == CAUSE_MODE)
+        offer_host(wording);
     else
         offer(out, verdict->kind == ACTION_DELETE_FILE ? REMEDY_ALLOW_DELETE : REMEDY_ALLOW_RULE,
               buf_str(&out->target));
@@ -300,20 +303,21 @@ static void offer_rule(const struct telling *telling)
 void policy_explain(const struct policy *policy, const struct action *action, const struct verdict *verdict,
                     struct explanation *ret)
 {
-    struct telling telling = { policy, action, verdict, ret };
-    enum way_on way_on = verdict->decision == DECISION_ALLOW ? WAY_NONE : causes[verdict->cause].way_on;
+    struct wording wording = { policy, action, verdict, ret };
+    enum remedy_kind remedy_kind =
+        verdict->decision == DECISION_ALLOW ? OFFER_NONE : causes[verdict->cause].remedy_kind;
 
     *ret = (struct explanation){ 0 };
-    tell_action(&telling);
-    tell_cause(&telling);
+    explain_action(&wording);
+    explain_cause(&wording);
     if (verdict->decision == DECISION_ALLOW)
         buf_add_str(&ret->reason, route_words[verdict->route]);
-    if (way_on == WAY_GRANT && action_is_file(action))
-        offer_grant(&telling);
-    else if (way_on == WAY_HOST && action->kind == ACTION_NETWORK)
-        offer_host(&telling);
-    else if (way_on == WAY_RULE)
-        offer_rule(&telling);
+    if (remedy_kind == OFFER_GRANT && action_is_file(action))
+        offer_grant(&wording);
+    else if (remedy_kind == OFFER_HOST && action->kind == ACTION_NETWORK)
+        offer_host(&wording);
+    else if (remedy_kind == OFFER_RULE)
+        offer_rule(&wording);
     if (action_is_file(action) && policy->cwd && policy->workspace && !str_eq(policy->cwd, policy->workspace) &&
         path_within(action->file.path, policy->workspace))
         ret->remedy_base = policy->workspace;

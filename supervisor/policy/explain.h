@@ -35,8 +35,6 @@ extern const char *const remedy_flags[REMEDY_COUNT];
 
 void policy_explain(const struct policy *policy, const struct action *action, const struct verdict *verdict,
                     struct explanation *ret);
-/* Appends `path` as an explanation shows it. */
-void explain_path(const struct policy *policy, const char *path, struct buf *out);
 /* Appends " (allow with FLAG VALUE)", ready to paste into a shell, or the like for a rule; if there is a remedy. */
 void explanation_add_remedy(struct buf *out, const struct explanation *explanation);
 void explanation_free(struct explanation *explanation);
