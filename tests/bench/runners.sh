@@ -10,6 +10,7 @@ set_prefix() {
     case $1 in
     native) prefix=() ;;
     pegg) prefix=("$pegg" --) ;;
+    beside) prefix=("$beside" --) ;;
     floor) prefix=("$build/tests/bench-floor") ;;
     no-shim) prefix=("$pegg" --no-shim --) ;;
     log) prefix=("$pegg" --log --) ;;
