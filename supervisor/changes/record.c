@@ -118,7 +118,7 @@ static void adopt(struct workspace *workspace, const struct target *from, const 
         folder_visit(from->fd, ".", adopt_entry, workspace);
 }
 
-/* For a file that git wrote. */
+/* Whether a file that git wrote, such as src/main.c after a checkout, stands for the user's work. */
 static bool is_users_by_name(struct workspace *workspace, const struct target *target)
 {
     struct subject subject;
@@ -150,7 +150,7 @@ static int note_moving(struct workspace *workspace, enum file_op op, const struc
     return result;
 }
 
-/* Whether it is ignored, yet any run may read it as it stands. */
+/* Whether the file is ignored, yet any run may read it: a debug.log that a run wrote, or that git tracks. */
 static bool is_ignored_but_known(struct subject *subject)
 {
     bool is_dotenv = subject->status.secret_root && secret_is_dotenv(path_base(subject->target->path));

@@ -61,13 +61,14 @@ enum grant ignore_status_named(const struct workspace *workspace, const char *pa
 /* Whether a build output of that status is in view, whatever file it is. */
 bool ignore_status_shows_as_output(const struct workspace *workspace, const struct ignore_status *status);
 
-/* Whether it is ignored and is a dependency or a build output, in view or not. */
+/* Whether the subject is ignored and is a dependency or a build output, in view or not. */
 bool subject_is_output(const struct subject *subject);
 
-/* Whether it is a private key that is not the run's own. */
+/* Whether the subject is a private key that is not the run's own. */
 bool subject_is_key(struct subject *subject);
 
-/* Whether removing it is not a delete: for any caller, for this one as the system's git, or for either reason. */
+/* Whether removing the subject is not a delete: for any caller, for this one as the system's git, or for either reason.
+ */
 bool subject_is_anyones_to_remove(struct subject *subject);
 bool subject_is_gits_to_remove(const struct subject *subject);
 bool subject_is_disposable(struct subject *subject);

@@ -238,33 +238,3 @@ bool git_setting_is_include(const struct git_setting *setting)
 
     return str_eq(name, "include.path") || (str_starts(name, "includeif.") && str_ends(name, ".path"));
 }
-
-static void add_quoted(struct buf *out, const char *text, size_t length)
-{
-    buf_add_char(out, '"');
-    for (const char *at = text; at < text + length; at++) {
-        if (strchr("\"\\\n", *at))
-            buf_add_char(out, '\\');
-        buf_add_char(out, (char)(*at == '\n' ? 'n' : *at));
-    }
-    buf_add_char(out, '"');
-}
-
-void git_setting_format(const struct git_setting *setting, struct buf *out)
-{
-    const char *name = setting->name, *first_dot = strchr(name, '.'), *last_dot = strrchr(name, '.');
-
-    if (!first_dot || !last_dot)
-        return;
-    buf_format(out, "[%.*s", (int)(first_dot - name), name);
-    if (first_dot != last_dot) {
-        buf_add_char(out, ' ');
-        add_quoted(out, first_dot + 1, (size_t)(last_dot - first_dot) - 1);
-    }
-    buf_format(out, "]\n\t%s", last_dot + 1);
-    if (setting->value) {
-        buf_add_str(out, " = ");
-        add_quoted(out, setting->value, strlen(setting->value));
-    }
-    buf_add_char(out, '\n');
-}

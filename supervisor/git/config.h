@@ -53,6 +53,3 @@ char *git_setting_path(const struct git_setting *setting, const char *home);
 
 /* Whether its value is the path of another config file. */
 bool git_setting_is_include(const struct git_setting *setting);
-
-/* Appends it as git would read it, under a section line of its own. One that has no section is left out. */
-void git_setting_format(const struct git_setting *setting, struct buf *out);

@@ -12,7 +12,7 @@ struct ignore_file {
     const char *label;            /* For messages. Both live as long as the cache. */
     const char *earlier_label;    /* For the pinned versions. */
     size_t count;                 /* 0 if there is no file and no pin. */
-    struct ignore_list *versions; /* As it stands, then as it stood before runs changed it. */
+    struct ignore_list *versions; /* The file as it is now, then as it was before runs changed it. */
 };
 
 /* The files are never changed once made. */

@@ -92,7 +92,7 @@ static bool list_allows_lease(struct maybe_hidden *globs, const struct ignore_li
     return is_allowed;
 }
 
-/* Nothing in the listing of such a folder shows that it has rules, so its own name has to. */
+/* If a run removed app/.gitignore, its pin still applies. No name in app shows that, so "app" becomes a glob. */
 static bool add_bare_folders(struct maybe_hidden *globs)
 {
     AUTO_STRLIST struct strlist folders = { 0 };

@@ -1,6 +1,6 @@
 /*
  * The names that could be hidden somewhere in the workspace, or could change what is: a list that only grows. The shim
- * keeps a copy, and lists by itself the folders that hold none of them.
+ * keeps a copy as its name filter, and under a listing lease lists by itself the folders that have none of them.
  */
 #pragma once
 

@@ -8,9 +8,9 @@
 /* The zero value is no pin. */
 struct pin {
     char *path;         /* Of the ignore file. */
-    bool is_finished;   /* The runs that changed it have ended, */
+    bool is_finished;   /* The runs that changed the file have ended, */
     struct buf left;    /* and this is what they left. */
-    bool is_format_1;   /* That has, in place of `left`, */
+    bool is_format_1;   /* Format 1 has, in place of `left`, */
     uint64_t left_hash; /* its hash_bytes(). */
     size_t count;
     struct buf versions[PIN_MAX_VERSIONS]; /* The first is the user's own. */

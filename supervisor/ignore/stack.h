@@ -1,4 +1,4 @@
-/* A way down to a folder, with the ignore files met on it: what the patterns say of a name, before any exception. */
+/* The ignore files on the way down to a folder, and what their patterns say of a name there, before any exception. */
 #pragma once
 
 #include <limits.h>

@@ -1,14 +1,13 @@
 #include "ignore/watch.h"
 
 #include <linux/magic.h>
-#include <stdalign.h>
-#include <sys/inotify.h>
 #include <sys/ioctl.h>
 #include <sys/vfs.h>
 
 #include "common/map.h"
 #include "common/path.h"
 #include "ignore/patterns.h"
+#include "state/write_events.h"
 
 /* The user's editor draws on the same allowance. */
 #define MAX_WATCHES 2048
@@ -52,23 +51,11 @@ static bool matters(struct ignore_watch *watch, const struct inotify_event *even
            ((event->mask & IN_ISDIR) && !(event->mask & IN_CREATE) && *name_mark(watch, event->name));
 }
 
-static void drain(struct ignore_watch *watch)
+static void on_event(void *context, const struct inotify_event *event)
 {
-    alignas(struct inotify_event) char events[4096];
-    bool changed = false;
-    ssize_t got;
+    struct ignore_watch *watch = context;
 
-    do {
-        got = read(watch->fd, events, sizeof(events));
-        for (ssize_t at = 0; at < got;) {
-            const struct inotify_event *event = (const void *)(events + at);
-
-            changed |= matters(watch, event);
-            at += (ssize_t)(sizeof(*event) + event->len);
-        }
-    } while (got > (ssize_t)sizeof(events) / 2);
-    if (changed || (got < 0 && errno != EAGAIN))
-        watch->epoch++;
+    watch->epoch += matters(watch, event);
 }
 
 uint64_t ignore_watch_epoch(struct ignore_watch *watch)
@@ -77,11 +64,11 @@ uint64_t ignore_watch_epoch(struct ignore_watch *watch)
 
     if (watch->fd < 0 || ioctl(watch->fd, FIONREAD, &waiting) < 0)
         return 0;
-    /* An empty queue proves nothing while another thread holds events that it has yet to count. */
+    /* An empty queue proves nothing while another thread has read events that it has yet to count. */
     if (waiting || watch->draining) {
         pthread_mutex_lock(&watch->lock);
         watch->draining = true;
-        drain(watch);
+        inotify_visit(watch->fd, on_event, watch);
         watch->draining = false;
         pthread_mutex_unlock(&watch->lock);
     }

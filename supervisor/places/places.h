@@ -12,8 +12,7 @@ enum place_access {
     PLACE_SERVE,   /* The supervisor reads here for the sandbox, which has no right of its own: /proc, folders above. */
     PLACE_READ,    /* The sandbox may also list and execute here by itself. */
     PLACE_WRITE,   /* And the supervisor writes here for it. */
-    PLACE_SERVE_WRITE, /* The supervisor reads and writes here for it, but it has no right of its own: /tmp, /dev/pts.
-                        */
+    PLACE_SERVE_WRITE, /* As PLACE_SERVE, and for writing too: /tmp, /dev/pts. */
 };
 
 struct place {

@@ -23,14 +23,14 @@ static const char *const reserved_prefixes[] = {
     "conftest.py", "go.mod", "go.work", "Cargo.toml", "tmux-", "krb5cc_", "hsperfdata_",  "pytest-of-",
 };
 
-struct identity {
+struct file_id {
     dev_t device;
     ino_t inode;
 };
 
 struct shared_temp {
     pthread_mutex_t lock;
-    struct map names; /* Path to struct identity. */
+    struct map names; /* Path to struct file_id. */
     atomic_bool used;
 };
 
@@ -74,19 +74,19 @@ static bool is_fresh_private_name(const char *folder, const char *name, mode_t m
     return !(mode & (S_IRWXG | S_IRWXO)) || has_unique_number(name);
 }
 
-static bool is_still(const char *path, const struct identity *identity)
+static bool is_still(const char *path, const struct file_id *identity)
 {
     struct stat st;
 
     return lstat(path, &st) == 0 && st.st_dev == identity->device && st.st_ino == identity->inode;
 }
 
-static bool recorded(struct shared_temp *shared, const char *path, struct identity *ret)
+static bool recorded(struct shared_temp *shared, const char *path, struct file_id *ret)
 {
     if (!shared->used)
         return false;
     pthread_mutex_lock(&shared->lock);
-    const struct identity *identity = map_get(&shared->names, path, strlen(path));
+    const struct file_id *identity = map_get(&shared->names, path, strlen(path));
     if (identity)
         *ret = *identity;
     pthread_mutex_unlock(&shared->lock);
@@ -95,7 +95,7 @@ static bool recorded(struct shared_temp *shared, const char *path, struct identi
 
 bool shared_temp_holds(struct shared_temp *shared, const char *path)
 {
-    struct identity identity;
+    struct file_id identity;
 
     return recorded(shared, path, &identity) && is_still(path, &identity);
 }
@@ -103,7 +103,7 @@ bool shared_temp_holds(struct shared_temp *shared, const char *path)
 bool shared_temp_allows(struct shared_temp *shared, const char *folder, enum file_op op, const struct target *target)
 {
     const char *name = path_below(target->path, folder), *slash = strchr(name, '/');
-    struct identity identity;
+    struct file_id identity;
 
     if (!name[0])
         return false;
@@ -140,8 +140,8 @@ void shared_temp_record(struct shared_temp *shared, const char *folder, const st
     if (!goes_with_run(shared, folder, made) || lstat(path, &st) < 0)
         return;
     pthread_mutex_lock(&shared->lock);
-    struct identity *identity = map_put(&shared->names, path, strlen(path), sizeof(*identity));
-    *identity = (struct identity){ st.st_dev, st.st_ino };
+    struct file_id *identity = map_put(&shared->names, path, strlen(path), sizeof(*identity));
+    *identity = (struct file_id){ st.st_dev, st.st_ino };
     shared->used = true;
     pthread_mutex_unlock(&shared->lock);
     sweeper_add(path, &st);
@@ -149,7 +149,7 @@ void shared_temp_record(struct shared_temp *shared, const char *folder, const st
 
 void shared_temp_forget(struct shared_temp *shared, const char *path)
 {
-    struct identity identity;
+    struct file_id identity;
 
     if (!recorded(shared, path, &identity))
         return;

@@ -37,7 +37,7 @@ enum login_file login_file_kind(struct login_files *files, const char *path);
 int login_file_copy(struct login_files *files, enum login_file kind, const char *path, const char *source,
                     struct buf *out);
 
-/* Whether it would get a copy. In doubt, yes. */
+/* Whether the file would be read through a copy. In doubt, yes. */
 bool login_file_holds_login(struct login_files *files, enum login_file kind, const char *path);
 
 /* This run wrote all of `text` at `path`, and so may read it back. */

@@ -9,36 +9,6 @@
 /* How long a writer may seem to be there after its close. */
 #define CLOSE_WAIT_MS 100
 
-static int on_news(void *context, const struct identity *file, enum watch_news news)
-{
-    static const struct made_edit edits[] = {
-        [WATCH_CHANGING] = { .starts_work = true },
-        [WATCH_OPENING] = { .starts_work = true, .opens = true },
-        [WATCH_IN_DOUBT] = { .doubts = true },
-        [WATCH_SETTLED] = { .ends_work = true },
-        [WATCH_OUTSIDE_WRITE] = { .change = { .drop_marks = MADE_ALL_MARKS, .sets_links = true }, .ends_work = true },
-        [WATCH_LOST] = { .change.drop_marks = MADE_CONTENT },
-    };
-    struct made_edit edit = edits[news];
-
-    edit.needs_record = true;
-    return made_record_edit(context, file, edit);
-}
-
-static struct watch_others find_other_runs(void *context, const struct identity *file)
-{
-    struct made *made = context;
-    int table = made->own;
-    struct made_record record;
-
-    if (!made_record_find(table, file->inode, &record))
-        return (struct watch_others){ 0 };
-    uint64_t others = record.runs & ~made_run_bit(made, table);
-    while (others && !store_is_in_use(table, (unsigned)__builtin_ctzll(others), false))
-        others &= others - 1;
-    return (struct watch_others){ .is_present = others != 0, .stamp = record.until };
-}
-
 struct made *made_open(const struct config *config)
 {
     struct made *made = xcalloc(1, sizeof(*made));
@@ -48,7 +18,7 @@ struct made *made_open(const struct config *config)
     made->path = xformat("%s/%016" PRIx64, made->folder, hash_bytes(made->workspace, strlen(made->workspace)));
     made->runner = (uint64_t)clock_ns(CLOCK_MONOTONIC) << 22 | (uint64_t)getpid();
     made->keeper = made->shared = made->memory = made->own = -1;
-    made->watch = made_watch_new((struct watch_hooks){ on_news, find_other_runs, made });
+    made->watch = made_watch_new(made);
     pthread_mutex_init(&made->lock, NULL);
     for (size_t i = 0; i < MADE_STRIPES; i++)
         pthread_mutex_init(&made->stripes[i].lock, NULL);
@@ -115,9 +85,7 @@ struct made_facts made_get(struct made *made, int fd, uint64_t inode)
 
 void made_create(struct made *made, const struct identity *file, const char *path, unsigned marks)
 {
-    struct made_edit edit = { .change = { .is_new = true, .add_marks = marks }, .starts_work = true };
-
-    if (made_record_edit(made, file, edit) == 0 && file->is_regular)
+    if (made_record_create(made, file, marks) == 0 && file->is_regular)
         made_watch_created(made->watch, file, path);
 }
 
@@ -139,9 +107,9 @@ int made_begin(struct made *made, struct made_file target, enum made_use use)
     if (made_table_to_write(made) != table)
         return 0;
     if (!file.is_regular || !made_record_is_watchable(&record))
-        return on_news(made, &file, WATCH_CHANGING);
+        return made_record_report(made, &file, WATCH_CHANGING);
     if (has_stray_writer(table, record, target.fd))
-        return on_news(made, &file, WATCH_OUTSIDE_WRITE);
+        return made_record_report(made, &file, WATCH_OUTSIDE_WRITE);
     return made_watch_begin(made->watch, &file, target.path, use == MADE_TO_OPEN,
                             use == MADE_TO_ADOPT || (record.runs & made_run_bit(made, table)));
 }

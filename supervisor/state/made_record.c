@@ -2,6 +2,16 @@
 
 #include "common/notice.h"
 
+/* A change to a record, with the fields that only this file sets. */
+struct edit {
+    struct made_change change;
+    bool needs_record; /* The edit does nothing unless the file has one. */
+    bool starts_work;
+    bool opens;
+    bool ends_work;
+    bool doubts;
+};
+
 bool made_record_find(int table, uint64_t inode, struct made_record *ret)
 {
     return table >= 0 && made_table_find(table, inode, ret) >= 0 && ret->inode;
@@ -33,7 +43,7 @@ bool made_record_is_current(const struct made *made, int table, const struct mad
            memcmp(&again, record, sizeof(again)) != 0 && made_record_is_current(made, table, &again, file);
 }
 
-bool made_record_is_by_this_run(struct made *made, const int table, const struct made_record *record)
+bool made_record_is_by_this_run(struct made *made, int table, const struct made_record *record)
 {
     struct lock_stripe *stripe = &made->stripes[made_table_stripe(record->inode)];
 
@@ -45,8 +55,7 @@ bool made_record_is_by_this_run(struct made *made, const int table, const struct
     return is_created;
 }
 
-static void apply(const struct made *made, struct made_record *record, const struct identity *file,
-                  struct made_edit edit)
+static void apply(const struct made *made, struct made_record *record, const struct identity *file, struct edit edit)
 {
     struct made_change change = edit.change;
     bool is_known = record->inode && record->generation == file->generation;
@@ -80,7 +89,7 @@ static void apply(const struct made *made, struct made_record *record, const str
         record->runs |= made_run_bit(made, made->own);
 }
 
-static int rewrite(struct made *made, int table, const struct identity *file, struct made_edit edit)
+static int rewrite(struct made *made, int table, const struct identity *file, struct edit edit)
 {
     struct made_record before;
     off_t place = made_table_find(table, file->inode, &before);
@@ -96,7 +105,7 @@ static int rewrite(struct made *made, int table, const struct identity *file, st
 }
 
 /* A record that could not be added leaves a file the user's. One that could not be cut down must not stay. */
-static void fail(struct made *made, int table, uint64_t inode, struct made_edit edit, int error)
+static void fail(struct made *made, int table, uint64_t inode, struct edit edit, int error)
 {
     struct made_record record;
     bool may_exist = made_table_find(table, inode, &record) < 0 || record.inode;
@@ -110,7 +119,7 @@ static void fail(struct made *made, int table, uint64_t inode, struct made_edit 
                strerrordesc_np(-error));
 }
 
-int made_record_edit(struct made *made, const struct identity *file, struct made_edit edit)
+static int edit_file(struct made *made, const struct identity *file, struct edit edit)
 {
     int table = made_table_to_write(made);
     unsigned index = made_table_stripe(file->inode);
@@ -134,5 +143,39 @@ int made_record_edit(struct made *made, const struct identity *file, struct made
 
 int made_amend(struct made *made, const struct identity *file, struct made_change change)
 {
-    return made_record_edit(made, file, (struct made_edit){ .change = change });
+    return edit_file(made, file, (struct edit){ .change = change });
+}
+
+int made_record_create(struct made *made, const struct identity *file, unsigned marks)
+{
+    return edit_file(made, file, (struct edit){ { .is_new = true, .add_marks = marks }, .starts_work = true });
+}
+
+int made_record_report(struct made *made, const struct identity *file, enum watch_news news)
+{
+    static const struct edit edits[] = {
+        [WATCH_CHANGING] = { .starts_work = true },
+        [WATCH_OPENING] = { .starts_work = true, .opens = true },
+        [WATCH_IN_DOUBT] = { .doubts = true },
+        [WATCH_SETTLED] = { .ends_work = true },
+        [WATCH_OUTSIDE_WRITE] = { .change = { .drop_marks = MADE_ALL_MARKS, .sets_links = true }, .ends_work = true },
+        [WATCH_LOST] = { .change.drop_marks = MADE_CONTENT },
+    };
+    struct edit edit = edits[news];
+
+    edit.needs_record = true;
+    return edit_file(made, file, edit);
+}
+
+struct watch_others made_record_other_runs(const struct made *made, const struct identity *file)
+{
+    int table = made->own;
+    struct made_record record;
+
+    if (!made_record_find(table, file->inode, &record))
+        return (struct watch_others){ 0 };
+    uint64_t others = record.runs & ~made_run_bit(made, table);
+    while (others && !store_is_in_use(table, (unsigned)__builtin_ctzll(others), false))
+        others &= others - 1;
+    return (struct watch_others){ .is_present = others != 0, .stamp = record.until };
 }

@@ -6,14 +6,19 @@
 /* In a record, beside enum made_mark: see WATCH_IN_DOUBT. The marks count only if nobody has the file open to write. */
 #define IN_DOUBT 8U
 
-/* A change to a record, with the fields that only the watch sets. */
-struct made_edit {
-    struct made_change change;
-    bool needs_record; /* The edit does nothing unless the file has one. */
-    bool starts_work;
-    bool opens;
-    bool ends_work;
-    bool doubts;
+enum watch_news {
+    WATCH_CHANGING,      /* The run is about to change the file. */
+    WATCH_OPENING,       /* The same, by opening it for writing. */
+    WATCH_IN_DOUBT,      /* As many writers have closed it as the run had, but one may have been an outsider. */
+    WATCH_SETTLED,       /* The run is done with it, as of `changed`. */
+    WATCH_OUTSIDE_WRITE, /* It is the user's. */
+    WATCH_LOST,          /* It cannot be watched. */
+};
+
+/* What the record of a file says of other runs. */
+struct watch_others {
+    bool is_present; /* Another live run works on the file. */
+    int64_t stamp;   /* Grows by one whenever a run opens it for writing. */
 };
 
 bool made_record_find(int table, uint64_t inode, struct made_record *ret);
@@ -32,4 +37,8 @@ static inline bool made_record_is_watchable(const struct made_record *record)
     return record->marks & MADE_ALL_MARKS;
 }
 
-int made_record_edit(struct made *made, const struct identity *file, struct made_edit edit);
+/* Records a file that the run has just created, and is still working on. */
+int made_record_create(struct made *made, const struct identity *file, unsigned marks);
+/* Does nothing to a file with no record. For WATCH_IN_DOUBT, `changed` is the stamp that the doubt rests on. */
+int made_record_report(struct made *made, const struct identity *file, enum watch_news news);
+struct watch_others made_record_other_runs(const struct made *made, const struct identity *file);

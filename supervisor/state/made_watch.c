@@ -7,6 +7,7 @@
 #include "common/map.h"
 #include "common/notice.h"
 #include "proc/thread.h"
+#include "state/made_record.h"
 #include "state/write_events.h"
 
 /* Longer than the slowest tick of the clock that stamps files. */
@@ -42,7 +43,7 @@ struct watched {
 };
 
 struct made_watch {
-    struct watch_hooks hooks;
+    struct made *made;
     pthread_mutex_t lock;
     pthread_cond_t thread_ended;
     struct write_events events; /* Open while the thread lives. */
@@ -53,11 +54,11 @@ struct made_watch {
     struct map inodes; /* By inotify's number. */
 };
 
-struct made_watch *made_watch_new(struct watch_hooks hooks)
+struct made_watch *made_watch_new(struct made *made)
 {
     struct made_watch *watch = xcalloc(1, sizeof(*watch));
 
-    watch->hooks = hooks;
+    watch->made = made;
     watch->events = (struct write_events){ -1, -1 };
     pthread_mutex_init(&watch->lock, NULL);
     pthread_cond_init(&watch->thread_ended, NULL);
@@ -67,11 +68,6 @@ struct made_watch *made_watch_new(struct watch_hooks hooks)
 static struct watched *find(const struct made_watch *watch, uint64_t inode)
 {
     return map_get(&watch->files, &inode, sizeof(inode));
-}
-
-static int report(const struct made_watch *watch, const struct identity *file, enum watch_news news)
-{
-    return watch->hooks.report(watch->hooks.context, file, news);
 }
 
 static void drop(struct made_watch *watch, struct watched *watched)
@@ -86,7 +82,7 @@ static void drop(struct made_watch *watch, struct watched *watched)
 
 static void conclude(struct made_watch *watch, struct watched *watched, enum watch_news news)
 {
-    report(watch, &watched->file, news);
+    made_record_report(watch->made, &watched->file, news);
     drop(watch, watched);
 }
 
@@ -103,7 +99,7 @@ static void activate(struct made_watch *watch, struct watched *watched)
 /* Returns whether another run works on the file now. */
 static bool note_other_runs(const struct made_watch *watch, struct watched *watched)
 {
-    struct watch_others others = watch->hooks.other_runs(watch->hooks.context, &watched->file);
+    struct watch_others others = made_record_other_runs(watch->made, &watched->file);
 
     watched->other_run_opened |= others.stamp != watched->stamp;
     watched->stamp = others.stamp;
@@ -122,22 +118,22 @@ static void on_close(struct made_watch *watch, struct watched *watched)
         struct identity file = watched->file;
 
         file.changed = watched->stamp;
-        report(watch, &file, WATCH_IN_DOUBT);
+        made_record_report(watch->made, &file, WATCH_IN_DOUBT);
     }
 }
 
-static void on_event(void *context, int number, uint32_t mask)
+static void on_event(void *context, const struct inotify_event *event)
 {
     struct made_watch *watch = context;
-    const uint64_t *inode = map_get(&watch->inodes, &number, sizeof(number));
+    const uint64_t *inode = map_get(&watch->inodes, &event->wd, sizeof(event->wd));
     struct watched *watched = inode ? find(watch, *inode) : NULL;
 
-    if (mask & IN_Q_OVERFLOW)
+    if (event->mask & IN_Q_OVERFLOW)
         for (struct map_cursor cursor = { 0 }; map_next(&watch->files, &cursor);)
             conclude(watch, cursor.value, WATCH_LOST);
-    else if (watched && (mask & IN_OPEN))
+    else if (watched && (event->mask & IN_OPEN))
         watched->saw_open = true;
-    else if (watched && (mask & IN_CLOSE_WRITE))
+    else if (watched && (event->mask & IN_CLOSE_WRITE))
         on_close(watch, watched);
     else if (watched) /* The file is gone. */
         conclude(watch, watched, WATCH_SETTLED);
@@ -203,7 +199,7 @@ static void *serve(void *context)
         pthread_mutex_unlock(&watch->lock);
         write_events_wait(&watch->events, !in_batches, limit);
         pthread_mutex_lock(&watch->lock);
-        write_events_read(&watch->events, on_event, watch);
+        inotify_visit(watch->events.fd, on_event, watch);
 
         int64_t now = clock_ns(CLOCK_MONOTONIC);
         if (now - last_round >= ROUND_NS) {
@@ -259,7 +255,7 @@ static struct watched *add(struct made_watch *watch, const struct identity *file
     if (number < 0) {
         if (number != -ENOENT)
             complain(watch, path, number);
-        report(watch, file, WATCH_LOST);
+        made_record_report(watch->made, file, WATCH_LOST);
         return NULL;
     }
     *(uint64_t *)map_put(&watch->inodes, &number, sizeof(number), sizeof(uint64_t)) = file->inode;
@@ -285,7 +281,7 @@ int made_watch_begin(struct made_watch *watch, const struct identity *file, cons
                      bool may_be_open)
 {
     pthread_mutex_lock(&watch->lock);
-    write_events_read(&watch->events, on_event, watch);
+    inotify_visit(watch->events.fd, on_event, watch);
     struct watched *watched = find(watch, file->inode);
     if (watched && watched->file.generation == file->generation) {
         note_other_runs(watch, watched);
@@ -295,7 +291,7 @@ int made_watch_begin(struct made_watch *watch, const struct identity *file, cons
         watched->has_written = may_be_open && store_find_writers(path, O_NOFOLLOW) == WRITERS_SOME;
         watched->writers = watched->has_written;
     }
-    int result = report(watch, file, opens ? WATCH_OPENING : WATCH_CHANGING);
+    int result = made_record_report(watch->made, file, opens ? WATCH_OPENING : WATCH_CHANGING);
     if (watched && result == 0) {
         watched->stamp += opens;
         watched->changes++;
@@ -346,7 +342,7 @@ void made_watch_forget(struct made_watch *watch, uint64_t inode)
 void made_watch_catch_up(struct made_watch *watch)
 {
     pthread_mutex_lock(&watch->lock);
-    write_events_read(&watch->events, on_event, watch);
+    inotify_visit(watch->events.fd, on_event, watch);
     pthread_mutex_unlock(&watch->lock);
 }
 
@@ -354,7 +350,7 @@ void made_watch_stop(struct made_watch *watch)
 {
     pthread_mutex_lock(&watch->lock);
     watch->is_stopped = true;
-    write_events_read(&watch->events, on_event, watch);
+    inotify_visit(watch->events.fd, on_event, watch);
     for (struct map_cursor cursor = { 0 }; map_next(&watch->files, &cursor);) {
         struct watched *watched = cursor.value;
 

@@ -9,33 +9,11 @@
  */
 #pragma once
 
-#include "state/store.h"
-
-enum watch_news {
-    WATCH_CHANGING,      /* The run is about to change the file. */
-    WATCH_OPENING,       /* The same, by opening it for writing. */
-    WATCH_IN_DOUBT,      /* As many writers have closed it as the run had, but one may have been an outsider. */
-    WATCH_SETTLED,       /* The run is done with it, as of `changed`. */
-    WATCH_OUTSIDE_WRITE, /* It is the user's. */
-    WATCH_LOST,          /* It cannot be watched. */
-};
-
-/* What the record of a file says of other runs. */
-struct watch_others {
-    bool is_present; /* Another live run works on the file. */
-    int64_t stamp;   /* Grows by one whenever a run opens it for writing. */
-};
-
-/* Called with the watch locked. For WATCH_IN_DOUBT, `changed` is the stamp that the doubt rests on. */
-struct watch_hooks {
-    int (*report)(void *context, const struct identity *file, enum watch_news news);
-    struct watch_others (*other_runs)(void *context, const struct identity *file);
-    void *context;
-};
+#include "state/made.h"
 
 struct made_watch;
 
-struct made_watch *made_watch_new(struct watch_hooks hooks);
+struct made_watch *made_watch_new(struct made *made);
 /* Settles every file. Nothing is watched afterwards. */
 void made_watch_stop(struct made_watch *watch);
 void made_watch_free(struct made_watch *watch);

@@ -61,20 +61,19 @@ void write_events_wait(const struct write_events *events, bool for_event, int li
         eventfd_read(events->wake, &(eventfd_t){ 0 });
 }
 
-void write_events_read(const struct write_events *events, void (*visit)(void *context, int number, uint32_t mask),
-                       void *context)
+void inotify_visit(int fd, void (*visit)(void *context, const struct inotify_event *event), void *context)
 {
     alignas(struct inotify_event) char bytes[4096];
 
-    for (bool may_be_more = events->fd >= 0; may_be_more;) {
-        ssize_t length = read(events->fd, bytes, sizeof(bytes));
+    for (bool may_be_more = fd >= 0; may_be_more;) {
+        ssize_t length = read(fd, bytes, sizeof(bytes));
 
         if (length < 0 && errno != EAGAIN)
-            visit(context, -1, IN_Q_OVERFLOW);
+            visit(context, &(struct inotify_event){ .wd = -1, .mask = IN_Q_OVERFLOW });
         for (ssize_t at = 0; at < length;) {
             const struct inotify_event *event = (const void *)(bytes + at);
 
-            visit(context, event->wd, event->mask);
+            visit(context, event);
             at += (ssize_t)(sizeof(*event) + event->len);
         }
         may_be_more = length > (ssize_t)sizeof(bytes) / 2;

@@ -20,6 +20,6 @@ void write_events_keep_apart(const struct write_events *events, const char *path
 
 /* Waits for `wake`, for `limit_ms` unless that is -1, and with `for_event` for an event. */
 void write_events_wait(const struct write_events *events, bool for_event, int limit_ms);
-/* Visits each event so far, without waiting. A failure comes as IN_Q_OVERFLOW, since events may be lost. */
-void write_events_read(const struct write_events *events, void (*visit)(void *context, int number, uint32_t mask),
-                       void *context);
+
+/* For any inotify instance: visits each event so far, without waiting. A failure comes as IN_Q_OVERFLOW. */
+void inotify_visit(int fd, void (*visit)(void *context, const struct inotify_event *event), void *context);

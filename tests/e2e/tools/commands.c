@@ -51,11 +51,9 @@ Test(commands, a_tool_that_writes_in_the_home_folder_can_be_given_another)
 Test(commands, npm_does_not_look_for_its_own_update)
 {
     struct world *world = job_world(VARIANT_PLAIN);
+    const char *const *argv = ARGS("npm", "config", "get", "update-notifier");
 
-    world_write(world, "package.json", "{\"scripts\": {\"test\": \"sleep 1; echo passed\"}}");
-    struct run *run = RUN(world, .options = ARGS("--no-network"), .argv = ARGS("npm", "test"));
-    expect_clean(run, NULL);
-    expect_out_has(run, "passed");
+    expect_clean(RUN(world, .options = ARGS("--no-network"), .argv = argv), "false\n");
 }
 
 Test(commands, work_whatever_bytes_the_workspaces_name_has)
