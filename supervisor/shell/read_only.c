@@ -44,7 +44,7 @@ static const struct guarded *find_row(const struct guarded *rows, size_t count, 
 
 static bool is_refused_option(const struct guarded *row, const char *word)
 {
-    const char *letter = option_has_letter(word, row->letters) ? strpbrk(word + 1, row->letters) : NULL;
+    const char *letter = row->letters && option_has_letter(word, row->letters) ? strpbrk(word + 1, row->letters) : NULL;
 
     if (letter)
         return !row->valued || strcspn(word, row->valued) >= (size_t)(letter - word);
