@@ -5,8 +5,8 @@
 
 #include "common/wire.h"
 #include "decide/decide.h"
+#include "ops/address.h"
 #include "ops/locks.h"
-#include "ops/net/address.h"
 #include "ops/op.h"
 #include "resolve/resolve.h"
 

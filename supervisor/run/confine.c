@@ -11,7 +11,7 @@
 
 #include "common/kernel.h"
 #include "common/wire.h"
-#include "ops/net/address.h"
+#include "ops/address.h"
 #include "proc/tree.h"
 #include "run/filter.h"
 

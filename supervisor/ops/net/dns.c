@@ -4,7 +4,7 @@
 #include <ctype.h>
 
 #include "common/util.h"
-#include "ops/net/address.h"
+#include "ops/address.h"
 
 enum {
     AT_FLAGS = 2,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/strlist.h"
-#include "ops/net/address.h"
+#include "ops/address.h"
 
 struct host_names;
 

@@ -1,7 +1,7 @@
 /* The kernel's list of the machine's TCP and UDP sockets. */
 #pragma once
 
-#include "ops/net/address.h"
+#include "ops/address.h"
 
 struct listed_socket {
     struct endpoint bound;

@@ -1,5 +1,5 @@
 /* Socket addresses, as values only: no socket is made. */
-#include "ops/net/address.h"
+#include "ops/address.h"
 
 #include <criterion/criterion.h>
 

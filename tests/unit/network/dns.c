@@ -4,7 +4,7 @@
 #include <criterion/criterion.h>
 
 #include "common/util.h"
-#include "ops/net/address.h"
+#include "ops/address.h"
 #include "tests/support/scratch.h"
 
 #define BYTES(text) (const uint8_t *)(text), sizeof(text) - 1

@@ -1,4 +1,4 @@
-#include "ops/net/address.h"
+#include "ops/address.h"
 
 #include <arpa/inet.h>
 
