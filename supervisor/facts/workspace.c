@@ -82,12 +82,12 @@ void workspace_finish(struct workspace *workspace)
     pins_finish(workspace->pins);
 }
 
-void workspace_name_heir(struct workspace *workspace, int socket)
+void workspace_set_keeper(struct workspace *workspace, int socket)
 {
     made_set_keeper(workspace->made, socket);
 }
 
-void workspace_finish_as_heir(const struct workspace *workspace, int socket)
+void workspace_finish_in_keeper(const struct workspace *workspace, int socket)
 {
     made_finish_in_keeper(workspace->made, socket);
 }

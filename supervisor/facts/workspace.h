@@ -19,8 +19,8 @@ int workspace_check(const struct workspace *workspace, struct error *error);
 /* Call when no sandboxed process is left: any later change is the user's. Other threads may still be inside. */
 void workspace_finish(struct workspace *workspace);
 /* The keeper does the most urgent part if the supervisor is killed. Each has one end of a socket pair. */
-void workspace_name_heir(struct workspace *workspace, int socket);
-void workspace_finish_as_heir(const struct workspace *workspace, int socket);
+void workspace_set_keeper(struct workspace *workspace, int socket);
+void workspace_finish_in_keeper(const struct workspace *workspace, int socket);
 void workspace_free(struct workspace *workspace);
 
 /* The outermost folder with a .git or a .pegg around the workspace, or else the workspace; NULL if there is none. */

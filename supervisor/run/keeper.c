@@ -236,7 +236,7 @@ void keeper_run(const struct launch *launch)
     while (!keeper.dismissed && !keeper.orphaned)
         obey(&keeper);
     if (keeper.orphaned) {
-        workspace_finish_as_heir(launch->workspace, launch->handoff);
+        workspace_finish_in_keeper(launch->workspace, launch->handoff);
         terminal_rescue(launch->terminal);
     }
     _exit(EXIT_SUCCESS);

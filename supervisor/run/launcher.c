@@ -51,7 +51,7 @@ static int start_keeper(struct run *run)
     struct parcel parcel = { { { &byte, sizeof(byte) } }, &listener, 1, 0 };
     if (fdpass_receive_parcel(ours, &parcel) <= 0 || listener < 0)
         return -EPIPE;
-    workspace_name_heir(run->session.workspace, fd_take(&ours));
+    workspace_set_keeper(run->session.workspace, fd_take(&ours));
     return listener;
 }
 
