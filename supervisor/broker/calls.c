@@ -125,7 +125,7 @@ const struct call call_table[] = {
     /* A terminal sends its foreground group the signal of one's choice, and the keeper can block all but these. */
     { SYS_fcntl, .error = EPERM, .when = { IS(1, F_SETSIG), IS(2, SIGKILL) }, .variant = FILTER_NO_SIGNAL_SCOPE },
     { SYS_fcntl, .error = EPERM, .when = { IS(1, F_SETSIG), IS(2, SIGSTOP) }, .variant = FILTER_NO_SIGNAL_SCOPE },
-    /* A lease makes everyone else's open wait, the supervisor's too. This is the answer of a filesystem without them. */
+    /* A lease makes others' opens wait, the supervisor's too. This is the answer of a filesystem without them. */
     REFUSE_IF(fcntl, EINVAL, IS(1, F_SETLEASE)), REFUSE_IF(fcntl, EINVAL, IS(1, KERNEL_F_SETDELEG)),
     ALLOW(fcntl),
 
