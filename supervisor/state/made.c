@@ -17,7 +17,9 @@ struct made *made_open(const struct config *config)
     made->folder = store_folder(config, "made");
     made->path = xformat("%s/%016" PRIx64, made->folder, hash_bytes(made->workspace, strlen(made->workspace)));
     made->runner = (uint64_t)clock_ns(CLOCK_MONOTONIC) << 22 | (uint64_t)getpid();
-    made->keeper = made->shared = made->memory = made->own = -1;
+    made->keeper = made->memory = -1;
+    atomic_init(&made->shared, -1);
+    atomic_init(&made->own, -1);
     made->watch = made_watch_new(made);
     pthread_mutex_init(&made->lock, NULL);
     for (size_t i = 0; i < MADE_STRIPES; i++)

@@ -21,7 +21,7 @@ enum {
 
 /* Two parts of the file are locked, and each project has a range in both. */
 #define PART_BYTES ((off_t)1 << 61)
-#define OWNERS 0 /* Locked by runs that have the lock. */
+#define OWNERS 0           /* Locked by runs that have the lock. */
 #define WAITERS PART_BYTES /* Locked by runs that wait to be alone. */
 
 static const char *const shared_folders[] = { "/dev/shm", "/tmp" };
@@ -43,7 +43,7 @@ struct names_lock *names_lock_open(const struct config *config, const char *proj
 
     lock->folder = store_folder(config, "locks");
     lock->length = PART_BYTES;
-    /* A folder's range lies in its parent's, since projects can nest. Two that share one only wait for each other needlessly. */
+    /* A folder's range lies in its parent's, since projects can nest. A shared range only costs a wait. */
     for (const char *name = project; name && name[1] && lock->length >= BRANCHES; name = strchr(name + 1, '/')) {
         lock->length /= BRANCHES;
         lock->start += (off_t)(hash_bytes(name + 1, strcspn(name + 1, "/")) % BRANCHES) * lock->length;
