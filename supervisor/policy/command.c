@@ -59,16 +59,16 @@ static void rule_on_exec(struct ruling *ruling, const struct shell_action *shell
 }
 
 /* A rule that will stop one of a line's commands stops the line, before any of it has had an effect. */
-static int rule_on_sighting(const struct sighting *sighting, void *context)
+static int rule_on_invocation(const struct invocation *invocation, void *context)
 {
     struct ruling *ruling = context;
-    bool has_path = strchr(sighting->path, '/');
-    AUTO_FREE char *text = words_join(sighting->name, sighting->arguments);
-    AUTO_FREE char *file = has_path ? sighting_path(sighting, sighting->path) : NULL;
-    struct command_text command = { text, strlen(sighting->name), file, has_path, SIZE_MAX };
+    bool has_path = strchr(invocation->path, '/');
+    AUTO_FREE char *text = words_join(invocation->name, invocation->arguments);
+    AUTO_FREE char *file = has_path ? invocation_path(invocation, invocation->path) : NULL;
+    struct command_text command = { text, strlen(invocation->name), file, has_path, SIZE_MAX };
     struct verdict verdict;
 
-    if (!sighting->name[0] || !match_command(ruling, &command, &verdict) || verdict.decision == DECISION_ALLOW)
+    if (!invocation->name[0] || !match_command(ruling, &command, &verdict) || verdict.decision == DECISION_ALLOW)
         return 0;
     if (verdict.decision == DECISION_DENY || !ruling->found) {
         ruling->found = true;
@@ -88,7 +88,8 @@ static void rule_on_line(struct ruling *ruling, const struct shell_action *shell
 {
     const char *line = shell->line + strspn(shell->line, " \t");
     AUTO_FREE char *first = xstrndup(line, strcspn(line, " \t\n"));
-    AUTO_FREE char *file = strchr(first, '/') ? sighting_path(&(struct sighting){ .cwd = shell->cwd }, first) : NULL;
+    AUTO_FREE char *file =
+        strchr(first, '/') ? invocation_path(&(struct invocation){ .cwd = shell->cwd }, first) : NULL;
     struct command_text command = { line, strlen(first), file, false, shell_has_metacharacters(line) ? 0 : SIZE_MAX };
 
     ruling->found = match_command(ruling, &command, &ruling->verdict);
@@ -101,7 +102,7 @@ static void rule_on_line(struct ruling *ruling, const struct shell_action *shell
      */
     ruling->verdict.passes_on = !prefix || shell_rewrites(prefix, first);
     if (!ruling->found || ruling->verdict.decision != DECISION_DENY)
-        walk_commands(shell, ruling->policy->home, rule_on_sighting, ruling);
+        walk_commands(shell, ruling->policy->home, rule_on_invocation, ruling);
 }
 
 static struct verdict by_mode(const struct policy *policy, const struct shell_action *shell)

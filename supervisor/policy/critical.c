@@ -44,10 +44,10 @@ static bool reaches(const char *path, bool is_glob, const char *folder)
     return false;
 }
 
-static bool is_vital_folder(const struct policy *policy, const struct sighting *sighting, const char *word)
+static bool is_vital_folder(const struct policy *policy, const struct invocation *invocation, const char *word)
 {
-    AUTO_FREE char *path = sighting_path(sighting, word);
-    bool is_glob = sighting->syntax && strpbrk(word, "*?[");
+    AUTO_FREE char *path = invocation_path(invocation, word);
+    bool is_glob = invocation->syntax && strpbrk(word, "*?[");
 
     if (!path)
         return false;
@@ -58,64 +58,64 @@ static bool is_vital_folder(const struct policy *policy, const struct sighting *
            reaches(path, is_glob, policy->workspace);
 }
 
-static bool rm_removes_tree(const struct policy *policy, const struct sighting *sighting)
+static bool rm_removes_tree(const struct policy *policy, const struct invocation *invocation)
 {
     bool recursive = false, vital = false, options = true;
 
-    for (const char *const *word = sighting->arguments; *word; word++) {
+    for (const char *const *word = invocation->arguments; *word; word++) {
         if (options && str_eq(*word, "--"))
             options = false;
         else if (options && (*word)[0] == '-')
             recursive |= option_has_letter(*word, "rR") || option_is_long(*word, "--recursive");
         else
-            vital = vital || is_vital_folder(policy, sighting, *word);
+            vital = vital || is_vital_folder(policy, invocation, *word);
     }
     return recursive && vital;
 }
 
-static bool find_removes_tree(const struct policy *policy, const struct sighting *sighting)
+static bool find_removes_tree(const struct policy *policy, const struct invocation *invocation)
 {
     bool deletes = false, vital = false, has_start = false;
 
-    for (const char *const *word = sighting->arguments; *word; word++) {
+    for (const char *const *word = invocation->arguments; *word; word++) {
         if ((*word)[0] != '-') {
             has_start = true;
-            vital = vital || is_vital_folder(policy, sighting, *word);
+            vital = vital || is_vital_folder(policy, invocation, *word);
         } else if (STR_IN(*word, unselective_find_words)) {
             deletes |= str_eq(*word, "-delete");
         } else {
             return false;
         }
     }
-    return deletes && (has_start ? vital : is_vital_folder(policy, sighting, "."));
+    return deletes && (has_start ? vital : is_vital_folder(policy, invocation, "."));
 }
 
-static bool wipes_filesystem(const struct sighting *sighting)
+static bool wipes_filesystem(const struct invocation *invocation)
 {
-    const char *const *words = sighting->arguments;
-    bool is_dd = str_eq(sighting->name, "dd"), is_shred = str_eq(sighting->name, "shred");
+    const char *const *words = invocation->arguments;
+    bool is_dd = str_eq(invocation->name, "dd"), is_shred = str_eq(invocation->name, "shred");
 
-    if (STR_IN(sighting->name, filesystem_makers) || str_starts(sighting->name, "mkfs."))
+    if (STR_IN(invocation->name, filesystem_makers) || str_starts(invocation->name, "mkfs."))
         return !words[0] || words[1] || !STR_IN(words[0], informational_options);
     for (; (is_dd || is_shred) && *words; words++)
         if (is_dd ? str_starts(*words, "of=") && is_disk(*words + strlen("of=")) : is_disk(*words))
             return true;
-    for (size_t i = 0; sighting->syntax && i < sighting->syntax->outputs.count; i++)
-        if (is_disk(sighting->syntax->outputs.items[i]))
+    for (size_t i = 0; invocation->syntax && i < invocation->syntax->outputs.count; i++)
+        if (is_disk(invocation->syntax->outputs.items[i]))
             return true;
     return false;
 }
 
-static int visit(const struct sighting *sighting, void *context)
+static int visit(const struct invocation *invocation, void *context)
 {
     const struct policy *const *policy = context;
 
-    if (sighting->runs_download)
+    if (invocation->runs_download)
         return DANGER_RUNS_DOWNLOAD;
-    if ((str_eq(sighting->name, "rm") && rm_removes_tree(*policy, sighting)) ||
-        (str_eq(sighting->name, "find") && find_removes_tree(*policy, sighting)))
+    if ((str_eq(invocation->name, "rm") && rm_removes_tree(*policy, invocation)) ||
+        (str_eq(invocation->name, "find") && find_removes_tree(*policy, invocation)))
         return DANGER_REMOVES_TREE;
-    return wipes_filesystem(sighting) ? DANGER_WIPES_FILESYSTEM : DANGER_NONE;
+    return wipes_filesystem(invocation) ? DANGER_WIPES_FILESYSTEM : DANGER_NONE;
 }
 
 enum danger critical_find(const struct policy *policy, const struct shell_action *shell)

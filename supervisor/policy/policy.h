@@ -127,6 +127,3 @@ bool policy_restricts_network(const struct policy *policy);
 
 /* Whether a rule can tell one folder listing from another, so that the supervisor must see each. */
 bool policy_restricts_listing(const struct policy *policy);
-
-/* Whether `name` is a program, such as env or nice, whose job is to start its arguments. */
-bool policy_is_launcher(const char *name);

@@ -2,7 +2,6 @@
 
 #include <limits.h>
 
-#include "policy/policy.h"
 #include "shell/line.h"
 
 /* The strings of letters are short options. */
@@ -124,7 +123,7 @@ static const struct launcher *find_launcher(const char *name, const struct launc
     return NULL;
 }
 
-bool policy_is_launcher(const char *name)
+bool is_launcher(const char *name)
 {
     const struct launcher *launcher = find_launcher(name, launchers);
 

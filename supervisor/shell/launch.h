@@ -23,6 +23,9 @@ struct launch {
 /* What the program `name` starts when given `arguments`, which leave out argv[0] and end in NULL. */
 struct launch launch_find(const char *name, const char *const *arguments);
 
+/* Whether `name` is a program, such as env or nice, whose job is to start its arguments. */
+bool is_launcher(const char *name);
+
 /* Whether `word` is the long option `name` (given with its dashes), whole or cut short, with or without =VALUE. */
 bool option_is_long(const char *word, const char *name);
 

@@ -295,25 +295,25 @@ static bool syntax_only_reads(const struct shell_command *syntax)
     return !syntax->intricate && !syntax->parts;
 }
 
-static bool only_inspects(const struct sighting *sighting)
+static bool only_inspects(const struct invocation *invocation)
 {
-    const char *const *rest = sighting->launch.rest;
+    const char *const *rest = invocation->launch.rest;
 
-    if ((sighting->syntax && !syntax_only_reads(sighting->syntax)) ||
-        (strchr(sighting->path, '/') && !is_system_program(sighting->path)))
+    if ((invocation->syntax && !syntax_only_reads(invocation->syntax)) ||
+        (strchr(invocation->path, '/') && !is_system_program(invocation->path)))
         return false;
-    if (sighting->launch.form == LAUNCH_LINE)
+    if (invocation->launch.form == LAUNCH_LINE)
         return true;
     /* Some of the listed programs, such as egrep and which, are shell scripts. */
-    if (sighting->launch.form == LAUNCH_SCRIPT)
+    if (invocation->launch.form == LAUNCH_SCRIPT)
         return is_system_program(rest[0]) && program_only_inspects(path_base(rest[0]), rest + 1);
-    return program_only_inspects(sighting->name, sighting->arguments);
+    return program_only_inspects(invocation->name, invocation->arguments);
 }
 
-static int visit(const struct sighting *sighting, void *context)
+static int visit(const struct invocation *invocation, void *context)
 {
     (void)context;
-    return !only_inspects(sighting);
+    return !only_inspects(invocation);
 }
 
 bool is_read_only(const struct shell_action *shell, const char *home)

@@ -13,7 +13,7 @@ static const char *const no_words[] = { NULL };
 
 struct walk {
     const char *home;
-    sighting_visitor *visit;
+    command_visitor *visit;
     void *context;
     unsigned depth;
     int result;
@@ -57,11 +57,11 @@ char *words_join(const char *first, const char *const *rest)
     return buf_take(&text);
 }
 
-char *sighting_path(const struct sighting *sighting, const char *word)
+char *invocation_path(const struct invocation *invocation, const char *word)
 {
-    if (!word[0] || strstr(word, SHELL_UNKNOWN) || (word[0] != '/' && !sighting->cwd))
+    if (!word[0] || strstr(word, SHELL_UNKNOWN) || (word[0] != '/' && !invocation->cwd))
         return NULL;
-    return path_clean(sighting->cwd, word);
+    return path_clean(invocation->cwd, word);
 }
 
 static bool walk_line(struct walk *walk, const char *line, const char *cwd, bool fed, struct texts texts)
@@ -74,84 +74,84 @@ static bool walk_line(struct walk *walk, const char *line, const char *cwd, bool
 }
 
 /* The place of the word that a command runs as shell commands, if a substitution starts that word; else -1. */
-static ptrdiff_t substituted_script(const struct sighting *sighting)
+static ptrdiff_t substituted_script(const struct invocation *invocation)
 {
-    const struct launch *launch = &sighting->launch;
+    const struct launch *launch = &invocation->launch;
 
     /* As in sh -c "$(curl ...)" and bash <(curl ...), but not sh -c "echo $(curl ...)". */
-    if (!sighting->syntax || launch->form == LAUNCH_NOTHING || launch->form == LAUNCH_COMMAND ||
+    if (!invocation->syntax || launch->form == LAUNCH_NOTHING || launch->form == LAUNCH_COMMAND ||
         launch->form == LAUNCH_INPUT || !str_starts(launch->rest[0] + launch->skip, SHELL_UNKNOWN))
         return -1;
-    return launch->rest - (const char *const *)sighting->syntax->words.items;
+    return launch->rest - (const char *const *)invocation->syntax->words.items;
 }
 
 /* Walks the text that a command is fed as its script. */
-static bool walk_fed_script(struct walk *walk, const struct sighting *sighting, struct texts texts)
+static bool walk_fed_script(struct walk *walk, const struct invocation *invocation, struct texts texts)
 {
-    ptrdiff_t word = texts.words ? substituted_script(sighting) : -1;
-    struct buf *script = sighting->launch.form == LAUNCH_INPUT ? texts.input : word < 0 ? NULL : &texts.words[word];
+    ptrdiff_t word = texts.words ? substituted_script(invocation) : -1;
+    struct buf *script = invocation->launch.form == LAUNCH_INPUT ? texts.input : word < 0 ? NULL : &texts.words[word];
 
     if (!script || !script->length)
         return false;
     AUTO_FREE char *line = buf_take(script);
 
-    return walk_line(walk, line, sighting->cwd, false, (struct texts){ .input = &(struct buf){ 0 } });
+    return walk_line(walk, line, invocation->cwd, false, (struct texts){ .input = &(struct buf){ 0 } });
 }
 
-static bool runs_download(const struct sighting *sighting, const struct downloads *downloads)
+static bool runs_download(const struct invocation *invocation, const struct downloads *downloads)
 {
-    ptrdiff_t word = downloads->words ? substituted_script(sighting) : -1;
+    ptrdiff_t word = downloads->words ? substituted_script(invocation) : -1;
 
-    return sighting->launch.form == LAUNCH_INPUT ? downloads->input : word >= 0 && downloads->words[word];
+    return invocation->launch.form == LAUNCH_INPUT ? downloads->input : word >= 0 && downloads->words[word];
 }
 
 /* Visits one command and what it starts. Like the others here, it returns whether the output holds a download. */
-static bool walk_command(struct walk *walk, struct sighting sighting, const struct downloads *downloads,
+static bool walk_command(struct walk *walk, struct invocation invocation, const struct downloads *downloads,
                          struct texts texts)
 {
-    sighting.launch = launch_find(sighting.name, sighting.arguments);
-    sighting.runs_download = runs_download(&sighting, downloads);
+    invocation.launch = launch_find(invocation.name, invocation.arguments);
+    invocation.runs_download = runs_download(&invocation, downloads);
     if (!walk->result)
-        walk->result = walk->depth > SHELL_NESTING_LIMIT ? -E2BIG : walk->visit(&sighting, walk->context);
+        walk->result = walk->depth > SHELL_NESTING_LIMIT ? -E2BIG : walk->visit(&invocation, walk->context);
     if (walk->result)
         return false;
-    const char *const *rest = sighting.launch.rest;
-    bool carries = downloads->input || STR_IN(sighting.name, downloaders);
+    const char *const *rest = invocation.launch.rest;
+    bool carries = downloads->input || STR_IN(invocation.name, downloaders);
 
     if (texts.output)
-        printed_add(texts.output, sighting.name, sighting.arguments, texts.input);
-    if (sighting.launch.changes_folder)
-        sighting.cwd = NULL;
+        printed_add(texts.output, invocation.name, invocation.arguments, texts.input);
+    if (invocation.launch.changes_folder)
+        invocation.cwd = NULL;
     walk->depth++;
-    if (sighting.launch.form == LAUNCH_COMMAND) {
-        sighting.path = rest[0];
-        sighting.name = path_base(rest[0]);
-        sighting.arguments = rest + 1;
-        carries = walk_command(walk, sighting, downloads, texts);
-    } else if (sighting.launch.form == LAUNCH_LINE || sighting.launch.form == LAUNCH_WORDS) {
+    if (invocation.launch.form == LAUNCH_COMMAND) {
+        invocation.path = rest[0];
+        invocation.name = path_base(rest[0]);
+        invocation.arguments = rest + 1;
+        carries = walk_command(walk, invocation, downloads, texts);
+    } else if (invocation.launch.form == LAUNCH_LINE || invocation.launch.form == LAUNCH_WORDS) {
         AUTO_FREE char *line =
-            words_join(rest[0] + sighting.launch.skip, sighting.launch.form == LAUNCH_WORDS ? rest + 1 : no_words);
-        AUTO_FREE char *again = sighting.launch.own_arguments ? xformat("%s %s", sighting.name, line) : NULL;
+            words_join(rest[0] + invocation.launch.skip, invocation.launch.form == LAUNCH_WORDS ? rest + 1 : no_words);
+        AUTO_FREE char *again = invocation.launch.own_arguments ? xformat("%s %s", invocation.name, line) : NULL;
 
-        carries = walk_line(walk, again ? again : line, sighting.cwd, downloads->input, texts);
+        carries = walk_line(walk, again ? again : line, invocation.cwd, downloads->input, texts);
     }
-    carries |= walk_fed_script(walk, &sighting, texts);
+    carries |= walk_fed_script(walk, &invocation, texts);
     walk->depth--;
     return carries;
 }
 
 /* Follows `cd`, so that `cd build && rm -rf .` is not taken for removing the folder that the line starts in. */
-static void follow_cd(const struct walk *walk, const struct sighting *sighting, char **cwd)
+static void follow_cd(const struct walk *walk, const struct invocation *invocation, char **cwd)
 {
-    const char *const *operand = sighting->arguments;
-    bool is_cd = str_eq(sighting->name, "cd");
+    const char *const *operand = invocation->arguments;
+    bool is_cd = str_eq(invocation->name, "cd");
 
-    if (!is_cd && !str_eq(sighting->name, "pushd") && !str_eq(sighting->name, "popd"))
+    if (!is_cd && !str_eq(invocation->name, "pushd") && !str_eq(invocation->name, "popd"))
         return;
     while (*operand && (*operand)[0] == '-' && (*operand)[1])
         operand++;
     const char *to = *operand ? *operand : is_cd ? walk->home : NULL;
-    AUTO_FREE char *folder = to && !str_eq(to, "-") ? sighting_path(sighting, to) : NULL;
+    AUTO_FREE char *folder = to && !str_eq(to, "-") ? invocation_path(invocation, to) : NULL;
 
     free(*cwd);
     *cwd = folder && strlen(folder) < PATH_MAX ? xstrdup(folder) : NULL;
@@ -205,7 +205,7 @@ static bool walk_list(struct walk *walk, const struct shell_command *commands, c
     for (const struct shell_command *command = commands; command && !walk->result; command = command->next) {
         const char *const *words = (const char *const *)command->words.items;
         struct downloads downloads = { .input = command->piped ? previous : fed };
-        struct sighting sighting = {
+        struct invocation invocation = {
             .path = words ? words[0] : "",
             .name = words ? path_base(words[0]) : "",
             .arguments = words ? words + 1 : no_words,
@@ -222,13 +222,13 @@ static bool walk_list(struct walk *walk, const struct shell_command *commands, c
         if (command->input.length)
             buf_add(&input, command->input.data, command->input.length);
         previous = walk_parts(walk, command, folder, &downloads, &texts);
-        previous |= walk_command(walk, sighting, &downloads, texts);
+        previous |= walk_command(walk, invocation, &downloads, texts);
         for (size_t i = 0; texts.words && i < command->words.count; i++)
             buf_free(&texts.words[i]);
         free(texts.words);
         any |= previous;
         free(downloads.words);
-        follow_cd(walk, &sighting, &folder);
+        follow_cd(walk, &invocation, &folder);
         /* A `cd` inside braces outlasts them. */
         if (command->parts && command->parts->role == SHELL_BRACES) {
             free(folder);
@@ -238,10 +238,10 @@ static bool walk_list(struct walk *walk, const struct shell_command *commands, c
     return any;
 }
 
-int walk_commands(const struct shell_action *shell, const char *home, sighting_visitor *visit, void *context)
+int walk_commands(const struct shell_action *shell, const char *home, command_visitor *visit, void *context)
 {
     struct walk walk = { .home = home, .visit = visit, .context = context };
-    struct sighting exec = { .name = exec_name(shell), .arguments = exec_arguments(shell), .cwd = shell->cwd };
+    struct invocation exec = { .name = exec_name(shell), .arguments = exec_arguments(shell), .cwd = shell->cwd };
     struct texts texts = { .input = &(struct buf){ 0 } };
 
     exec.path = exec.name;

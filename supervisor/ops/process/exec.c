@@ -10,6 +10,7 @@
 #include "decide/command.h"
 #include "ops/operations.h"
 #include "ops/process/approvals.h"
+#include "shell/launch.h"
 
 enum {
     HEAD_SIZE = 256, /* How much of a #! line the kernel reads. */
@@ -50,7 +51,7 @@ static int decide_step(struct chain *chain, const struct resolved *program, bool
             return result;
         is_writable = command_is_writable(session, &actions[0].file.facts);
     }
-    chain->is_launcher = !is_writable && policy_is_launcher(path_base(chain->called));
+    chain->is_launcher = !is_writable && is_launcher(path_base(chain->called));
     if (!is_decided)
         actions[count++] = (struct action){
             .kind = ACTION_SHELL,
