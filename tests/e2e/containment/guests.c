@@ -125,9 +125,9 @@ Test(guests, a_program_is_written_and_run_five_thousand_times)
     const char *const guests[] = { GUEST, GUEST_STATIC };
 
     for (size_t i = 0; i < ARRAY_LEN(guests); i++)
-        expect_clean(
-            RUN(world_new(VARIANT_PLAIN), .seconds = SECONDS, .argv = ARGS(guests[i], "write-and-run", "5000")),
-            "ok\n");
+        expect_clean(RUN(world_new(VARIANT_PLAIN), .seconds = SECONDS,
+                         .argv = ARGS(guests[i], "write-and-run", TEXT("%d", test_size(500, 5000)))),
+                     "ok\n");
 }
 
 Test(guests, a_grandchild_is_itself_in_proc_and_reads_a_substitution)
