@@ -3,12 +3,11 @@
 #include <ctype.h>
 
 #include "config/expand.h"
+#include "config/secret_words.h"
 #include "config/shape.h"
 
 /* A shorter key is a placeholder for a local server, and would match ordinary text. */
 #define SHORTEST_KEY 8
-
-static const char *const credential_header_words[] = { "auth", "key", "token", "secret" };
 
 static void provider_free(struct provider *provider)
 {
@@ -67,9 +66,8 @@ static void note_header(struct loader *loader, const char *name, const char *val
 {
     const char *scheme_end = strchr(value, ' ');
 
-    for (size_t i = 0; i < ARRAY_LEN(credential_header_words); i++)
-        if (strcasestr(name, credential_header_words[i]))
-            note_key(loader, scheme_end ? scheme_end + 1 : value);
+    if (credential_name(name, strlen(name)))
+        note_key(loader, scheme_end ? scheme_end + 1 : value);
 }
 
 static int read_provider(struct loader *loader, const struct document *document, const cJSON *node,

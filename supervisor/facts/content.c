@@ -249,6 +249,14 @@ int content_describe(struct workspace *workspace, const struct file_call *call, 
     return 0;
 }
 
+int workspace_facts(struct workspace *workspace, const struct file_call *call, struct path_facts *ret)
+{
+    struct subject subject = { .workspace = workspace, .caller = call->caller, .target = call->target };
+    int result = subject_facts(&subject, false, call->op, ret);
+
+    return result < 0 ? result : content_describe(workspace, call, ret);
+}
+
 /* The caller has seen this config only without its logins. They are put back, also when the change takes an approval.
  */
 static bool restore_logins(const struct buf *before, struct checked_content *checked)

@@ -5,7 +5,6 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "config/roots.h"
-#include "facts/content.h"
 #include "facts/hidden.h"
 #include "facts/users_moved.h"
 #include "ignore/maybe_hidden.h"
@@ -223,12 +222,4 @@ int subject_facts(struct subject *subject, bool knows_status, enum file_op op, s
     if (op == FILE_REMOVE || op == FILE_MOVE_AWAY || op == FILE_REPLACE)
         ret->removal = removal_of(subject, op);
     return 0;
-}
-
-int workspace_facts(struct workspace *workspace, const struct file_call *call, struct path_facts *ret)
-{
-    struct subject subject = { .workspace = workspace, .caller = call->caller, .target = call->target };
-    int result = subject_facts(&subject, false, call->op, ret);
-
-    return result < 0 ? result : content_describe(workspace, call, ret);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/buf.h"
+#include "config/secret_words.h"
 
 struct credential_stores;
 
@@ -13,12 +14,6 @@ void credential_stores_free(struct credential_stores *stores);
  * store's links lead to, at the cost of a lock and, the first time, of looking. Any thread may call this.
  */
 size_t credential_store_length(struct credential_stores *stores, const char *path, bool thorough);
-
-/* Whether a variable or a setting of this name holds a secret. */
-bool credential_name(const char *name, size_t length);
-
-/* The same for a name in free text, where only its end counts: `--api-key`, but not `--password-stdin` or `key`. */
-bool credential_name_in_text(const char *name, size_t length);
 
 /* Whether `text` holds a token or a key of a well-known shape. The shapes are in redact.c. */
 bool credential_value(const char *text);
