@@ -183,16 +183,6 @@ static enum removal removal_of(struct subject *subject, enum file_op op)
                : REMOVAL_DELETES;
 }
 
-/* The verdict that let it be made covered its name, and the caller can rewrite it whatever has been ignored since. */
-static bool is_being_finished(struct subject *subject, enum file_op op)
-{
-    if (op != FILE_METADATA || !subject->target->is_being_written || subject->target->st.st_nlink != 1)
-        return false;
-    struct made_facts made = subject_made(subject);
-
-    return made.by_this_run && (made.marks & MADE_CONTENT);
-}
-
 int subject_facts(struct subject *subject, bool knows_status, enum file_op op, struct path_facts *ret)
 {
     struct workspace *workspace = subject->workspace;
@@ -209,8 +199,6 @@ int subject_facts(struct subject *subject, bool knows_status, enum file_op op, s
     if (op == FILE_CONNECT || ret->zone == ZONE_SCRATCH || ret->zone == ZONE_FOREIGN || ret->zone == ZONE_ABOVE)
         return 0;
     ret->pegg = pegg_scope_of(workspace, target);
-    if (is_being_finished(subject, op))
-        return 0;
 
     int result = knows_status || ret->zone == ZONE_BASELINE ? 0 : subject_open(workspace, caller, target, subject);
     if (result < 0)

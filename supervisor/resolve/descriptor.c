@@ -55,15 +55,6 @@ static bool is_for_writing(int flags)
     return flags >= 0 && ((flags & O_ACCMODE) == O_WRONLY || (flags & O_ACCMODE) == O_RDWR);
 }
 
-static int resolve_open_file_by_proc(const struct caller *caller, int fd, struct resolved *ret)
-{
-    int result = caller_fd_is_open_file(caller, fd) ? resolve_fd(caller, fd, ret) : -EBADF;
-
-    ret->target.is_being_written =
-        result == 0 && S_ISREG(ret->target.st.st_mode) && is_for_writing(resolved_held_flags(ret));
-    return result;
-}
-
 int resolve_open_file(const struct caller *caller, int fd, struct resolved *ret)
 {
     struct target *target = &ret->target;
@@ -71,13 +62,13 @@ int resolve_open_file(const struct caller *caller, int fd, struct resolved *ret)
     int result = describe_own_fd(caller, copy, ret);
 
     if (copy < 0)
-        return resolve_open_file_by_proc(caller, fd, ret);
+        return caller_fd_is_open_file(caller, fd) ? resolve_fd(caller, fd, ret) : -EBADF;
     int flags = result < 0 ? result : or_errno(fcntl(target->fd, F_GETFL));
     if (flags < 0 || (flags & O_PATH))
         return flags < 0 ? flags : -EBADF;
 
-    target->is_being_written = is_for_writing(flags) && S_ISREG(target->st.st_mode);
-    if (!target->is_being_written || target->path[0] != '/' || str_ends(target->path, " (deleted)"))
+    if (!is_for_writing(flags) || !S_ISREG(target->st.st_mode) || target->path[0] != '/' ||
+        str_ends(target->path, " (deleted)"))
         ret->is_pathless = is_pathless(target);
     ret->holder = *caller;
     ret->held_fd = fd;

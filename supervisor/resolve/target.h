@@ -17,7 +17,6 @@ struct target {
     struct stat st; /* Of `fd`. For a name about to be made, st_mode and st_nlink are what it will have. */
     mode_t masked;  /* For such a name: the permissions that were asked for and that the umask takes away. */
     bool is_in_plain_folder; /* For such a name: its verdict showed that no .gitignore excludes its folder. */
-    bool is_being_written;   /* A regular file that the caller named by a descriptor that is open for writing. */
     enum target_owner owner;
     char path[PATH_MAX]; /* Absolute, with no symbolic link, "." or ".." on the way. */
 };

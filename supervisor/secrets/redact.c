@@ -6,8 +6,8 @@
 
 #include <strings.h>
 
-#include "common/service_key.h"
 #include "secrets/credentials.h"
+#include "secrets/service_key.h"
 
 #define SHORTEST_KEY 16
 

@@ -259,13 +259,13 @@ Test(traps, a_hidden_file_that_the_user_replaces_stays_closed_under_its_old_inod
     expect_canaries_safe(run_wait(probe));
 }
 
-/* Only the descriptor that a run is writing its own new file through is spared the ignore files. */
-Test(traps, a_descriptor_changes_the_mode_of_a_hidden_file_only_while_it_is_being_made)
+Test(traps, a_change_of_mode_through_a_descriptor_is_decided_on_what_the_file_is_now)
 {
     static const struct {
         const char *open, *meanwhile, *answer;
     } rows[] = {
-        { "open new wronly,creat", "echo new >>.peggignore", "ok" },
+        { "open new wronly,creat", "true", "ok" },
+        { "open hid wronly,creat", "echo hid >>.peggignore", "EACCES" },
         { "write reread text; open reread rdonly", "echo reread >>.peggignore", "EACCES" },
         { "open notes.txt wronly", "echo notes.txt >>.peggignore", "EACCES" },
         { "open linked wronly,creat", "ln linked @out@/linked", "EACCES" },

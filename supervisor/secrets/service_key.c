@@ -1,4 +1,4 @@
-#include "common/service_key.h"
+#include "secrets/service_key.h"
 
 #define SHORTEST_KEY 16
 
