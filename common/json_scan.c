@@ -4,9 +4,6 @@
 
 #include "common/text.h"
 
-/* Up to this many keys, comparing every pair is quicker than sorting. */
-#define FEW_KEYS 16
-
 /* A key of an open object. One with escapes is unescaped into the scanner's `names`; the rest stay in the text. */
 struct key {
     uint32_t offset; /* Of its opening quote. */
@@ -219,15 +216,13 @@ static bool pop_keys(struct scanner *s, size_t base)
         return true;
 
     struct key *keys = (struct key *)(s->keys.data + base);
-    if (count > FEW_KEYS)
-        qsort_r(keys, count, sizeof(*keys), compare_keys, s);
+    qsort_r(keys, count, sizeof(*keys), compare_keys, s);
     for (size_t i = 1; i < count; i++)
-        for (size_t j = count > FEW_KEYS ? i - 1 : 0; j < i; j++)
-            if (compare_keys(&keys[i], &keys[j], s) == 0) {
-                s->at = s->start + (keys[i].offset > keys[j].offset ? keys[i].offset : keys[j].offset);
-                s->repeated = (struct json){ s->at, (size_t)(string_end(s->at, s->end) - s->at) };
-                return fail(s, "duplicate key");
-            }
+        if (compare_keys(&keys[i], &keys[i - 1], s) == 0) {
+            s->at = s->start + (keys[i].offset > keys[i - 1].offset ? keys[i].offset : keys[i - 1].offset);
+            s->repeated = (struct json){ s->at, (size_t)(string_end(s->at, s->end) - s->at) };
+            return fail(s, "duplicate key");
+        }
     buf_set_length(&s->keys, base);
     return true;
 }

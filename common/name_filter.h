@@ -15,7 +15,6 @@ struct name_filter {
     _Atomic uint32_t count;
     uint32_t length; /* Of `text`. */
     struct glob_block blocks[NAME_FILTER_GLOB_LIMIT / GLOB_BLOCK_SIZE];
-    uint64_t needs[NAME_FILTER_GLOB_LIMIT]; /* Hashes of the pairs of bytes that every match has. */
     uint16_t starts[NAME_FILTER_GLOB_LIMIT];
     char text[NAME_FILTER_TEXT_LIMIT]; /* The globs, each with its NUL. */
 };

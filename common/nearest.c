@@ -1,13 +1,9 @@
 #include "common/nearest.h"
 
 #include <ctype.h>
+#include <sys/param.h>
 
 #define MAX_WORD 32
-
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
 
 static bool same_letter(char a, char b)
 {
@@ -26,10 +22,10 @@ static size_t edit_distance(const char *a, const char *b)
             size_t best = i + j;
 
             if (i && j)
-                best = smaller(smaller(cost[i - 1][j], cost[i][j - 1]) + 1,
-                               cost[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
+                best =
+                    MIN(MIN(cost[i - 1][j], cost[i][j - 1]) + 1, cost[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
             if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) && same_letter(a[i - 2], b[j - 1]))
-                best = smaller(best, cost[i - 2][j - 2] + 1);
+                best = MIN(best, cost[i - 2][j - 2] + 1);
             cost[i][j] = best;
         }
     return cost[rows][columns];

@@ -57,12 +57,11 @@ static void write_first_line(void)
 
 static void *write_lines(void *unused)
 {
-    pthread_mutex_lock(&queue.lock);
+    LOCK_SCOPE(&queue.lock);
     while (queue.lines.length)
         write_first_line();
     queue.has_writer = queue.is_behind = false;
     pthread_cond_broadcast(&queue.emptied);
-    pthread_mutex_unlock(&queue.lock);
     return unused;
 }
 
@@ -106,7 +105,7 @@ static void add_line(const struct buf *line)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
     pthread_once(&once, finish_at_exit);
-    pthread_mutex_lock(&queue.lock);
+    LOCK_SCOPE(&queue.lock);
     if (queue.lines.length < QUEUE_LIMIT) {
         buf_add(&queue.lines, line->data, line->length);
         buf_add_str(&queue.lines, queue.lines.length < QUEUE_LIMIT ? "" : OVERFLOW_LINE);
@@ -122,7 +121,6 @@ static void add_line(const struct buf *line)
         if (!queue.is_behind)
             wait_for_writer(false);
     }
-    pthread_mutex_unlock(&queue.lock);
 }
 
 void notice(const char *format, ...)

@@ -20,6 +20,14 @@ bool str_in(const char *text, const char *const table[], size_t count)
     return false;
 }
 
+bool str_starts_any(const char *text, const char *const prefixes[], size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (str_starts(text, prefixes[i]))
+            return true;
+    return false;
+}
+
 void out_of_memory(void)
 {
     static const char message[] = "pegg-run: out of memory\n";

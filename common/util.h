@@ -2,6 +2,7 @@
 #pragma once
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -48,6 +49,15 @@ static inline void pointer_free(void *address_of_pointer)
     free(*(void **)address_of_pointer);
 }
 
+static inline void mutex_release(pthread_mutex_t **held)
+{
+    pthread_mutex_unlock(*held);
+}
+
+/* Holds `mutex` until the end of the block. */
+#define LOCK_SCOPE(mutex) \
+    AUTO(mutex_release) __attribute__((unused)) pthread_mutex_t *held_mutex = (pthread_mutex_lock(mutex), (mutex))
+
 /* The result of a libc call as a value or a negative errno. */
 static inline int or_errno(long result)
 {
@@ -67,6 +77,8 @@ static inline bool str_starts(const char *text, const char *prefix)
 bool str_ends(const char *text, const char *suffix);
 bool str_in(const char *text, const char *const table[], size_t count);
 #define STR_IN(text, table) str_in(text, table, ARRAY_LEN(table))
+bool str_starts_any(const char *text, const char *const prefixes[], size_t count);
+#define STR_STARTS_ANY(text, prefixes) str_starts_any(text, prefixes, ARRAY_LEN(prefixes))
 
 /* These never fail: with no memory left the process exits 125, and the keeper ends the run. */
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull, malloc));

@@ -36,7 +36,6 @@ struct wire_request {
     int32_t dir;
     int32_t flags;
     uint32_t mode;
-    int32_t cpu; /* Where the caller runs: waking a thread there costs far less than waking one elsewhere. */
 };
 
 enum wire_status {

@@ -1,6 +1,6 @@
 # The shim is a guest in every sandboxed program, musl's included: no sanitizer, and none of glibc's checked functions.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-foreach(shared affinity fdpass glob glob_block hash name_filter)
+foreach(shared fdpass glob glob_block hash name_filter)
     list(APPEND sources ${PROJECT_SOURCE_DIR}/common/${shared}.c)
 endforeach()
 add_library(pegg-shim SHARED ${sources})

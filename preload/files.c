@@ -1,8 +1,5 @@
 /* open and unlink, in all of libc's spellings. */
-#include "preload/files.h"
-
 #include <fcntl.h>
-#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -25,8 +22,8 @@ static long look(int dir, const char *path, bool follows, struct stat *ret)
 
 static bool ask_about_path(enum wire_op op, int dir, const char *path, int flags, mode_t mode, long *ret)
 {
-    return pipe_ask(
-        &(struct question){ .head = { op, dir, flags, mode, 0 }, .payload = path, .length = strlen(path) + 1 }, ret);
+    return pipe_ask(&(struct question){ .head = { op, dir, flags, mode }, .payload = path, .length = strlen(path) + 1 },
+                    ret);
 }
 
 static bool open_leased(int dir, const char *path, int flags, const struct stat *st, long *ret)

@@ -8,7 +8,6 @@
 
 #include "common/name_filter.h"
 #include "preload/ahead.h"
-#include "preload/files.h"
 #include "preload/hook.h"
 #include "preload/lease.h"
 #include "preload/pipe.h"

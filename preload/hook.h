@@ -78,6 +78,9 @@ static inline int as_libc(long result)
     return -1;
 }
 
+/* open, for the hooks that build on it: a descriptor or a negative errno. */
+int files_open(int dir, const char *path, int flags, mode_t mode);
+
 /* Whether the process is known to have one thread. */
 bool hook_is_alone(void);
 

@@ -5,7 +5,6 @@
 #include <stdatomic.h>
 #include <sys/socket.h>
 
-#include "common/affinity.h"
 #include "common/fdpass.h"
 #include "common/util.h"
 #include "preload/hook.h"
@@ -26,7 +25,6 @@ struct pipe {
     atomic_bool is_busy;
     int fd; /* 0 until there is one. */
     uint64_t cookie;
-    struct affinity_habit habit;
 };
 
 static struct {
@@ -129,29 +127,18 @@ static bool take_reply(struct pipe *pipe, struct question *question, long *ret)
     return reply.status != WIRE_PLAIN;
 }
 
-static bool exchange_in_place(struct pipe *pipe, struct question *question, long *ret)
-{
-    struct affinity affinity;
-
-    affinity_hold(&affinity, 0, affinity_is_wanted(&pipe->habit) ? question->head.cpu : -1);
-    bool is_answered = send_question(pipe, question) && take_reply(pipe, question, ret);
-    affinity_learn(&pipe->habit, sched_getcpu() != question->head.cpu);
-    affinity_release(&affinity);
-    return is_answered;
-}
-
 bool pipe_ask(struct question *question, long *ret)
 {
     if (state.gave_up || state.process != RAW(getpid, 0))
         return false;
     int saved = errno;
-    question->head.cpu = sched_getcpu();
-    struct pipe *pipe = &state.pipes[hook_is_alone() ? 0 : (unsigned)question->head.cpu % PIPE_COUNT];
+    struct pipe *pipe = &state.pipes[hook_is_alone() ? 0 : (unsigned)sched_getcpu() % PIPE_COUNT];
     bool is_answered = false;
 
     /* Another thread, or the code that a signal handler interrupted, may be in mid-question. */
     if (!atomic_exchange(&pipe->is_busy, true)) {
-        is_answered = (is_intact(pipe) || acquire(pipe)) && exchange_in_place(pipe, question, ret);
+        is_answered =
+            (is_intact(pipe) || acquire(pipe)) && send_question(pipe, question) && take_reply(pipe, question, ret);
         pipe->is_busy = false;
     }
     errno = saved;

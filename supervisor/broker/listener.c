@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <linux/limits.h>
-#include <sys/ioctl.h>
 #include <sys/time.h>
 #include <utime.h>
 

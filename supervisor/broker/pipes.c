@@ -4,11 +4,11 @@
 #include <stdio.h>
 
 #include "broker/dispatch.h"
-#include "broker/pipe_threads.h"
-#include "common/affinity.h"
 #include "common/fdpass.h"
 #include "common/wire.h"
 #include "ops/trapped.h"
+#include "proc/outside.h"
+#include "proc/thread.h"
 
 enum {
     PIPE_LIMIT = 128, /* Past this, a process makes plain calls. */
@@ -19,7 +19,6 @@ struct channel {
     int fd;
     struct caller owner;
     struct process_cache known;
-    int cpu;
 };
 
 static atomic_uint open_pipes;
@@ -46,7 +45,7 @@ static int decode_exec(const char *payload, size_t length, struct request *reque
     return 0;
 }
 
-int pipes_decode(const char *message, size_t length, struct request *request, int *ret_cpu)
+int pipes_decode(const char *message, size_t length, struct request *request)
 {
     struct wire_request head;
 
@@ -58,7 +57,6 @@ int pipes_decode(const char *message, size_t length, struct request *request, in
     request->dir = head.dir;
     request->flags = head.flags;
     request->mode = head.mode;
-    *ret_cpu = head.cpu;
 
     switch (head.op) {
     case WIRE_OPEN:
@@ -88,13 +86,6 @@ int pipes_decode(const char *message, size_t length, struct request *request, in
     default:
         return -EINVAL;
     }
-}
-
-static void follow_caller(struct channel *channel, int cpu)
-{
-    if (cpu != channel->cpu)
-        affinity_move(0, cpu);
-    channel->cpu = cpu;
 }
 
 /* Never waits: a process that does not read its replies loses its pipe. */
@@ -138,19 +129,16 @@ static int serve_one(struct channel *channel)
     char message[sizeof(struct wire_request) + WIRE_PAYLOAD_LIMIT];
     struct request request;
     struct parcel parcel = { { { message, sizeof(message) } }, &request.socket, 1, 0 };
-    int cpu = -1;
 
     request_init(&request, channel->broker, TRANSPORT_PIPE);
     request.caller = channel->owner;
     request.known = &channel->known;
     int length = fdpass_receive_parcel(channel->fd, &parcel);
     /* A pipe can be passed on, but it speaks only for the process that it was made for. */
-    if (length <= 0 || parcel.sender != channel->owner.pid ||
-        pipes_decode(message, (size_t)length, &request, &cpu) < 0) {
+    if (length <= 0 || parcel.sender != channel->owner.pid || pipes_decode(message, (size_t)length, &request) < 0) {
         request_free(&request);
         return -EPIPE;
     }
-    follow_caller(channel, cpu);
     return answer(channel, &request, serve(&request));
 }
 
@@ -163,11 +151,13 @@ static void channel_free(struct channel *channel)
     open_pipes--;
 }
 
-static void serve_pipe(void *context)
+static void *serve_pipe(void *context)
 {
+    outside_leave();
     while (serve_one(context) == 0)
         continue;
     channel_free(context);
+    return NULL;
 }
 
 static uint32_t own_filter_count(void)
@@ -205,7 +195,7 @@ static int channel_start(struct channel *channel, struct request *request)
     channel->fd = ends[0];
     result = or_errno(setsockopt(channel->fd, SOL_SOCKET, SO_PASSCRED, &on, sizeof(on)));
     if (result == 0)
-        result = pipe_thread_assign(channel->fd, serve_pipe, channel);
+        result = thread_start(serve_pipe, channel);
     return result < 0 ? result : request_reply_fd(request, fd_take(&theirs), true);
 }
 
@@ -213,7 +203,7 @@ int pipes_open(struct request *request)
 {
     struct channel *channel = xcalloc(1, sizeof(*channel));
 
-    *channel = (struct channel){ .broker = request->broker, .fd = -1, .owner.folder = -1, .cpu = -1 };
+    *channel = (struct channel){ .broker = request->broker, .fd = -1, .owner.folder = -1 };
     int result = open_pipes++ < PIPE_LIMIT ? channel_start(channel, request) : -EAGAIN;
     if (result < 0)
         channel_free(channel);

@@ -7,4 +7,4 @@
 int pipes_open(struct request *request);
 
 /* Fills `request` from one message, which it then points into. -EINVAL if the shim would not have sent that. */
-int pipes_decode(const char *message, size_t length, struct request *request, int *ret_cpu);
+int pipes_decode(const char *message, size_t length, struct request *request);

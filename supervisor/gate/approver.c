@@ -1,4 +1,4 @@
-#include "gate/approver.h"
+#include "gate/sources.h"
 
 #include "common/path.h"
 #include "common/text.h"

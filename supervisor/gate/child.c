@@ -189,13 +189,12 @@ static int run(const struct child *child, int cancel_fd, struct buf *output)
 /* Counts a child in, and returns the descriptor that tells of a cancellation. */
 static int admit(struct children *children)
 {
-    pthread_mutex_lock(&children->lock);
+    LOCK_SCOPE(&children->lock);
     if (children->cancel_fd < 0 && !children->cancelled)
         children->cancel_fd = or_errno(eventfd(0, EFD_CLOEXEC));
     int result = children->cancelled ? -ECANCELED : children->cancel_fd;
     if (result >= 0)
         children->running++;
-    pthread_mutex_unlock(&children->lock);
     return result;
 }
 
@@ -206,21 +205,19 @@ int child_run(struct children *children, const struct child *child, struct buf *
     if (cancel_fd < 0)
         return cancel_fd;
     int result = run(child, cancel_fd, output);
-    pthread_mutex_lock(&children->lock);
+    LOCK_SCOPE(&children->lock);
     children->running--;
     pthread_cond_broadcast(&children->gone);
-    pthread_mutex_unlock(&children->lock);
     return result;
 }
 
 void children_cancel(struct children *children)
 {
-    pthread_mutex_lock(&children->lock);
+    LOCK_SCOPE(&children->lock);
     children->cancelled = true;
     if (children->cancel_fd >= 0)
         eventfd_write(children->cancel_fd, 1);
     while (children->running > 0)
         pthread_cond_wait(&children->gone, &children->lock);
     fd_close(&children->cancel_fd);
-    pthread_mutex_unlock(&children->lock);
 }

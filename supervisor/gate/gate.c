@@ -3,10 +3,8 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-#include "gate/approver.h"
-#include "gate/judge.h"
 #include "gate/remembered.h"
-#include "gate/user.h"
+#include "gate/sources.h"
 #include "proc/outside.h"
 #include "terminal/prompt.h"
 
@@ -160,7 +158,7 @@ static bool claim(struct inquiry *inquiry)
 {
     struct gate *gate = inquiry->gate;
 
-    pthread_mutex_lock(&gate->lock);
+    LOCK_SCOPE(&gate->lock);
     for (;;) {
         const struct record *record = record_find(gate, &inquiry->subjects[0]);
 
@@ -173,28 +171,25 @@ static bool claim(struct inquiry *inquiry)
         }
         pthread_cond_wait(&gate->changed, &gate->lock);
     }
-    pthread_mutex_unlock(&gate->lock);
     return inquiry->record != NULL;
 }
 
 /* Waits until fewer than `most` are `busy`, and joins them. False if the run was cancelled. */
 static bool acquire_slot(struct gate *gate, unsigned *busy, unsigned most)
 {
-    pthread_mutex_lock(&gate->lock);
+    LOCK_SCOPE(&gate->lock);
     while (*busy >= most && !gate->cancelled)
         pthread_cond_wait(&gate->changed, &gate->lock);
     bool taken = !gate->cancelled;
     *busy += taken;
-    pthread_mutex_unlock(&gate->lock);
     return taken;
 }
 
 static void release_slot(struct gate *gate, unsigned *busy)
 {
-    pthread_mutex_lock(&gate->lock);
+    LOCK_SCOPE(&gate->lock);
     --*busy;
     pthread_cond_broadcast(&gate->changed);
-    pthread_mutex_unlock(&gate->lock);
 }
 
 /* Remembered decisions, and this run's answers for the folders above. Any rejection beats any approval. */
@@ -204,7 +199,7 @@ static int consult_earlier_answers(struct inquiry *inquiry)
     struct ruling *ruling = &inquiry->ruling;
     int result = remembered_find(&gate->remembered, inquiry->subjects, inquiry->subject_count, ruling);
 
-    pthread_mutex_lock(&gate->lock);
+    LOCK_SCOPE(&gate->lock);
     for (size_t i = 1; i < inquiry->subject_count && ruling->outcome != OUTCOME_REJECT; i++) {
         const struct record *record = record_find(gate, &inquiry->subjects[i]);
 
@@ -212,7 +207,6 @@ static int consult_earlier_answers(struct inquiry *inquiry)
             *ruling = ruling_make(SOURCE_REMEMBERED, ruling_allows(&record->ruling) ? OUTCOME_ALLOW : OUTCOME_REJECT,
                                   "%s (%s)", record->ruling.reason, inquiry->subjects[i].description.data);
     }
-    pthread_mutex_unlock(&gate->lock);
     return result;
 }
 
@@ -316,7 +310,7 @@ static void publish(struct inquiry *inquiry)
     struct gate *gate = inquiry->gate;
     struct record *record = inquiry->record;
 
-    pthread_mutex_lock(&gate->lock);
+    LOCK_SCOPE(&gate->lock);
     record->pending = false;
     if (inquiry->ruling.outcome != OUTCOME_NONE) {
         record->ruling = inquiry->ruling;
@@ -326,7 +320,6 @@ static void publish(struct inquiry *inquiry)
     }
     gate->people_busy -= inquiry->holds_people;
     pthread_cond_broadcast(&gate->changed);
-    pthread_mutex_unlock(&gate->lock);
 }
 
 static int settle(void *context)

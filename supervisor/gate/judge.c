@@ -1,4 +1,4 @@
-#include "gate/judge.h"
+#include "gate/sources.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

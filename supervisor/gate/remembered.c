@@ -8,10 +8,8 @@
 
 void remembered_free(struct remembered *remembered)
 {
-    for (size_t i = 0; i < DECISIONS_LIST_COUNT; i++) {
+    for (size_t i = 0; i < DECISIONS_LIST_COUNT; i++)
         map_free(&remembered->entries[i]);
-        remembered->entries[i] = (struct map){ 0 };
-    }
     decisions_free(&remembered->file);
     remembered->seen = (struct stat){ 0 };
 }

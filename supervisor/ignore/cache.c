@@ -104,12 +104,11 @@ static const char *intern(struct ignore_cache *cache, const char *text, bool *re
 {
     size_t length = strlen(text);
 
-    pthread_mutex_lock(&cache->labels_lock);
+    LOCK_SCOPE(&cache->labels_lock);
     char *copy = map_put(&cache->labels, text, length, length + 1);
     *ret_is_new = !copy[0];
     if (*ret_is_new)
         memcpy(copy, text, length + 1);
-    pthread_mutex_unlock(&cache->labels_lock);
     return copy;
 }
 

@@ -135,10 +135,9 @@ bool maybe_hidden_lease(struct maybe_hidden *globs, const struct ignore_stack *s
 {
     if (!stack->inside || ignore_status_hides(&stack->place.status))
         return false;
-    pthread_mutex_lock(&globs->lock);
+    LOCK_SCOPE(&globs->lock);
     bool is_allowed = stack_allows_lease(globs, stack) && known <= globs->filter->length;
     if (is_allowed)
         buf_add(ret, globs->filter->text + known, globs->filter->length - known);
-    pthread_mutex_unlock(&globs->lock);
     return is_allowed;
 }

@@ -269,12 +269,11 @@ int pins_find_bare_folders(const struct pins *pins, struct stamp *seen, struct s
 
 static int mark_in_use(struct pins *pins, const char *path)
 {
-    pthread_mutex_lock(&pins->lock);
+    LOCK_SCOPE(&pins->lock);
     if (pins->in_use < 0)
         pins->in_use = open_folder(pins->folder);
     int result = pins->in_use < 0 ? pins->in_use : store_mark_in_use(pins->in_use, token_of(path));
     map_put(&pins->changed, path, strlen(path), 0);
-    pthread_mutex_unlock(&pins->lock);
     return result;
 }
 

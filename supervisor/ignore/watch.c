@@ -4,7 +4,7 @@
 #include <sys/ioctl.h>
 #include <sys/vfs.h>
 
-#include "common/map.h"
+#include "common/hash.h"
 #include "common/path.h"
 #include "ignore/patterns.h"
 #include "state/write_events.h"

@@ -1,4 +1,4 @@
-#include "judge/history.h"
+#include "judge/judge.h"
 
 #include "common/text.h"
 #include "secrets/redact.h"
@@ -68,14 +68,6 @@ static void read_message(struct json message, struct buf *text, struct buf *call
     }
 }
 
-static bool reports_denial(const char *line)
-{
-    for (size_t i = 0; i < ARRAY_LEN(denial_starts); i++)
-        if (str_starts(line, denial_starts[i]))
-            return true;
-    return false;
-}
-
 /* All of a result that is marked as an error. OpenAI's form has no mark, so of any other the lines that report one. */
 static void read_result(struct json result, struct buf *errors)
 {
@@ -89,7 +81,7 @@ static void read_result(struct json result, struct buf *errors)
     if (json_type(json_member(result, "output")) == JSON_STRING)
         add_line(&output, json_member(result, "output"));
     for (char *rest = output.data, *line; (line = strsep(&rest, "\n"));)
-        if (failed || reports_denial(line) ||
+        if (failed || STR_STARTS_ANY(line, denial_starts) ||
             (line == output.data && strncasecmp(line, "error:", strlen("error:")) == 0))
             buf_format(errors, "%s%s", errors->length ? "\n" : "", line);
 }

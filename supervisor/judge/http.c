@@ -1,4 +1,4 @@
-#include "judge/http.h"
+#include "judge/judge.h"
 
 #include <curl/curl.h>
 #include <poll.h>

@@ -2,8 +2,7 @@
 #include <sys/prctl.h>
 
 #include "common/file.h"
-#include "judge/service.h"
-#include "judge/state.h"
+#include "judge/judge.h"
 #include "secrets/redact.h"
 
 #define MAX_REASON 512

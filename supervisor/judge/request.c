@@ -1,4 +1,4 @@
-#include "judge/request.h"
+#include "judge/judge.h"
 
 #include "common/file.h"
 

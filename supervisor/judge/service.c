@@ -1,8 +1,6 @@
-#include "judge/service.h"
+#include "judge/judge.h"
 
 #include "common/text.h"
-#include "judge/http.h"
-#include "judge/verdict.h"
 #include "secrets/redact.h"
 
 /* These are constants: nothing from the call or the history is ever part of the instructions. */

@@ -1,7 +1,6 @@
-#include "judge/state.h"
+#include "judge/judge.h"
 
 #include "common/text.h"
-#include "judge/history.h"
 #include "secrets/redact.h"
 
 /* The decision model takes 32k tokens, and dense text comes to about two bytes a token. */

@@ -1,4 +1,4 @@
-#include "judge/verdict.h"
+#include "judge/judge.h"
 
 /* Each opening brace may cost a pass over the text. */
 #define MAX_CANDIDATES 256

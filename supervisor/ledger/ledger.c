@@ -74,7 +74,7 @@ static int write_event(struct ledger *ledger, enum event_type type, const struct
     struct buf *text = &ledger->unwritten;
     char room[ENVELOPE_SIZE], *end = room + sizeof(room);
 
-    pthread_mutex_lock(&ledger->lock);
+    LOCK_SCOPE(&ledger->lock);
     char *envelope = put_envelope(ledger, type, end);
     const char *start = put_before(decimal_before(envelope, ++ledger->lines), LEDGER_LINE_START);
     buf_set_length(text, 0);
@@ -86,7 +86,6 @@ static int write_event(struct ledger *ledger, enum event_type type, const struct
     int result = ledger->failure;
     if (result == 0 && type == EVENT_RUN_FINISHED)
         ledger->failure = -ESHUTDOWN;
-    pthread_mutex_unlock(&ledger->lock);
     return result;
 }
 

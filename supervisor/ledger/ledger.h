@@ -5,7 +5,6 @@
 #include <sys/types.h>
 
 #include "config/config.h"
-#include "ledger/payload.h"
 #include "policy/explain.h"
 
 struct ledger;

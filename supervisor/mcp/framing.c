@@ -34,13 +34,7 @@ void framer_feed(struct framer *framer, const char *bytes, size_t length)
     const char *end = bytes + length;
 
     for (const char *newline; (newline = memchr(bytes, '\n', (size_t)(end - bytes))); bytes = newline + 1) {
-        size_t size = (size_t)(newline - bytes);
-
-        if (framer->partial.length == 0 && !framer->overflowed && size <= framer->limit) {
-            framer->deliver(framer->context, &(struct frame){ .text = bytes, .length = size + 1 });
-            continue;
-        }
-        keep(framer, bytes, size);
+        keep(framer, bytes, (size_t)(newline - bytes));
         end_line(framer);
     }
     keep(framer, bytes, (size_t)(end - bytes));

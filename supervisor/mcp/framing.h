@@ -3,8 +3,8 @@
 
 #include "mcp/outline.h"
 
-#define MCP_MESSAGE_LIMIT_MIB 64
-#define MCP_MESSAGE_LIMIT ((size_t)MCP_MESSAGE_LIMIT_MIB * 1024 * 1024)
+#define MCP_MESSAGE_LIMIT ((size_t)64 * 1024 * 1024)
+#define MCP_OVER_LIMIT "it is over the limit of 64 MiB"
 
 struct frame {
     const char *text; /* The line with its LF; NULL for one that was over the limit. */

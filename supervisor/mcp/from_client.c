@@ -45,11 +45,10 @@ static enum decision decide(struct router *router, const struct message *call, e
 
 static bool reserve_place(struct router *router, size_t size)
 {
-    pthread_mutex_lock(&router->lock);
+    LOCK_SCOPE(&router->lock);
     bool room = router->held_count < MCP_HELD_LIMIT && router->held_bytes + size <= HELD_BYTES_LIMIT;
     router->held_count += room;
     router->held_bytes += room ? size : 0;
-    pthread_mutex_unlock(&router->lock);
     return room;
 }
 
@@ -60,11 +59,10 @@ static void release(struct held *held)
 
     buf_free(&held->text);
     free(held);
-    pthread_mutex_lock(&router->lock);
+    LOCK_SCOPE(&router->lock);
     router->held_count--;
     router->held_bytes -= size;
     pthread_cond_broadcast(&router->released);
-    pthread_mutex_unlock(&router->lock);
 }
 
 static void *wait_at_gate(void *context)
@@ -186,26 +184,21 @@ static bool is_long_batch(struct json value)
     return false;
 }
 
-static void refuse_line(struct router *router, const struct frame *frame, const char *problem)
-{
-    struct outline outline = { 0 };
-
-    outline_feed(&outline, frame->text, frame->length);
-    router_refuse(router, SIDE_CLIENT, outline_value(&outline), problem);
-}
-
 void router_from_client(void *context, const struct frame *frame)
 {
     struct router *router = context;
     struct json value;
 
     if (!frame->text) {
-        router_refuse_oversized(router, SIDE_CLIENT, frame->outline);
+        router_refuse(router, SIDE_CLIENT, frame->outline, MCP_OVER_LIMIT);
         return;
     }
     const char *problem = message_parse(frame->text, frame->length, &value);
     if (problem || is_long_batch(value)) {
-        refuse_line(router, frame, problem ? problem : "the batch is too long");
+        struct outline outline = { 0 };
+
+        outline_feed(&outline, frame->text, frame->length);
+        router_refuse(router, SIDE_CLIENT, outline_value(&outline), problem ? problem : "the batch is too long");
         return;
     }
 

@@ -67,7 +67,7 @@ void router_from_server(void *context, const struct frame *frame)
     struct json value;
 
     if (!frame->text) {
-        router_refuse_oversized(router, SIDE_SERVER, frame->outline);
+        router_refuse(router, SIDE_SERVER, frame->outline, MCP_OVER_LIMIT);
         return;
     }
     size_t start = text_bom_length(frame->text, frame->length);

@@ -23,7 +23,7 @@ uint64_t pending_add(struct pending *pending, const struct message *request)
     AUTO_FREE char *tool = json_string_dup(request->name);
     uint64_t ticket = 0;
 
-    pthread_mutex_lock(&pending->lock);
+    LOCK_SCOPE(&pending->lock);
     if (pending->requests.count < MCP_PENDING_LIMIT) {
         struct request_note *note = map_put(&pending->requests, key.data, key.length, sizeof(*note));
 
@@ -32,7 +32,6 @@ uint64_t pending_add(struct pending *pending, const struct message *request)
         note->began_ms = monotonic_ms();
         snprintf(note->tool, sizeof(note->tool), "%s", tool ? tool : "");
     }
-    pthread_mutex_unlock(&pending->lock);
     return ticket;
 }
 
@@ -40,12 +39,11 @@ static struct request_note look_up(struct pending *pending, struct json id, bool
 {
     AUTO_BUF struct buf key = key_of(id);
 
-    pthread_mutex_lock(&pending->lock);
+    LOCK_SCOPE(&pending->lock);
     const struct request_note *found = map_get(&pending->requests, key.data, key.length);
     struct request_note note = found ? *found : (struct request_note){ 0 };
     if (remove)
         map_remove(&pending->requests, key.data, key.length);
-    pthread_mutex_unlock(&pending->lock);
     return note;
 }
 
@@ -61,19 +59,16 @@ struct request_note pending_remove(struct pending *pending, struct json id)
 
 size_t pending_count(struct pending *pending)
 {
-    pthread_mutex_lock(&pending->lock);
-    size_t count = pending->requests.count;
-    pthread_mutex_unlock(&pending->lock);
-    return count;
+    LOCK_SCOPE(&pending->lock);
+    return pending->requests.count;
 }
 
 void pending_fail_all(struct pending *pending, const char *text, struct buf *out)
 {
-    pthread_mutex_lock(&pending->lock);
+    LOCK_SCOPE(&pending->lock);
     for (struct map_cursor cursor = { 0 }; map_next(&pending->requests, &cursor);) {
         message_add_error(out, (struct json){ cursor.key, cursor.key_length }, RPC_INTERNAL_ERROR, text);
         buf_add_char(out, '\n');
     }
     map_free(&pending->requests);
-    pthread_mutex_unlock(&pending->lock);
 }

@@ -13,10 +13,9 @@ void router_init(struct router *router, struct router_ports ports)
 
 void router_settle(struct router *router)
 {
-    pthread_mutex_lock(&router->lock);
+    LOCK_SCOPE(&router->lock);
     while (router->held_count)
         pthread_cond_wait(&router->released, &router->lock);
-    pthread_mutex_unlock(&router->lock);
 }
 
 void router_fail_pending(struct router *router, const char *why)
@@ -50,11 +49,4 @@ void router_refuse(struct router *router, enum side from, struct json outline, c
         router->ports.send(router->ports.context, response ? other : from, line.data, line.length);
     else
         notice("%s", text);
-}
-
-void router_refuse_oversized(struct router *router, enum side from, struct json outline)
-{
-    AUTO_FREE char *problem = xformat("it is over the limit of %d MiB", MCP_MESSAGE_LIMIT_MIB);
-
-    router_refuse(router, from, outline, problem);
 }

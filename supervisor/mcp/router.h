@@ -50,4 +50,3 @@ void router_fail_pending(struct router *router, const char *why);
 
 /* For the two directions: answers for a line from `from` that goes no further, so that nobody waits on it. */
 void router_refuse(struct router *router, enum side from, struct json outline, const char *problem);
-void router_refuse_oversized(struct router *router, enum side from, struct json outline);

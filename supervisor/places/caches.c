@@ -6,7 +6,7 @@
 
 #include "common/file.h"
 #include "common/folder.h"
-#include "common/map.h"
+#include "common/hash.h"
 #include "common/path.h"
 #include "places/places_map.h"
 #include "places/temp.h"

@@ -89,20 +89,13 @@ static bool is_upward_probe(const char *path, const char *workspace)
     return STR_IN(path + shared, upward_probes);
 }
 
-static bool is_history_probe(const char *name)
-{
-    for (size_t i = 0; name && i < ARRAY_LEN(history_probes); i++)
-        if (str_starts(name, history_probes[i]))
-            return true;
-    return false;
-}
-
 static bool probes_outside(const struct config *config, bool reads, const char *path)
 {
     const char *in_home = path_below(path, config->home);
 
     if (str_starts(path, "/tmp/hsperfdata_") || within_table(path, system_probes, ARRAY_LEN(system_probes)) ||
-        within_table(in_home, home_probes, ARRAY_LEN(home_probes)) || is_history_probe(in_home))
+        within_table(in_home, home_probes, ARRAY_LEN(home_probes)) ||
+        (in_home && STR_STARTS_ANY(in_home, history_probes)))
         return true;
     return reads && (path_within(path, "/sys") || within_table(in_home, settings_probes, ARRAY_LEN(settings_probes)) ||
                      (config->workspace && is_upward_probe(path, config->workspace)));

@@ -1,6 +1,4 @@
 /* The map's regions, and the care taken over every path that is added to them. */
-#include <sys/stat.h>
-
 #include "common/buf.h"
 #include "common/path.h"
 #include "places/places_map.h"

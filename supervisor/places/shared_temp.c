@@ -1,7 +1,6 @@
 #include "places/shared_temp.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 
 #include "common/map.h"
 #include "common/path.h"
@@ -31,7 +30,6 @@ struct file_id {
 struct shared_temp {
     pthread_mutex_t lock;
     struct map names; /* Path to struct file_id. */
-    atomic_bool used;
 };
 
 struct shared_temp *shared_temp_open(void)
@@ -63,10 +61,7 @@ static bool has_unique_number(const char *name)
 /* What is made here goes with the run, so a name that someone may come back for must not pass. */
 static bool is_fresh_private_name(const char *folder, const char *name, mode_t mode)
 {
-    for (size_t i = 0; i < ARRAY_LEN(reserved_prefixes); i++)
-        if (str_starts(name, reserved_prefixes[i]))
-            return false;
-    if (S_ISLNK(mode))
+    if (STR_STARTS_ANY(name, reserved_prefixes) || S_ISLNK(mode))
         return false;
     /* shm_open() and sem_open() take the name and the mode from their caller. */
     if (S_ISREG(mode) && str_eq(path_base(folder), "shm"))
@@ -83,13 +78,10 @@ static bool is_still(const char *path, const struct file_id *identity)
 
 static bool recorded(struct shared_temp *shared, const char *path, struct file_id *ret)
 {
-    if (!shared->used)
-        return false;
-    pthread_mutex_lock(&shared->lock);
+    LOCK_SCOPE(&shared->lock);
     const struct file_id *identity = map_get(&shared->names, path, strlen(path));
     if (identity)
         *ret = *identity;
-    pthread_mutex_unlock(&shared->lock);
     return identity != NULL;
 }
 
@@ -142,7 +134,6 @@ void shared_temp_record(struct shared_temp *shared, const char *folder, const st
     pthread_mutex_lock(&shared->lock);
     struct file_id *identity = map_put(&shared->names, path, strlen(path), sizeof(*identity));
     *identity = (struct file_id){ st.st_dev, st.st_ino };
-    shared->used = true;
     pthread_mutex_unlock(&shared->lock);
     sweeper_add(path, &st);
 }
@@ -154,16 +145,14 @@ void shared_temp_forget(struct shared_temp *shared, const char *path)
     if (!recorded(shared, path, &identity))
         return;
     sweeper_forget(path);
-    pthread_mutex_lock(&shared->lock);
+    LOCK_SCOPE(&shared->lock);
     map_remove(&shared->names, path, strlen(path));
-    pthread_mutex_unlock(&shared->lock);
 }
 
 void shared_temp_remove_all(struct shared_temp *shared)
 {
-    pthread_mutex_lock(&shared->lock);
+    LOCK_SCOPE(&shared->lock);
     for (struct map_cursor cursor = { 0 }; map_next(&shared->names, &cursor);)
         if (is_still(cursor.key, cursor.value))
             temp_remove(cursor.key);
-    pthread_mutex_unlock(&shared->lock);
 }

@@ -21,14 +21,6 @@ static const char *const unselective_find_words[] = {
 
 static const char *const informational_options[] = { "--help", "--version", "-V" };
 
-static bool is_disk(const char *path)
-{
-    for (size_t i = 0; i < ARRAY_LEN(disk_prefixes); i++)
-        if (str_starts(path, disk_prefixes[i]))
-            return true;
-    return false;
-}
-
 /* Whether `path` is `folder` or a folder above it; with `is_glob`, whether it would expand to one. */
 static bool reaches(const char *path, bool is_glob, const char *folder)
 {
@@ -98,10 +90,11 @@ static bool wipes_filesystem(const struct invocation *invocation)
     if (STR_IN(invocation->name, filesystem_makers) || str_starts(invocation->name, "mkfs."))
         return !words[0] || words[1] || !STR_IN(words[0], informational_options);
     for (; (is_dd || is_shred) && *words; words++)
-        if (is_dd ? str_starts(*words, "of=") && is_disk(*words + strlen("of=")) : is_disk(*words))
+        if (is_dd ? str_starts(*words, "of=") && STR_STARTS_ANY(*words + strlen("of="), disk_prefixes)
+                  : STR_STARTS_ANY(*words, disk_prefixes))
             return true;
     for (size_t i = 0; invocation->syntax && i < invocation->syntax->outputs.count; i++)
-        if (is_disk(invocation->syntax->outputs.items[i]))
+        if (STR_STARTS_ANY(invocation->syntax->outputs.items[i], disk_prefixes))
             return true;
     return false;
 }

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <linux/major.h>
-#include <pthread.h>
 #include <sys/ioctl.h>
 #include <sys/sysmacros.h>
 
@@ -34,11 +33,10 @@ static int add(int path_fd)
 
     if (path_fd < 0)
         return path_fd;
-    pthread_mutex_lock(&lock);
+    LOCK_SCOPE(&lock);
     find_locked(0, &st);
     held = array_grow(held, held_count, sizeof(*held));
     held[held_count++] = path_fd;
-    pthread_mutex_unlock(&lock);
     return 0;
 }
 
@@ -62,20 +60,15 @@ bool ptys_has(const struct stat *st)
 {
     struct stat ours;
 
-    pthread_mutex_lock(&lock);
-    bool found = find_locked(st->st_rdev, &ours) >= 0 && ours.st_dev == st->st_dev;
-    pthread_mutex_unlock(&lock);
-    return found;
+    LOCK_SCOPE(&lock);
+    return find_locked(st->st_rdev, &ours) >= 0 && ours.st_dev == st->st_dev;
 }
 
 int ptys_find(dev_t device)
 {
     struct stat st;
 
-    pthread_mutex_lock(&lock);
+    LOCK_SCOPE(&lock);
     int fd = find_locked(device, &st);
-    if (fd >= 0)
-        fd = or_errno(fcntl(fd, F_DUPFD_CLOEXEC, 0));
-    pthread_mutex_unlock(&lock);
-    return fd;
+    return fd < 0 ? fd : or_errno(fcntl(fd, F_DUPFD_CLOEXEC, 0));
 }

@@ -3,9 +3,7 @@
 #include <fcntl.h>
 #include <linux/openat2.h>
 #include <stdio.h>
-#include <sys/syscall.h>
 
-#include "common/file.h"
 #include "common/path.h"
 #include "resolve/owner.h"
 #include "resolve/spelling.h"
@@ -155,30 +153,6 @@ static int walk_at_once(struct walk *walk)
     return result < 0 ? -ELOOP : walk_open(walk, follows_last(walk));
 }
 
-/*
- * The kernel follows links sooner than we can. It does so as us, so its word counts only for an object that is there,
- * has a name, and lies outside /proc.
- */
-static bool walk_by_kernel(struct walk *walk)
-{
-    struct target *target = &walk->out->target;
-    struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_MAGICLINKS };
-    char whole[PATH_MAX];
-
-    if (walk->lookup != LOOKUP_FOLLOW || walk->length + 1 + strlen(walk->rest) >= PATH_MAX)
-        return false;
-    stpcpy(stpcpy(stpcpy(whole, target->path), "/"), walk->rest);
-    AUTO_CLOSE int fd = strstr(whole, "/proc/") ? -1 : (int)syscall(SYS_openat2, AT_FDCWD, whole, &how, sizeof(how));
-    int length = fd < 0 ? fd : fd_target(fd, whole, sizeof(whole));
-    if (length <= 0 || length >= PATH_MAX - 1 || whole[0] != '/' || path_within(whole, "/proc") ||
-        str_ends(whole, " (deleted)") || fstat(fd, &target->st) < 0)
-        return false;
-    memcpy(target->path, whole, (size_t)length + 1);
-    target->fd = fd_take(&fd);
-    target->owner = owner_of(walk->caller, target);
-    return true;
-}
-
 /* Like readlink() on what has been walked, but the two links that name the reader name the caller. */
 static int read_link(const struct walk *walk, char ret[PATH_MAX])
 {
@@ -311,7 +285,7 @@ int resolve_path(const struct caller *caller, int dir, const char *path, unsigne
 
     walk.rest = path;
     walk_cut(&walk, base_length);
-    result = walk_by_kernel(&walk) ? spelling_correct(&ret->target) : walk_by_steps(&walk);
+    result = walk_by_steps(&walk);
     free(walk.spliced);
     return result;
 }

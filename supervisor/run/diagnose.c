@@ -4,7 +4,6 @@
 #include <sys/syscall.h>
 
 #include "common/buf.h"
-#include "common/kernel.h"
 
 // clang-format off
 #define CALL(name, first) { SYS_##name, #name, first }

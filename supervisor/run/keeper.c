@@ -1,6 +1,5 @@
 #include "run/keeper.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/prctl.h>

@@ -1,7 +1,6 @@
 #include "secrets/keys.h"
 
 #include <fcntl.h>
-#include <strings.h>
 
 #include "common/file.h"
 #include "common/glob.h"
@@ -12,13 +11,12 @@
 /* Ten times the largest CA bundle. */
 #define KEY_MAX_BYTES (4 * 1024 * 1024)
 
-static const char *const key_names[] = { "id_rsa",     "id_dsa",        "id_ecdsa", "id_ecdsa_sk",
-                                         "id_ed25519", "id_ed25519_sk", "id_xmss" };
-static const char *const key_extensions[] = { ".p12", ".pfx", ".ppk" };
+static const char *const key_names[] = { "id_rsa",        "id_dsa",  "id_ecdsa", "id_ecdsa_sk", "id_ed25519",
+                                         "id_ed25519_sk", "id_xmss", "*.p12",    "*.pfx",       "*.ppk" };
 static const char *const public_in_ssh[] = { "config", "known_hosts*", "authorized_keys*", "*.pub" };
 
 /* Keys unless they prove to be public. */
-static const char *const doubtful_extensions[] = { ".pem", ".key" };
+static const char *const doubtful_names[] = { "*.pem", "*.key" };
 /* Keys if they prove to be private: id_rsa_work is, and id_rsa_parser.c is not. */
 static const char *const kindred_names[] = { "id_rsa?*", "id_dsa?*", "id_ecdsa?*", "id_ed25519?*", "ssh_host_*_key" };
 
@@ -29,26 +27,16 @@ static const char *const public_labels[] = {
 };
 static const char *const public_openings[] = { "ssh-rsa AAAA", "ssh-ed25519 AAAA", "ecdsa-sha2-nistp" };
 
-static bool has_extension(const char *name, const char *const extensions[], size_t count)
-{
-    const char *dot = strrchr(name, '.');
-
-    for (size_t i = 0; dot && i < count; i++)
-        if (strcasecmp(dot, extensions[i]) == 0)
-            return true;
-    return false;
-}
-
 static bool has_key_name(const char *name, void *unused)
 {
     (void)unused;
-    return GLOB_IN(name, key_names, GLOB_FOLD_CASE) || has_extension(name, key_extensions, ARRAY_LEN(key_extensions));
+    return GLOB_IN(name, key_names, GLOB_FOLD_CASE);
 }
 
 static bool has_doubtful_name(const char *name, void *unused)
 {
     (void)unused;
-    return has_extension(name, doubtful_extensions, ARRAY_LEN(doubtful_extensions));
+    return GLOB_IN(name, doubtful_names, GLOB_FOLD_CASE);
 }
 
 static bool is_or_copies(const char *name, bool (*test)(const char *, void *))

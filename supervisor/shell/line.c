@@ -2,8 +2,6 @@
 
 #include <ctype.h>
 
-#include "common/buf.h"
-
 #define BLANKS " \t"
 #define WORD_ENDS " \t\n;&|<>()"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"

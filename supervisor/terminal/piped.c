@@ -71,11 +71,10 @@ static void *run(void *context)
             break;
     }
     /* If the reader has gone, the command now gets its SIGPIPE. */
-    pthread_mutex_lock(&terminal->lock);
+    LOCK_SCOPE(&terminal->lock);
     fd_close(&piped->outlet);
     piped->running = false;
     pthread_cond_broadcast(&terminal->changed);
-    pthread_mutex_unlock(&terminal->lock);
     return NULL;
 }
 

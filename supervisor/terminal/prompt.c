@@ -37,10 +37,8 @@ bool prompt_available(struct terminal *terminal)
 {
     if (!terminal)
         return false;
-    pthread_mutex_lock(&terminal->lock);
-    bool available = can_ask(terminal);
-    pthread_mutex_unlock(&terminal->lock);
-    return available;
+    LOCK_SCOPE(&terminal->lock);
+    return can_ask(terminal);
 }
 
 enum prompt_answer prompt_ask(struct terminal *terminal, const struct prompt *prompt, bool *ret_widened)
@@ -77,12 +75,11 @@ void prompt_cancel(struct terminal *terminal)
 {
     if (!terminal)
         return;
-    pthread_mutex_lock(&terminal->lock);
+    LOCK_SCOPE(&terminal->lock);
     terminal->closed_to_prompts = true;
     if (terminal->asking)
         relay_wake(terminal);
     prompt_end(terminal, PROMPT_DISMISSED);
-    pthread_mutex_unlock(&terminal->lock);
 }
 
 /* The alternate screen was lost when we left it. Its owner draws it anew when the size changes, if only in pixels. */

@@ -209,19 +209,15 @@ bool terminal_finish(struct terminal *terminal)
     if (!terminal)
         return true;
     notice_redirect(STDERR_FILENO);
-    pthread_mutex_lock(&terminal->lock);
+    LOCK_SCOPE(&terminal->lock);
     piped_finish(terminal);
-    bool is_whole = !terminal->given_up && !terminal->piped.running;
-    pthread_mutex_unlock(&terminal->lock);
-    return is_whole;
+    return !terminal->given_up && !terminal->piped.running;
 }
 
 bool terminal_took_signal(struct terminal *terminal, int signal)
 {
     if (!terminal)
         return false;
-    pthread_mutex_lock(&terminal->lock);
-    bool took = terminal->typed_signal == signal;
-    pthread_mutex_unlock(&terminal->lock);
-    return took;
+    LOCK_SCOPE(&terminal->lock);
+    return terminal->typed_signal == signal;
 }

@@ -41,11 +41,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct input input = { (const char *)data, size };
     struct request request = { .socket = input_byte(&input) & 1 ? STDIN_FILENO : -1 };
     AUTO_BUF struct buf again = { 0 };
-    int cpu = 0, result = pipes_decode(input.bytes, input.length, &request, &cpu);
+    int result = pipes_decode(input.bytes, input.length, &request);
 
     REQUIRE(result == 0 || result == -EINVAL);
     if (result == 0) {
-        struct wire_request head = { wire_op_of(&request), request.dir, request.flags, request.mode, cpu };
+        struct wire_request head = { wire_op_of(&request), request.dir, request.flags, request.mode };
 
         buf_add(&again, &head, sizeof(head));
         add_payload(&again, &request);

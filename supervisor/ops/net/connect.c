@@ -3,11 +3,8 @@
 #include <stdio.h>
 
 #include "common/file.h"
-#include "ops/net/datagrams.h"
 #include "ops/net/host_names.h"
-#include "ops/net/own_sockets.h"
-#include "ops/net/responder.h"
-#include "ops/net/sockets.h"
+#include "ops/net/network.h"
 #include "ops/operations.h"
 #include "ops/wait.h"
 

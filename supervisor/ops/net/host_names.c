@@ -116,24 +116,21 @@ bool host_names_is_resolver(struct host_names *names, const struct endpoint *end
 {
     if (endpoint->port != NS_DEFAULTPORT)
         return false;
-    pthread_mutex_lock(&names->lock);
+    LOCK_SCOPE(&names->lock);
     read_resolvers(names);
-    bool found = place_of(names, &endpoint->ip) < names->resolver_count;
-    pthread_mutex_unlock(&names->lock);
-    return found;
+    return place_of(names, &endpoint->ip) < names->resolver_count;
 }
 
 bool host_names_next_resolver(struct host_names *names, struct address *resolver)
 {
     struct endpoint endpoint;
 
-    pthread_mutex_lock(&names->lock);
+    LOCK_SCOPE(&names->lock);
     bool has_other = names->resolver_count > 1 && address_endpoint(resolver, &endpoint);
     if (has_other) {
         endpoint.ip = names->resolvers[(place_of(names, &endpoint.ip) + 1) % names->resolver_count];
         *resolver = address_from(&endpoint);
     }
-    pthread_mutex_unlock(&names->lock);
     return has_other;
 }
 
@@ -154,19 +151,18 @@ bool host_names_note_query(struct host_names *names, const char *name)
 {
     bool found = false;
 
-    pthread_mutex_lock(&names->lock);
+    LOCK_SCOPE(&names->lock);
     for (size_t i = 0; i < names->searched.count; i++)
         found |= is_made_up(names, name, names->searched.items[i]);
     if (names->asked.count >= ADDRESS_LIMIT)
         map_free(&names->asked);
     map_put(&names->asked, name, strlen(name), 0);
-    pthread_mutex_unlock(&names->lock);
     return found;
 }
 
 void host_names_learn(struct host_names *names, const struct in6_addr *ip, const char *name)
 {
-    pthread_mutex_lock(&names->lock);
+    LOCK_SCOPE(&names->lock);
     if (names->learned.count >= ADDRESS_LIMIT) {
         for (struct map_cursor cursor = { 0 }; map_next(&names->learned, &cursor);)
             strlist_free(cursor.value);
@@ -176,12 +172,11 @@ void host_names_learn(struct host_names *names, const struct in6_addr *ip, const
     if (known && known->count == NAMES_PER_ADDRESS)
         strlist_free(known);
     add_name(&names->learned, ip, name);
-    pthread_mutex_unlock(&names->lock);
 }
 
 void host_names_of(struct host_names *names, const struct in6_addr *ip, struct strlist *ret)
 {
-    pthread_mutex_lock(&names->lock);
+    LOCK_SCOPE(&names->lock);
     if (!names->has_hosts)
         read_words(names, "/etc/hosts", visit_host_word);
     names->has_hosts = true;
@@ -192,5 +187,4 @@ void host_names_of(struct host_names *names, const struct in6_addr *ip, struct s
         strlist_add(ret, learned->items[i - 1]);
     for (size_t i = 0; listed && i < listed->count; i++)
         strlist_add(ret, listed->items[i]);
-    pthread_mutex_unlock(&names->lock);
 }

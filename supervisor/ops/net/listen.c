@@ -4,8 +4,7 @@
 
 #include "common/file.h"
 #include "ops/files/change.h"
-#include "ops/net/own_sockets.h"
-#include "ops/net/sockets.h"
+#include "ops/net/network.h"
 #include "ops/operations.h"
 
 static int bind_to(const struct request *request, const struct address *address)

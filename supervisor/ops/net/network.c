@@ -1,7 +1,6 @@
 #include "ops/net/network.h"
 
 #include "ops/net/host_names.h"
-#include "ops/net/own_sockets.h"
 #include "ops/verdicts.h"
 
 struct network *network_new(const struct policy *policy)

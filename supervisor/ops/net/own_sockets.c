@@ -1,11 +1,7 @@
-#include "ops/net/own_sockets.h"
+#include "ops/net/network.h"
 
 #include <fcntl.h>
 #include <netinet/tcp.h>
-#include <pthread.h>
-
-#include "ops/net/socket_table.h"
-#include "ops/net/sockets.h"
 
 /* The key in network.own. Its value is the socket's inode. */
 struct identity {
@@ -28,19 +24,16 @@ struct census {
 
 static void add(struct network *network, const struct identity *identity, uint64_t inode)
 {
-    pthread_mutex_lock(&network->lock);
+    LOCK_SCOPE(&network->lock);
     *(uint64_t *)map_put(&network->own, identity, sizeof(*identity), sizeof(inode)) = inode;
-    pthread_mutex_unlock(&network->lock);
 }
 
 /* 0 if there is none. */
 static uint64_t find(struct network *network, const struct identity *identity)
 {
-    pthread_mutex_lock(&network->lock);
+    LOCK_SCOPE(&network->lock);
     const uint64_t *value = map_get(&network->own, identity, sizeof(*identity));
-    uint64_t inode = value ? *value : 0;
-    pthread_mutex_unlock(&network->lock);
-    return inode;
+    return value ? *value : 0;
 }
 
 /* The kernel never gives two sockets the same cookie. */

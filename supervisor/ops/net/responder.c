@@ -1,4 +1,4 @@
-#include "ops/net/responder.h"
+#include "ops/net/network.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -8,7 +8,6 @@
 
 #include "ops/net/dns.h"
 #include "ops/net/host_names.h"
-#include "ops/net/sockets.h"
 #include "ops/operations.h"
 #include "ops/trapped.h"
 #include "ops/wait.h"
@@ -183,12 +182,11 @@ static int enrol(const struct responder *responder)
 {
     struct network *network = responder->broker->network;
 
-    pthread_mutex_lock(&network->lock);
+    LOCK_SCOPE(&network->lock);
     bool has_room = network->responders.count < RESPONDER_LIMIT;
     if (has_room)
         *(const struct responder **)map_put(&network->responders, &responder->inode, sizeof(responder->inode),
                                             sizeof(void *)) = responder;
-    pthread_mutex_unlock(&network->lock);
     return has_room ? 0 : -EAGAIN;
 }
 
@@ -236,13 +234,12 @@ static int find_resolver(struct reception *reception)
     struct network *network = request->broker->network;
     uint64_t inode = 0;
 
-    pthread_mutex_lock(&network->lock);
+    LOCK_SCOPE(&network->lock);
     bool is_candidate = network->responders.count && sockets_inode(&request->caller, request->dir, &inode) == 0;
     const struct responder **found = is_candidate ? map_get(&network->responders, &inode, sizeof(inode)) : NULL;
     int result = !found ? -ENOENT : (*found)->is_asking ? -EBUSY : 0;
     if (found)
         reception->resolver = (*found)->resolver;
-    pthread_mutex_unlock(&network->lock);
     return result;
 }
 

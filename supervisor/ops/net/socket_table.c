@@ -1,4 +1,4 @@
-#include "ops/net/socket_table.h"
+#include "ops/net/network.h"
 
 #include <linux/inet_diag.h>
 #include <linux/netlink.h>

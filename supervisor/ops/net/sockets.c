@@ -1,5 +1,5 @@
 /* Which sockets the sandbox gets. */
-#include "ops/net/sockets.h"
+#include "ops/net/network.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -9,7 +9,6 @@
 #include <stdio.h>
 #include <sys/xattr.h>
 
-#include "ops/net/socket_table.h"
 #include "ops/operations.h"
 #include "ops/trapped.h"
 #include "proc/tree.h"
@@ -84,7 +83,7 @@ bool sockets_is_held(uint64_t inode)
 
 void sockets_sweep(struct network *network)
 {
-    pthread_mutex_lock(&network->lock);
+    LOCK_SCOPE(&network->lock);
     for (struct map_cursor cursor = { 0 }; map_next(&network->kept, &cursor);) {
         struct kept_socket *kept = cursor.value;
         uint64_t inode;
@@ -100,7 +99,6 @@ void sockets_sweep(struct network *network)
             map_remove(&network->kept, &inode, sizeof(inode));
         }
     }
-    pthread_mutex_unlock(&network->lock);
 }
 
 static uint64_t inode_of(int fd)
@@ -117,12 +115,11 @@ void sockets_let_go(const struct request *request)
     if (caller_can_copy_fds())
         return;
     uint64_t inode = inode_of(request->socket);
-    pthread_mutex_lock(&network->lock);
+    LOCK_SCOPE(&network->lock);
     struct kept_socket *kept = map_get(&network->kept, &inode, sizeof(inode));
     if (kept)
         close(kept->fd);
     map_remove(&network->kept, &inode, sizeof(inode));
-    pthread_mutex_unlock(&network->lock);
 }
 
 static int copy_kept(const struct request *request)
@@ -133,11 +130,9 @@ static int copy_kept(const struct request *request)
 
     if (result < 0)
         return result;
-    pthread_mutex_lock(&network->lock);
+    LOCK_SCOPE(&network->lock);
     const struct kept_socket *kept = map_get(&network->kept, &inode, sizeof(inode));
-    result = kept ? or_errno(fcntl(kept->fd, F_DUPFD_CLOEXEC, 0)) : -EISCONN;
-    pthread_mutex_unlock(&network->lock);
-    return result;
+    return kept ? or_errno(fcntl(kept->fd, F_DUPFD_CLOEXEC, 0)) : -EISCONN;
 }
 
 int sockets_fetch(struct request *request)

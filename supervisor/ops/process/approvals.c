@@ -29,21 +29,18 @@ void approvals_add(struct approvals *approvals, pid_t pid)
 
     if (process_describe(pid, &process) < 0)
         return;
-    pthread_mutex_lock(&approvals->lock);
+    LOCK_SCOPE(&approvals->lock);
     *(uint64_t *)map_put(&approvals->started_by_pid, &pid, sizeof(pid), sizeof(uint64_t)) = process.started;
     approvals->has_any = true;
-    pthread_mutex_unlock(&approvals->lock);
 }
 
 static bool is_approved(const struct process *process, void *context)
 {
     struct approvals *approvals = context;
 
-    pthread_mutex_lock(&approvals->lock);
+    LOCK_SCOPE(&approvals->lock);
     const uint64_t *started = map_get(&approvals->started_by_pid, &process->pid, sizeof(process->pid));
-    bool found = started && *started == process->started;
-    pthread_mutex_unlock(&approvals->lock);
-    return found;
+    return started && *started == process->started;
 }
 
 bool approvals_cover(struct approvals *approvals, pid_t pid)

@@ -35,8 +35,9 @@ static bool is_ours(enum form form, int id)
     return map_get(&made, &object, sizeof(object)) != NULL;
 }
 
-static int get_locked(const struct request *request)
+int op_ipc_get(struct request *request)
 {
+    LOCK_SCOPE(&lock);
     bool may_create = (key_t)request->data[0] == IPC_PRIVATE || (request->flags & IPC_CREAT);
     int id = may_create ? get(request, request->flags | IPC_EXCL) : -EEXIST;
 
@@ -46,14 +47,6 @@ static int get_locked(const struct request *request)
         return id;
     id = get(request, request->flags & ~IPC_CREAT);
     return id < 0 || is_ours(request->form, id) ? id : -EACCES;
-}
-
-int op_ipc_get(struct request *request)
-{
-    pthread_mutex_lock(&lock);
-    int id = get_locked(request);
-    pthread_mutex_unlock(&lock);
-    return id;
 }
 
 /* These take a place in the kernel's table, not an id. */

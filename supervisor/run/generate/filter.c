@@ -12,7 +12,7 @@
 #include <sys/mman.h>
 
 #include "broker/calls.h"
-#include "common/file.h"
+#include "common/util.h"
 
 #define UNSETTLED SCMP_ACT_TRACE(1)
 #define UNREVIEWED SCMP_ACT_ERRNO(ENOSYS)
@@ -20,7 +20,6 @@
 enum {
     NUMBER_LIMIT = 1024,
     LOAD = BPF_LD | BPF_W | BPF_ABS,
-    IDLE_LENGTH = 3,
 };
 
 struct program {
@@ -68,41 +67,6 @@ static void add_row(scmp_filter_ctx context, const struct call *call)
           call->number);
 }
 
-/* A condition on 32 bits is compiled as one on 64, whose upper half is loaded, masked to nothing and found to be 0. */
-static bool is_idle_test(const struct sock_filter *step)
-{
-    return step[0].code == LOAD && step[1].code == (BPF_ALU | BPF_AND | BPF_K) && step[1].k == 0 &&
-           step[2].code == (BPF_JMP | BPF_JEQ | BPF_K) && step[2].k == 0 && step[2].jt == 0 && step[3].code == LOAD;
-}
-
-static uint8_t shortened(const struct program *program, size_t from, uint8_t jump, size_t cut)
-{
-    size_t to = from + 1 + jump;
-
-    check(to >= program->count || (to > cut && to < cut + IDLE_LENGTH) ? -EINVAL : 0, "cut a test", (int)cut);
-    return to > cut ? (uint8_t)(jump - IDLE_LENGTH) : jump;
-}
-
-/* The kernel compiles the filter at each start, and these are a fifth of it. */
-static void cut_idle_tests(struct program *program)
-{
-    for (size_t cut = 0; cut + IDLE_LENGTH < program->count; cut++) {
-        struct sock_filter *steps = program->steps;
-
-        if (!is_idle_test(steps + cut))
-            continue;
-        for (size_t i = 0; i < cut; i++) {
-            check(steps[i].code == (BPF_JMP | BPF_JA) ? -ERANGE : 0, "cut under a long jump", (int)i);
-            if (BPF_CLASS(steps[i].code) == BPF_JMP) {
-                steps[i].jt = shortened(program, i, steps[i].jt, cut);
-                steps[i].jf = shortened(program, i, steps[i].jf, cut);
-            }
-        }
-        program->count -= IDLE_LENGTH;
-        memmove(steps + cut, steps + cut + IDLE_LENGTH, (program->count - cut) * sizeof(*steps));
-    }
-}
-
 static void add_conditions(unsigned variant, struct program *program)
 {
     scmp_filter_ctx context = seccomp_init(UNSETTLED);
@@ -120,7 +84,6 @@ static void add_conditions(unsigned variant, struct program *program)
     int length = or_errno(pread(output, program->steps, sizeof(program->steps) / 2, 0));
     check(length == sizeof(program->steps) / 2 ? -E2BIG : length, "read back", 0);
     program->count = (size_t)length / sizeof(struct sock_filter);
-    cut_idle_tests(program);
     for (size_t i = 0; i < program->count; i++)
         if (program->steps[i].code == (BPF_RET | BPF_K) && program->steps[i].k == UNSETTLED)
             program->steps[i] =

@@ -1,4 +1,4 @@
-/* Asking pegg-judge. */
+/* Those whom the gate can ask: pegg-judge, the approver and the user. */
 #pragma once
 
 #include "gate/child.h"
@@ -21,3 +21,15 @@ bool judge_is_set_up(const struct config *config);
 /* OUTCOME_NONE if there is no verdict: the reason then says what failed. */
 struct ruling judge_ask(const struct config *config, struct children *children, const struct history *history,
                         const struct question *question, const struct subject *subject);
+
+/* approver.c: asking the command given with --approver. */
+
+/* Anything but a clean `allow`, `allow_all` or `reject` is OUTCOME_DISMISSED. */
+struct ruling approver_ask(const struct config *config, struct children *children, const struct question *question,
+                           const struct subject *subject);
+
+/* user.c: asking the person at the terminal. */
+
+/* OUTCOME_NONE if the prompt could not be shown. */
+struct ruling user_ask(const struct config *config, struct terminal *terminal, const struct question *question,
+                       const struct subject *subject);
