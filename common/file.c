@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <stdio.h>
 #include <sys/random.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 
 #include "common/path.h"
@@ -52,6 +53,18 @@ int fd_write_all(int fd, const void *bytes, size_t length)
 int fd_write_waiting(int fd, const void *bytes, size_t length)
 {
     return write_all(fd, bytes, length, true);
+}
+
+int fd_copy_span(int out, int in, off_t offset, uint64_t length)
+{
+    while (length) {
+        ssize_t copied = TEMP_FAILURE_RETRY(sendfile(out, in, &offset, length));
+
+        if (copied <= 0)
+            return copied < 0 ? -errno : -EIO;
+        length -= (uint64_t)copied;
+    }
+    return 0;
 }
 
 int file_read_at(int dir, const char *path, int flags, size_t limit, struct buf *into)

@@ -11,6 +11,9 @@ int fd_write_all(int fd, const void *bytes, size_t length);
 /* The same for a descriptor from another process, which may have set it not to block. */
 int fd_write_waiting(int fd, const void *bytes, size_t length);
 
+/* Appends `length` bytes of `in`, from `offset`, to `out`. -EIO if there are fewer. */
+int fd_copy_span(int out, int in, off_t offset, uint64_t length);
+
 /* Like fd_read_all() for a regular file, with `flags` (O_NOFOLLOW, say) added. Never waits on a FIFO: -EINVAL. */
 int file_read_at(int dir, const char *path, int flags, size_t limit, struct buf *into);
 

@@ -14,6 +14,7 @@
 #include "ops/files/drafts.h"
 #include "ops/net/network.h"
 #include "ops/process/approvals.h"
+#include "ops/rollback.h"
 #include "proc/outside.h"
 #include "proc/thread.h"
 
@@ -42,6 +43,7 @@ struct broker *broker_new(struct session *session, mode_t umask, bool approved)
     broker->umask = umask;
     broker->approvals = approvals_new(approved);
     broker->drafts = drafts_new();
+    broker->rollback = rollback_new();
     broker->locks = path_locks_new(session->config, workspace_project(session->workspace));
     broker->network = network_new(&session->config->policy);
     return broker;
@@ -53,8 +55,10 @@ bool broker_finish(struct broker *broker)
     drafts_settle(broker, true);
     bool is_idle = path_locks_pause(broker->locks, 0);
 
-    if (is_idle)
+    if (is_idle) {
         path_locks_resume(broker->locks);
+        rollback_settle(broker, true);
+    }
     return is_idle;
 }
 
@@ -72,6 +76,11 @@ void broker_resume(struct broker *broker)
 bool broker_denied_tool(const struct broker *broker)
 {
     return broker->denied_tool;
+}
+
+bool broker_took_back(const struct broker *broker)
+{
+    return rollback_has_happened(broker->rollback);
 }
 
 bool broker_lost_change(const struct broker *broker)

@@ -23,3 +23,6 @@ bool broker_denied_tool(const struct broker *broker);
 
 /* Whether a change was refused that the command may take for done: one of git's, or a write that was checked late. */
 bool broker_lost_change(const struct broker *broker);
+
+/* Whether a git that was refused has been ended, and its changes undone. */
+bool broker_took_back(const struct broker *broker);

@@ -6,6 +6,7 @@
 #include "decide/denials.h"
 #include "ops/files/drafts.h"
 #include "ops/operations.h"
+#include "ops/rollback.h"
 #include "proc/outside.h"
 
 enum {
@@ -55,6 +56,14 @@ static const struct operation {
 };
 // clang-format on
 
+static bool may_change_file(const struct request *request)
+{
+    if (request->op == OP_OPEN)
+        return (request->flags & (O_ACCMODE | O_CREAT | O_TRUNC)) &&
+               !(request->path && str_eq(request->path, "/dev/null"));
+    return request->op >= OP_REMOVE && request->op <= OP_REMOVE_XATTR;
+}
+
 /* A guess, which saves starting over: request_describe() has the last word. */
 static bool is_likely_to_change_project(const struct request *request)
 {
@@ -95,6 +104,8 @@ int dispatch_serve(struct request *request)
     request->needs = (struct lock_need){ operations[request->op].mode,
                                          is_likely_to_change_project(request) ? AMONG_PROJECT_RUNS : AMONG_THREADS };
     drafts_settle(request->broker, false);
+    rollback_settle(request->broker, false);
+    request->git = may_change_file(request) ? rollback_git_of(request) : 0;
     int result = serve_here(request);
 
     /* A Landlock rule hangs on an inode, so it misses a granted name that is yet to be made, or is being replaced. */
@@ -108,5 +119,7 @@ int dispatch_serve(struct request *request)
     }
     if (request->denial.length)
         denials_print(request->broker->session->denials, request->denial.data);
+    if (request->git)
+        rollback_settle(request->broker, false);
     return result == OUTCOME_OUTSIDE ? -EACCES : result;
 }

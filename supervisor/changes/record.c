@@ -6,7 +6,6 @@
 #include "common/notice.h"
 #include "common/path.h"
 #include "facts/hidden.h"
-#include "facts/users_moved.h"
 #include "ignore/outputs.h"
 #include "places/places.h"
 #include "secrets/file_names.h"
@@ -52,7 +51,7 @@ static bool is_in_own_folder(const struct workspace *workspace, const struct tar
            (!target_exists(target) || made_get(workspace->made, target->fd, target->st.st_ino).by_this_run);
 }
 
-static int pin(struct workspace *workspace, enum file_op op, const struct target *target)
+int workspace_pin(struct workspace *workspace, enum file_op op, const struct target *target)
 {
     int result = is_live_ignore_file(workspace, op, target) ? pins_keep(workspace->pins, target->path) : 0;
 
@@ -84,9 +83,7 @@ static bool is_temporary(struct workspace *workspace, enum file_op op, const str
 
 static void record_adopted(struct workspace *workspace, const struct identity *file)
 {
-    if (!users_moved_has(workspace, file))
-        made_amend(workspace->made, file,
-                   (struct made_change){ .is_new = true, .add_marks = MADE_CONTENT | MADE_NAME });
+    made_amend(workspace->made, file, (struct made_change){ .is_new = true, .add_marks = MADE_CONTENT | MADE_NAME });
 }
 
 static int adopt_entry(void *context, int folder, const struct dirent *entry)
@@ -118,36 +115,15 @@ static void adopt(struct workspace *workspace, const struct target *from, const 
         folder_visit(from->fd, ".", adopt_entry, workspace);
 }
 
-/* Whether a file that git wrote, such as src/main.c after a checkout, stands for the user's work. */
-static bool is_users_by_name(struct workspace *workspace, const struct target *target)
+static void note_moving(struct workspace *workspace, const struct change *change)
 {
-    struct subject subject;
-
-    return subject_open(workspace, &nobody, target, &subject) < 0 || !subject_is_disposable(&subject);
-}
-
-static int note_moving(struct workspace *workspace, enum file_op op, const struct target *from, const struct target *to)
-{
-    struct identity file;
-
-    if (is_temporary(workspace, op, from)) {
-        if (op == FILE_LINK_FROM || !is_scratch(workspace, arrival_op(to), to))
-            adopt(workspace, from, to);
-        return 0;
+    if (is_temporary(workspace, change->op, change->target)) {
+        if (change->op == FILE_LINK_FROM || change->to_facts->zone != ZONE_SCRATCH)
+            adopt(workspace, change->target, change->to);
+    } else if (change->op == FILE_LINK_FROM && change->target->st.st_nlink == 1) {
+        /* An only name is the user's, and stays so when a second is added. */
+        own_link_remove(workspace, change->target);
     }
-    /* An only name is the user's, and stays so when a second is added. */
-    if (op == FILE_LINK_FROM && from->st.st_nlink == 1)
-        own_link_remove(workspace, from);
-    unsigned marks = made_get(workspace->made, from->fd, from->st.st_ino).marks;
-
-    if ((marks & MADE_NAME) && !(op == FILE_MOVE_AWAY && (marks & MADE_BY_GIT) && is_users_by_name(workspace, from)))
-        return 0;
-    int result = identity_at(from->fd, "", &file);
-    if (result == 0 && (marks & MADE_NAME))
-        result = made_amend(workspace->made, &file, (struct made_change){ .drop_marks = MADE_NAME });
-    if (result == 0)
-        users_moved_add(workspace, &file, op, from, to);
-    return result;
 }
 
 /* Whether the file is ignored, yet any run may read it: a debug.log that a run wrote, or that git tracks. */
@@ -170,25 +146,19 @@ static void keep_in_view(struct workspace *workspace, const struct target *targe
         made_amend(workspace->made, &file, (struct made_change){ .add_marks = MADE_CONTENT });
 }
 
-/* What becomes of a file that takes the place of `old`: in the place of the user's, it is the user's. */
-static struct made_change succession(struct workspace *workspace, const struct target *old)
+/*
+ * A file that takes the place of the user's is the user's, as after `sed -i`. This is found beforehand, since on FUSE a
+ * replaced file cannot be looked at.
+ */
+static unsigned marks_lost_by(struct workspace *workspace, const struct change *move)
 {
     struct subject subject;
 
-    if (!target_exists(old) || is_scratch(workspace, FILE_REPLACE, old))
-        return (struct made_change){ 0 };
-    if (subject_open(workspace, &nobody, old, &subject) < 0)
-        return (struct made_change){ .drop_marks = MADE_ALL_MARKS };
-    if (subject_is_disposable(&subject))
-        return (struct made_change){ 0 };
-    return (struct made_change){ .drop_marks = is_ignored_but_known(&subject) ? MADE_NAME : MADE_ALL_MARKS };
+    if (!target_exists(move->to) || move->to_facts->zone == ZONE_SCRATCH ||
+        subject_open(workspace, &nobody, move->to, &subject) < 0 || subject_is_disposable(&subject))
+        return 0;
+    return is_ignored_but_known(&subject) ? MADE_NAME : MADE_ALL_MARKS;
 }
-
-/*
- * That, for this thread's last two moves, of which an exchange is made. It is found beforehand, since a replaced file
- * has a new change time and on FUSE cannot be looked at at all.
- */
-static _Thread_local struct made_change last_succession, earlier_succession;
 
 static bool is_file(const struct target *target)
 {
@@ -219,24 +189,24 @@ static bool needs_work(struct workspace *workspace, enum file_op op, const struc
     return to || !is_temporary(workspace, op, target);
 }
 
-int workspace_will_change(struct workspace *workspace, enum file_op op, const struct target *target,
-                          const struct target *to)
+int workspace_will_change(struct workspace *workspace, struct change *change)
 {
+    const struct target *target = change->target, *to = change->to;
+    enum file_op op = change->op;
+
     if (to && would_alias_ignore_file(workspace, op, target, to))
         return -EXDEV;
-    int result = op == FILE_METADATA ? 0 : pin(workspace, op, target);
-    if (result < 0 || (to && (result = pin(workspace, arrival_op(to), to)) < 0))
+    int result = op == FILE_METADATA ? 0 : workspace_pin(workspace, op, target);
+    if (result < 0 || (to && (result = workspace_pin(workspace, arrival_op(to), to)) < 0))
         return result;
 
     if (op == FILE_REMOVE)
         git_repo_will_remove(workspace->repo, target);
     places_will_change(workspace->places, op, target, to);
-    if (to && (result = note_moving(workspace, op, target, to)) < 0)
-        return result;
-    if (to && op == FILE_MOVE_AWAY) {
-        earlier_succession = last_succession;
-        last_succession = succession(workspace, to);
-    }
+    if (to)
+        note_moving(workspace, change);
+    if (to && op == FILE_MOVE_AWAY)
+        change->lost_marks = marks_lost_by(workspace, change);
     if (!needs_work(workspace, op, target, to))
         return 0;
     if (op == FILE_WRITE) {
@@ -250,11 +220,11 @@ int workspace_will_change(struct workspace *workspace, enum file_op op, const st
     return result;
 }
 
-void workspace_did_not_change(struct workspace *workspace, const struct target *target, const struct target *to)
+void workspace_did_not_change(struct workspace *workspace, const struct change *change)
 {
-    end_work(workspace, target, target, false);
-    if (to)
-        end_work(workspace, to, to, false);
+    end_work(workspace, change->target, change->target, false);
+    if (change->to)
+        end_work(workspace, change->to, change->to, false);
 }
 
 int workspace_will_reopen(struct workspace *workspace, const struct target *target)
@@ -268,13 +238,13 @@ void workspace_did_reopen(struct workspace *workspace, const struct target *targ
 }
 
 /* The user's ignored folders above a new name come into view, to show that name and no other. */
-static void show_folders_above(struct workspace *workspace, const struct target *target)
+static void show_folders_above(struct workspace *workspace, const struct target *target, const struct path_facts *facts)
 {
     struct ignore_status status;
     struct identity folder;
     struct stat st;
 
-    if (target->is_in_plain_folder)
+    if (facts->in_plain_folder)
         return;
     /* Most others lie in folders that runs made, which is quicker to learn than what the patterns say. */
     if (fstat(target->parent, &st) == 0 && (made_get(workspace->made, target->parent, st.st_ino).marks & MADE_CONTENT))
@@ -290,25 +260,35 @@ static void show_folders_above(struct workspace *workspace, const struct target 
     }
 }
 
-void workspace_keep_place(struct workspace *workspace, const struct target *target)
+/*
+ * An editor saves a hidden file by making a new one. What a run puts at a hidden name that it reaches only by a grant,
+ * or with the sandbox lifted, may hold what later runs must not see.
+ */
+static bool may_hold_secret(struct workspace *workspace, const struct target *name)
 {
-    made_vacancy_add(workspace->made, target->path);
+    bool is_lifted = policy_lifts_sandbox(&workspace->config->policy);
+    struct subject subject;
+
+    if (S_ISDIR(name->st.st_mode) || (!is_lifted && !workspace->config->write_grants.count))
+        return false;
+    return subject_open(workspace, &nobody, name, &subject) < 0 ||
+           (ignore_status_hides(&subject.status) && !subject.status.is_output &&
+            (is_lifted || ignore_status_named(workspace, name->path, &subject.status) == GRANT_WRITE));
 }
 
-static void did_create(struct workspace *workspace, const struct caller *caller, const struct target *target)
+static void did_create(struct workspace *workspace, const struct caller *caller, const struct change *change)
 {
+    const struct target *target = change->target;
     struct identity file;
 
-    if (target_exists(target) || is_scratch(workspace, FILE_CREATE, target) ||
+    if (target_exists(target) || change->facts->zone == ZONE_SCRATCH ||
         identity_at(target->parent, path_base(target->path), &file) < 0)
         return;
     bool by_git = workspace->git_has_run && git_repo_is_system_git(workspace->repo, caller);
-    bool is_put_back = by_git && !file.is_folder && made_vacancy_take(workspace->made, target->path);
-    /* Another thread can move the user's file onto a name between its making and our look at it. */
-    if (!users_moved_has(workspace, &file))
-        made_create(workspace->made, &file, target->path,
-                    MADE_CONTENT | (by_git ? MADE_BY_GIT : 0) | (is_put_back ? 0 : MADE_NAME));
-    show_folders_above(workspace, target);
+
+    made_create(workspace->made, &file, target->path,
+                MADE_NAME | (by_git ? MADE_MAY_BE_USERS : 0) | (may_hold_secret(workspace, target) ? 0 : MADE_CONTENT));
+    show_folders_above(workspace, target, change->facts);
 }
 
 /* Records that `file` now has `names`, all where any run may write; with 0, that this is no longer known. */
@@ -350,74 +330,76 @@ static void did_unlink(struct workspace *workspace, enum file_op op, const struc
     }
 }
 
-static void did_link(struct workspace *workspace, const struct target *from, const struct target *to)
+static void did_link(struct workspace *workspace, const struct change *link)
 {
+    const struct target *from = link->target, *to = link->to;
     bool stays_counted =
         has_counted_names(workspace, from) && is_open_to_any_run(workspace, from) && is_open_to_any_run(workspace, to);
 
     count_names(workspace, from, stays_counted ? from->st.st_nlink + 1 : 0);
     if (!(made_get(workspace->made, from->fd, from->st.st_ino).marks & MADE_NAME))
         own_link_add(workspace, from, to);
-    show_folders_above(workspace, to);
+    show_folders_above(workspace, to, link->to_facts);
 }
 
-static void arrive(struct workspace *workspace, const struct target *from, const struct target *to,
-                   struct made_change change)
+/* A run has made the name that it moves the user's file to. A backup such as notes.md~ also stays in view. */
+static unsigned marks_gained_by(const struct change *move)
 {
+    const struct target *from = move->target;
+    const char *suffix = str_starts(move->to->path, from->path) ? move->to->path + strlen(from->path) : "/";
+    bool is_backup = !strchr(suffix, '/') && move->facts->hiding.by == HIDDEN_NOT && move->facts->named == GRANT_NONE;
+
+    if (move->lost_marks || S_ISDIR(from->st.st_mode) || from->st.st_nlink > 1 || move->facts->removal == REMOVAL_FREE)
+        return 0;
+    return MADE_NAME | MADE_MAY_BE_USERS | (is_backup ? MADE_CONTENT : 0);
+}
+
+static void arrive(struct workspace *workspace, const struct change *move)
+{
+    const struct target *from = move->target, *to = move->to;
     struct identity file;
 
     own_link_remove(workspace, from);
     own_link_remove(workspace, to);
     if (from->st.st_nlink > 1 && !S_ISDIR(from->st.st_mode) && !is_open_to_any_run(workspace, to))
         count_names(workspace, from, 0);
-    if (is_scratch(workspace, arrival_op(to), to))
+    if (move->to_facts->zone == ZONE_SCRATCH)
         return;
-    if (change.drop_marks && identity_at(from->fd, "", &file) == 0)
-        made_amend(workspace->made, &file, change);
-    show_folders_above(workspace, to);
+    unsigned lost = move->lost_marks | (may_hold_secret(workspace, to) ? MADE_CONTENT : 0);
+    struct made_change marks = { .add_marks = marks_gained_by(move) & ~lost, .drop_marks = lost };
+
+    if ((marks.add_marks || marks.drop_marks) && identity_at(from->fd, "", &file) == 0)
+        made_amend(workspace->made, &file, marks);
+    show_folders_above(workspace, to, move->to_facts);
 }
 
-static void did_move(struct workspace *workspace, const struct target *from, const struct target *to)
+void workspace_did_change(struct workspace *workspace, const struct caller *caller, const struct change *change)
 {
-    arrive(workspace, from, to, last_succession);
-    if (target_exists(to))
+    const struct target *target = change->target, *to = change->to;
+
+    if (change->op == FILE_CREATE)
+        did_create(workspace, caller, change);
+    else if (change->op == FILE_REMOVE)
+        did_unlink(workspace, FILE_REMOVE, target);
+    else if (change->op == FILE_LINK_FROM)
+        did_link(workspace, change);
+    else if (change->op == FILE_MOVE_AWAY)
+        arrive(workspace, change);
+    if (change->op == FILE_MOVE_AWAY && target_exists(to))
         did_unlink(workspace, FILE_REPLACE, to);
-}
-
-void workspace_did_change(struct workspace *workspace, const struct caller *caller, enum file_op op,
-                          const struct target *target, const struct target *to)
-{
-    if (op == FILE_CREATE)
-        did_create(workspace, caller, target);
-    else if (op == FILE_REMOVE)
-        did_unlink(workspace, op, target);
-    else if (op == FILE_LINK_FROM)
-        did_link(workspace, target, to);
-    else if (op == FILE_MOVE_AWAY)
-        did_move(workspace, target, to);
-    end_work(workspace, target, to ?: target, op == FILE_WRITE);
+    end_work(workspace, target, to ?: target, change->op == FILE_WRITE);
     if (to)
         end_work(workspace, to, to, false);
-    places_did_change(workspace->places, op, target, to);
+    places_did_change(workspace->places, change->op, target, to);
 }
 
-void workspace_did_exchange(struct workspace *workspace, const struct target *a, const struct target *b)
+void workspace_did_exchange(struct workspace *workspace, const struct change halves[2])
 {
-    arrive(workspace, a, b, earlier_succession);
-    arrive(workspace, b, a, last_succession);
+    arrive(workspace, &halves[0]);
+    arrive(workspace, &halves[1]);
     /* Each has been begun as the one that moves, and with several names also as the one that is replaced. */
-    for (int i = 0; i < 2; i++) {
-        end_work(workspace, a, b, false);
-        end_work(workspace, b, a, false);
-    }
-}
-
-bool workspace_retire_backup(struct workspace *workspace, const struct target *backup)
-{
-    struct identity successor;
-
-    return users_moved_find_successor(workspace, backup, &successor) &&
-           made_amend(workspace->made, &successor, (struct made_change){ .drop_marks = MADE_ALL_MARKS }) == 0;
+    for (int i = 0; i < 4; i++)
+        end_work(workspace, halves[i % 2].target, halves[i % 2].to, false);
 }
 
 void workspace_will_execute(struct workspace *workspace, const char *name, const struct target *program)

@@ -5,6 +5,8 @@ int command_run(char *const argv[]);
 int command_mcp(char *const argv[]);
 int command_check(char *const argv[]);
 int command_trace(char *const argv[]);
+int command_changes(char *const argv[]);
+int command_undo(char *const argv[]);
 int command_trust(char *const argv[]);
 int command_decisions(char *const argv[]);
 int command_doctor(char *const argv[]);

@@ -12,6 +12,7 @@
 #include "proc/parts.h"
 #include "run/confine.h"
 #include "run/diagnose.h"
+#include "undo/format.h"
 
 enum state {
     STATE_OK,
@@ -69,6 +70,21 @@ static bool show_part(const char *subject, const char *path, int need, const cha
     return access(path, need) == 0 ? show(STATE_OK, subject, path) : show(STATE_MISSING, subject, text);
 }
 
+/* The journal's folder is made by the first change, so the nearest one above it that is there must be writable. */
+static void show_undo(void)
+{
+    AUTO_FREE char *home = config_pegg_home();
+    AUTO_FREE char *folder = journal_folder(&(struct config){ .pegg_home = home });
+    AUTO_FREE char *above = xstrdup(folder);
+    int result;
+
+    while ((result = or_errno(access(above[0] ? above : "/", W_OK | X_OK))) == -ENOENT && above[0])
+        *strrchr(above, '/') = '\0';
+    AUTO_FREE char *text =
+        xformat("off, so changes are final: cannot write %s (%s); set PEGG_HOME", folder, strerror(-result));
+    show(result == 0 ? STATE_OK : STATE_NOTE, "undo", result == 0 ? folder : text);
+}
+
 int command_doctor(char *const argv[])
 {
     const struct parts *parts = parts_locate();
@@ -90,6 +106,7 @@ int command_doctor(char *const argv[])
             show(STATE_NOTE, "shim", "not used, so runs are slower: install to a path with no space or colon");
         is_ready &= show_part("judge", parts->judge, X_OK, "reinstall");
     }
+    show_undo();
     puts(is_ready ? "\npegg-run can run here." : "\npegg-run cannot run here until what is missing is put right.");
     return is_ready ? EXIT_SUCCESS : EXIT_CANNOT_START;
 }

@@ -11,6 +11,8 @@ static const char usage[] =
     "Usage:\n"
     "  pegg-run [OPTIONS] [--] COMMAND [ARG...]       run a tool\n"
     "  pegg-run [OPTIONS] -c 'LINE'                   run a shell line\n"
+    "  pegg-run changes [ID] [--diff | --json]        list recent runs, or what one changed\n"
+    "  pegg-run undo [ID] [--path PATH] [--force]     put back what a run changed\n"
     "  pegg-run mcp [OPTIONS] NAME [-- COMMAND...]    run an MCP server behind the policy\n"
     "  pegg-run check [OPTIONS] [--json] KIND TARGET  say what would be decided, and by which rule\n"
     "  pegg-run trace [--json | --suggest] [FILE]     summarise a ledger\n"

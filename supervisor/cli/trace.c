@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sys/ioctl.h>
 
 #include "cli/commands.h"
 #include "cli/output.h"
@@ -12,13 +11,6 @@
 #include "common/path.h"
 #include "config/config.h"
 #include "ledger/summary.h"
-
-enum {
-    PIPED_COLUMNS = 120,
-    PIPED_LINES = 50,
-    FEWEST_COLUMNS = 40,
-    MOST_LINES = 200,
-};
 
 static const char usage[] = "Usage: pegg-run trace [--json | --suggest] [FILE]\n"
                             "\n"
@@ -65,23 +57,6 @@ static int read_ledger(const struct config *config, struct summary *ret, struct 
     return fd < 0 ? error_set(error, -errno, "cannot open %s: %m", path) : summary_read(fd, path, ret, error);
 }
 
-static struct screen_shape measure_screen(void)
-{
-    const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
-    struct screen_shape shape = { PIPED_COLUMNS, PIPED_LINES, false };
-    struct winsize size;
-
-    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) < 0)
-        return shape;
-    shape.colour = !(no_colour && no_colour[0]) && !(terminal && str_eq(terminal, "dumb"));
-    /* The last column stays empty, and two lines are left for the shell's prompts. */
-    if (size.ws_col >= FEWEST_COLUMNS)
-        shape.columns = size.ws_col - 1U;
-    if (size.ws_row > 2)
-        shape.lines = size.ws_row < MOST_LINES ? size.ws_row - 2U : MOST_LINES;
-    return shape;
-}
-
 static int print_summary(const struct config *config, const struct summary *summary)
 {
     AUTO_BUF struct buf out = { 0 };
@@ -93,7 +68,7 @@ static int print_summary(const struct config *config, const struct summary *summ
     else if (config->json)
         summary_print_json(summary, &out);
     else
-        summary_print_screen(summary, measure_screen(), &out);
+        summary_print_screen(summary, output_measure_screen(), &out);
 
     int status = output_print(&out);
     if (left_denied)

@@ -7,14 +7,16 @@
 #include "config/roots.h"
 
 #define DEFAULT_JUDGE_THRESHOLD 0.8
+#define DEFAULT_UNDO_DAYS 7
+#define DEFAULT_UNDO_MEGABYTES 5120
 
 void config_free(struct config *config)
 {
-    char *strings[] = { config->home,     config->pegg_home,    config->cwd,    config->workspace,
-                        config->tool,     config->server,       config->line,   config->approver,
-                        config->log_file, config->history_file, config->reason, config->model };
-    struct strlist *lists[] = { &config->files,        &config->command,       &config->read_grants,
-                                &config->write_grants, &config->socket_grants, &config->env };
+    char *strings[] = { config->home,   config->pegg_home, config->cwd,      config->workspace, config->tool,
+                        config->server, config->line,      config->approver, config->log_file,  config->history_file,
+                        config->reason, config->model,     config->since };
+    struct strlist *lists[] = { &config->files,         &config->command, &config->read_grants, &config->write_grants,
+                                &config->socket_grants, &config->env,     &config->undo_paths };
 
     for (size_t i = 0; i < ARRAY_LEN(strings); i++)
         free(strings[i]);
@@ -59,9 +61,11 @@ static int start_policy(struct loader *loader, const struct command_line *line)
 {
     struct config *config = loader->config;
 
-    if (roots_find_workspace(config, value_of(line, "--workspace"), loader->error) < 0)
+    bool may_lack = config->server || loader->use == CONFIG_FOR_CHANGES || loader->use == CONFIG_FOR_UNDO;
+
+    if (roots_find_workspace(config, value_of(line, "--workspace"), may_lack, loader->error) < 0)
         return -EINVAL;
-    if (!config->workspace)
+    if (!config->workspace && config->server)
         strlist_take(&loader->warnings, xformat("started in %s, so the server has no workspace (give it one with "
                                                 "--workspace DIR)",
                                                 config->cwd));
@@ -99,6 +103,8 @@ static int read_settings(struct loader *loader, const struct command_line *typed
     AUTO_STRLIST struct strlist profile_words = { 0 };
     AUTO_COMMAND_LINE struct command_line line = { 0 };
 
+    loader->config->undo_days = DEFAULT_UNDO_DAYS;
+    loader->config->undo_megabytes = DEFAULT_UNDO_MEGABYTES;
     if (files_load_user(loader, &user) < 0 || profiles_expand(loader, &user, typed, &profile_words, &line) < 0)
         return -EINVAL;
     for (size_t i = 0; i < typed->count; i++)
@@ -128,6 +134,8 @@ static int load(struct loader *loader, char *const argv[], struct strlist *ret_a
         return 0;
     if (loader->use == CONFIG_FOR_TRUST)
         return start_policy(loader, &typed);
+    if (loader->use == CONFIG_FOR_CHANGES || loader->use == CONFIG_FOR_UNDO)
+        return start_policy(loader, &typed) < 0 ? -EINVAL : options_apply(&typed, loader);
     if (read_settings(loader, &typed, config->command.count ? NULL : ret_again) < 0)
         return -EINVAL;
     if (!ret_again->count)

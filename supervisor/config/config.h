@@ -15,7 +15,9 @@ enum config_use {
     CONFIG_FOR_RUN,
     CONFIG_FOR_MCP,
     CONFIG_FOR_CHECK,
-    CONFIG_FOR_TRUST, /* Finds the workspace, and reads no config file. */
+    CONFIG_FOR_TRUST,   /* Finds the workspace, and reads no config file. */
+    CONFIG_FOR_CHANGES, /* These two do the same, and need no workspace. */
+    CONFIG_FOR_UNDO,
     CONFIG_FOR_TRACE, /* Only the options, the operands and the user's folders. */
 };
 
@@ -57,6 +59,13 @@ struct config {
     struct strlist socket_grants; /* A path, or "@NAME". */
     struct strlist env;           /* NAME or NAME=VALUE; for an MCP server, its entry's too. */
     enum build_outputs build_outputs;
+
+    bool no_undo;
+    double undo_days, undo_megabytes; /* 0 for a subcommand that leaves the journal's size alone. */
+    char *since;
+    struct strlist undo_paths;
+    bool diff;
+    bool force;
 
     struct judge_config judge;
     char *approver;

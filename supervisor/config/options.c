@@ -1,6 +1,8 @@
 #include "config/options.h"
 
 #include "common/nearest.h"
+#include "common/path.h"
+#include "config/roots.h"
 #include "config/shape.h"
 
 enum uses {
@@ -9,9 +11,11 @@ enum uses {
     CHECK = 1 << CONFIG_FOR_CHECK,
     TRUST = 1 << CONFIG_FOR_TRUST,
     TRACE = 1 << CONFIG_FOR_TRACE,
+    CHANGES = 1 << CONFIG_FOR_CHANGES,
+    UNDO = 1 << CONFIG_FOR_UNDO,
     /* `check` takes all that a run does, so that the same options can be given to both. */
     SANDBOX = RUN | MCP | CHECK,
-    EVERY = SANDBOX | TRUST | TRACE,
+    EVERY = SANDBOX | TRUST | TRACE | CHANGES | UNDO,
 };
 
 enum traits {
@@ -83,12 +87,23 @@ static int set_history(struct loader *loader, const struct given *given)
     return loader_resolve(loader, given->base, given->text, &config->history_file);
 }
 
+/* The name itself may be a link that is to be put back. */
+static int add_undo_path(struct loader *loader, const struct given *given)
+{
+    AUTO_FREE char *path = path_clean(given->base, given->text);
+    AUTO_FREE char *folder = path_parent(path);
+    AUTO_FREE char *resolved = roots_resolve(loader->config, "/", folder);
+
+    strlist_take(&loader->config->undo_paths, path_join(resolved, path_base(path)));
+    return 0;
+}
+
 #define FIELD(name) .field = offsetof(struct config, name)
 
 /* The options with neither a field nor a function are looked up by config.c, which needs them at set moments. */
 static const struct option options[] = {
     { "-c", "LINE", RUN, .help = "run a shell line", FIELD(line), .traits = TYPED_ONLY | MAY_BE_EMPTY },
-    { "--workspace", "DIR", SANDBOX | TRUST, .help = "the root (default: nearest .git or .pegg)" },
+    { "--workspace", "DIR", SANDBOX | TRUST | CHANGES | UNDO, .help = "the root (default: nearest .git or .pegg)" },
     { "--policy-mode", "MODE", SANDBOX, .help = "default, plan, acceptEdits, ci, dontAsk or\nbypassPermissions",
       .apply = set_mode },
     { "--plan", NULL, SANDBOX, .help = "plan mode, whatever else is set" },
@@ -119,9 +134,14 @@ static const struct option options[] = {
     { "--log-file", "FILE", SANDBOX, .help = "append the ledger to FILE", .apply = set_log_file },
     { "--timeout", "SECONDS", SANDBOX, .help = "end the run after this long, with status 124", .apply = set_timeout },
     { "--no-shim", NULL, SANDBOX, .help = "do not preload the shim: slower, same verdicts", FIELD(no_shim) },
+    { "--no-undo", NULL, SANDBOX, .help = "keep nothing, so that changes are final" },
     { "--quiet", NULL, SANDBOX, .help = "print no denial lines or warnings", FIELD(quiet) },
-    { "--json", NULL, CHECK | TRACE, .help = "print JSON", FIELD(json), .traits = TYPED_ONLY },
+    { "--json", NULL, CHECK | TRACE | CHANGES, .help = "print JSON", FIELD(json), .traits = TYPED_ONLY },
     { "--suggest", NULL, TRACE, .help = "print a config that allows what was denied", FIELD(suggest) },
+    { "--since", "TIME", CHANGES | UNDO, .help = "all from 10m, 2h or 1d ago, or from 14:30", FIELD(since) },
+    { "--diff", NULL, CHANGES, .help = "print a patch, which `patch -R -p1` takes back", FIELD(diff) },
+    { "--path", "PATH", UNDO, .help = "put back only PATH and what is in it", .apply = add_undo_path },
+    { "--force", NULL, UNDO, .help = "go on though a file has changed since", FIELD(force) },
     { "--yes", NULL, TRUST, .help = "accept without asking", FIELD(yes) },
     { "--revoke", NULL, TRUST, .help = "withdraw the trust", FIELD(revoke) },
     { "--help", NULL, EVERY, .help = "print this help", FIELD(help), .traits = TYPED_ONLY },
@@ -159,7 +179,8 @@ static const struct option *find_option(enum config_use use, const char *name, s
 {
     static const char *const commands[] = {
         [CONFIG_FOR_RUN] = "a run",     [CONFIG_FOR_MCP] = "`mcp`",     [CONFIG_FOR_CHECK] = "`check`",
-        [CONFIG_FOR_TRUST] = "`trust`", [CONFIG_FOR_TRACE] = "`trace`",
+        [CONFIG_FOR_TRUST] = "`trust`", [CONFIG_FOR_TRACE] = "`trace`", [CONFIG_FOR_CHANGES] = "`changes`",
+        [CONFIG_FOR_UNDO] = "`undo`",
     };
     const char *valid[ARRAY_LEN(options)];
 
@@ -291,6 +312,8 @@ int options_apply(const struct command_line *line, struct loader *loader)
             return error_set(loader->error, -EINVAL, "%s: %s", origin, cause.text);
         }
     }
+    if (options_find(line, "--no-undo"))
+        loader->config->no_undo = true;
     if (options_find(line, "--plan"))
         loader_set_mode(loader, MODE_PLAN, NULL);
     return 0;

@@ -134,7 +134,7 @@ static int use_workspace(struct config *config, const char *source, const char *
     return 0;
 }
 
-int roots_find_workspace(struct config *config, const char *option, struct error *error)
+int roots_find_workspace(struct config *config, const char *option, bool may_lack, struct error *error)
 {
     const char *inherited = variable("PEGG_WORKSPACE");
 
@@ -146,7 +146,7 @@ int roots_find_workspace(struct config *config, const char *option, struct error
         config->workspace = repository ? repository : xstrdup(config->cwd);
         return 0;
     }
-    if (config->server && (str_eq(config->cwd, config->home) || str_eq(config->cwd, "/")))
+    if (may_lack && (str_eq(config->cwd, config->home) || str_eq(config->cwd, "/")))
         return 0;
     return error_set(error, -EINVAL,
                      "%s%s is too wide to be the workspace: start in a project's folder, or name one with "

@@ -10,7 +10,7 @@
 int roots_find_user(struct config *config, struct error *error);
 
 /* Sets the workspace from `option`, which may be NULL, the environment or a search. It may stay NULL for a server. */
-int roots_find_workspace(struct config *config, const char *option, struct error *error);
+int roots_find_workspace(struct config *config, const char *option, bool may_lack, struct error *error);
 
 /* Whether `folder` is the home folder, /tmp or /, where a .git or a config file says nothing about what lies below. */
 bool roots_is_shared(const struct config *config, const char *folder);

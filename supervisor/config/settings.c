@@ -233,6 +233,18 @@ static int apply_permission(struct loader *loader, const struct document *docume
     return 0;
 }
 
+static void apply_undo(struct config *config, const cJSON *undo)
+{
+    const cJSON *days = node_get(undo, "days"), *megabytes = node_get(undo, "megabytes");
+
+    if (undo)
+        config->no_undo = node_is(undo, cJSON_False);
+    if (days)
+        config->undo_days = days->valuedouble;
+    if (megabytes)
+        config->undo_megabytes = megabytes->valuedouble;
+}
+
 int settings_apply_sandbox(struct loader *loader, const struct document *document, const cJSON *sandbox)
 {
     static const struct {
@@ -252,6 +264,7 @@ int settings_apply_sandbox(struct loader *loader, const struct document *documen
     if (outputs)
         loader->config->build_outputs =
             (enum build_outputs)checked_choice(outputs, build_outputs_names, ARRAY_LEN(build_outputs_names));
+    apply_undo(loader->config, node_get(sandbox, "undo"));
     if (hosts && !hosts->child) {
         loader->has_hosts = true;
         strlist_free(&loader->hosts);

@@ -59,6 +59,11 @@ static bool is_threshold(const cJSON *node)
     return node->valuedouble > 0 && node->valuedouble <= 1;
 }
 
+static bool is_amount(const cJSON *node)
+{
+    return node->valuedouble > 0 && node->valuedouble <= 1e9;
+}
+
 static bool is_duration(const cJSON *node)
 {
     return node->valuedouble >= 0 && node->valuedouble <= 86400;
@@ -106,6 +111,14 @@ static const struct shape rules = {
 
 static const struct shape policy = { OBJECT, .fields = { { "mode", &mode }, { "rules", &rules } } };
 
+static const struct shape amount = { cJSON_Number, "a number above 0, up to 1000000000", .accepts = is_amount };
+
+static const struct shape undo = {
+    cJSON_Object | cJSON_True | cJSON_False,
+    "false, true, or an object with days and megabytes",
+    .fields = { { "days", &amount }, { "megabytes", &amount } },
+};
+
 static const struct shape sandbox = {
     OBJECT,
     .fields = {
@@ -115,6 +128,7 @@ static const struct shape sandbox = {
         { "hosts", &list },
         { "env", &list },
         { "buildOutputs", &build_outputs },
+        { "undo", &undo },
     },
 };
 

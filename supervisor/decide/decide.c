@@ -68,6 +68,8 @@ static void add_way_on(struct buf *line, const struct pending_decision *pending,
         if (pending->action->shell.line && !str_eq(pending->action->tool, "run"))
             buf_add_str(line, "; or rely on the sandbox with --tool run -c LINE");
         buf_add_char(line, ')');
+    } else if (pending->verdict.cause == CAUSE_NOT_KEPT) {
+        buf_add_str(line, " (allow with --no-undo)");
     } else {
         explanation_add_remedy(line, explanation);
     }
@@ -235,11 +237,14 @@ int decide_describe_file(struct session *session, const struct file_call *call, 
     return workspace_facts(session->workspace, call, &ret->file.facts);
 }
 
-void decide_failed(struct session *session, const struct asker *asker, const struct action *action, int code)
+void decide_failed(struct session *session, const struct asker *asker, const struct action *action, enum cause cause,
+                   int code)
 {
     struct pending_decision pending = { .action = action, .verdict = policy_decide(&session->config->policy, action) };
 
-    pending.verdict = (struct verdict){ .kind = pending.verdict.kind, .risk = pending.verdict.risk };
+    pending.verdict = (struct verdict){ .kind = pending.verdict.kind, .risk = pending.verdict.risk, .cause = cause };
     if (asker->patience != ASK_NEVER)
-        conclude_denied(session, asker, &pending, strerrordesc_np(-code));
+        conclude_denied(session, asker, &pending,
+                        cause == CAUSE_NOT_KEPT && code == -EFBIG ? "this step has copied 1 GiB"
+                                                                  : strerrordesc_np(-code));
 }

@@ -7,12 +7,14 @@
 #include "places/places.h"
 
 struct denials;
+struct journal;
 
 /* What the decisions of one run share. */
 struct session {
     const struct config *config;
     struct places *places;
     struct workspace *workspace;
+    struct journal *journal; /* NULL without undo. */
     struct ledger *ledger;
     struct gate *gate;
     struct denials *denials;
@@ -67,5 +69,6 @@ struct verdict decide_call(struct session *session, const struct asker *asker, c
 /* Gathers the facts for `call`. The action borrows the target's path. */
 int decide_describe_file(struct session *session, const struct file_call *call, struct action *ret);
 
-/* Denies an action whose facts could not be had, for the reason `code`, a negative errno. */
-void decide_failed(struct session *session, const struct asker *asker, const struct action *action, int code);
+/* Denies an action for CAUSE_ERROR or CAUSE_NOT_KEPT, and the reason `code`, a negative errno. */
+void decide_failed(struct session *session, const struct asker *asker, const struct action *action, enum cause cause,
+                   int code);

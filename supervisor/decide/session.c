@@ -3,6 +3,7 @@
 
 #include "decide/decide.h"
 #include "decide/denials.h"
+#include "undo/journal.h"
 
 int session_open(const struct config *config, bool for_run, struct terminal *terminal, struct session *ret,
                  struct error *error)
@@ -21,6 +22,7 @@ int session_open(const struct config *config, bool for_run, struct terminal *ter
         places_add_ledger(ret->places, ledger_path(ret->ledger));
     ret->gate = gate_new(config, terminal, ret->ledger);
     ret->workspace = workspace_open(config, ret->places);
+    ret->journal = for_run ? journal_new(config, ret->workspace) : NULL;
     return workspace_check(ret->workspace, error);
 }
 
@@ -28,6 +30,7 @@ void session_free(struct session *session)
 {
     if (session->gate)
         gate_free(session->gate);
+    journal_free(session->journal);
     if (session->workspace)
         workspace_free(session->workspace);
     if (session->places)

@@ -37,6 +37,14 @@ struct made_facts subject_made(struct subject *subject)
     return subject->made;
 }
 
+bool subject_is_tracked(struct subject *subject)
+{
+    if (!subject->knows_tracked)
+        subject->is_tracked = git_repo_tracks(subject->workspace->repo, subject->target->path);
+    subject->knows_tracked = true;
+    return subject->is_tracked;
+}
+
 static bool link_of(const struct target *name, const struct target *file, struct made_link *ret)
 {
     struct stat folder;
@@ -250,23 +258,24 @@ struct made_facts folder_made_facts(const struct workspace *workspace, const cha
     return fd >= 0 && fstat(fd, &st) == 0 ? made_get(workspace->made, fd, st.st_ino) : (struct made_facts){ 0 };
 }
 
-/* Whether the nearest working tree is one that a run made, as by cloning. */
-static bool is_in_made_tree(const struct subject *subject)
+/* The top of the nearest working tree as a new string, which is "/" if there is none. */
+static char *nearest_tree(const struct subject *subject)
 {
-    for (AUTO_FREE char *folder = path_parent(subject->target->path); folder[1];) {
+    char *folder = path_parent(subject->target->path);
+
+    while (folder[1]) {
         AUTO_FREE char *dot_git = path_join(folder, ".git");
-        AUTO_FREE char *child = NULL;
 
         if (faccessat(AT_FDCWD, dot_git, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
-            return folder_made_facts(subject->workspace, folder).marks & MADE_NAME;
-        child = folder;
+            break;
+        AUTO_FREE char *child = folder;
         folder = path_parent(child);
     }
-    return false;
+    return folder;
 }
 
 /* A commit adds to the user's history, and a checkout writes the user's files anew. Neither is the run's to remove. */
-static bool stands_for_users_work(const struct subject *subject)
+static bool stands_for_users_work(struct subject *subject)
 {
     const char *path = subject->target->path;
 
@@ -275,37 +284,37 @@ static bool stands_for_users_work(const struct subject *subject)
 
         return !str_ends(path, ".lock") && !(folder_made_facts(subject->workspace, git_folder).marks & MADE_NAME);
     }
-    return git_repo_tracks(subject->workspace->repo, path) && !is_in_made_tree(subject);
+    AUTO_FREE char *tree = subject_is_tracked(subject) ? nearest_tree(subject) : NULL;
+
+    return tree && !(folder_made_facts(subject->workspace, tree).marks & MADE_NAME);
 }
 
-static bool is_disposable_output(const struct subject *subject)
+/* A clone in a build folder, as CMake makes, goes with that folder. */
+static bool is_tracked_from_above(struct subject *subject)
+{
+    AUTO_FREE char *tree = subject_is_tracked(subject) ? nearest_tree(subject) : NULL;
+
+    return tree && strlen(tree) < subject->status.git.root;
+}
+
+static bool is_disposable_output(struct subject *subject)
 {
     const struct ignore_status *status = &subject->status;
 
     /* Only if every version of the patterns agrees: a run must not turn the user's folder into an output. */
     return subject->workspace->outputs_show && status->is_certain && !status->pegg.root && subject_is_output(subject) &&
            (status->in_dependency || !(status->secret_root || key_is_private(subject->target))) &&
-           !git_repo_tracks(subject->workspace->repo, subject->target->path);
+           !is_tracked_from_above(subject);
 }
 
-bool subject_is_anyones_to_remove(struct subject *subject)
+bool subject_is_disposable(struct subject *subject)
 {
     if (!target_exists(subject->target))
         return false;
     unsigned marks = subject_made(subject).marks;
 
-    if ((marks & MADE_NAME) && !((marks & MADE_BY_GIT) && stands_for_users_work(subject)))
+    if ((marks & MADE_NAME) && !((marks & MADE_MAY_BE_USERS) && stands_for_users_work(subject)))
         return true;
-    return is_disposable_output(subject) || own_link(subject).marks;
-}
-
-bool subject_is_gits_to_remove(const struct subject *subject)
-{
-    return target_exists(subject->target) &&
+    return is_disposable_output(subject) || own_link(subject).marks ||
            git_repo_may_remove(subject->workspace->repo, subject->caller, subject->target);
-}
-
-bool subject_is_disposable(struct subject *subject)
-{
-    return subject_is_anyones_to_remove(subject) || subject_is_gits_to_remove(subject);
 }

@@ -1,9 +1,8 @@
 /* Inside workspace.h: its state, and what the exceptions and the delete rule say of one path. */
 #pragma once
 
-#include <pthread.h>
+#include <stdatomic.h>
 
-#include "common/map.h"
 #include "facts/workspace.h"
 #include "ignore/stack.h"
 #include "protect/protection.h"
@@ -23,19 +22,15 @@ struct workspace {
     atomic_bool outputs_show;
     atomic_bool git_has_run;
     atomic_bool told_of_pins;
-    atomic_bool has_moved_users;
-
-    pthread_mutex_t lock;   /* For the next. */
-    struct map users_moved; /* See users_moved.h. */
 };
 
-/* One path under judgement. Leave the last two fields zero. */
+/* One path under judgement. Leave the fields after `status` zero. */
 struct subject {
     struct workspace *workspace;
     const struct caller *caller;
     const struct target *target;
     struct ignore_status status;
-    bool knows_made;
+    bool knows_made, knows_tracked, is_tracked;
     struct made_facts made;
 };
 
@@ -50,6 +45,8 @@ int subject_facts(struct subject *subject, bool knows_status, enum file_op op, s
 int subject_target_at(const struct ignore_stack *stack, int folder, struct target *ret);
 
 struct made_facts subject_made(struct subject *subject);
+bool subject_is_tracked(struct subject *subject);
+enum keeping subject_keeping(struct subject *subject);
 struct made_facts folder_made_facts(const struct workspace *workspace, const char *path);
 
 /* `ret_named` receives the widest grant that names the path or the hidden folder that it is in. */
@@ -67,10 +64,7 @@ bool subject_is_output(const struct subject *subject);
 /* Whether the subject is a private key that is not the run's own. */
 bool subject_is_key(struct subject *subject);
 
-/* Whether removing the subject is not a delete: for any caller, for this one as the system's git, or for either reason.
- */
-bool subject_is_anyones_to_remove(struct subject *subject);
-bool subject_is_gits_to_remove(const struct subject *subject);
+/* Whether removing the subject is not a delete, for its caller. */
 bool subject_is_disposable(struct subject *subject);
 
 /* Remembers that a run gave the user's `file` a further name, and forgets it when that name goes. */

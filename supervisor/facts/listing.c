@@ -62,7 +62,7 @@ static bool leads_to_revealed(const struct listing *listing, const struct ignore
 static bool shows_by_exception(struct listing *listing, const struct ignore_status *status)
 {
     struct target target;
-    struct subject subject = { listing->workspace, &listing->caller, &target, *status, false, { 0 } };
+    struct subject subject = { listing->workspace, &listing->caller, &target, .status = *status };
     enum grant named;
 
     if (subject_target_at(&listing->stack, listing->folder, &target) < 0)

@@ -18,9 +18,9 @@ enum firmness {
 struct walk {
     struct workspace *workspace;
     struct protected_move move;
-    bool stays_in_reach; /* The destination is in the workspace, or both ends are under grants. */
+
     bool reclassifies;
-    bool loses_users_file;
+
     struct ignore_stack from;
     struct ignore_stack to;   /* With the ignore files that the folder brings along, */
     struct ignore_stack bare; /* and without them. */
@@ -63,18 +63,6 @@ static bool weakens(const struct walk *walk, const struct ignore_status *from, c
     return before > FIRM_OUTPUT && (after < before || (after == FIRM_IGNORED && !bare->is_certain));
 }
 
-static bool crosses_git_folder(const struct ignore_status *from, const struct ignore_status *to)
-{
-    return !from->git_folder != !to->git_folder;
-}
-
-static bool leaves_view(const struct walk *walk, const struct ignore_status *from, const struct ignore_status *to)
-{
-    bool becomes_output = to->is_output && to->is_certain && !(from->is_output && from->is_certain);
-
-    return !walk->stays_in_reach || firmness(to) > firmness(from) || becomes_output || crosses_git_folder(from, to);
-}
-
 /* Keys are not looked for in the run's temp folders. */
 static bool may_unmask_key(const struct walk *walk)
 {
@@ -102,15 +90,15 @@ static int judge_entry(struct walk *walk, int folder, const struct dirent *entry
         return 0;
 
     bool may_reveal = !is_folder && weakens(walk, &subject.status, &to, &bare);
-    bool may_lose = !walk->loses_users_file && leaves_view(walk, &subject.status, &to);
-    if (!may_reveal && !may_lose && !may_unmask_key(walk))
+
+    if (!may_reveal && !may_unmask_key(walk))
         return 0;
     if ((result = subject_target_at(&walk->from, folder, &walk->entry)) < 0)
         return result;
     walk->reclassifies =
         (may_reveal && subject_hiding(&subject, FILE_MOVE_AWAY, &named).by != HIDDEN_NOT && named != GRANT_WRITE) ||
         (may_unmask_key(walk) && subject_is_key(&subject));
-    walk->loses_users_file |= may_lose && !subject_is_disposable(&subject);
+
     close(walk->entry.fd);
     return 0;
 }
@@ -185,13 +173,9 @@ static int describe_paths(struct workspace *workspace, const struct move_call *c
         return result;
 
     struct protected_move move = { call->caller, from, to, from_facts->zone, to_facts->zone };
-    bool stays_in_reach =
-        to_facts->zone == ZONE_WORKSPACE || (to_facts->zone == ZONE_OUTSIDE && from_facts->zone == ZONE_OUTSIDE);
     to_facts->is_protected |= protection_forbids_move(workspace->protection, &move, "", from->st.st_mode & S_IFMT);
-    bool stays_granted = ignore_status_hides(&before) && !after.is_output &&
-                         ignore_status_named(workspace, to->path, &after) == GRANT_WRITE;
-    if (!stays_in_reach || (ignore_status_hides(&after) && !stays_granted) || crosses_git_folder(&before, &after))
-        from_facts->move = MOVE_LEAVES_VIEW;
+    if (to_facts->keeping <= KEEP_OUTPUT || !before.git_folder != !after.git_folder)
+        from_facts->move = MOVE_LEAVES_KEEPING;
     /* A folder cannot become .pegg with its content, and the workspace cannot leave its rules behind. */
     if (to_facts->pegg == PEGG_SCOPE_FOLDER || (root && path_within(root, from->path)))
         from_facts->move = MOVE_RECLASSIFIES;
@@ -201,12 +185,8 @@ static int describe_paths(struct workspace *workspace, const struct move_call *c
     AUTO_FREE struct walk *walk = xcalloc(1, sizeof(*walk));
     walk->workspace = workspace;
     walk->move = move;
-    walk->stays_in_reach = stays_in_reach;
+
     result = walk_move(walk);
-    if (walk->loses_users_file) {
-        from_facts->move = MOVE_LEAVES_VIEW;
-        from_facts->removal = REMOVAL_DELETES;
-    }
     if (walk->reclassifies)
         from_facts->move = MOVE_RECLASSIFIES;
     return result;

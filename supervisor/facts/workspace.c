@@ -6,9 +6,9 @@
 #include "common/path.h"
 #include "config/roots.h"
 #include "facts/hidden.h"
-#include "facts/users_moved.h"
 #include "ignore/maybe_hidden.h"
 #include "ignore/mistakes.h"
+#include "ignore/outputs.h"
 #include "places/places.h"
 #include "resolve/spelling.h"
 
@@ -54,7 +54,7 @@ struct workspace *workspace_open(const struct config *config, struct places *pla
     workspace->outputs_may_show = config->build_outputs == BUILD_OUTPUTS_AUTO && policy->agent == AGENT_NONE &&
                                   policy->mode != MODE_PLAN && !policy->mcp_server;
     workspace->globs = maybe_hidden_new(workspace->pins);
-    pthread_mutex_init(&workspace->lock, NULL);
+
     return workspace;
 }
 
@@ -101,8 +101,7 @@ void workspace_free(struct workspace *workspace)
     made_free(workspace->made);
     protection_free(workspace->protection);
     git_repo_free(workspace->repo);
-    map_free(&workspace->users_moved);
-    pthread_mutex_destroy(&workspace->lock);
+
     free(workspace->project);
     free(workspace);
 }
@@ -110,6 +109,11 @@ void workspace_free(struct workspace *workspace)
 const char *workspace_project(const struct workspace *workspace)
 {
     return workspace->project;
+}
+
+const char *workspace_root(const struct workspace *workspace)
+{
+    return workspace->config->workspace;
 }
 
 struct git_repo *workspace_repo(const struct workspace *workspace)
@@ -172,17 +176,6 @@ static void describe_links(struct subject *subject, enum file_op op, struct path
     facts->routine_probe |= facts->linked_outside && op == FILE_METADATA && subject->status.git_folder;
 }
 
-static enum removal removal_of(struct subject *subject, enum file_op op)
-{
-    if (subject_is_anyones_to_remove(subject))
-        return REMOVAL_FREE;
-    if (subject_is_gits_to_remove(subject))
-        return S_ISDIR(subject->target->st.st_mode) || subject->status.git_folder ? REMOVAL_FREE : REMOVAL_BY_GIT;
-    return op == FILE_REMOVE && users_moved_find_successor(subject->workspace, subject->target, &(struct identity){ 0 })
-               ? REMOVAL_OF_BACKUP
-               : REMOVAL_DELETES;
-}
-
 int subject_facts(struct subject *subject, bool knows_status, enum file_op op, struct path_facts *ret)
 {
     struct workspace *workspace = subject->workspace;
@@ -208,6 +201,8 @@ int subject_facts(struct subject *subject, bool knows_status, enum file_op op, s
     describe_links(subject, op, ret);
     describe_hiding(subject, op, ret);
     if (op == FILE_REMOVE || op == FILE_MOVE_AWAY || op == FILE_REPLACE)
-        ret->removal = removal_of(subject, op);
+        ret->removal = subject_is_disposable(subject) ? REMOVAL_FREE : REMOVAL_DELETES;
+    if (file_op_changes(op))
+        ret->keeping = subject_keeping(subject);
     return 0;
 }

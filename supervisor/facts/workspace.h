@@ -4,6 +4,7 @@
 #include "common/buf.h"
 #include "config/config.h"
 #include "proc/caller.h"
+#include "protect/match.h"
 #include "resolve/target.h"
 
 struct workspace;
@@ -26,7 +27,17 @@ void workspace_free(struct workspace *workspace);
 /* The outermost folder with a .git or a .pegg around the workspace, or else the workspace; NULL if there is none. */
 const char *workspace_project(const struct workspace *workspace);
 
+const char *workspace_root(const struct workspace *workspace);
 struct git_repo *workspace_repo(const struct workspace *workspace);
+
+/* Whether runs made both the name and the content of `target`, so that it stands for no file of the user's. */
+bool workspace_was_made(struct workspace *workspace, const struct target *target);
+
+/* What would protect something of the type in `target`'s st_mode at its path. */
+enum protected_kind workspace_protection_of(struct workspace *workspace, const struct target *target);
+
+/* The length of the part of `path` that names a folder of packages, or 0. */
+size_t workspace_dependency_length(const struct workspace *workspace, const char *path);
 
 /* New content for a protected file, as it was read and judged. The zero value is empty. */
 struct checked_content {

@@ -2,8 +2,12 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "common/file.h"
+#include "common/path.h"
+#include "git/config.h"
+#include "git/folder.h"
 #include "git/sha1.h"
 #include "proc/sha256.h"
 
@@ -72,63 +76,82 @@ static void sink_add(struct sink *sink, const char *at, const char *end)
     }
 }
 
-static int pour(int fd, const struct stat *st, struct sink *sink)
+static int pour(struct git_span span, struct sink *sink)
 {
-    bool is_link = S_ISLNK(st->st_mode);
-    AUTO_CLOSE int file = is_link ? -1 : fd_reopen(fd, O_RDONLY | O_NONBLOCK);
     char chunk[16384];
 
-    if (!is_link && file < 0)
-        return file;
-    for (off_t left = st->st_size; left > 0;) {
-        ssize_t got = is_link ? readlinkat(fd, "", chunk, sizeof(chunk)) : read(file, chunk, sizeof(chunk));
+    for (off_t done = 0; done < span.size;) {
+        size_t wanted = (size_t)MIN(span.size - done, (off_t)sizeof(chunk));
+        ssize_t got =
+            span.is_link ? readlinkat(span.fd, "", chunk, wanted) : pread(span.fd, chunk, wanted, span.offset + done);
 
-        if (got <= 0 || got > left)
+        if (got <= 0)
             return -EIO;
         sink_add(sink, chunk, chunk + got);
-        left -= got;
+        done += got;
     }
     sink_put(sink, "\r", sink->holds_cr);
     return 0;
 }
 
-static int digest_lfs_pointer(struct digest *digest, int fd, const struct stat *st)
+static int digest_lfs_pointer(struct digest *digest, struct git_span span)
 {
     AUTO_BUF struct buf pointer = { 0 };
     uint8_t sum[GIT_HASH_MAX_SIZE];
     struct digest content;
     int result = digest_start(GIT_HASH_SHA256, &content);
 
-    if (result < 0 || (result = pour(fd, st, &(struct sink){ .digest = &content })) < 0)
+    if (result < 0 || (result = pour(span, &(struct sink){ .digest = &content })) < 0)
         return result;
     digest_finish(&content, sum);
     buf_add_str(&pointer, "version https://git-lfs.github.com/spec/v1\noid sha256:");
     for (size_t i = 0; i < sizeof(sum); i++)
         buf_format(&pointer, "%02x", sum[i]);
-    buf_format(&pointer, "\nsize %lld\n", (long long)st->st_size);
+    buf_format(&pointer, "\nsize %lld\n", (long long)span.size);
     digest_add_header(digest, (off_t)pointer.length);
     digest_add(digest, pointer.data, pointer.length);
     return 0;
 }
 
-static int digest_content(struct digest *digest, int fd, const struct stat *st, bool drops_cr)
+static int digest_content(struct digest *digest, struct git_span span, bool drops_cr)
 {
     struct sink counted = { .drops_cr = true };
-    int result = drops_cr ? pour(fd, st, &counted) : 0;
+    int result = drops_cr ? pour(span, &counted) : 0;
 
-    digest_add_header(digest, drops_cr ? counted.length : st->st_size);
-    return result < 0 ? result : pour(fd, st, &(struct sink){ .digest = digest, .drops_cr = drops_cr });
+    digest_add_header(digest, drops_cr ? counted.length : span.size);
+    return result < 0 ? result : pour(span, &(struct sink){ .digest = digest, .drops_cr = drops_cr });
+}
+
+int git_span_id(struct git_span span, enum git_hash hash, enum git_form form, uint8_t ret[GIT_HASH_MAX_SIZE])
+{
+    struct digest digest;
+    int result = span.size > GIT_BLOB_MAX_BYTES ? -EFBIG : digest_start(hash, &digest);
+
+    if (result == 0)
+        result = form == GIT_FORM_LFS ? digest_lfs_pointer(&digest, span)
+                                      : digest_content(&digest, span, form == GIT_FORM_LF);
+    if (result == 0)
+        digest_finish(&digest, ret);
+    return result;
 }
 
 int git_blob_id(int fd, const struct stat *st, enum git_hash hash, enum git_form form, uint8_t ret[GIT_HASH_MAX_SIZE])
 {
-    struct digest digest;
-    int result = st->st_size > GIT_BLOB_MAX_BYTES ? -EFBIG : digest_start(hash, &digest);
+    bool is_link = S_ISLNK(st->st_mode);
+    AUTO_CLOSE int file = is_link ? -1 : fd_reopen(fd, O_RDONLY | O_NONBLOCK);
 
-    if (result == 0)
-        result = form == GIT_FORM_LFS ? digest_lfs_pointer(&digest, fd, st)
-                                      : digest_content(&digest, fd, st, form == GIT_FORM_LF);
-    if (result == 0)
-        digest_finish(&digest, ret);
-    return result;
+    return !is_link && file < 0
+               ? file
+               : git_span_id((struct git_span){ is_link ? fd : file, 0, st->st_size, is_link }, hash, form, ret);
+}
+
+enum git_hash git_hash_of(const char *git_folder)
+{
+    AUTO_FREE char *common = git_folder_common(git_folder);
+    AUTO_FREE char *path = path_join(common, "config");
+    AUTO_GIT_CONFIG struct git_config config = { 0 };
+
+    git_config_read(path, &config);
+    const char *format = git_config_get(&config, "extensions.objectformat");
+    return format && str_eq(format, "sha256") ? GIT_HASH_SHA256 : GIT_HASH_SHA1;
 }

@@ -24,5 +24,17 @@ enum git_form {
     GIT_FORM_COUNT,
 };
 
+/* The one that a repository uses. */
+enum git_hash git_hash_of(const char *git_folder);
+
+/* Part of a file that is open for reading, or the text of a symbolic link. */
+struct git_span {
+    int fd;
+    off_t offset, size;
+    bool is_link;
+};
+
+int git_span_id(struct git_span span, enum git_hash hash, enum git_form form, uint8_t ret[GIT_HASH_MAX_SIZE]);
+
 /* `fd` may be O_PATH, of a regular file or a symbolic link. */
 int git_blob_id(int fd, const struct stat *st, enum git_hash hash, enum git_form form, uint8_t ret[GIT_HASH_MAX_SIZE]);

@@ -13,11 +13,14 @@
 #define MODE_OFFSET 24
 #define MODE_SUBMODULE 0160000
 #define FLAG_NAME_LENGTH 0x0fff
+#define FLAG_STAGE 0x3000
 #define FLAG_EXTENDED 0x4000
 #define FLAG_INTENT_TO_ADD 0x2000
 
 /* The id of an entry that holds no file's content. */
 #define NO_CONTENT 0
+
+static const struct hash_key digest_key;
 
 struct git_index_entry {
     uint64_t name; /* Hashed. */
@@ -29,6 +32,7 @@ struct reader {
     FILE *file;
     long left; /* Bytes before the checksum. */
     bool failed;
+    bool digests; /* An entry's id then stands for its mode and flags too. */
     uint32_t version;
     char name[PATH_MAX];
     size_t name_length;
@@ -132,17 +136,24 @@ static void take_entry(struct reader *reader)
     memcpy(&mode, fixed + MODE_OFFSET, sizeof(mode));
     mode = be32toh(mode);
     uint64_t flags = take_number(reader, 2);
-    bool announced = flags & FLAG_EXTENDED && take_number(reader, 2) & FLAG_INTENT_TO_ADD;
+    uint64_t more_flags = flags & FLAG_EXTENDED ? take_number(reader, 2) : 0;
     size_t stated = flags & FLAG_NAME_LENGTH, size = (size_t)(start - reader->left) + stated + 1;
     size_t shared = take_name(reader, stated, reader->version < 4 ? -size % ALIGNMENT : 0),
            length = reader->name_length;
 
+    if (reader->digests) {
+        uint64_t staged[] = { git_id_prefix(fixed + STAT_SIZE), mode, flags & FLAG_STAGE, more_flags };
+
+        append(&reader->files, (struct git_index_entry){ length ? hash_keyed(digest_key, name, length) : 0,
+                                                         hash_keyed(digest_key, staged, sizeof(staged)) });
+        return;
+    }
     for (const char *slash = name + shared; (slash = memchr(slash, '/', (size_t)(name + length - slash))); slash++)
         append(reader->folders, (struct git_index_entry){ .name = name_hash(name, (size_t)(slash - name), true) });
     if (mode == MODE_SUBMODULE)
         append(reader->folders, (struct git_index_entry){ .name = name_hash(name, length, true) });
 
-    bool has_content = (S_ISREG(mode) || S_ISLNK(mode)) && !announced;
+    bool has_content = (S_ISREG(mode) || S_ISLNK(mode)) && !(more_flags & FLAG_INTENT_TO_ADD);
     append(&reader->files, (struct git_index_entry){ name_hash(name, length, false),
                                                      has_content ? git_id_prefix(fixed + STAT_SIZE) : NO_CONTENT });
 }
@@ -214,7 +225,7 @@ static int take_link(struct reader *reader, long end)
     if (hex[strspn(hex, "0")] == '\0')
         return 0;
 
-    struct reader shared = { .source = reader->source, .folders = reader->folders };
+    struct reader shared = { .source = reader->source, .digests = reader->digests, .folders = reader->folders };
     shared.file = reader->source->open_shared ? reader->source->open_shared(name, reader->source->context) : NULL;
     if (!shared.file)
         return -EINVAL;
@@ -286,6 +297,22 @@ int git_index_read(const struct git_index_source *source, struct git_index *ret)
         *place_of(ret, folders.entries[i].name) = folders.entries[i];
     git_index_free(&reader.files);
     return 0;
+}
+
+uint64_t git_index_digest(const struct git_index_source *source)
+{
+    struct reader reader = {
+        .source = source, .file = source->file, .digests = true, .folders = &(struct git_index){ 0 }
+    };
+    bool is_read = take_entries(&reader) == 0 && take_extensions(&reader) == 0;
+    uint64_t sum = 0;
+
+    /* A sum does not depend on how a split index shares the entries out. */
+    for (size_t i = 0; i < reader.files.count; i++)
+        if (reader.files.entries[i].name && reader.files.entries[i].id != NO_CONTENT)
+            sum += hash_keyed(digest_key, &reader.files.entries[i], sizeof(struct git_index_entry));
+    git_index_free(&reader.files);
+    return is_read ? sum | 1 : 0;
 }
 
 void git_index_free(struct git_index *index)

@@ -30,6 +30,9 @@ struct git_index_source {
 int git_index_read(const struct git_index_source *source, struct git_index *ret);
 void git_index_free(struct git_index *index);
 
+/* Stands for what is staged, and not for the times that git refreshes. It is stored. 0 if the index is unreadable. */
+uint64_t git_index_digest(const struct git_index_source *source);
+
 /*
  * Whether `path` is a tracked file or symbolic link; one that was only announced, by `git add -N`, is not. `ret_id` is
  * the start of its object's id, as git_id_prefix() gives it.

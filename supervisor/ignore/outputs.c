@@ -2,16 +2,15 @@
 
 #include <elf.h>
 #include <fcntl.h>
+#include <stdio.h>
 
 #include "common/file.h"
 #include "common/glob.h"
 
 /* Other people's packages. */
 static const char *const dependency_folders[] = {
-    /* Any language. */
-    "deps",
+    /* CMake. */
     "_deps",
-    "vendor",
     /* JavaScript. */
     "node_modules",
     "bower_components",
@@ -27,6 +26,9 @@ static const char *const dependency_folders[] = {
     ".venv[-_0-9]*",
     "venv",
 };
+
+/* The same as a rule, but people also keep work of their own there. */
+static const char *const vendor_folders[] = { "deps", "vendor" };
 
 /* What a build makes of the project's own files. */
 static const char *const output_folders[] = {
@@ -228,7 +230,20 @@ static const char *const tools[] = {
 
 bool output_is_dependency(const char *folder_name)
 {
-    return GLOB_IN(folder_name, dependency_folders, GLOB_PLAIN);
+    return GLOB_IN(folder_name, dependency_folders, GLOB_PLAIN) || STR_IN(folder_name, vendor_folders);
+}
+
+size_t output_package_folder_length(const char *path)
+{
+    char name[NAME_MAX + 1];
+
+    for (const char *at = path, *end; *at; at = *end ? end + 1 : end) {
+        end = strchrnul(at, '/');
+        snprintf(name, sizeof(name), "%.*s", (int)(end - at), at);
+        if (GLOB_IN(name, dependency_folders, GLOB_PLAIN))
+            return (size_t)(end - path);
+    }
+    return 0;
 }
 
 bool output_is_named(const char *name, bool is_folder)

@@ -12,6 +12,7 @@
 #include "common/text.h"
 #include "mcp/router.h"
 #include "proc/thread.h"
+#include "undo/journal.h"
 
 enum {
     READ_SIZE = 64 * 1024,
@@ -69,6 +70,8 @@ static enum decision decide(void *context, const char *name, const char *argumen
     const struct asker asker = { .patience = patience, .denial = &line };
     enum decision decision = decide_call(proxy->session, &asker, &action).decision;
 
+    if (decision == DECISION_ALLOW && patience != ASK_NEVER)
+        journal_next_step(proxy->session->journal, name);
     if (decision == DECISION_DENY) {
         buf_add_str(denial, "pegg-run: ");
         text_add_escaped(denial, line.data, line.length);
@@ -81,6 +84,7 @@ static void note_finished(void *context, const char *name, bool failed, int64_t 
     struct proxy *proxy = context;
     AUTO_FREE char *tool = full_name(proxy, name);
 
+    journal_next_step(proxy->session->journal, NULL);
     if (ledger_tool_finished(proxy->session->ledger, tool, failed, duration_ms) < 0)
         eventfd_write(proxy->session->stop_fd, 1);
 }

@@ -13,6 +13,7 @@
 struct approvals;
 struct drafts;
 struct network;
+struct rollback;
 
 /* What the requests of one run share. */
 struct broker {
@@ -27,6 +28,7 @@ struct broker {
     struct approvals *approvals;
     struct drafts *drafts;
     struct network *network;
+    struct rollback *rollback;
 };
 
 /* An operation's result is the call's own, a negative errno, or one of these. */
@@ -82,6 +84,7 @@ struct request {
     enum stage stage;
     struct lock_need needs, held;
     bool is_tentative; /* Only for the ledger, which leaves out an allowed verdict: it has it already, or will. */
+    uint32_t git;      /* Which of the run's git commands asks for this change, or 0. */
     struct buf denial;
 
     /* A descriptor for the caller, or -1; the transport takes it. */

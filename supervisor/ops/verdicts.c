@@ -2,6 +2,7 @@
 
 #include "common/path.h"
 #include "git/folder.h"
+#include "ops/rollback.h"
 #include "places/git_repo.h"
 #include "proc/tree.h"
 #include "protect/settings.h"
@@ -42,8 +43,10 @@ static bool may_go_unnoticed(const struct request *request, const struct action 
 static int refuse(struct request *request, const struct action actions[], size_t count)
 {
     for (size_t i = 0; i < count && request->denial.length; i++)
-        if (may_go_unnoticed(request, &actions[i]))
+        if (may_go_unnoticed(request, &actions[i])) {
             request->broker->lost_change = true;
+            rollback_note_refusal(request->broker, request->git, &actions[i]);
+        }
     return -EACCES;
 }
 
@@ -88,12 +91,12 @@ struct verdict request_peek(struct request *request, const struct action *action
     return decide_action(request->broker->session, &asker, action);
 }
 
-int request_fail(struct request *request, const struct action *action, int code)
+int request_fail(struct request *request, const struct action *action, enum cause cause, int code)
 {
     struct asker asker = asker_of(request, ASK_LATER);
 
     note_verdict(request, action, 1, false);
-    decide_failed(request->broker->session, &asker, action, code);
+    decide_failed(request->broker->session, &asker, action, cause, code);
     return refuse(request, action, 1);
 }
 
@@ -119,7 +122,7 @@ static bool must_be_alone(const struct request *request, const struct file_actio
     const char *name = path_base(target->path);
 
     return path_locks_change_disturbs_walk(request->broker->locks, target) ||
-           file->facts.removal == REMOVAL_OF_BACKUP ||
+
            (file->op == FILE_CREATE && (git_folder_is_sign(name) || name_is(name, ".git")));
 }
 
@@ -142,14 +145,16 @@ int request_describe(struct request *request, struct file_call call, struct acti
     int result = decide_describe_file(request->broker->session, &call, ret);
 
     if (result < 0)
-        return request_fail(request, ret, result);
+        return request_fail(request, ret, CAUSE_ERROR, result);
     return file_op_changes(call.op) ? check_locks(request, &ret->file, call.target) : 0;
 }
 
-int request_allow(struct request *request, enum file_op op, const struct target *target)
+int request_allow(struct request *request, enum file_op op, const struct target *target, struct path_facts *ret)
 {
     struct action action;
     int result = request_describe(request, (struct file_call){ .op = op, .target = target }, &action);
 
+    if (result == 0 && ret)
+        *ret = action.file.facts;
     return result < 0 ? result : request_decide(request, &action, 1, NULL);
 }

@@ -9,11 +9,11 @@ int request_describe(struct request *request, struct file_call call, struct acti
 /* 0 if the actions may go ahead on this thread. `ret` may be NULL. */
 int request_decide(struct request *request, const struct action actions[], size_t count, struct verdict *ret);
 
-/* Describes and decides one action. */
-int request_allow(struct request *request, enum file_op op, const struct target *target);
+/* Describes and decides one action. `ret` may be NULL. */
+int request_allow(struct request *request, enum file_op op, const struct target *target, struct path_facts *ret);
 
 /* The verdict with no gate, ledger or line. */
 struct verdict request_peek(struct request *request, const struct action *action);
 
-/* Denies an action that cannot be checked or recorded, for the reason `code`. */
-int request_fail(struct request *request, const struct action *action, int code);
+/* As decide_failed(). */
+int request_fail(struct request *request, const struct action *action, enum cause cause, int code);

@@ -23,18 +23,23 @@ static size_t read_head(pid_t pid, const char *name, char ret[HEAD_SIZE])
     return length;
 }
 
+const char *git_command_among(const struct strlist *argv)
+{
+    for (size_t i = 1; i < argv->count; i += STR_IN(argv->items[i], options_with_value) ? 2 : 1)
+        if (argv->items[i][0] != '-')
+            return argv->items[i];
+    return "";
+}
+
 bool git_command_in(const struct caller *caller, const char *const names[], size_t count)
 {
     char line[HEAD_SIZE];
     const char *end = line + read_head(caller->tid, "cmdline", line);
-    bool is_value = true; /* The program's name is passed over like one. */
+    AUTO_STRLIST struct strlist argv = { 0 };
 
-    for (const char *word = line; word < end; word += strlen(word) + 1) {
-        if (!is_value && word[0] != '-')
-            return str_in(word, names, count);
-        is_value = !is_value && STR_IN(word, options_with_value);
-    }
-    return false;
+    for (const char *word = line; word < end; word += strlen(word) + 1)
+        strlist_add(&argv, word);
+    return str_in(git_command_among(&argv), names, count);
 }
 
 bool git_command_cleans_for_stash(const struct caller *caller)

@@ -4,6 +4,9 @@
 #include "common/util.h"
 #include "proc/caller.h"
 
+/* The subcommand in a command line, or "". */
+const char *git_command_among(const struct strlist *argv);
+
 /* Whether the caller's subcommand is one of `names`. */
 bool git_command_in(const struct caller *caller, const char *const names[], size_t count);
 #define GIT_COMMAND_IN(caller, names) git_command_in(caller, names, ARRAY_LEN(names))

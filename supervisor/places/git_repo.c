@@ -210,12 +210,10 @@ bool git_repo_in_cache(const struct git_repo *repo, const char *path)
     return cache && path_within(path, cache);
 }
 
-enum system_program git_repo_program(struct git_repo *repo, const struct caller *caller)
+enum system_program git_repo_program_at(struct git_repo *repo, const char *program)
 {
-    char program[PATH_MAX];
-
-    if (!caller->tid || caller_program(caller, program) < 0 || !str_starts(path_base(program), "git") ||
-        git_repo_in_bounds(repo, program, GRANT_WRITE) || in_place(repo, program, PLACE_SERVE_WRITE))
+    if (!str_starts(path_base(program), "git") || git_repo_in_bounds(repo, program, GRANT_WRITE) ||
+        in_place(repo, program, PLACE_SERVE_WRITE))
         return SYSTEM_OTHER;
 
     AUTO_FREE char *folder = path_parent(program);
@@ -225,6 +223,13 @@ enum system_program git_repo_program(struct git_repo *repo, const struct caller 
     if (str_starts(name, "git-") && str_eq(path_base(folder), "git-core"))
         return str_starts(name, "git-remote-") ? SYSTEM_GIT_REMOTE : SYSTEM_GIT;
     return str_eq(name, "git") ? SYSTEM_GIT : SYSTEM_OTHER;
+}
+
+enum system_program git_repo_program(struct git_repo *repo, const struct caller *caller)
+{
+    char program[PATH_MAX];
+
+    return caller->tid && caller_program(caller, program) == 0 ? git_repo_program_at(repo, program) : SYSTEM_OTHER;
 }
 
 bool git_repo_is_system_git(struct git_repo *repo, const struct caller *caller)

@@ -54,6 +54,7 @@ enum system_program {
     SYSTEM_GIT_LFS,
 };
 
+enum system_program git_repo_program_at(struct git_repo *repo, const char *program);
 enum system_program git_repo_program(struct git_repo *repo, const struct caller *caller);
 
 /* Whether it is SYSTEM_GIT or SYSTEM_GIT_REMOTE. */

@@ -6,7 +6,6 @@
 #include "common/map.h"
 #include "common/path.h"
 #include "git/blob.h"
-#include "git/config.h"
 #include "git/folder.h"
 #include "git/index.h"
 
@@ -109,17 +108,6 @@ static FILE *open_in_git_folder(const char *name, void *git_folder)
     return file;
 }
 
-static enum git_hash hash_of_repository(const char *git_folder)
-{
-    AUTO_FREE char *common = git_folder_common(git_folder);
-    AUTO_FREE char *path = path_join(common, "config");
-    AUTO_GIT_CONFIG struct git_config config = { 0 };
-
-    git_config_read(path, &config);
-    const char *format = git_config_get(&config, "extensions.objectformat");
-    return format && str_eq(format, "sha256") ? GIT_HASH_SHA256 : GIT_HASH_SHA1;
-}
-
 static void load_index(char *git_folder, struct cached_index *slot)
 {
     struct git_index_source source = { .open_shared = open_in_git_folder, .context = git_folder };
@@ -134,7 +122,7 @@ static void load_index(char *git_folder, struct cached_index *slot)
     setvbuf(source.file, buffer, _IOFBF, sizeof(buffer));
     if (fstat(fileno(source.file), &st) == 0) {
         slot->version = version_of(&st);
-        slot->hash = hash_of_repository(git_folder);
+        slot->hash = git_hash_of(git_folder);
         source.id_size = git_hash_sizes[slot->hash];
         git_index_read(&source, &slot->index);
     }
@@ -282,4 +270,21 @@ void git_tracked_keep_tree(struct git_tracked *tracked, const char *top)
     tracked->kept_top = xstrdup(top);
     tracked->kept_git_folder = git_folder;
     pthread_mutex_unlock(&tracked->lock);
+}
+
+uint64_t git_tracked_digest(const char *path)
+{
+    const char *name = path_base(path);
+    uint64_t digest = 0;
+
+    if (!str_eq(name, "index") || !git_folder_is(path, (size_t)(name - 1 - path)))
+        return 0;
+    AUTO_FREE char *git_folder = path_parent(path);
+    struct git_index_source source = { open_in_git_folder(name, git_folder), git_hash_sizes[git_hash_of(git_folder)],
+                                       open_in_git_folder, git_folder };
+    if (source.file) {
+        digest = git_index_digest(&source);
+        fclose(source.file);
+    }
+    return digest;
 }

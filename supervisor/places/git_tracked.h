@@ -1,6 +1,8 @@
 /* The indexes of the repositories that a run touches, read on first use and again when they change. Thread-safe. */
 #pragma once
 
+#include <stdint.h>
+
 #include "resolve/target.h"
 
 struct git_tracked;
@@ -17,3 +19,6 @@ bool git_tracked_has_content(struct git_tracked *tracked, const struct target *t
 
 /* Git takes a working tree apart in any order: keeps using the index of the one at `top` once its .git has gone. */
 void git_tracked_keep_tree(struct git_tracked *tracked, const char *top);
+
+/* git_index_digest() if `path` is the index of a git folder, and otherwise 0. */
+uint64_t git_tracked_digest(const char *path);

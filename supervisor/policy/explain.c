@@ -22,6 +22,7 @@ static const struct {
     enum remedy_kind remedy_kind;
 } causes[CAUSE_COUNT] = {
     [CAUSE_ERROR] = { "sandbox:error", "it could not be checked", OFFER_NONE },
+    [CAUSE_NOT_KEPT] = { "sandbox:not-kept", "undo cannot keep its content", OFFER_NONE },
     [CAUSE_MODE] = { NULL, NULL, OFFER_RULE },
     [CAUSE_DENY_RULE] = { NULL, "denied by", OFFER_NONE },
     [CAUSE_ALLOW_RULE] = { NULL, "allowed by", OFFER_NONE },
@@ -85,8 +86,7 @@ struct wording {
     struct explanation *out;
 };
 
-/* Appends `path` as an explanation shows it. */
-static void explain_path(const struct policy *policy, const char *path, struct buf *out)
+void explain_path(const struct policy *policy, const char *path, struct buf *out)
 {
     const char *below = policy->workspace ? path_below(path, policy->workspace) : NULL;
 
@@ -323,17 +323,23 @@ void policy_explain(const struct policy *policy, const struct action *action, co
         ret->remedy_base = policy->workspace;
 }
 
+char *explanation_flag_value(const struct explanation *explanation)
+{
+    const char *value = buf_str(&explanation->remedy_value);
+
+    return explanation->remedy_base ? path_clean(explanation->remedy_base, value) : xstrdup(value);
+}
+
 void explanation_add_remedy(struct buf *out, const struct explanation *explanation)
 {
     if (explanation->remedy == REMEDY_ALLOW_RULE)
         buf_add_str(out, " (allow with a rule under policy.rules.allow)");
     if (!remedy_flags[explanation->remedy])
         return;
-    const char *value = buf_str(&explanation->remedy_value);
-    AUTO_FREE char *absolute = explanation->remedy_base ? path_clean(explanation->remedy_base, value) : NULL;
+    AUTO_FREE char *value = explanation_flag_value(explanation);
 
     buf_format(out, " (allow with %s ", remedy_flags[explanation->remedy]);
-    text_add_shell_word(out, absolute ? absolute : value);
+    text_add_shell_word(out, value);
     buf_add_char(out, ')');
 }
 

@@ -37,4 +37,9 @@ void policy_explain(const struct policy *policy, const struct action *action, co
                     struct explanation *ret);
 /* Appends " (allow with FLAG VALUE)", ready to paste into a shell, or the like for a rule; if there is a remedy. */
 void explanation_add_remedy(struct buf *out, const struct explanation *explanation);
+/* What follows the remedy's flag, as a new string that is not quoted. */
+char *explanation_flag_value(const struct explanation *explanation);
 void explanation_free(struct explanation *explanation);
+
+/* Appends `path` as an explanation shows it. */
+void explain_path(const struct policy *policy, const char *path, struct buf *out);

@@ -16,7 +16,7 @@ static enum action_kind classify(const struct file_action *file)
     case FILE_REMOVE:
         return users_own ? ACTION_DELETE_FILE : ACTION_EDIT_FILE;
     case FILE_MOVE_AWAY:
-        return users_own && facts->move != MOVE_STAYS_IN_VIEW ? ACTION_DELETE_FILE : ACTION_EDIT_FILE;
+        return users_own && facts->move != MOVE_STAYS_KEPT ? ACTION_DELETE_FILE : ACTION_EDIT_FILE;
     case FILE_WRITE:
     case FILE_METADATA:
     case FILE_REPLACE:

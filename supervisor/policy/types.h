@@ -95,16 +95,24 @@ enum key_status {
 
 /* What it is to take a name away. */
 enum removal {
-    REMOVAL_DELETES,   /* It is the user's. */
-    REMOVAL_FREE,      /* It is a run's, a build output, or one of git's own for git. */
-    REMOVAL_BY_GIT,    /* It is a file of the user's that only git may remove, and git may put it back. */
-    REMOVAL_OF_BACKUP, /* Another file has taken its place. */
+    REMOVAL_DELETES, /* No run made it. */
+    REMOVAL_FREE,    /* It is a run's or a build output; or, for git, tracked or one of git's own. */
+};
+
+/* What undo keeps of a path. The values are stored. */
+enum keeping {
+    KEEP_NOTHING,    /* A temp file or a cache. */
+    KEEP_DEPENDENCY, /* Only the name of its folder. */
+    KEEP_OUTPUT,     /* Its content only if no run made it, and it is removed or replaced. */
+    KEEP_OBJECT,     /* One of git's: it comes back, and is never taken away. */
+    KEEP_GIT,        /* The rest of a git folder. */
+    KEEP_FILE,
 };
 
 enum move_effect {
-    MOVE_STAYS_IN_VIEW,
-    MOVE_LEAVES_VIEW,  /* It goes somewhere other than a visible place in the workspace. */
-    MOVE_RECLASSIFIES, /* Something in it would stop being hidden, or change protected status. */
+    MOVE_STAYS_KEPT,
+    MOVE_LEAVES_KEEPING, /* It goes where undo does not keep it, or into or out of a git folder. */
+    MOVE_RECLASSIFIES,   /* Something in it would stop being hidden, or change protected status. */
 };
 
 /* How an allowed call is carried out. */
@@ -127,6 +135,7 @@ struct path_facts {
     enum own_state own_state;
     enum key_status key;
     enum removal removal;
+    enum keeping keeping;
     enum move_effect move;
     enum route route;          /* The way that the call would have to take. */
     bool is_protected;         /* The change would run code outside the sandbox later, or loosen the sandbox. */
@@ -196,7 +205,8 @@ enum risk {
 
 /* What settled a verdict. Each has a rule id and a reason in policy/explain.h. */
 enum cause {
-    CAUSE_ERROR, /* The facts could not be had. */
+    CAUSE_ERROR,    /* The facts could not be had. */
+    CAUSE_NOT_KEPT, /* Undo cannot keep what the change would destroy. */
     CAUSE_MODE,
     CAUSE_DENY_RULE,
     CAUSE_ALLOW_RULE,

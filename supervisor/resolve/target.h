@@ -16,7 +16,6 @@ struct target {
     int parent;     /* O_PATH descriptor of its folder. Set if it does not exist or its name is to change; else -1. */
     struct stat st; /* Of `fd`. For a name about to be made, st_mode and st_nlink are what it will have. */
     mode_t masked;  /* For such a name: the permissions that were asked for and that the umask takes away. */
-    bool is_in_plain_folder; /* For such a name: its verdict showed that no .gitignore excludes its folder. */
     enum target_owner owner;
     char path[PATH_MAX]; /* Absolute, with no symbolic link, "." or ".." on the way. */
 };

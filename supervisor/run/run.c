@@ -22,6 +22,7 @@
 #include "run/environment.h"
 #include "run/filter.h"
 #include "run/internal.h"
+#include "undo/journal.h"
 
 enum {
     DESCRIPTORS_AT_HAND = 511,
@@ -261,6 +262,8 @@ static bool hides_refusal(const struct run *run)
     const struct strlist *command = &run->config->command;
     bool is_git = command->count && str_eq(path_base(command->items[0]), "git");
 
+    if (broker_took_back(run->broker))
+        return WIFEXITED(run->wait_status) || WTERMSIG(run->wait_status) == SIGKILL;
     return broker_lost_change(run->broker) && WIFEXITED(run->wait_status) &&
            (is_git || WEXITSTATUS(run->wait_status) == 0);
 }
@@ -275,10 +278,12 @@ void run_exit(struct run *run)
     int status = run->own_status ? run->own_status : number ? SIGNAL_STATUS + number : WEXITSTATUS(run->wait_status);
 
     workspace_finish(session->workspace);
+    journal_finish(session->journal, 0);
     places_remove_temp(session->places);
     sweeper_dismiss();
     (void)fdpass_send(run->control, &(struct order){ .kind = ORDER_LEAVE }, sizeof(struct order), -1, 0);
     denials_finish(session->denials);
+    journal_tell_of_losses(session->journal);
     int result =
         ledger_tool_finished(session->ledger, run->config->policy.tool, status != 0, monotonic_ms() - run->started_ms);
     if (result == 0)

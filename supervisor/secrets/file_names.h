@@ -4,6 +4,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* How the name starts that a file has while undo is moving it, whatever hid it before. */
+#define SECRET_PARKED_PREFIX ".pegg-parked-"
+
 bool secret_is_named(const char *name, bool is_folder);
 
 /* Whether it is one of those that hold variables: .env, .env.local, prod.env. */

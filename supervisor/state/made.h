@@ -7,9 +7,9 @@
 #include "state/store.h"
 
 enum made_mark {
-    MADE_NAME = 1,    /* A run brought it into being, so removing it is not a delete. */
-    MADE_CONTENT = 2, /* It holds nothing that runs have not seen, so .gitignore does not hide it. */
-    MADE_BY_GIT = 4,  /* The system's git wrote it: it may stand for a file of the user's. */
+    MADE_NAME = 1,         /* A run brought it into being, so removing it is not a delete. */
+    MADE_CONTENT = 2,      /* It holds nothing that runs have not seen, so .gitignore does not hide it. */
+    MADE_MAY_BE_USERS = 4, /* The system's git wrote it, or a run renamed the user's file to it. */
     MADE_ALL_MARKS = 7,
 };
 
@@ -81,7 +81,3 @@ struct made_link {
 void made_link_add(struct made *made, const struct made_link *link);
 void made_link_remove(struct made *made, const struct made_link *link);
 struct made_facts made_link_get(struct made *made, const struct made_link *link);
-
-/* A path from which git has taken a file of the user's. The second says whether it is one, and ends that. */
-void made_vacancy_add(struct made *made, const char *path);
-bool made_vacancy_take(struct made *made, const char *path);

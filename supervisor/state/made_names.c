@@ -15,36 +15,25 @@ static bool find_name(struct made *made, uint64_t folder, const char *name, stru
                           made_record_find(table, made_table_old_name_key(folder, name), ret));
 }
 
-static bool forget_name(struct made *made, uint64_t folder, const char *name)
-{
-    struct made_record record;
-    bool is_found = find_name(made, folder, name, &record);
-
-    if (is_found) {
-        made_forget(made, record.inode);
-        made_forget(made, made_table_old_name_key(folder, name));
-    }
-    return is_found;
-}
-
-static void add_name(struct made *made, uint64_t folder, const char *name, uint32_t generation, unsigned marks)
-{
-    if (made_table_to_write(made) >= 0)
-        made_amend(made, &(struct identity){ .inode = name_key(made, folder, name), .generation = generation },
-                   (struct made_change){ .is_new = true, .add_marks = marks });
-}
-
 void made_link_add(struct made *made, const struct made_link *link)
 {
     struct identity file;
 
-    if (identity_at(link->file, "", &file) == 0)
-        add_name(made, link->folder, link->name, file.generation, MADE_NAME);
+    if (identity_at(link->file, "", &file) == 0 && made_table_to_write(made) >= 0)
+        made_amend(
+            made,
+            &(struct identity){ .inode = name_key(made, link->folder, link->name), .generation = file.generation },
+            (struct made_change){ .is_new = true, .add_marks = MADE_NAME });
 }
 
 void made_link_remove(struct made *made, const struct made_link *link)
 {
-    forget_name(made, link->folder, link->name);
+    struct made_record record;
+
+    if (find_name(made, link->folder, link->name, &record)) {
+        made_forget(made, record.inode);
+        made_forget(made, made_table_old_name_key(link->folder, link->name));
+    }
 }
 
 struct made_facts made_link_get(struct made *made, const struct made_link *link)
@@ -57,15 +46,4 @@ struct made_facts made_link_get(struct made *made, const struct made_link *link)
         return (struct made_facts){ 0 };
     return (struct made_facts){ .marks = record.marks,
                                 .by_this_run = made_record_is_by_this_run(made, made_table_to_read(made), &record) };
-}
-
-/* No folder has the inode number 0, so no link has the key of a vacancy. */
-void made_vacancy_add(struct made *made, const char *path)
-{
-    add_name(made, 0, path, 0, MADE_BY_GIT);
-}
-
-bool made_vacancy_take(struct made *made, const char *path)
-{
-    return forget_name(made, 0, path);
 }

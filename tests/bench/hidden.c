@@ -55,17 +55,18 @@ static void time_creation(struct workspace *workspace, const char *root, const c
     struct target target = { .fd = -1, .parent = folder, .st.st_mode = S_IFREG };
     int64_t start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     struct path_facts facts;
+    struct change change = { FILE_CREATE, &target, .facts = &facts };
 
     for (int i = 0; i < count; i++) {
         snprintf(target.path, sizeof(target.path), "%s/" FOLDER "/%c%d.c", root, workspace ? 'a' : 'b', i);
         if (workspace)
             require(workspace_facts(workspace, &(struct file_call){ &nobody, FILE_CREATE, .target = &target },
                                     &facts) == 0 &&
-                        workspace_will_change(workspace, FILE_CREATE, &target, NULL) == 0,
+                        workspace_will_change(workspace, &change) == 0,
                     "prepare a change");
         require(mknodat(folder, path_base(target.path), S_IFREG | 0644, 0) == 0, "create a file");
         if (workspace)
-            workspace_did_change(workspace, &nobody, FILE_CREATE, &target, NULL);
+            workspace_did_change(workspace, &nobody, &change);
     }
     report(name, start, count);
 }

@@ -38,7 +38,7 @@ static int check_read(struct request *request, const struct target *target)
         return -ENOENT;
     /* Programs ask this in place of trying to open, so it gets the same prompt and the same line. */
     request->is_tentative = true;
-    return request_allow(request, FILE_READ, target);
+    return request_allow(request, FILE_READ, target, NULL);
 }
 
 static int check_write(struct request *request, const struct resolved *file)

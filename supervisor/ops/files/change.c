@@ -3,35 +3,82 @@
 #include <fcntl.h>
 #include <sys/xattr.h>
 
-#include "changes/record.h"
 #include "common/file.h"
 #include "ops/files/checked.h"
-#include "ops/verdicts.h"
+#include "ops/rollback.h"
+#include "undo/journal.h"
 
 bool change_lends_identity(mode_t old, mode_t mode)
 {
     return !S_ISDIR(old) && (mode & ~old & (S_ISUID | S_ISGID));
 }
 
-int change_begin(struct request *request, enum file_op op, const struct target *target, const struct target *to)
+static int refuse_change(struct request *request, const struct change *change, enum cause cause, int code)
 {
-    int result = workspace_will_change(request->broker->session->workspace, op, target, to);
-    struct action action;
+    bool replaces = cause == CAUSE_NOT_KEPT && change->to && target_exists(change->to);
+    struct action action = { .kind = ACTION_READ_FILE,
+                             .tool = request->broker->session->config->policy.tool,
+                             .file = { change->op, change->target->path, *change->facts } };
 
-    if (result == 0 || result == -EXDEV)
-        return result;
-    return request_describe(request, (struct file_call){ .op = op, .target = target }, &action) < 0
-               ? -EACCES
-               : request_fail(request, &action, result);
+    if (replaces)
+        action.file = (struct file_action){ FILE_REPLACE, change->to->path, *change->to_facts };
+    return request_fail(request, &action, cause, code);
 }
 
-int change_end(struct request *request, enum file_op op, const struct target *target, const struct target *to,
-               int result)
+/* A folder's files are noted one by one, which like its verdict holds up no other request. */
+static int keep(struct request *request, const struct change *change)
 {
-    if (result >= 0)
-        workspace_did_change(request->broker->session->workspace, &request->caller, op, target, to);
-    else
-        workspace_did_not_change(request->broker->session->workspace, target, to);
+    struct path_locks *locks = request->broker->locks;
+    bool lets_others_on = change->op == FILE_MOVE_AWAY && S_ISDIR(change->target->st.st_mode);
+
+    if (lets_others_on)
+        path_locks_begin_walk(locks, request->held, change->target->path, change->to->path);
+    int result = journal_will_change(request->broker->session->journal, change, false);
+    if (lets_others_on)
+        path_locks_end_walk(locks);
+    return result;
+}
+
+int change_begin(struct request *request, struct change *change)
+{
+    struct session *session = request->broker->session;
+
+    if (rollback_stops(request, change->facts))
+        return -EINTR;
+    change->git = request->git;
+    int result = workspace_will_change(session->workspace, change);
+    if (result < 0)
+        return result == -EXDEV ? result : refuse_change(request, change, CAUSE_ERROR, result);
+    journal_enter(session->journal);
+    result = keep(request, change);
+    if (result == 0)
+        return 0;
+    workspace_did_not_change(session->workspace, change);
+    if (result == -EINPROGRESS) {
+        request_unlock(request);
+        result = journal_will_change(session->journal, change, true);
+    }
+    journal_did_not_change(session->journal, change);
+    change_release(request);
+    return result == 0 ? OUTCOME_AGAIN : refuse_change(request, change, CAUSE_NOT_KEPT, result);
+}
+
+void change_release(struct request *request)
+{
+    journal_leave(request->broker->session->journal);
+}
+
+int change_end(struct request *request, const struct change *change, int result)
+{
+    struct session *session = request->broker->session;
+
+    if (result >= 0) {
+        workspace_did_change(session->workspace, &request->caller, change);
+    } else {
+        workspace_did_not_change(session->workspace, change);
+        journal_did_not_change(session->journal, change);
+    }
+    change_release(request);
     return result;
 }
 
@@ -99,7 +146,7 @@ static int allow_new(struct request *request, struct target *target, struct new_
 
     if (result < 0 || (result = request_decide(request, &action, 1, &verdict)) < 0)
         return result;
-    target->is_in_plain_folder = action.file.facts.in_plain_folder;
+    ret->facts = action.file.facts;
     ret->route = verdict.route;
     return verdict.route == ROUTE_ADOPTION ? checked_adopt(request, target, &checked) : 0;
 }
@@ -113,7 +160,7 @@ int change_begin_new(struct request *request, struct target *target, mode_t mode
     target->st.st_mode = (mode & S_IFMT) | (ret->mode & ~request->broker->umask) | ret->restore;
     target->masked = mode & ~target->st.st_mode;
     result = allow_new(request, target, ret);
-    return result < 0 ? result : change_begin(request, FILE_CREATE, target, NULL);
+    return result < 0 ? result : change_begin(request, &(struct change){ FILE_CREATE, target, .facts = &ret->facts });
 }
 
 int change_end_new(struct request *request, const struct resolved *name, const struct new_file *planned, int result)
@@ -123,5 +170,5 @@ int change_end_new(struct request *request, const struct resolved *name, const s
 
         change_finish_mode(fd, planned);
     }
-    return change_end(request, FILE_CREATE, &name->target, NULL, result);
+    return change_end(request, &(struct change){ FILE_CREATE, &name->target, .facts = &planned->facts }, result);
 }

@@ -2,10 +2,10 @@
 
 #include <fcntl.h>
 
-#include "changes/record.h"
 #include "common/file.h"
 #include "common/path.h"
 #include "facts/content.h"
+#include "undo/journal.h"
 
 /* Whether the file is a run's whoever asks: git may remove the user's config too. */
 static bool is_runs_own(const struct request *request, const struct target *file)
@@ -18,7 +18,8 @@ static bool is_runs_own(const struct request *request, const struct target *file
 }
 
 /* The new file is whose the old one was. */
-static int install(struct request *request, const struct target *file, const struct checked_content *checked)
+static int install(struct request *request, const struct target *file, const struct path_facts *facts,
+                   const struct checked_content *checked)
 {
     struct workspace *workspace = request->broker->session->workspace;
     const char *name = path_base(file->path);
@@ -30,12 +31,12 @@ static int install(struct request *request, const struct target *file, const str
     if (checked->mode & request->broker->umask)
         result = or_errno(fchmodat(file->parent, name, checked->mode, AT_SYMLINK_NOFOLLOW));
     if (target_exists(file))
-        workspace_did_change(workspace, &request->caller, FILE_REMOVE, file, NULL);
+        workspace_did_change(workspace, &request->caller, &(struct change){ FILE_REMOVE, file, .facts = facts });
 
     struct target made = *file;
     made.fd = -1;
     if (is_own)
-        workspace_did_change(workspace, &request->caller, FILE_CREATE, &made, NULL);
+        workspace_did_change(workspace, &request->caller, &(struct change){ FILE_CREATE, &made, .facts = facts });
     return result;
 }
 
@@ -46,12 +47,26 @@ int checked_adopt(struct request *request, const struct target *name, const stru
     AUTO_RESOLVED struct resolved config;
     int result = resolve_path(&request->caller, AT_FDCWD, path, LOOKUP_NAME, &config);
 
-    return result < 0 ? result : install(request, &config.target, checked);
+    struct journal *journal = request->broker->session->journal;
+    struct path_facts facts;
+
+    journal_enter(journal);
+    if (result == 0)
+        result = workspace_facts(request->broker->session->workspace,
+                                 &(struct file_call){ &request->caller, FILE_WRITE, .target = &config.target }, &facts);
+    if (result == 0)
+        result = journal_will_change(
+            journal, &(struct change){ FILE_WRITE, &config.target, &facts, .truncates = true, .git = request->git },
+            true);
+    if (result == 0)
+        result = install(request, &config.target, &facts, checked);
+    journal_leave(journal);
+    return result;
 }
 
-int checked_replace(struct request *request, const struct target *from, const struct target *to,
-                    const struct checked_content *checked)
+int checked_replace(struct request *request, const struct change *move, const struct checked_content *checked)
 {
+    const struct target *from = move->target, *to = move->to;
     struct session *session = request->broker->session;
     AUTO_BUF struct buf copy = { 0 };
     int result = or_errno(faccessat(from->parent, ".", W_OK, AT_EACCESS));
@@ -60,12 +75,11 @@ int checked_replace(struct request *request, const struct target *from, const st
     if (result == 0 && content_copy(session->workspace, to, &copy) == 0 && is_runs_own(request, from))
         login_files_note_written(places_login_files(session->places), to->path, &checked->text);
     if (result == 0)
-        result = install(request, to, checked);
+        result = install(request, to, move->to_facts, checked);
     if (result == 0)
         result = or_errno(unlinkat(from->parent, path_base(from->path), 0));
     if (result == 0)
-        workspace_did_change(session->workspace, &request->caller, FILE_REMOVE, from, NULL);
-    else
-        workspace_did_not_change(session->workspace, from, to);
+        workspace_did_change(session->workspace, &request->caller,
+                             &(struct change){ FILE_REMOVE, from, .facts = move->facts });
     return result;
 }

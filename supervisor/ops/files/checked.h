@@ -4,11 +4,11 @@
  */
 #pragma once
 
+#include "changes/record.h"
 #include "ops/request.h"
 
 /* ROUTE_ADOPTION: replaces the config beside `name`, which is about to make a git folder of theirs. */
 int checked_adopt(struct request *request, const struct target *name, const struct checked_content *checked);
 
 /* ROUTE_CHECKED: takes the place of the rename. */
-int checked_replace(struct request *request, const struct target *from, const struct target *to,
-                    const struct checked_content *checked);
+int checked_replace(struct request *request, const struct change *move, const struct checked_content *checked);

@@ -8,6 +8,7 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "git/config.h"
+#include "ops/rollback.h"
 #include "proc/outside.h"
 
 enum {
@@ -19,6 +20,7 @@ struct draft {
     struct session *session;
     struct caller caller;
     struct target target; /* As it was opened. Its `parent` is set if the file was made for this draft. */
+    uint32_t git;
     int memory;
     int file;
     struct checked_content written;
@@ -96,9 +98,11 @@ int drafts_open(struct request *request, struct target *target, int file)
     struct drafts *drafts = request->broker->drafts;
     AUTO(draft_free) struct draft *draft = xcalloc(1, sizeof(*draft));
 
-    *draft = (struct draft){
-        .session = request->broker->session, .caller = request->caller, .target = *target, .file = file
-    };
+    *draft = (struct draft){ .session = request->broker->session,
+                             .caller = request->caller,
+                             .target = *target,
+                             .git = request->git,
+                             .file = file };
     draft->target.fd = target_exists(target) ? file : -1;
     draft->target.parent = target_exists(target) ? -1 : fd_take(&target->parent);
     draft->action = (struct action){ .kind = ACTION_READ_FILE,
@@ -211,8 +215,10 @@ void drafts_settle(struct broker *broker, bool all)
         if (result == 0)
             continue;
         if (result != -EACCES)
-            decide_failed(draft->session, &(struct asker){ .caller = draft->caller }, &draft->action, result);
+            decide_failed(draft->session, &(struct asker){ .caller = draft->caller }, &draft->action, CAUSE_ERROR,
+                          result);
         remove_placeholder(draft);
         broker->lost_change = true;
+        rollback_note_refusal(broker, draft->git, &draft->action);
     }
 }

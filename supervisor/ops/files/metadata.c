@@ -51,11 +51,14 @@ static int change(struct request *request, enum file_op op, const struct resolve
     if (file->is_pathless)
         return op == FILE_METADATA && is_private(file) ? apply(request, &file->target) : -EACCES;
 
-    int result = request_allow(request, op, &file->target);
-    if (result == 0)
-        result = change_begin(request, op, &file->target, NULL);
+    struct path_facts facts;
+    struct change change = { op, &file->target, &facts, .truncates = op == FILE_WRITE };
+    int result = request_allow(request, op, &file->target, &facts);
+    if (result < 0 || (result = change_begin(request, &change)) < 0)
+        return result;
     /* Unlike the other writes, truncate() leaves no descriptor open. */
-    return result < 0 ? result : change_end(request, FILE_METADATA, &file->target, NULL, apply(request, &file->target));
+    change.op = FILE_METADATA;
+    return change_end(request, &change, apply(request, &file->target));
 }
 
 int op_truncate(struct request *request)

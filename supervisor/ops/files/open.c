@@ -4,7 +4,6 @@
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
 
-#include "changes/record.h"
 #include "common/file.h"
 #include "common/path.h"
 #include "ops/files/change.h"
@@ -126,10 +125,10 @@ static int check_type(const struct target *target, int flags)
     return S_ISLNK(target->st.st_mode) ? -ELOOP : 0;
 }
 
-static int decide_open(struct request *request, const struct target *target, struct verdict *ret)
+static int decide_open(struct request *request, const struct target *target, struct action actions[2],
+                       struct verdict *ret)
 {
     struct file_call call = { .op = FILE_WRITE, .target = target, .opens_for_writing = writes(request->flags) };
-    struct action actions[2];
     size_t count = 0;
     int result = call.opens_for_writing ? request_describe(request, call, &actions[count++]) : 0;
 
@@ -144,13 +143,15 @@ static int open_nothing(void)
     return or_errno(memfd_create("discarded", MFD_CLOEXEC));
 }
 
-static int open_for_change(struct request *request, struct target *target, enum route route)
+static int open_for_change(struct request *request, struct target *target, const struct path_facts *facts,
+                           enum route route)
 {
-    int fd = change_begin(request, FILE_WRITE, target, NULL);
+    struct change change = { FILE_WRITE, target, facts, .truncates = request->flags & O_TRUNC };
+    int fd = change_begin(request, &change);
 
     if (fd < 0)
         return fd;
-    fd = change_end(request, FILE_WRITE, target, NULL,
+    fd = change_end(request, &change,
                     route == ROUTE_DRAFT ? fd_reopen(target->fd, O_RDWR) : open_object(request, target));
     return fd >= 0 && route == ROUTE_DRAFT ? drafts_open(request, target, fd) : fd;
 }
@@ -169,8 +170,9 @@ static int open_existing(struct request *request, struct resolved *file)
     if (request->transport == TRANSPORT_PIPE && may_wait(&target->st, request->flags))
         return OUTCOME_PROCEED;
 
+    struct action actions[2];
     struct verdict verdict;
-    result = decide_open(request, target, &verdict);
+    result = decide_open(request, target, actions, &verdict);
     if (result < 0)
         return result;
     if (verdict.route == ROUTE_COPY)
@@ -179,7 +181,7 @@ static int open_existing(struct request *request, struct resolved *file)
         return open_nothing();
     if (!writes(request->flags) || !S_ISREG(target->st.st_mode))
         return open_object(request, target);
-    return open_for_change(request, target, verdict.route);
+    return open_for_change(request, target, &actions[0].file.facts, verdict.route);
 }
 
 static int install_lfs_hook(const struct target *target, int fd)
@@ -201,9 +203,9 @@ static int open_new(struct request *request, struct resolved *file)
     /* The verdict is for a new file. If one has appeared under that name, it needs its own. */
     int flags = planned.route == ROUTE_DRAFT ? O_RDWR | O_CREAT : request->flags;
     int fd = or_errno(openat(file->target.parent, file->name, flags | O_EXCL | O_CLOEXEC, planned.mode));
+    fd = change_end_new(request, file, &planned, fd);
     if (fd == -EEXIST && !(request->flags & O_EXCL))
         return OUTCOME_AGAIN;
-    fd = change_end_new(request, file, &planned, fd);
     if (fd >= 0 && planned.route == ROUTE_LFS_HOOK)
         return install_lfs_hook(&file->target, fd);
     return fd >= 0 && planned.route == ROUTE_DRAFT ? drafts_open(request, &file->target, fd) : fd;
@@ -220,7 +222,7 @@ static int open_unnamed(struct request *request, const struct resolved *folder)
     if (result == 0)
         result = change_plan_mode(request, folder->target.fd, S_IFREG | (request->mode & ALLPERMS), &planned);
     if (result == 0)
-        result = request_allow(request, FILE_CREATE, &unnamed.target);
+        result = request_allow(request, FILE_CREATE, &unnamed.target, NULL);
     if (result < 0)
         return result;
     int fd = or_errno(openat(folder->target.fd, ".", request->flags | O_CLOEXEC, planned.mode));

@@ -2,9 +2,11 @@
 #include <dirent.h>
 #include <fcntl.h>
 
-#include "changes/record.h"
+#include "common/folder.h"
+#include "common/path.h"
 #include "ops/files/change.h"
 #include "ops/operations.h"
+#include "ops/rollback.h"
 
 static bool has_entries(const struct target *folder)
 {
@@ -34,20 +36,43 @@ static int check_type(const struct resolved *name, bool wants_rmdir)
     return has_entries(&name->target) ? resolved_refuse(name, -ENOTEMPTY) : 0;
 }
 
-static int allow_removal(struct request *request, const struct target *target)
-{
-    struct workspace *workspace = request->broker->session->workspace;
-    struct action action;
-    int result = request_describe(request, (struct file_call){ .op = FILE_REMOVE, .target = target }, &action);
+struct leftovers {
+    struct request *request;
+    const struct target *folder;
+};
 
+static int decide_leftover(void *context, int folder, const struct dirent *entry)
+{
+    const struct leftovers *leftovers = context;
+    AUTO_FREE char *path = path_join(leftovers->folder->path, entry->d_name);
+    AUTO_RESOLVED struct resolved name;
+    int result = resolve_path(&leftovers->request->caller, AT_FDCWD, path, LOOKUP_NAME, &name);
+
+    (void)folder;
     if (result == 0)
-        result = request_decide(request, &action, 1, NULL);
-    if (result < 0)
+        result = request_allow(leftovers->request, FILE_REMOVE, &name.target, NULL);
+    return result <= OUTCOME_PROCEED ? result : 0;
+}
+
+/* Git cannot see the hidden files in a worktree, fails to remove their folder, and would still forget the worktree. */
+static int decide_leftovers(struct request *request, const struct target *folder)
+{
+    request->is_tentative = true;
+    return folder_visit(folder->fd, ".", decide_leftover, &(struct leftovers){ request, folder }) ?: -ENOTEMPTY;
+}
+
+static int remove_name(struct request *request, const struct resolved *name)
+{
+    struct path_facts facts;
+    struct change change = { FILE_REMOVE, &name->target, .facts = &facts };
+    int result = check_type(name, request->flags & AT_REMOVEDIR);
+
+    if (result == -ENOTEMPTY && rollback_removes_worktree(request))
+        return decide_leftovers(request, &name->target);
+    if (result < 0 || (result = request_allow(request, FILE_REMOVE, &name->target, &facts)) < 0 ||
+        (result = change_begin(request, &change)) < 0)
         return result;
-    if (action.file.facts.removal == REMOVAL_BY_GIT)
-        workspace_keep_place(workspace, target);
-    return action.file.facts.removal == REMOVAL_OF_BACKUP && !workspace_retire_backup(workspace, target) ? OUTCOME_AGAIN
-                                                                                                         : 0;
+    return change_end(request, &change, or_errno(unlinkat(name->target.parent, name->name, request->flags)));
 }
 
 int op_remove(struct request *request)
@@ -58,13 +83,6 @@ int op_remove(struct request *request)
     AUTO_RESOLVED struct resolved name;
     int result = resolve_path(&request->caller, request->dir, request->path, LOOKUP_NAME, &name);
     if (result == 0)
-        result = check_type(&name, request->flags & AT_REMOVEDIR);
-    if (result == 0)
-        result = allow_removal(request, &name.target);
-    if (result == 0)
-        result = change_begin(request, FILE_REMOVE, &name.target, NULL);
-    if (result < 0)
-        return result;
-    result = or_errno(unlinkat(name.target.parent, name.name, request->flags));
-    return change_end(request, FILE_REMOVE, &name.target, NULL, result);
+        result = remove_name(request, &name);
+    return (result == -EACCES || result == -ENOTEMPTY) && rollback_lets_removal_go_on(request) ? 0 : result;
 }

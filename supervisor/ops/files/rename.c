@@ -2,7 +2,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-#include "changes/record.h"
 #include "common/file.h"
 #include "common/path.h"
 #include "ops/files/change.h"
@@ -25,23 +24,27 @@ static int describe_move(struct request *request, struct move_call move, struct 
     result = workspace_move_facts(request->broker->session->workspace, &move, &ret[0].file.facts, &ret[1].file.facts);
     if (lets_others_on)
         path_locks_end_walk(locks);
-    return result < 0 ? request_fail(request, &ret[0], result) : 0;
+    return result < 0 ? request_fail(request, &ret[0], CAUSE_ERROR, result) : 0;
 }
 
-/* Returns the route, or what the operation is to return. */
-static int begin_move(struct request *request, struct move_call move)
+static struct change change_of(struct move_call move, const struct action actions[2])
 {
-    struct action actions[2];
+    return (struct change){ move.op, move.from, &actions[0].file.facts, move.to, .to_facts = &actions[1].file.facts };
+}
+
+/* The change borrows from `actions`. */
+static int begin_move(struct request *request, struct move_call move, struct action actions[2], struct change *ret)
+{
     struct verdict verdict;
     int result = describe_move(request, move, actions);
 
-    if (result < 0 || (result = request_decide(request, actions, ARRAY_LEN(actions), &verdict)) < 0)
+    *ret = change_of(move, actions);
+    if (result < 0 || (result = request_decide(request, actions, 2, &verdict)) < 0)
         return result;
+    ret->rewrites = verdict.route == ROUTE_CHECKED;
     if (verdict.route == ROUTE_ADOPTION)
         result = checked_adopt(request, move.to, move.checked);
-    if (result == 0)
-        result = change_begin(request, move.op, move.from, move.to);
-    return result < 0 ? result : (int)verdict.route;
+    return result < 0 ? result : change_begin(request, ret);
 }
 
 /* The kernel's own refusals, in its order: they come before any rule. */
@@ -76,43 +79,52 @@ static int rename_names(const struct resolved *from, const struct resolved *to, 
 
 static int exchange(struct request *request, const struct resolved *a, const struct resolved *b)
 {
+    const struct move_call moves[] = { { .op = FILE_MOVE_AWAY, .from = &a->target, .to = &b->target },
+                                       { .op = FILE_MOVE_AWAY, .from = &b->target, .to = &a->target } };
     struct action actions[4];
-    int result = describe_move(
-        request, (struct move_call){ .op = FILE_MOVE_AWAY, .from = &a->target, .to = &b->target }, &actions[0]);
+    struct change halves[] = { change_of(moves[0], &actions[0]), change_of(moves[1], &actions[2]) };
+    int result;
 
-    if (result == 0)
-        result = describe_move(
-            request, (struct move_call){ .op = FILE_MOVE_AWAY, .from = &b->target, .to = &a->target }, &actions[2]);
-    if (result == 0)
-        result = request_decide(request, actions, ARRAY_LEN(actions), NULL);
-    if (result == 0)
-        result = change_begin(request, FILE_MOVE_AWAY, &a->target, &b->target);
-    if (result == 0)
-        result = change_begin(request, FILE_MOVE_AWAY, &b->target, &a->target);
-    if (result == 0)
-        result = rename_names(a, b, RENAME_EXCHANGE);
-    if (result == 0)
-        workspace_did_exchange(request->broker->session->workspace, &a->target, &b->target);
-    return result;
+    halves[0].exchanges = halves[1].exchanges = true;
+    if ((result = describe_move(request, moves[0], &actions[0])) < 0 ||
+        (result = describe_move(request, moves[1], &actions[2])) < 0 ||
+        (result = request_decide(request, actions, ARRAY_LEN(actions), NULL)) < 0 ||
+        (result = change_begin(request, &halves[0])) < 0)
+        return result;
+    result = change_begin(request, &halves[1]);
+    if (result == 0 && (result = rename_names(a, b, RENAME_EXCHANGE)) < 0)
+        change_end(request, &halves[1], result);
+    if (result < 0)
+        return change_end(request, &halves[0], result);
+    workspace_did_exchange(request->broker->session->workspace, halves);
+    change_release(request);
+    change_release(request);
+    return 0;
 }
 
 static int move(struct request *request, const struct resolved *from, const struct resolved *to, unsigned flags)
 {
     bool is_new = !target_exists(&to->target);
     AUTO_CHECKED struct checked_content checked = { 0 };
-    int result = begin_move(request, (struct move_call){ NULL, FILE_MOVE_AWAY, &from->target, &to->target, &checked });
+    struct action actions[2];
+    struct change change;
+    int result = begin_move(request, (struct move_call){ NULL, FILE_MOVE_AWAY, &from->target, &to->target, &checked },
+                            actions, &change);
 
     if (result < 0)
         return result;
-    if (result == ROUTE_CHECKED)
-        return checked_replace(request, &from->target, &to->target, &checked);
+    if (change.rewrites) {
+        result = checked_replace(request, &change, &checked);
+        if (result < 0)
+            return change_end(request, &change, result);
+        change_release(request);
+        return 0;
+    }
     /* A verdict for a new name does not cover replacing a file that someone outside has just put there. */
     result = rename_names(from, to, is_new ? RENAME_NOREPLACE : flags);
-    if (result == -EEXIST && is_new && !flags)
-        return OUTCOME_AGAIN;
     if (result == -EINVAL && is_new && !flags) /* NFS takes no flags. */
         result = rename_names(from, to, 0);
-    return change_end(request, FILE_MOVE_AWAY, &from->target, &to->target, result);
+    return change_end(request, &change, result == -EEXIST && is_new && !flags ? OUTCOME_AGAIN : result);
 }
 
 /* Resolves the name that `from` is to get. A new one is described by what it will hold. */
@@ -159,11 +171,13 @@ static int link_names(const struct resolved *from, const struct resolved *to)
 /* Of the files that have no name, the kernel links only those made with O_TMPFILE. */
 static int link_unnamed(struct request *request, const struct resolved *from, const struct resolved *to)
 {
-    int result = from->target.st.st_nlink ? -ENOENT : request_allow(request, FILE_CREATE, &to->target);
+    struct path_facts facts;
+    struct change change = { FILE_CREATE, &to->target, .facts = &facts };
+    int result = from->target.st.st_nlink ? -ENOENT : request_allow(request, FILE_CREATE, &to->target, &facts);
 
     if (result == 0)
-        result = change_begin(request, FILE_CREATE, &to->target, NULL);
-    return result < 0 ? result : change_end(request, FILE_CREATE, &to->target, NULL, link_names(from, to));
+        result = change_begin(request, &change);
+    return result < 0 ? result : change_end(request, &change, link_names(from, to));
 }
 
 int op_link(struct request *request)
@@ -189,6 +203,10 @@ int op_link(struct request *request)
         return resolved_refuse(&to, -EPERM);
     if (from.is_pathless)
         return link_unnamed(request, &from, &to);
-    result = begin_move(request, (struct move_call){ .op = FILE_LINK_FROM, .from = &from.target, .to = &to.target });
-    return result < 0 ? result : change_end(request, FILE_LINK_FROM, &from.target, &to.target, link_names(&from, &to));
+
+    struct action actions[2];
+    struct change change;
+    result = begin_move(request, (struct move_call){ .op = FILE_LINK_FROM, .from = &from.target, .to = &to.target },
+                        actions, &change);
+    return result < 0 ? result : change_end(request, &change, link_names(&from, &to));
 }

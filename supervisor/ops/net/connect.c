@@ -57,7 +57,7 @@ static int connect_abstract(struct request *request, bool blocks, const char *na
     snprintf(target.path, sizeof(target.path), "%s", name);
     int result = own_sockets_has_abstract(request->broker->network, type, &request->address)
                      ? 0
-                     : request_allow(request, FILE_CONNECT, &target);
+                     : request_allow(request, FILE_CONNECT, &target, NULL);
     return result < 0 ? result : connect_to(request, blocks, &request->address);
 }
 
@@ -75,7 +75,7 @@ static int connect_unix(struct request *request, bool blocks)
     if (result == 0 && !S_ISSOCK(file.target.st.st_mode))
         result = -ECONNREFUSED;
     if (result == 0 && !own_sockets_has_file(request->broker->network, file.target.fd))
-        result = file.is_pathless ? -EACCES : request_allow(request, FILE_CONNECT, &file.target);
+        result = file.is_pathless ? -EACCES : request_allow(request, FILE_CONNECT, &file.target, NULL);
     if (result < 0)
         return result;
 

@@ -10,6 +10,7 @@
 #include "decide/command.h"
 #include "ops/operations.h"
 #include "ops/process/approvals.h"
+#include "ops/rollback.h"
 #include "shell/launch.h"
 
 enum {
@@ -154,7 +155,9 @@ int op_exec(struct request *request)
         broker->denied_tool = true;
     if (result < 0)
         return result;
-    if (request->transport == TRANSPORT_SECCOMP)
+    if (request->transport == TRANSPORT_SECCOMP) {
         remember(&chain, pid);
+        rollback_will_execute(request, pid, program.target.path, &chain.argv);
+    }
     return OUTCOME_PROCEED;
 }

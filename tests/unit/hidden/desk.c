@@ -94,14 +94,16 @@ int desk_write(struct desk *desk, const char *name, const char *text)
 {
     AUTO(target_close) struct target target = target_of(desk, name);
     enum file_op op = target_exists(&target) ? FILE_WRITE : FILE_CREATE;
-    int result = workspace_will_change(desk->workspace, op, &target, NULL);
+    struct path_facts facts = desk_facts(desk, op, name);
+    struct change change = { op, &target, .facts = &facts };
+    int result = workspace_will_change(desk->workspace, &change);
 
     if (result < 0)
         return result;
     AUTO_CLOSE int fd = open(target.path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
     if (fd < 0)
         return -errno;
-    workspace_did_change(desk->workspace, &nobody, op, &target, NULL);
+    workspace_did_change(desk->workspace, &nobody, &change);
     return fd_write_all(fd, text, strlen(text));
 }
 

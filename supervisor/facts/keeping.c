@@ -1,0 +1,60 @@
+/* The facts that undo needs. */
+#include "common/path.h"
+#include "facts/hidden.h"
+#include "ignore/outputs.h"
+#include "places/places.h"
+
+size_t workspace_dependency_length(const struct workspace *workspace, const char *path)
+{
+    const char *root = workspace->config->workspace;
+    const char *below = (root ? path_below(path, root) : NULL) ?: path + 1;
+    size_t length = output_package_folder_length(below);
+
+    return length ? (size_t)(below - path) + length : 0;
+}
+
+static bool is_runs_work(struct made_facts made)
+{
+    return made.marks == (MADE_NAME | MADE_CONTENT);
+}
+
+bool workspace_was_made(struct workspace *workspace, const struct target *target)
+{
+    return is_runs_work(made_get(workspace->made, target->fd, target->st.st_ino));
+}
+
+/* Only if every version of the patterns agrees: a run must not turn the user's folder into an output. */
+static bool is_built(struct subject *subject)
+{
+    const struct ignore_status *status = &subject->status;
+
+    return status->is_certain && !status->pegg.root && !status->in_output.root &&
+           (status->in_dependency || !status->secret_root) && subject_is_output(subject) &&
+           (!target_exists(subject->target) || is_runs_work(subject_made(subject)) || !subject_is_tracked(subject));
+}
+
+enum keeping subject_keeping(struct subject *subject)
+{
+    const char *path = subject->target->path;
+
+    if (subject->target->owner != TARGET_FILESYSTEM)
+        return KEEP_NOTHING;
+    if (is_built(subject))
+        return workspace_dependency_length(subject->workspace, path) ? KEEP_DEPENDENCY : KEEP_OUTPUT;
+    if (!subject->status.git_folder)
+        return KEEP_FILE;
+    const char *inside = path + subject->status.git_folder;
+
+    return strstr(inside, "/objects/") && !strstr(inside, "/refs/") ? KEEP_OBJECT : KEEP_GIT;
+}
+
+enum protected_kind workspace_protection_of(struct workspace *workspace, const struct target *target)
+{
+    struct path_facts facts = { 0 };
+
+    places_describe(workspace->places, FILE_CREATE, target, &facts);
+    git_repo_describe(workspace->repo, &(struct caller){ 0 }, FILE_CREATE, target, &facts);
+    if (facts.own_state != OWN_STATE_NOT)
+        return PROTECTED_FIXED;
+    return protection_match(workspace->protection, target, facts.zone, target->st.st_mode & S_IFMT).kind;
+}

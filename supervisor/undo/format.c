@@ -1,0 +1,75 @@
+#include "undo/format.h"
+
+#include <stdio.h>
+
+#include "common/hash.h"
+#include "common/path.h"
+#include "places/git_tracked.h"
+#include "state/store.h"
+
+char *journal_folder(const struct config *config)
+{
+    return path_join(config->pegg_home, "undo/v1");
+}
+
+bool journal_lacks_home(int error)
+{
+    return error == -EACCES || error == -EPERM || error == -EROFS || error == -ENOENT || error == -ENOTDIR;
+}
+
+uint64_t step_head_checksum(const struct step_head *head, const char *strings)
+{
+    return hash_bytes(head, offsetof(struct step_head, checksum)) + hash_bytes(strings, head->strings_length);
+}
+
+uint64_t record_checksum(const struct record *record, const char *data)
+{
+    uint64_t sum = hash_bytes(record, offsetof(struct record, checksum));
+
+    return record->kind == RECORD_CONTENT ? sum : sum + hash_bytes(data, record->data_length);
+}
+
+struct step_name kept_content_file(const char *step, const struct kept_content *content)
+{
+    bool is_output = content->place == CONTENT_IN_OUTPUTS || content->place == CONTENT_IN_OUTPUT_FILE;
+    struct step_name name;
+
+    snprintf(name.text, sizeof(name.text), content->place >= CONTENT_IN_FILE ? "%.20s%s.%u" : "%.20s%s", step,
+             is_output ? STEP_OUTPUTS : "", content->number);
+    return name;
+}
+
+struct file_state file_state_of(const struct stat *st, const char *path)
+{
+    return (struct file_state){
+        .mode = st->st_mode,
+        .links = (uint32_t)st->st_nlink,
+        .owner = st->st_uid,
+        .group = st->st_gid,
+        .device = st->st_dev,
+        .inode = st->st_ino,
+        .size = st->st_size,
+        .accessed = timespec_ns(st->st_atim),
+        .modified = timespec_ns(st->st_mtim),
+        .changed = timespec_ns(st->st_ctim),
+        .staged = S_ISREG(st->st_mode) ? git_tracked_digest(path) : 0,
+    };
+}
+
+bool file_state_alike(const struct file_state *a, const struct file_state *b)
+{
+    if (a->staged && b->staged)
+        return a->staged == b->staged;
+    /* A folder's time moves with whatever is made in it. */
+    return a->mode == b->mode && (!a->mode || S_ISDIR(a->mode) || (a->size == b->size && a->modified == b->modified));
+}
+
+bool file_state_unchanged(const struct file_state *before, enum content_place place, const struct file_state *after)
+{
+    if (!file_state_alike(before, after))
+        return false;
+    if (!before->mode || S_ISDIR(before->mode) || before->staged)
+        return true;
+    /* A program can put a file's time of modification back, but not its time of change. */
+    return before->inode == after->inode && (place == CONTENT_IN_PLACE || before->changed == after->changed);
+}

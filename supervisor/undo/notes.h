@@ -1,0 +1,57 @@
+/* What one step knows of the paths that it has changed, and keeps of them. Any thread may call these. */
+#pragma once
+
+#include <pthread.h>
+
+#include "changes/record.h"
+#include "common/map.h"
+#include "undo/writer.h"
+
+/* A file as it was when the step first met it. Hard links share one. */
+struct noted_file {
+    uint32_t number;
+    struct file_state state;
+    struct kept_content content;
+    bool is_linked; /* Its content is kept by a link, which must not outlast a removal that fails. */
+    bool is_users;  /* No run made it. Known once it is kept. */
+    enum file_fate {
+        FATE_STAYS,
+        FATE_REPLACED,  /* By a file that the step made, as an editor does. */
+        FATE_DISPLACED, /* By another that was there before. */
+        FATE_REMOVED,
+    } fate;
+};
+
+struct noted_path {
+    uint32_t number;
+    uint32_t git;
+    enum keeping keeping;
+    bool was_opened;         /* For writing, perhaps. */
+    struct noted_file *file; /* NULL if there was no such name. */
+    struct noted_file own;   /* The room for that, unless another name has it. */
+};
+
+struct notes {
+    struct workspace *workspace;
+    bool keeps_all; /* For an undo: whatever it is, whoever made it, however large. */
+    pthread_mutex_t lock;
+    struct writer writer;
+    struct map paths;   /* To struct noted_path. */
+    struct map inodes;  /* To a struct noted_file's address. */
+    struct map skipped; /* Dependency folders. */
+    struct map links; /* From an inode to a struct strlist of its names in the workspace, once they have been sought. */
+    bool has_sought_links;
+    uint32_t file_count, large_count;
+    uint64_t copied_bytes, large_bytes;
+};
+
+/* The journal's own refusals. */
+#define NOTES_OVER_LIMIT (-EFBIG)
+#define NOTES_WOULD_WAIT (-EINPROGRESS)
+
+/* As journal_will_change(). */
+int notes_take(struct notes *notes, const struct change *change, bool may_wait);
+void notes_take_back(struct notes *notes, const struct change *change);
+
+/* Forgets the step. Its writer must have ended. */
+void notes_clear(struct notes *notes);

@@ -1,0 +1,395 @@
+#include "undo/restore.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+
+#include "common/file.h"
+#include "common/path.h"
+#include "resolve/resolve.h"
+#include "secrets/file_names.h"
+#include "state/store.h"
+
+struct restorer {
+    struct workspace *workspace;
+    struct journal *journal;
+    const struct plan *plan;
+    struct map closed; /* Folders that had to be made writable, to their modes. */
+    unsigned parked;
+};
+
+static const struct caller nobody;
+
+/* A name that is about to change, with no link on the way to it. */
+static int find_name(const char *path, struct resolved *ret)
+{
+    struct target *target = &ret->target;
+    AUTO_FREE char *folder = path_parent(path);
+
+    resolved_init(ret);
+    stpcpy(target->path, path);
+    target->parent = resolve_exact(folder, O_DIRECTORY);
+    if (target->parent < 0)
+        return target->parent;
+    target->fd = openat(target->parent, path_base(path), O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    return (target->fd < 0 ? errno == ENOENT : fstat(target->fd, &target->st) == 0) ? 0 : -errno;
+}
+
+/* Whether the run could have put what is wanted at `name` as the tree is now. */
+static bool may_put(struct workspace *workspace, const struct item *item, struct target *name)
+{
+    AUTO_CHECKED struct checked_content checked = { 0 };
+    const struct item *origin = item->wanted->origin;
+    struct target planned = *name;
+    struct path_facts facts;
+
+    planned.st.st_mode = item->wanted->state.mode;
+    enum protected_kind kind = workspace_protection_of(workspace, &planned);
+    if (kind == PROTECTED_NOT)
+        return true;
+    /* It was there before, unless it has lain at a path that any run could write. */
+    if (kind == item->protection)
+        return !origin || origin == item ||
+               (!origin->has_changed_since && origin->present.changed == origin->left.changed);
+    return kind == PROTECTED_NEW_GIT_FOLDER &&
+           workspace_facts(workspace, &(struct file_call){ &nobody, FILE_CREATE, &planned, .checked = &checked },
+                           &facts) == 0 &&
+           !facts.is_protected;
+}
+
+static int refuse_protected(const struct item *item, struct error *error)
+{
+    return error_set(error, -EPERM, "%.512s is a protected path, and the run could not have put that there",
+                     item->path);
+}
+
+/* Each folder above must be there, or be missing, or be about to be made. */
+static int check_way(const struct plan *plan, const struct item *item, struct error *error)
+{
+    for (AUTO_FREE char *folder = path_parent(item->path); folder[1]; *strrchr(folder, '/') = '\0') {
+        const struct item *planned = plan_find(plan, folder, strlen(folder));
+
+        if (planned && item_has_work(planned) && planned->wanted && S_ISDIR(planned->wanted->state.mode))
+            return 0;
+        AUTO_CLOSE int fd = resolve_exact(folder, O_DIRECTORY);
+        if (fd >= 0 || strrchr(folder, '/') == folder)
+            return 0;
+        if (fd != -ENOENT)
+            return error_set(error, fd, "cannot put %.400s back: %s", item->path,
+                             fd == -ELOOP || fd == -ENOTDIR
+                                 ? "a link or a file has taken the place of a folder above it"
+                                 : strerror(-fd));
+    }
+    return 0;
+}
+
+int restore_check(struct workspace *workspace, const struct plan *plan, struct error *error)
+{
+    struct target name = { .fd = -1, .parent = -1 };
+
+    for (size_t i = 0; i < plan->count; i++) {
+        const struct item *item = plan->items[i];
+
+        if (!item_has_work(item) || !item->wanted)
+            continue;
+        stpcpy(name.path, item->path);
+        if (check_way(plan, item, error) < 0)
+            return -EPERM;
+        if (!may_put(workspace, item, &name))
+            return refuse_protected(item, error);
+    }
+    return 0;
+}
+
+/* A change to an ignore file is pinned as a run's is: otherwise it would pass for the user's, and end the pin. */
+static int announce(struct restorer *restorer, enum file_op op, enum keeping keeping, const struct target *target,
+                    const struct target *to)
+{
+    struct path_facts facts = { .keeping = keeping };
+    struct change change = { op, target, &facts, to, &facts, .truncates = true };
+    int result = op == FILE_METADATA ? 0 : workspace_pin(restorer->workspace, op, target);
+
+    if (result == 0 && to)
+        result = workspace_pin(restorer->workspace, FILE_CREATE, to);
+    return result < 0 ? result : journal_will_change(restorer->journal, &change, true);
+}
+
+/* A run may have closed a folder after it worked there. */
+static int open_folder(struct restorer *restorer, const char *path)
+{
+    AUTO_FREE char *folder = path_parent(path);
+    AUTO_RESOLVED struct resolved name;
+    int result = find_name(folder, &name);
+    mode_t mode = name.target.st.st_mode;
+
+    if (result < 0 || !S_ISDIR(mode) || (mode & S_IRWXU) == S_IRWXU || name.target.st.st_uid != geteuid())
+        return -EACCES;
+    result = announce(restorer, FILE_METADATA, KEEP_FILE, &name.target, NULL);
+    if (result == 0)
+        result = or_errno(chmod(fd_path(name.target.fd).text, (mode & ALLPERMS) | S_IRWXU));
+    *(mode_t *)map_put(&restorer->closed, folder, strlen(folder), sizeof(mode)) = mode & ALLPERMS;
+    return result;
+}
+
+static int move_name(struct restorer *restorer, enum file_op op, enum keeping keeping, const char *old_path,
+                     const char *new_path)
+{
+    AUTO_RESOLVED struct resolved from;
+    int result = find_name(old_path, &from);
+    AUTO_RESOLVED struct resolved to;
+    int other = find_name(new_path, &to);
+
+    if (result < 0 || other < 0 || target_exists(&to.target) || !target_exists(&from.target))
+        return result < 0 ? result : other < 0 ? other : target_exists(&to.target) ? -EEXIST : -ENOENT;
+    result = announce(restorer, op, keeping, &from.target, &to.target);
+    if (result < 0)
+        return result;
+    if (op == FILE_LINK_FROM)
+        return or_errno(linkat(from.target.parent, path_base(old_path), to.target.parent, path_base(new_path), 0));
+    return or_errno(renameat(from.target.parent, path_base(old_path), to.target.parent, path_base(new_path)));
+}
+
+/* Takes a file that is to move out of the way, to the nearest folder above it that stays as it is. */
+static int park(struct restorer *restorer, const struct item *item)
+{
+    struct source *source = item->wanted;
+    const struct item *origin = source ? source->origin : NULL;
+
+    if (!origin || origin == item || source->placed)
+        return 0;
+    if (!origin->is_chosen || origin->wanted == source) {
+        source->placed = xstrdup(origin->path);
+        return 0;
+    }
+    AUTO_FREE char *folder = path_parent(origin->path);
+    for (const struct item *above; (above = plan_find(restorer->plan, folder, strlen(folder))) && item_has_work(above);)
+        *strrchr(folder, '/') = '\0';
+
+    AUTO_FREE char *parked =
+        xformat("%s/" SECRET_PARKED_PREFIX "%s-%u", folder, journal_run_id(restorer->journal), ++restorer->parked);
+    int result = move_name(restorer, FILE_MOVE_AWAY, origin->keeping, origin->path, parked);
+    for (int tries = 0; tries < 2 && result == -EACCES &&
+                        (open_folder(restorer, origin->path) == 0 || open_folder(restorer, parked) == 0);
+         tries++)
+        result = move_name(restorer, FILE_MOVE_AWAY, origin->keeping, origin->path, parked);
+    source->is_parked = result == 0;
+    if (result == 0)
+        source->placed = xstrdup(parked);
+    return result;
+}
+
+/* Writing in place keeps a file's attributes and whatever watches it. */
+static bool is_written_in_place(const struct item *item, const struct stat *st)
+{
+    const struct source *source = item->wanted;
+
+    return source && !source->origin && S_ISREG(source->state.mode) && source->state.links == 1 &&
+           S_ISREG(st->st_mode) && st->st_nlink == 1 && st->st_ino == source->state.inode;
+}
+
+static int remove_name(struct restorer *restorer, const struct item *item, const struct target *name)
+{
+    struct path_facts facts = { .keeping = item->keeping };
+    int result = announce(restorer, FILE_REMOVE, item->keeping, name, NULL);
+
+    if (result == 0)
+        result = or_errno(unlinkat(name->parent, path_base(name->path), S_ISDIR(name->st.st_mode) ? AT_REMOVEDIR : 0));
+    if (result < 0)
+        journal_did_not_change(restorer->journal, &(struct change){ FILE_REMOVE, name, .facts = &facts });
+    return result;
+}
+
+static int clear(struct restorer *restorer, const struct item *item)
+{
+    if (!item->as_it_is || item->wanted == item->as_it_is ||
+        (item->wanted && S_ISDIR(item->wanted->state.mode) && S_ISDIR(item->present.mode)))
+        return 0;
+    AUTO_RESOLVED struct resolved name;
+    int result = find_name(item->path, &name);
+
+    if (result < 0 || !target_exists(&name.target) || is_written_in_place(item, &name.target.st))
+        return result;
+    return remove_name(restorer, item, &name.target);
+}
+
+static struct timespec timespec_of(int64_t ns)
+{
+    int64_t part = (ns % NS_PER_SECOND + NS_PER_SECOND) % NS_PER_SECOND;
+
+    return (struct timespec){ (ns - part) / NS_PER_SECOND, part };
+}
+
+/* `fd` may be O_PATH. A file that cannot go back to its owner does not get that owner's rights either. */
+static int set_state(int fd, const struct file_state *state)
+{
+    struct timespec times[] = { timespec_of(state->accessed), timespec_of(state->modified) };
+    mode_t mode = state->mode & ALLPERMS;
+    struct stat st;
+
+    if (fstat(fd, &st) < 0)
+        return -errno;
+    if ((st.st_uid != state->owner || st.st_gid != state->group) &&
+        fchownat(fd, "", state->owner, state->group, AT_EMPTY_PATH) < 0)
+        mode &= (mode_t) ~(S_ISUID | S_ISGID);
+    if (!S_ISLNK(st.st_mode) && (st.st_mode & ALLPERMS) != mode && chmod(fd_path(fd).text, mode) < 0)
+        return -errno;
+    return utimensat(fd, "", times, AT_EMPTY_PATH) < 0 && st.st_uid == geteuid() ? -errno : 0;
+}
+
+static int put_content(struct restorer *restorer, const struct item *item, struct target *name)
+{
+    const struct source *source = item->wanted;
+    int result = target_exists(name) ? announce(restorer, FILE_WRITE, item->keeping, name, NULL) : 0;
+    AUTO_CLOSE int fd = result == 0 && target_exists(name) ? fd_reopen(name->fd, O_WRONLY | O_TRUNC) : -1;
+
+    /* It may be read-only, or a program that is running. */
+    if (result == 0 && fd < 0 && target_exists(name) && (result = remove_name(restorer, item, name)) == 0)
+        fd_close(&name->fd);
+    if (result == 0 && fd < 0 && (result = announce(restorer, FILE_CREATE, item->keeping, name, NULL)) == 0) {
+        fd = openat(name->parent, path_base(name->path), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                    source->state.mode & ACCESSPERMS);
+        result = fd < 0 ? -errno : 0;
+    }
+    if (result == 0)
+        result = step_load_content(source->step, &source->content, NULL, fd);
+    return result < 0 ? result : set_state(fd, &source->state);
+}
+
+static int put_other(struct restorer *restorer, const struct item *item, const struct target *name)
+{
+    const struct source *source = item->wanted;
+    const char *base = path_base(name->path);
+    AUTO_BUF struct buf text = { 0 };
+    int result = announce(restorer, FILE_CREATE, item->keeping, name, NULL);
+
+    if (result < 0 || (S_ISLNK(source->state.mode) && (result = source_load(source, &text)) < 0))
+        return result;
+    if (S_ISDIR(source->state.mode))
+        return or_errno(mkdirat(name->parent, base, S_IRWXU));
+    return or_errno(text.length ? symlinkat(text.data, name->parent, base)
+                                : mknodat(name->parent, base, S_IFIFO | S_IRUSR, 0));
+}
+
+/* For a folder that was removed after the run. */
+static int make_folders(struct restorer *restorer, const char *path)
+{
+    AUTO_FREE char *folder = path_parent(path);
+    AUTO_RESOLVED struct resolved name;
+    int result = find_name(folder, &name);
+
+    if (result == -ENOENT && (result = make_folders(restorer, folder)) == 0)
+        result = find_name(folder, &name);
+    name.target.st.st_mode = S_IFDIR;
+    if (result == 0 && workspace_protection_of(restorer->workspace, &name.target) != PROTECTED_NOT)
+        result = -EPERM;
+    if (result == 0)
+        result = announce(restorer, FILE_CREATE, KEEP_FILE, &name.target, NULL);
+    return result < 0 ? result : or_errno(mkdirat(name.target.parent, path_base(folder), ACCESSPERMS));
+}
+
+static int put(struct restorer *restorer, const struct item *item)
+{
+    struct source *source = item->wanted;
+
+    if (!source)
+        return 0;
+    AUTO_RESOLVED struct resolved name;
+    int result = find_name(item->path, &name);
+    if (result == -ENOENT && (result = make_folders(restorer, item->path)) == 0)
+        result = find_name(item->path, &name);
+    if (result < 0 || (target_exists(&name.target) && (source == item->as_it_is || S_ISDIR(source->state.mode))))
+        return result;
+    /* What has been put back so far may have made a git folder of the one that this is in. */
+    if (!may_put(restorer->workspace, item, &name.target))
+        return -EKEYREJECTED;
+
+    if (source->placed)
+        result = move_name(restorer, source->is_parked ? FILE_MOVE_AWAY : FILE_LINK_FROM, item->keeping, source->placed,
+                           item->path);
+    else
+        result = S_ISREG(source->state.mode) ? put_content(restorer, item, &name.target)
+                                             : put_other(restorer, item, &name.target);
+    if (result == 0) {
+        free(source->placed);
+        source->placed = xstrdup(item->path);
+        source->is_parked = false;
+    }
+    return result;
+}
+
+/* Last, since making a name in a folder changes its time, and its mode may forbid that. */
+static int finish(struct restorer *restorer, const struct item *item)
+{
+    const struct source *source = item->wanted;
+
+    if (!source || (S_ISREG(source->state.mode) && !source->origin))
+        return 0;
+    AUTO_RESOLVED struct resolved name;
+    int result = find_name(item->path, &name);
+
+    if (result < 0 || !target_exists(&name.target) || (name.target.st.st_mode ^ source->state.mode) & S_IFMT)
+        return result < 0 ? result : -ESTALE;
+    map_remove(&restorer->closed, item->path, strlen(item->path));
+    result = announce(restorer, FILE_METADATA, item->keeping, &name.target, NULL);
+    return result < 0 ? result : set_state(name.target.fd, &source->state);
+}
+
+static void close_folders(struct restorer *restorer)
+{
+    for (struct map_cursor cursor = { 0 }; map_next(&restorer->closed, &cursor);) {
+        AUTO_CLOSE int fd = resolve_exact(cursor.key, O_DIRECTORY);
+
+        if (fd >= 0)
+            chmod(fd_path(fd).text, *(const mode_t *)cursor.value);
+    }
+    map_free(&restorer->closed);
+}
+
+int restore_apply(struct workspace *workspace, struct journal *journal, const struct plan *plan, struct strlist *left,
+                  struct error *error)
+{
+    static const struct {
+        int (*apply)(struct restorer *restorer, const struct item *item);
+        bool is_deepest_first;
+    } passes[] = { { park, false }, { clear, true }, { put, false }, { finish, true } };
+    AUTO(close_folders) struct restorer restorer = { workspace, journal, .plan = plan };
+
+    for (size_t pass = 0; pass < ARRAY_LEN(passes); pass++) {
+        for (size_t i = 0; i < plan->count; i++) {
+            const struct item *item = plan->items[passes[pass].is_deepest_first ? plan->count - 1 - i : i];
+            int result = item_has_work(item) ? passes[pass].apply(&restorer, item) : 0;
+
+            if (result == -EACCES && open_folder(&restorer, item->path) == 0)
+                result = passes[pass].apply(&restorer, item);
+            if (result == -ENOTEMPTY && !item->wanted)
+                strlist_add(left, item->path);
+            else if (result == -EKEYREJECTED)
+                return refuse_protected(item, error);
+            else if (result < 0)
+                return error_set(error, result, "cannot put %.512s back: %s", item->path, strerror(-result));
+        }
+    }
+    return 0;
+}
+
+int restore_own_changes(const struct config *config, struct workspace *workspace, struct journal *journal, uint32_t git,
+                        unsigned first_step, struct error *error)
+{
+    AUTO_HISTORY struct history history = { .folder = -1 };
+    AUTO_STEPS struct steps steps = { 0 };
+    AUTO_PLAN struct plan plan = { 0 };
+    AUTO_STRLIST struct strlist left = { 0 };
+
+    journal_enter(journal);
+    int result = journal_take_back(journal, git, first_step);
+    if (result < 0)
+        error_set(error, result, "cannot write the journal: %s", strerror(-result));
+    else
+        result = history_load(config, journal_run_id(journal), &history, error);
+    for (size_t i = 0; i < history.count; i++)
+        if (history.steps[i].number >= first_step)
+            steps_add(&steps, &history.steps[i]);
+    if (result == 0 && (result = plan_make(&history, &steps, git, &plan, error)) == 0)
+        result = restore_apply(workspace, journal, &plan, &left, error);
+    journal_leave(journal);
+    return result;
+}

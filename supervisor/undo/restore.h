@@ -1,0 +1,19 @@
+/*
+ * Carries out a plan, outside the sandbox. No link is followed, and nothing is put at a path that has become protected.
+ * Each change goes through a journal first, as a run's does, so that an undo loses nothing and can be undone.
+ */
+#pragma once
+
+#include "undo/journal.h"
+#include "undo/plan.h"
+
+/* Whether all of it can be done. Changes nothing. */
+int restore_check(struct workspace *workspace, const struct plan *plan, struct error *error);
+
+/* Call with the journal entered. Adds to `left` the folders that stay because others' files are in them. */
+int restore_apply(struct workspace *workspace, struct journal *journal, const struct plan *plan, struct strlist *left,
+                  struct error *error);
+
+/* Takes back what `journal` has had since step `first_step` began: all of it, or that of git command number `git`. */
+int restore_own_changes(const struct config *config, struct workspace *workspace, struct journal *journal, uint32_t git,
+                        unsigned first_step, struct error *error);
