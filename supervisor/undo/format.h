@@ -73,7 +73,7 @@ struct record {
     uint8_t kind;
     uint8_t keeping;       /* enum keeping. */
     uint8_t protection;    /* enum protected_kind, of the path as it was. */
-    uint8_t is_taken_back; /* RECORD_AFTER: the path was restored within the step. */
+    uint8_t is_taken_back; /* RECORD_AFTER: the path is as it was, whatever its time of change says. */
     uint32_t number;
     uint32_t file; /* Counts from 1. Hard links share one, and 0 is for a name that was not there. */
     uint32_t git;  /* Which of the run's git commands made the change, or 0. */

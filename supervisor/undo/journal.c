@@ -174,6 +174,10 @@ static enum trace note_after(struct journal *journal, const char *name, const st
     record.state = look_at(name, &is_known);
     if (!is_known)
         return TRACE_CHANGES;
+    /* The file was kept only because it lost another of its names. */
+    record.is_taken_back |= before->state.links > 1 && !before->may_be_written &&
+                            before->content.place != CONTENT_IN_PLACE &&
+                            file_state_unchanged(&before->state, CONTENT_IN_PLACE, &record.state);
     writer_add(&journal->notes.writer, record, NULL);
     if (!is_last && path->was_opened && is_being_written(name, &record.state)) {
         *(struct open_file *)map_put(&journal->open_files, name, strlen(name), sizeof(struct open_file)) =

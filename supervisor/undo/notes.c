@@ -69,6 +69,8 @@ static void note_dependency(struct notes *notes, const char *path)
     writer_add(&notes->writer, (struct record){ .kind = RECORD_NOT_KEPT }, folder);
 }
 
+static void note_other_links(const struct name *name);
+
 /* Records the name as it is, unless the step has done so. */
 static void note(const struct name *name)
 {
@@ -95,6 +97,8 @@ static void note(const struct name *name)
         record.protection = (uint8_t)workspace_protection_of(notes->workspace, target);
     }
     writer_add(&notes->writer, record, target->path);
+    if (path->file == &path->own && name->keeping == KEEP_FILE)
+        note_other_links(name);
 }
 
 static int set_content(struct notes *notes, struct noted_file *file, struct kept_content content)
@@ -159,6 +163,8 @@ static int keep(const struct name *name, enum threat threat)
     bool is_output = name->keeping == KEEP_OUTPUT;
     int result = NOTES_OVER_LIMIT;
 
+    if (file && threat != THREAT_REMOVE)
+        file->may_be_written = true;
     if (!file || file->content.place != CONTENT_IN_PLACE ||
         !(S_ISREG(target->st.st_mode) || S_ISLNK(target->st.st_mode)))
         return 0;
@@ -219,7 +225,7 @@ static int find_links(void *context, int dir, const struct dirent *entry)
     return 0;
 }
 
-/* A change through one hard link changes the others. This is the one case in which the workspace is searched. */
+/* Hard links change together, and come back together. This is the one case in which the workspace is searched. */
 static void note_other_links(const struct name *name)
 {
     struct notes *notes = name->notes;
@@ -327,8 +333,6 @@ static int take_change(const struct name *name, const struct name *to)
         if (name->keeping == KEEP_OBJECT)
             return 0;
         note(name);
-        if (name->keeping == KEEP_FILE)
-            note_other_links(name);
         return 0;
     default:
         note(name);

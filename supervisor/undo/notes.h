@@ -14,6 +14,7 @@ struct noted_file {
     struct kept_content content;
     bool is_linked; /* Its content is kept by a link, which must not outlast a removal that fails. */
     bool is_users;  /* No run made it. Known once it is kept. */
+    bool may_be_written;
     enum file_fate {
         FATE_STAYS,
         FATE_REPLACED,  /* By a file that the step made, as an editor does. */

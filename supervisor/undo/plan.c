@@ -109,17 +109,30 @@ static uint64_t inode_after(const struct step_path *path, const struct item *ite
     return path->has_after ? path->after.inode : wanted_state(item).inode;
 }
 
+static bool holds_content(const struct step *step, const struct step_file *file, const struct source *source)
+{
+    AUTO_BUF struct buf kept = { 0 };
+    AUTO_BUF struct buf present = { 0 };
+
+    if (file->state.staged || file->content.place < CONTENT_IN_STEP || !source)
+        return true;
+    return source->state.size == file->state.size && step_load_content(step, &file->content, &kept, -1) == 0 &&
+           source_load(source, &present) == 0 && kept.length == present.length &&
+           memcmp(buf_str(&kept), buf_str(&present), kept.length) == 0;
+}
+
 /* A file whose content the step left alone is wherever the step left the file. */
 static struct source *source_in_place(const struct reversal *reversal, const struct step_path *path,
                                       const struct item *item)
 {
-    const struct file_state *before = &reversal->step->files[path->file].state;
+    const struct step_file *file = &reversal->step->files[path->file];
+    const struct file_state *before = &file->state;
     struct source **found = map_get(&reversal->by_inode, &before->inode, sizeof(before->inode));
     struct source *source = item->wanted && inode_after(path, item) == before->inode ? item->wanted
                             : found                                                  ? *found
                                                                                      : NULL;
 
-    if (!source || (source->state.mode ^ before->mode) & S_IFMT)
+    if (!source || (source->state.mode ^ before->mode) & S_IFMT || !holds_content(reversal->step, file, source))
         return NULL;
     /* What was written to it since is not to pass for the old content, nor to get its owner's rights. */
     if (!source->origin || !source->origin->has_changed_since) {
@@ -140,7 +153,9 @@ static struct source *source_before(struct plan *plan, struct reversal *reversal
 
     if (!path->file || *source)
         return *source;
-    if (has_content && file->content.place == CONTENT_IN_PLACE) {
+    /* A name that was removed goes back to the file that its other names still have. */
+    if (has_content && (file->content.place == CONTENT_IN_PLACE ||
+                        (file->state.links > 1 && file->content.place != CONTENT_NOT_KEPT))) {
         struct source *in_place = source_in_place(reversal, path, item);
 
         if (in_place)
@@ -164,23 +179,12 @@ static bool minds_changes(const struct step *step, const struct step_path *path)
            (path->keeping != KEEP_OUTPUT || step->files[path->file].content.place >= CONTENT_IN_STEP);
 }
 
-static bool holds_content(const struct step *step, const struct step_path *path, const struct item *item)
-{
-    const struct step_file *before = &step->files[path->file];
-    AUTO_BUF struct buf kept = { 0 };
-    AUTO_BUF struct buf present = { 0 };
-
-    if (before->state.staged || before->content.place < CONTENT_IN_STEP || !item->wanted)
-        return true;
-    return step_load_content(step, &before->content, &kept, -1) == 0 && source_load(item->wanted, &present) == 0 &&
-           kept.length == present.length && memcmp(buf_str(&kept), buf_str(&present), kept.length) == 0;
-}
-
 static bool is_back_already(const struct step *step, const struct step_path *path, const struct item *item)
 {
     struct file_state now = wanted_state(item);
 
-    return file_state_alike(&step->files[path->file].state, &now) && holds_content(step, path, item);
+    return file_state_alike(&step->files[path->file].state, &now) &&
+           holds_content(step, &step->files[path->file], item->wanted);
 }
 
 enum course {
@@ -193,7 +197,8 @@ static enum course weigh(struct planner *planner, const struct step *step, const
 {
     const struct step_file *before = &step->files[path->file];
     bool has_changed = has_changed_since(planner, step, path, item);
-    bool may_be_back = has_changed || (before->content.place != CONTENT_IN_PLACE && before->state.links == 1);
+    bool may_be_back = has_changed || (before->content.place != CONTENT_IN_PLACE && before->state.links == 1 &&
+                                       inode_after(path, item) == before->state.inode);
 
     if (!item->is_touched)
         item->left = path->has_after ? path->after : item->present;
@@ -204,6 +209,20 @@ static enum course weigh(struct planner *planner, const struct step *step, const
         return COURSE_LEAVE;
     item->has_changed_since |= has_changed && minds_changes(step, path);
     return has_changed && !path->file && !minds_changes(step, path) ? COURSE_LEAVE : COURSE_RESTORE;
+}
+
+/* No conflict is looked for at a name that the step left alone, so it is the last resort, and only if it is as it was.
+ */
+static void offer_source(struct reversal *reversal, const struct step_path *path, const struct item *item,
+                         bool is_weighed)
+{
+    uint64_t inode = inode_after(path, item);
+
+    if (!item->wanted || !inode)
+        return;
+    if (is_weighed ||
+        (!map_get(&reversal->by_inode, &inode, sizeof(inode)) && file_state_alike(&path->after, &item->wanted->state)))
+        *(struct source **)map_put(&reversal->by_inode, &inode, sizeof(inode), sizeof(struct source *)) = item->wanted;
 }
 
 static int take_back(struct planner *planner, const struct step *step, struct error *error)
@@ -227,10 +246,7 @@ static int take_back(struct planner *planner, const struct step *step, struct er
             error_set(error, result, "cannot look at %.512s: %s", path->path, strerror(-result));
             break;
         }
-        uint64_t inode = inode_after(path, changes[i].item);
-        if (changes[i].item->wanted && inode)
-            *(struct source **)map_put(&reversal.by_inode, &inode, sizeof(inode), sizeof(struct source *)) =
-                changes[i].item->wanted;
+        offer_source(&reversal, path, changes[i].item, is_wanted(planner, step, path));
         if (is_wanted(planner, step, path))
             changes[i].course = weigh(planner, step, path, changes[i].item);
     }
