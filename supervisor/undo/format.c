@@ -1,10 +1,12 @@
 #include "undo/format.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 
 #include "common/hash.h"
 #include "common/path.h"
 #include "places/git_tracked.h"
+#include "resolve/resolve.h"
 #include "state/store.h"
 
 char *journal_folder(const struct config *config)
@@ -54,6 +56,18 @@ struct file_state file_state_of(const struct stat *st, const char *path)
         .changed = timespec_ns(st->st_ctim),
         .staged = S_ISREG(st->st_mode) ? git_tracked_digest(path) : 0,
     };
+}
+
+int file_state_at(const char *path, struct file_state *ret)
+{
+    AUTO_CLOSE int fd = resolve_exact(path, O_NOFOLLOW);
+    struct stat st;
+
+    *ret = (struct file_state){ 0 };
+    if (fd < 0 || fstat(fd, &st) < 0)
+        return fd == -ENOENT || fd == -ENOTDIR || fd == -ELOOP ? 0 : fd < 0 ? fd : -errno;
+    *ret = file_state_of(&st, path);
+    return 0;
 }
 
 bool file_state_alike(const struct file_state *a, const struct file_state *b)

@@ -103,6 +103,9 @@ struct step_name kept_content_file(const char *step, const struct kept_content *
 /* `path` is looked at only if it is git's index. */
 struct file_state file_state_of(const struct stat *st, const char *path);
 
+/* A path with a link on its way counts as missing: what the link leads to is not what a run changed there. */
+int file_state_at(const char *path, struct file_state *ret);
+
 /* Whether the two would look the same to a user: type, mode, size and time, or for git's index what is staged. */
 bool file_state_alike(const struct file_state *a, const struct file_state *b);
 

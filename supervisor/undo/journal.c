@@ -124,15 +124,6 @@ static char *command_of(const struct journal *journal)
     return shown_text(config, config->line ?: buf_str(&words));
 }
 
-static struct file_state look_at(const char *path, bool *ret_is_known)
-{
-    struct stat st;
-    int result = or_errno(lstat(path, &st));
-
-    *ret_is_known = result == 0 || result == -ENOENT || result == -ENOTDIR;
-    return result == 0 ? file_state_of(&st, path) : (struct file_state){ 0 };
-}
-
 static bool is_being_written(const char *path, const struct file_state *state)
 {
     return S_ISREG(state->mode) && store_find_writers(path, O_NOFOLLOW) == WRITERS_SOME;
@@ -144,9 +135,8 @@ static void follow_open_files(struct journal *journal, bool is_last)
     for (struct map_cursor cursor = { 0 }; map_next(&journal->open_files, &cursor);) {
         const struct noted_path *met = map_get(&journal->notes.paths, cursor.key, cursor.key_length);
         struct open_file *file = cursor.value;
-        bool is_known = true;
-        struct file_state now =
-            met ? (met->file ? met->file->state : (struct file_state){ 0 }) : look_at(cursor.key, &is_known);
+        struct file_state now = met && met->file ? met->file->state : (struct file_state){ 0 };
+        bool is_known = met || file_state_at(cursor.key, &now) == 0;
 
         if (is_known && now.inode == file->after.inode && now.changed != file->after.changed)
             (void)writer_amend(journal->folder, file->step.text,
@@ -169,10 +159,8 @@ static enum trace note_after(struct journal *journal, const char *name, const st
     const struct noted_file *before = path->file ?: &absent;
     struct record record = { RECORD_AFTER, .number = path->number,
                              .is_taken_back = path->git && path->git == journal->taken_back };
-    bool is_known;
 
-    record.state = look_at(name, &is_known);
-    if (!is_known)
+    if (file_state_at(name, &record.state) < 0)
         return TRACE_CHANGES;
     /* The file was kept only because it lost another of its names. */
     record.is_taken_back |= before->state.links > 1 && !before->may_be_written &&

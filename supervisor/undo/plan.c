@@ -1,10 +1,10 @@
 #include "undo/plan.h"
 
 #include <fcntl.h>
+#include <limits.h>
 
 #include "common/file.h"
 #include "common/path.h"
-#include "resolve/resolve.h"
 #include "state/store.h"
 
 #define MAX_LOADED_BYTES (1 << 30)
@@ -31,11 +31,9 @@ struct item *plan_find(const struct plan *plan, const char *path, size_t length)
     return map_get(&plan->by_path, path, length);
 }
 
-/* A path with a link on its way counts as missing: what the link leads to is not what the run changed. */
 static int find_item(struct plan *plan, const char *path, struct item **ret)
 {
     struct item *item = *ret = map_put(&plan->by_path, path, strlen(path), sizeof(*item));
-    struct stat st;
 
     if (item->path)
         return 0;
@@ -43,12 +41,10 @@ static int find_item(struct plan *plan, const char *path, struct item **ret)
     plan->items[plan->count++] = item;
     *item = (struct item){ .path = path, .is_chosen = true };
 
-    AUTO_CLOSE int fd = resolve_exact(path, O_NOFOLLOW);
-    if (fd < 0 || fstat(fd, &st) < 0)
-        return fd == -ENOENT || fd == -ENOTDIR || fd == -ELOOP ? 0 : fd < 0 ? fd : -errno;
-    item->present = file_state_of(&st, path);
-    item->wanted = item->as_it_is = add_source(plan, (struct source){ item->present, .origin = item });
-    return 0;
+    int result = file_state_at(path, &item->present);
+    if (item->present.mode)
+        item->wanted = item->as_it_is = add_source(plan, (struct source){ item->present, .origin = item });
+    return result;
 }
 
 static struct file_state wanted_state(const struct item *item)
