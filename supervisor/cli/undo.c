@@ -8,9 +8,10 @@
 #include "cli/start.h"
 #include "common/notice.h"
 #include "config/loader.h"
+#include "facts/workspace.h"
 #include "places/places.h"
 #include "state/names_lock.h"
-#include "undo/restore.h"
+#include "undo/undo.h"
 
 enum {
     MAX_NAMED = 20,
@@ -31,12 +32,11 @@ struct undo {
     struct steps steps;
     struct plan plan;
     char *subject; /* The ID, or "--since TIME". */
-    struct strlist left;
 };
 
 static void undo_free(struct undo *undo)
 {
-    strlist_free(&undo->left);
+
     free(undo->subject);
     plan_free(&undo->plan);
     steps_free(&undo->steps);
@@ -63,6 +63,9 @@ static int choose(struct undo *undo, struct error *error)
     replace_string(&config->workspace, str_eq(first->workspace, config->home) ? NULL : xstrdup(first->workspace));
     config->policy.workspace = config->workspace;
 
+    if (!config->since && !strchr(undo->subject, '.') &&
+        undo->steps.items[undo->steps.count - 1]->number != undo->steps.count)
+        notice("some steps of %s have left the journal, and stay as they are", undo->subject);
     /* All since some time is taken back in order, undos and what they undid alike. */
     if (!config->since)
         history_settle(&undo->history, &undo->steps);
@@ -92,11 +95,6 @@ static size_t name_items(const struct undo *undo, bool (*is_meant)(const struct 
     return count;
 }
 
-static bool is_in_conflict(const struct item *item)
-{
-    return item->has_changed_since && item_has_work(item);
-}
-
 static bool is_not_kept(const struct item *item)
 {
     return item->is_not_kept && item->keeping != KEEP_OUTPUT;
@@ -110,25 +108,15 @@ static int prepare(struct undo *undo, struct error *error)
     if (result < 0 || (result = plan_make(&undo->history, &undo->steps, 0, &undo->plan, error)) < 0 ||
         (config->undo_paths.count && (result = plan_narrow(&undo->plan, &config->undo_paths, error)) < 0))
         return result;
-    if (!config->force && name_items(undo, is_in_conflict, "has changed since"))
+    if (!config->force && name_items(undo, item_is_in_conflict, "has changed since"))
         return error_set(
             error, -ESTALE,
             "nothing was undone: choose other files with --path, or go on with --force, which can itself be undone");
     undo->workspace = workspace_open(config, undo->places);
-    return restore_check(undo->workspace, &undo->plan, error);
+    return 0;
 }
 
-/* All or nothing: what a failed undo has done so far is in its own journal, and is taken back from there. */
-static void take_back(const struct undo *undo, struct journal *journal)
-{
-    struct error error;
-
-    if (restore_own_changes(undo->config, undo->workspace, journal, 0, 1, &error) < 0)
-        notice("the undo is half done, and could not be taken back: %s (try: pegg-run undo %s)", error.text,
-               journal_run_id(journal));
-}
-
-static void paint_outcome(const struct undo *undo, const char *run)
+static void paint_outcome(const struct undo *undo, const char *run, const struct strlist *left)
 {
     const char *workspace = choose_workspace(undo->config);
     AUTO_BUF struct buf out = { 0 };
@@ -153,8 +141,8 @@ static void paint_outcome(const struct undo *undo, const char *run)
     AUTO_FREE char *lost = xformat("%s build output%s", grouped(outputs).text, plural(outputs));
     if (outputs)
         paint_row(&screen, DIM, "not kept", lost, "");
-    for (size_t i = 0; i < undo->left.count && i < MAX_NAMED; i++) {
-        AUTO_FREE char *path = change_list_path(workspace, undo->left.items[i]);
+    for (size_t i = 0; i < left->count && i < MAX_NAMED; i++) {
+        AUTO_FREE char *path = change_list_path(workspace, left->items[i]);
 
         paint_row(&screen, DIM, "left", path, "it holds other files");
     }
@@ -167,22 +155,13 @@ static void paint_outcome(const struct undo *undo, const char *run)
 static int apply(struct undo *undo, struct error *error)
 {
     AUTO_FREE char *title = xformat("undo %s", undo->subject);
-    AUTO_STRLIST struct strlist undone = { 0 };
+    struct undoing undoing = { undo->config, undo->workspace, title, .is_partial = undo->config->undo_paths.count };
+    int result = undo_perform(&undoing, &undo->steps, &undo->plan, error);
 
-    for (size_t i = 0; i < undo->steps.count; i++)
-        strlist_add(&undone, undo->steps.items[i]->name.text);
-    struct journal *journal = journal_new_for_undo(undo->config, undo->workspace, title, &undone);
-
-    journal_enter(journal);
-    int result = restore_apply(undo->workspace, journal, &undo->plan, &undo->left, error);
-    journal_leave(journal);
-    if (result < 0)
-        take_back(undo, journal);
-    journal_finish(journal, result < 0 || undo->config->undo_paths.count ? STEP_UNDOES_PART : 0);
     workspace_finish(undo->workspace);
     if (result == 0)
-        paint_outcome(undo, journal_run_id(journal));
-    journal_free(journal);
+        paint_outcome(undo, undoing.run, &undoing.left);
+    strlist_free(&undoing.left);
     return result;
 }
 

@@ -6,6 +6,7 @@
 #include "common/path.h"
 #include "facts/hidden.h"
 #include "git/config.h"
+#include "git/folder.h"
 #include "places/places.h"
 #include "proc/outside.h"
 #include "protect/harmless.h"
@@ -102,7 +103,7 @@ static bool holds_text(struct workspace *workspace, const char *path, const stru
     struct subject subject;
     enum grant named;
 
-    return resolve_path(&nobody, AT_FDCWD, path, LOOKUP_LINK, &file) == 0 &&
+    return resolve_path(&nobody, AT_FDCWD, path, LOOKUP_LINK, &file) == 0 && str_eq(file.target.path, path) &&
            protection_match(workspace->protection, &file.target, ZONE_WORKSPACE, S_IFREG).kind &&
            subject_open(workspace, &nobody, &file.target, &subject) == 0 &&
            subject_hiding(&subject, FILE_READ, &named).by == HIDDEN_NOT && read_target(&file.target, &held) == 0 &&
@@ -118,8 +119,11 @@ static bool is_workspaces_setting(struct workspace *workspace, const char *path,
         AUTO_FREE char *own = path_join(top, name);
         AUTO_FREE char *checkout = xstrndup(path, (size_t)(name - 1 - path));
 
+        AUTO_FREE char *dot_git = xformat("%s/.git", checkout);
+
         /* In the home folder it would be the user's setting for every project. */
-        if (!str_eq(own, path) && !str_eq(checkout, workspace->config->home) && holds_text(workspace, own, text))
+        if (!path_within(top, checkout[0] ? checkout : "/") && !str_eq(checkout, workspace->config->home) &&
+            faccessat(AT_FDCWD, dot_git, F_OK, AT_SYMLINK_NOFOLLOW) == 0 && holds_text(workspace, own, text))
             return true;
     }
     return false;
@@ -240,12 +244,34 @@ static void describe_protected(struct workspace *workspace, const struct file_ca
     }
 }
 
+/* While the workspace's config is gone, nothing protects the hooks and programs that it names. */
+static void describe_removal(struct workspace *workspace, const struct target *target, struct path_facts *facts)
+{
+    const char *top = git_repo_top(workspace->repo);
+    AUTO_FREE char *own = top && str_starts(path_base(target->path), "config") ? git_folder_of_tree(top) : NULL;
+    AUTO_FREE char *common = own ? git_folder_common(own) : NULL;
+    AUTO_FREE char *folder = own ? path_parent(target->path) : NULL;
+    AUTO_BUF struct buf before = { 0 };
+    struct git_change change = { PROTECTED_GIT_CONFIG, target->path, &before, &(struct buf){ 0 } };
+
+    if (!own || str_ends(target->path, ".lock") || !(str_eq(folder, own) || str_eq(folder, common)) ||
+        protection_match(workspace->protection, target, facts->zone, S_IFREG).kind != PROTECTED_GIT_CONFIG)
+        return;
+    facts->is_protected =
+        read_target(target, &before) < 0 || !git_change_is_harmless(workspace->repo, &change, &(struct error){ 0 });
+    facts->why_protected = "names programs or hooks, which are protected only while it is there";
+    if (strlist_has(&workspace->config->write_grants, target->path))
+        facts->named = GRANT_WRITE;
+}
+
 int content_describe(struct workspace *workspace, const struct file_call *call, struct path_facts *facts)
 {
     if (call->op == FILE_READ)
         return describe_read(workspace, call, facts);
     if (facts->is_protected)
         describe_protected(workspace, call, facts);
+    else if (call->op == FILE_REMOVE)
+        describe_removal(workspace, call->target, facts);
     return 0;
 }
 

@@ -1,6 +1,7 @@
 /* The facts that undo needs. */
 #include "common/path.h"
 #include "facts/hidden.h"
+#include "git/folder.h"
 #include "ignore/outputs.h"
 #include "places/places.h"
 
@@ -11,6 +12,32 @@ size_t workspace_dependency_length(const struct workspace *workspace, const char
     size_t length = output_package_folder_length(below);
 
     return length ? (size_t)(below - path) + length : 0;
+}
+
+void workspace_writable_folders(const struct workspace *workspace, struct strlist *into)
+{
+    const struct config *config = workspace->config;
+    const char *top = git_repo_top(workspace->repo);
+    AUTO_FREE char *git_folder = top ? git_folder_of_tree(top) : NULL;
+    AUTO_FREE char *common = git_folder ? git_folder_common(git_folder) : NULL;
+
+    if (config->workspace)
+        strlist_add(into, config->workspace);
+    if (common && !path_within_any(common, into))
+        strlist_add(into, common);
+    for (size_t i = 0; i < config->write_grants.count; i++)
+        if (!path_within_any(config->write_grants.items[i], into))
+            strlist_add(into, config->write_grants.items[i]);
+}
+
+bool workspace_conceals(struct workspace *workspace, const struct target *target)
+{
+    struct path_facts facts;
+
+    return workspace_facts(workspace, &(struct file_call){ &(struct caller){ 0 }, FILE_READ, .target = target },
+                           &facts) < 0 ||
+           facts.hiding.by != HIDDEN_NOT || facts.key != KEY_NOT || facts.credential_store ||
+           facts.route != ROUTE_DIRECT || facts.zone != ZONE_WORKSPACE;
 }
 
 static bool is_runs_work(struct made_facts made)

@@ -111,11 +111,6 @@ const char *workspace_project(const struct workspace *workspace)
     return workspace->project;
 }
 
-const char *workspace_root(const struct workspace *workspace)
-{
-    return workspace->config->workspace;
-}
-
 struct git_repo *workspace_repo(const struct workspace *workspace)
 {
     return workspace->repo;

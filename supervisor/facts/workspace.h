@@ -27,8 +27,13 @@ void workspace_free(struct workspace *workspace);
 /* The outermost folder with a .git or a .pegg around the workspace, or else the workspace; NULL if there is none. */
 const char *workspace_project(const struct workspace *workspace);
 
-const char *workspace_root(const struct workspace *workspace);
 struct git_repo *workspace_repo(const struct workspace *workspace);
+
+/* Adds the workspace, its git folder if that is elsewhere, and the write grants. */
+void workspace_writable_folders(const struct workspace *workspace, struct strlist *into);
+
+/* Whether a run would be kept from reading `target`, without a grant. In doubt, yes. */
+bool workspace_conceals(struct workspace *workspace, const struct target *target);
 
 /* Whether runs made both the name and the content of `target`, so that it stands for no file of the user's. */
 bool workspace_was_made(struct workspace *workspace, const struct target *target);

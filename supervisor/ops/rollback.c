@@ -11,7 +11,8 @@
 #include "places/git_repo.h"
 #include "proc/outside.h"
 #include "proc/tree.h"
-#include "undo/restore.h"
+#include "undo/journal.h"
+#include "undo/undo.h"
 
 /* More deletes than this are granted by the folder that has them all. */
 #define MAX_NAMED_DELETES 3
@@ -324,14 +325,16 @@ static int end_and_undo(void *context)
     struct path_locks *locks = ending->broker->locks;
     AUTO_BUF struct buf grants = { 0 };
     struct error error = { "another run holds the lock on names" };
+    AUTO_FREE char *title = xformat("undo of a refused git %s", git->name);
+    struct undoing undoing = { session->config, session->workspace, .title = title };
     struct lock_need held;
     int result = path_locks_take(locks, (struct lock_need){ LOCKED_ALONE, path_locks_widest_scope(locks) }, &held);
 
     if (is_alive(git->pid, git->started))
         tree_walk(git->pid, kill_process, NULL);
     if (result == 0)
-        result = restore_own_changes(session->config, session->workspace, session->journal, git->number,
-                                     git->first_step, &error);
+        result = undo_git_command(&undoing, session->journal, git->number, git->first_step, &error);
+    strlist_free(&undoing.left);
     add_grants(&grants, session->config, git);
     if (result < 0)
         notice("git %s was refused midway, and could not be undone: %s (try: pegg-run undo %s)", git->name, error.text,

@@ -68,12 +68,18 @@ enum record_kind {
     RECORD_NOT_KEPT, /* A dependency folder was changed. */
 };
 
+enum after_mark {
+    AFTER_AS_BEFORE = 1,  /* Its content is kept only for another name's sake. */
+    AFTER_SHARED = 2,     /* Something else changed it too, after the git command that it is recorded for. */
+    AFTER_STILL_OPEN = 4, /* It may have been written since, through a descriptor from this step. */
+};
+
 /* `data_length` bytes follow: a path, or content. */
 struct record {
     uint8_t kind;
-    uint8_t keeping;       /* enum keeping. */
-    uint8_t protection;    /* enum protected_kind, of the path as it was. */
-    uint8_t is_taken_back; /* RECORD_AFTER: the path is as it was, whatever its time of change says. */
+    uint8_t keeping;    /* enum keeping. */
+    uint8_t protection; /* enum protected_kind, of the path as it was. */
+    uint8_t marks;      /* enum after_mark. */
     uint32_t number;
     uint32_t file; /* Counts from 1. Hard links share one, and 0 is for a name that was not there. */
     uint32_t git;  /* Which of the run's git commands made the change, or 0. */

@@ -21,6 +21,7 @@
 struct open_file {
     struct step_name step;
     uint32_t number;
+    uint8_t marks;
     struct file_state after;
 };
 
@@ -40,7 +41,7 @@ struct journal {
     bool has_clock;
     unsigned steps;
     char *title;
-    uint32_t taken_back; /* The git command whose changes have been. */
+
     struct notes notes;
     struct map open_files; /* By path. */
     struct losses losses;
@@ -133,16 +134,22 @@ static bool is_being_written(const char *path, const struct file_state *state)
 static void follow_open_files(struct journal *journal, bool is_last)
 {
     for (struct map_cursor cursor = { 0 }; map_next(&journal->open_files, &cursor);) {
-        const struct noted_path *met = map_get(&journal->notes.paths, cursor.key, cursor.key_length);
+        struct noted_path *met = map_get(&journal->notes.paths, cursor.key, cursor.key_length);
         struct open_file *file = cursor.value;
         struct file_state now = met && met->file ? met->file->state : (struct file_state){ 0 };
         bool is_known = met || file_state_at(cursor.key, &now) == 0;
 
-        if (is_known && now.inode == file->after.inode && now.changed != file->after.changed)
+        bool is_same = is_known && now.inode == file->after.inode;
+        bool is_over = met || is_last || !is_same || !is_being_written(cursor.key, &now);
+        uint8_t marks = is_over && !met ? file->marks : file->marks | AFTER_STILL_OPEN;
+
+        if (is_same && (now.changed != file->after.changed || is_over))
             (void)writer_amend(journal->folder, file->step.text,
-                               (struct record){ RECORD_AFTER, .number = file->number, .state = now });
+                               (struct record){ RECORD_AFTER, .marks = marks, .number = file->number, .state = now });
         file->after.changed = now.changed;
-        if (met || is_last || now.inode != file->after.inode || !is_being_written(cursor.key, &now))
+        if (met)
+            met->was_opened = true;
+        if (is_over)
             map_remove(&journal->open_files, cursor.key, cursor.key_length);
     }
 }
@@ -157,22 +164,24 @@ static enum trace note_after(struct journal *journal, const char *name, const st
 {
     static const struct noted_file absent;
     const struct noted_file *before = path->file ?: &absent;
-    struct record record = { RECORD_AFTER, .number = path->number,
-                             .is_taken_back = path->git && path->git == journal->taken_back };
+    struct record record = { RECORD_AFTER, .marks = path->is_shared ? AFTER_SHARED : 0, .number = path->number };
 
     if (file_state_at(name, &record.state) < 0)
         return TRACE_CHANGES;
     /* The file was kept only because it lost another of its names. */
-    record.is_taken_back |= before->state.links > 1 && !before->may_be_written &&
-                            before->content.place != CONTENT_IN_PLACE &&
-                            file_state_unchanged(&before->state, CONTENT_IN_PLACE, &record.state);
-    writer_add(&journal->notes.writer, record, NULL);
+    if (before->state.links > 1 && !before->may_be_written && before->content.place != CONTENT_IN_PLACE &&
+        file_state_unchanged(&before->state, CONTENT_IN_PLACE, &record.state))
+        record.marks |= AFTER_AS_BEFORE;
     if (!is_last && path->was_opened && is_being_written(name, &record.state)) {
         *(struct open_file *)map_put(&journal->open_files, name, strlen(name), sizeof(struct open_file)) =
-            (struct open_file){ journal->notes.writer.name, path->number, record.state };
-        return TRACE_CHANGES;
+            (struct open_file){ journal->notes.writer.name, path->number, record.marks, record.state };
+        record.marks |= AFTER_STILL_OPEN;
     }
-    if (!record.is_taken_back && !file_state_unchanged(&before->state, before->content.place, &record.state)) {
+    writer_add(&journal->notes.writer, record, NULL);
+    if (record.marks & AFTER_STILL_OPEN)
+        return TRACE_CHANGES;
+    if (!(record.marks & AFTER_AS_BEFORE) &&
+        !file_state_unchanged(&before->state, before->content.place, &record.state)) {
         losses_consider(&journal->losses, journal->notes.writer.name.text, name, path, &record.state);
         return path->keeping == KEEP_OBJECT && !path->file ? TRACE_NONE : TRACE_CHANGES;
     }
@@ -216,7 +225,6 @@ static void end_step(struct journal *journal, enum step_flag flags, bool is_last
     }
     notes_clear(notes);
     journal->is_open = false;
-    journal->taken_back = 0;
 }
 
 static void *keep_time(void *context)
@@ -310,6 +318,12 @@ void journal_did_not_change(struct journal *journal, const struct change *change
         notes_take_back(&journal->notes, change);
 }
 
+void journal_did_change(struct journal *journal, const struct change *change)
+{
+    if (journal && journal->is_open && (change->op == FILE_REMOVE || change->op == FILE_MOVE_AWAY))
+        notes_forget_passing(&journal->notes, change->target->path);
+}
+
 static int end_step_outside(void *journal)
 {
     end_step(journal, 0, false);
@@ -335,19 +349,6 @@ bool journal_is_on(const struct journal *journal)
     return journal && !journal->is_off;
 }
 
-int journal_take_back(struct journal *journal, uint32_t git, unsigned first_step)
-{
-    if (!journal_is_on(journal))
-        return -ENOTSUP;
-    pthread_mutex_lock(&journal->notes.lock);
-    int result = journal->is_open ? writer_flush(&journal->notes.writer) : 0;
-    /* If it began in an earlier step, this one has the changes that take it back. */
-    if (journal->is_open && first_step == journal->steps)
-        journal->taken_back = git;
-    pthread_mutex_unlock(&journal->notes.lock);
-    return result;
-}
-
 void journal_finish(struct journal *journal, enum step_flag flags)
 {
     if (!journal)
@@ -362,6 +363,13 @@ void journal_finish(struct journal *journal, enum step_flag flags)
         start_step(journal);
     end_step(journal, flags, true);
     journal->is_off = true;
+    pthread_rwlock_unlock(&journal->step_lock);
+}
+
+void journal_forget_losses(struct journal *journal, uint32_t git)
+{
+    pthread_rwlock_wrlock(&journal->step_lock);
+    losses_forget(&journal->losses, git);
     pthread_rwlock_unlock(&journal->step_lock);
 }
 

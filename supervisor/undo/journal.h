@@ -29,17 +29,18 @@ void journal_leave(struct journal *journal);
  */
 int journal_will_change(struct journal *journal, const struct change *change, bool may_wait);
 
-/* When the change itself has then failed. */
+/* One of these follows the change. */
+void journal_did_change(struct journal *journal, const struct change *change);
 void journal_did_not_change(struct journal *journal, const struct change *change);
 
 /* Ends the step. `title`, which may be NULL, says what the next is. Returns the number that the next will have. */
 unsigned journal_next_step(struct journal *journal, const char *title);
 
-/* For taking back, within the open step, what git command number `git` did: writes that step out, and marks it. */
-int journal_take_back(struct journal *journal, uint32_t git, unsigned first_step);
-
 /* Ends the last step, with these flags. Call when nothing more can change. */
 void journal_finish(struct journal *journal, enum step_flag flags);
+
+/* Git command number `git` has been undone. */
+void journal_forget_losses(struct journal *journal, uint32_t git);
 
 /* Says so, in one line, if the run has done away with work that git has no copy of. */
 void journal_tell_of_losses(struct journal *journal);

@@ -14,6 +14,7 @@ struct loss {
     char *path;
     struct step_name file;
     struct kept_content content;
+    uint32_t git;
     bool is_gone; /* Otherwise git wrote it anew, which is a loss only if it now holds what git had. */
 };
 
@@ -30,7 +31,19 @@ void losses_consider(struct losses *losses, const char *step, const char *name, 
         return;
     losses->candidates = array_grow(losses->candidates, losses->count, sizeof(struct loss));
     losses->candidates[losses->count++] =
-        (struct loss){ xstrdup(name), kept_content_file(step, &file->content), file->content, is_gone };
+        (struct loss){ xstrdup(name), kept_content_file(step, &file->content), file->content, path->git, is_gone };
+}
+
+void losses_forget(struct losses *losses, uint32_t git)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < losses->count; i++)
+        if (losses->candidates[i].git == git)
+            free(losses->candidates[i].path);
+        else
+            losses->candidates[count++] = losses->candidates[i];
+    losses->count = count;
 }
 
 struct search {

@@ -15,6 +15,8 @@ struct losses {
 void losses_consider(struct losses *losses, const char *step, const char *name, const struct noted_path *path,
                      const struct file_state *after);
 
+void losses_forget(struct losses *losses, uint32_t git);
+
 /* Looks for each in git's objects, and says in one line which are not there. */
 void losses_tell(const struct losses *losses, const struct config *config, const char *run);
 void losses_free(struct losses *losses);

@@ -6,6 +6,7 @@
 #include "common/notice.h"
 #include "common/path.h"
 #include "ignore/outputs.h"
+#include "state/store.h"
 
 #define MAX_COPIED_BYTES (UINT64_C(1) << 30)
 /* A longer copy is made with no lock held that other requests need. */
@@ -83,9 +84,12 @@ static void note(const struct name *name)
         return;
     struct noted_path *path = map_put(&notes->paths, target->path, strlen(target->path), sizeof(*path));
     path->was_opened |= name->change->op == FILE_WRITE || name->change->op == FILE_CREATE;
+    path->is_leaving = target == name->change->target && !name->change->exchanges &&
+                       (name->change->op == FILE_REMOVE || name->change->op == FILE_MOVE_AWAY);
+    path->is_shared |= path->number && path->git != name->change->git;
     if (path->number)
         return;
-    path->number = (uint32_t)notes->paths.count;
+    path->number = ++notes->path_count;
     path->git = name->change->git;
     path->keeping = name->keeping;
 
@@ -117,7 +121,8 @@ static int keep_large(const struct name *name, struct noted_file *file, enum thr
     struct large_file large = {
         .target = name->target,
         .content = { is_output ? CONTENT_IN_OUTPUT_FILE : CONTENT_IN_FILE, ++notes->large_count, .length = size },
-        .may_link = threat == THREAT_REMOVE && name->target->st.st_nlink == 1,
+        .may_link = threat == THREAT_REMOVE && name->target->st.st_nlink == 1 &&
+                    store_find_writers(name->target->path, O_NOFOLLOW) != WRITERS_SOME,
         .may_copy = fits && (name->may_wait || size <= QUICK_COPY_BYTES),
     };
     int result = writer_flush(&notes->writer);
@@ -216,7 +221,7 @@ static int find_links(void *context, int dir, const struct dirent *entry)
     AUTO_FREE char *path = path_join(search->folder, entry->d_name);
     struct stat st;
 
-    if (entry->d_type == DT_DIR && !output_is_dependency(entry->d_name) && !str_eq(entry->d_name, ".git"))
+    if (entry->d_type == DT_DIR && !output_is_dependency(entry->d_name))
         folder_visit(dir, entry->d_name, find_links, &(struct link_search){ search->notes, path });
     if (entry->d_type != DT_DIR && fstatat(dir, entry->d_name, &st, AT_SYMLINK_NOFOLLOW) == 0 && st.st_nlink > 1)
         strlist_add(map_put(&search->notes->links, &(struct inode_key){ st.st_dev, st.st_ino },
@@ -225,26 +230,36 @@ static int find_links(void *context, int dir, const struct dirent *entry)
     return 0;
 }
 
-/* Hard links change together, and come back together. This is the one case in which the workspace is searched. */
+/* Hard links change together, and come back together. This is the one case in which folders are searched. */
 static void note_other_links(const struct name *name)
 {
     struct notes *notes = name->notes;
     const struct stat *st = &name->target->st;
-    const char *workspace = workspace_root(notes->workspace);
+    const struct inode_key key = { st->st_dev, st->st_ino };
+    AUTO_STRLIST struct strlist folders = { 0 };
 
-    if (st->st_nlink < 2 || S_ISDIR(st->st_mode) || !workspace)
+    if (st->st_nlink < 2 || S_ISDIR(st->st_mode))
         return;
-    if (!notes->has_sought_links)
-        folder_visit(AT_FDCWD, workspace, find_links, &(struct link_search){ notes, workspace });
-    notes->has_sought_links = true;
+    /* The workspace comes first. The other folders matter only where content is at stake. */
+    workspace_writable_folders(notes->workspace, &folders);
+    bool is_at_stake = name->change->op == FILE_WRITE && name->keeping != KEEP_DEPENDENCY;
+    const struct strlist *paths = map_get(&notes->links, &key, sizeof(key));
+    while (notes->sought_folders < folders.count &&
+           (!notes->sought_folders || (is_at_stake && (!paths || paths->count < st->st_nlink)))) {
+        const char *folder = folders.items[notes->sought_folders++];
 
-    const struct strlist *paths =
-        map_get(&notes->links, &(struct inode_key){ st->st_dev, st->st_ino }, sizeof(struct inode_key));
+        folder_visit(AT_FDCWD, folder, find_links, &(struct link_search){ notes, folder });
+        paths = map_get(&notes->links, &key, sizeof(key));
+    }
+
     struct target other = *name->target;
     /* A name that has been removed or moved since the search has its record already. */
     for (size_t i = 0; paths && i < paths->count && strlen(paths->items[i]) < sizeof(other.path); i++) {
         stpcpy(other.path, paths->items[i]);
-        note(&(struct name){ notes, name->change, &other, is_recorded(name->keeping) ? name->keeping : KEEP_FILE,
+        note(&(struct name){ notes, name->change, &other,
+                             strstr(other.path, "/.git/")   ? KEEP_GIT
+                             : name->keeping == KEEP_OUTPUT ? KEEP_OUTPUT
+                                                            : KEEP_FILE,
                              false });
     }
 }
@@ -253,7 +268,9 @@ static int note_move(const struct name *from, const struct name *to)
 {
     note(from);
     note(to);
-    return is_recorded(to->keeping) && !from->change->rewrites ? 0 : keep(from, THREAT_TRUNCATE);
+    bool stays_in_sight = is_recorded(to->keeping) && (to->keeping != KEEP_OUTPUT || from->keeping == KEEP_OUTPUT);
+
+    return stays_in_sight && !from->change->rewrites ? 0 : keep(from, THREAT_TRUNCATE);
 }
 
 struct moved_folder {
@@ -318,7 +335,7 @@ static int take_change(const struct name *name, const struct name *to)
     case FILE_MOVE_AWAY:
         return take_move(name, to);
     case FILE_LINK_FROM:
-        if (name->keeping == KEEP_FILE)
+        if (is_recorded(name->keeping))
             note(name);
         note(to);
         return 0;
@@ -376,6 +393,17 @@ void notes_take_back(struct notes *notes, const struct change *change)
     pthread_mutex_unlock(&notes->lock);
 }
 
+void notes_forget_passing(struct notes *notes, const char *name)
+{
+    pthread_mutex_lock(&notes->lock);
+    const struct noted_path *path = map_get(&notes->paths, name, strlen(name));
+    if (path && path->is_leaving && !path->file && !path->is_shared) {
+        writer_add(&notes->writer, (struct record){ RECORD_AFTER, .number = path->number }, NULL);
+        map_remove(&notes->paths, name, strlen(name));
+    }
+    pthread_mutex_unlock(&notes->lock);
+}
+
 void notes_clear(struct notes *notes)
 {
     for (struct map_cursor cursor = { 0 }; map_next(&notes->links, &cursor);)
@@ -384,7 +412,7 @@ void notes_clear(struct notes *notes)
     map_free(&notes->paths);
     map_free(&notes->inodes);
     map_free(&notes->skipped);
-    notes->has_sought_links = false;
-    notes->file_count = notes->large_count = 0;
+    notes->sought_folders = 0;
+    notes->path_count = notes->file_count = notes->large_count = 0;
     notes->copied_bytes = notes->large_bytes = 0;
 }

@@ -27,6 +27,8 @@ struct noted_path {
     uint32_t number;
     uint32_t git;
     enum keeping keeping;
+    bool is_shared;          /* Not only `git` has changed it. */
+    bool is_leaving;         /* The last change to it removes the name. */
     bool was_opened;         /* For writing, perhaps. */
     struct noted_file *file; /* NULL if there was no such name. */
     struct noted_file own;   /* The room for that, unless another name has it. */
@@ -41,8 +43,8 @@ struct notes {
     struct map inodes;  /* To a struct noted_file's address. */
     struct map skipped; /* Dependency folders. */
     struct map links; /* From an inode to a struct strlist of its names in the workspace, once they have been sought. */
-    bool has_sought_links;
-    uint32_t file_count, large_count;
+    size_t sought_folders; /* How many of the writable ones. */
+    uint32_t path_count, file_count, large_count;
     uint64_t copied_bytes, large_bytes;
 };
 
@@ -53,6 +55,9 @@ struct notes {
 /* As journal_will_change(). */
 int notes_take(struct notes *notes, const struct change *change, bool may_wait);
 void notes_take_back(struct notes *notes, const struct change *change);
+
+/* After a removal: forgets a name that the step itself made, so that temp files take no memory. */
+void notes_forget_passing(struct notes *notes, const char *name);
 
 /* Forgets the step. Its writer must have ended. */
 void notes_clear(struct notes *notes);

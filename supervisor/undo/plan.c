@@ -15,6 +15,7 @@ struct planner {
     uint32_t git;
     struct map excused; /* Paths, to the time of change that pegg-run itself last gave each. */
     bool knows_excused;
+    struct map others; /* With `git`: the paths that something else has changed in the later steps. */
 };
 
 static struct source *add_source(struct plan *plan, struct source source)
@@ -64,7 +65,8 @@ static void find_excused(struct planner *planner, const struct step *since)
         for (const struct step_path *path = step->paths; path < step->paths + step->path_count; path++) {
             bool is_rewritten = step->files[path->file].content.place != CONTENT_IN_PLACE;
 
-            if (path->has_after && (!is_rewritten || path->is_taken_back || (step->head.flags & STEP_UNDOES)))
+            if (path->has_after &&
+                (!is_rewritten || (path->marks & AFTER_AS_BEFORE) || (step->head.flags & STEP_UNDOES)))
                 *(int64_t *)map_put(&planner->excused, path->path, strlen(path->path), sizeof(int64_t)) =
                     path->after.changed;
         }
@@ -157,7 +159,8 @@ static struct source *source_before(struct plan *plan, struct reversal *reversal
         if (in_place)
             return in_place;
     }
-    *source = add_source(plan, (struct source){ file->state, .step = reversal->step, .content = file->content });
+    *source = add_source(plan, (struct source){ file->state, .step = reversal->step, .content = file->content,
+                                                .protection = path->protection });
     if (has_content && file->content.place == CONTENT_IN_PLACE)
         (*source)->content.place = CONTENT_NOT_KEPT;
     return *source;
@@ -201,6 +204,8 @@ static enum course weigh(struct planner *planner, const struct step *step, const
     item->is_touched = true;
     item->keeping = path->keeping;
     item->protection = path->protection;
+    item->has_changed_since |=
+        planner->git && ((path->marks & AFTER_SHARED) || map_get(&planner->others, path->path, strlen(path->path)));
     if (may_be_back && is_back_already(step, path, item))
         return COURSE_LEAVE;
     item->has_changed_since |= has_changed && minds_changes(step, path);
@@ -235,6 +240,8 @@ static int take_back(struct planner *planner, const struct step *step, struct er
     for (size_t i = 0; result == 0 && i < step->path_count; i++) {
         const struct step_path *path = &step->paths[i];
 
+        if (planner->git && path->git != planner->git)
+            map_put(&planner->others, path->path, strlen(path->path), 0);
         /* A file's other name may be where it is to be had. */
         if (!is_wanted(planner, step, path) && step->files[path->file].state.links < 2)
             continue;
@@ -311,6 +318,7 @@ int plan_make(const struct history *history, const struct steps *steps, uint32_t
         if ((result = step_read(steps->items[i], error)) == 0)
             result = take_back(&planner, steps->items[i], error);
     map_free(&planner.excused);
+    map_free(&planner.others);
     if (ret->count)
         qsort(ret->items, ret->count, sizeof(struct item *), compare_items);
     for (size_t i = 0; result == 0 && i < ret->count; i++) {
@@ -331,6 +339,11 @@ void plan_free(struct plan *plan)
     map_free(&plan->by_path);
     strlist_free(&plan->not_kept);
     free(plan->items);
+}
+
+bool item_is_in_conflict(const struct item *item)
+{
+    return item->has_changed_since && item_has_work(item);
 }
 
 bool item_has_work(const struct item *item)

@@ -8,12 +8,13 @@ struct item;
 
 /* Where a file that is to come back is to be had. Hard links share one. */
 struct source {
-    struct file_state state;     /* As it is to be. */
-    struct item *origin;         /* The path at which it is now; or NULL, and then: */
-    const struct step *step;     /* the step that has it, */
-    struct kept_content content; /* and where. */
-    char *placed;                /* For the restorer: a name that it has by now, */
-    bool is_parked;              /* and whether that is only for the meantime. */
+    struct file_state state;        /* As it is to be. */
+    struct item *origin;            /* The path at which it is now; or NULL, and then: */
+    const struct step *step;        /* the step that has it, */
+    struct kept_content content;    /* and where. */
+    enum protected_kind protection; /* What protected that content where the step found it. */
+    char *placed;                   /* For the restorer: a name that it has by now, */
+    bool is_parked;                 /* and whether that is only for the meantime. */
     struct source *next;
 };
 
@@ -53,6 +54,8 @@ struct item *plan_find(const struct plan *plan, const char *path, size_t length)
 
 /* Whether the item is chosen, and differs from what is wanted. */
 bool item_has_work(const struct item *item);
+
+bool item_is_in_conflict(const struct item *item);
 
 /* Appends the content of a regular file or the text of a link. */
 int source_load(const struct source *source, struct buf *into);

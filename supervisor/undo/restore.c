@@ -34,26 +34,36 @@ static int find_name(const char *path, struct resolved *ret)
     return (target->fd < 0 ? errno == ENOENT : fstat(target->fd, &target->st) == 0) ? 0 : -errno;
 }
 
-/* Whether the run could have put what is wanted at `name` as the tree is now. */
-static bool may_put(struct workspace *workspace, const struct item *item, struct target *name)
+/* Whether the run could have put what is wanted at `name` as the tree is now. For a new git folder, see adopt(). */
+static bool may_put(struct workspace *workspace, const struct item *item, const struct target *name,
+                    enum protected_kind *ret)
 {
-    AUTO_CHECKED struct checked_content checked = { 0 };
     const struct item *origin = item->wanted->origin;
     struct target planned = *name;
-    struct path_facts facts;
 
     planned.st.st_mode = item->wanted->state.mode;
-    enum protected_kind kind = workspace_protection_of(workspace, &planned);
-    if (kind == PROTECTED_NOT)
+    *ret = workspace_protection_of(workspace, &planned);
+    if (*ret == PROTECTED_NOT || *ret == PROTECTED_NEW_GIT_FOLDER)
         return true;
     /* It was there before, unless it has lain at a path that any run could write. */
-    if (kind == item->protection)
-        return !origin || origin == item ||
-               (!origin->has_changed_since && origin->present.changed == origin->left.changed);
-    return kind == PROTECTED_NEW_GIT_FOLDER &&
-           workspace_facts(workspace, &(struct file_call){ &nobody, FILE_CREATE, &planned, .checked = &checked },
-                           &facts) == 0 &&
-           !facts.is_protected;
+    if (*ret != item->protection || (!origin && *ret != item->wanted->protection))
+        return false;
+    return !origin || origin == item || (!origin->has_changed_since && origin->present.changed == origin->left.changed);
+}
+
+/* A file that runs may not read moves only if it is the very one that was moved there, and is as it was. */
+static bool would_reveal(struct workspace *workspace, const struct item *item)
+{
+    const struct item *origin = item->wanted->origin;
+    const struct file_state *was = &item->wanted->state;
+
+    if (!origin || origin == item || !S_ISREG(was->mode) ||
+        (!origin->has_changed_since && origin->present.inode == was->inode && origin->present.size == was->size &&
+         origin->present.modified == was->modified))
+        return false;
+    AUTO_RESOLVED struct resolved name;
+
+    return find_name(origin->path, &name) < 0 || workspace_conceals(workspace, &name.target);
 }
 
 static int refuse_protected(const struct item *item, struct error *error)
@@ -94,8 +104,12 @@ int restore_check(struct workspace *workspace, const struct plan *plan, struct e
         stpcpy(name.path, item->path);
         if (check_way(plan, item, error) < 0)
             return -EPERM;
-        if (!may_put(workspace, item, &name))
+        if (!may_put(workspace, item, &name, &(enum protected_kind){ 0 }))
             return refuse_protected(item, error);
+        if (would_reveal(workspace, item))
+            return error_set(error, -EPERM,
+                             "%.400s is hidden and is not the file that was moved there, so it is not moved to %.400s",
+                             item->wanted->origin->path, item->path);
     }
     return 0;
 }
@@ -182,8 +196,9 @@ static bool is_written_in_place(const struct item *item, const struct stat *st)
 {
     const struct source *source = item->wanted;
 
-    return source && !source->origin && S_ISREG(source->state.mode) && source->state.links == 1 &&
-           S_ISREG(st->st_mode) && st->st_nlink == 1 && st->st_ino == source->state.inode;
+    /* A run could still have a protected file open, from a time when it was not. */
+    return source && !source->origin && !source->protection && S_ISREG(source->state.mode) &&
+           source->state.links == 1 && S_ISREG(st->st_mode) && st->st_nlink == 1 && st->st_ino == source->state.inode;
 }
 
 static int remove_name(struct restorer *restorer, const struct item *item, const struct target *name)
@@ -286,6 +301,32 @@ static int make_folders(struct restorer *restorer, const char *path)
     return result < 0 ? result : or_errno(mkdirat(name.target.parent, path_base(folder), ACCESSPERMS));
 }
 
+/* As for a run: the config beside the name must be harmless, and gets a new inode, to which nothing else leads. */
+static int adopt(struct restorer *restorer, const struct item *item, const struct target *name)
+{
+    AUTO_CHECKED struct checked_content checked = { 0 };
+    AUTO_FREE char *folder = path_parent(name->path);
+    AUTO_FREE char *path = path_join(folder, "config");
+    AUTO_RESOLVED struct resolved config;
+    struct target planned = *name;
+    struct path_facts facts;
+    int result = find_name(path, &config);
+
+    planned.st.st_mode = item->wanted->state.mode;
+    if (result < 0 ||
+        workspace_facts(restorer->workspace, &(struct file_call){ &nobody, FILE_CREATE, &planned, .checked = &checked },
+                        &facts) < 0 ||
+        facts.is_protected)
+        return -EPERM;
+    result = announce(restorer, FILE_WRITE, KEEP_FILE, &config.target, NULL);
+    if (result == 0)
+        result = file_replace_at(name->parent, "config", checked.mode, checked.text.data, checked.text.length, false);
+    return result < 0 ? result
+                      : or_errno(utimensat(name->parent, "config",
+                                           (struct timespec[]){ config.target.st.st_atim, config.target.st.st_mtim },
+                                           AT_SYMLINK_NOFOLLOW));
+}
+
 static int put(struct restorer *restorer, const struct item *item)
 {
     struct source *source = item->wanted;
@@ -299,7 +340,9 @@ static int put(struct restorer *restorer, const struct item *item)
     if (result < 0 || (target_exists(&name.target) && (source == item->as_it_is || S_ISDIR(source->state.mode))))
         return result;
     /* What has been put back so far may have made a git folder of the one that this is in. */
-    if (!may_put(restorer->workspace, item, &name.target))
+    enum protected_kind kind;
+    if (!may_put(restorer->workspace, item, &name.target, &kind) ||
+        (kind == PROTECTED_NEW_GIT_FOLDER && adopt(restorer, item, &name.target) < 0))
         return -EKEYREJECTED;
 
     if (source->placed)
@@ -369,27 +412,4 @@ int restore_apply(struct workspace *workspace, struct journal *journal, const st
         }
     }
     return 0;
-}
-
-int restore_own_changes(const struct config *config, struct workspace *workspace, struct journal *journal, uint32_t git,
-                        unsigned first_step, struct error *error)
-{
-    AUTO_HISTORY struct history history = { .folder = -1 };
-    AUTO_STEPS struct steps steps = { 0 };
-    AUTO_PLAN struct plan plan = { 0 };
-    AUTO_STRLIST struct strlist left = { 0 };
-
-    journal_enter(journal);
-    int result = journal_take_back(journal, git, first_step);
-    if (result < 0)
-        error_set(error, result, "cannot write the journal: %s", strerror(-result));
-    else
-        result = history_load(config, journal_run_id(journal), &history, error);
-    for (size_t i = 0; i < history.count; i++)
-        if (history.steps[i].number >= first_step)
-            steps_add(&steps, &history.steps[i]);
-    if (result == 0 && (result = plan_make(&history, &steps, git, &plan, error)) == 0)
-        result = restore_apply(workspace, journal, &plan, &left, error);
-    journal_leave(journal);
-    return result;
 }

@@ -13,7 +13,3 @@ int restore_check(struct workspace *workspace, const struct plan *plan, struct e
 /* Call with the journal entered. Adds to `left` the folders that stay because others' files are in them. */
 int restore_apply(struct workspace *workspace, struct journal *journal, const struct plan *plan, struct strlist *left,
                   struct error *error);
-
-/* Takes back what `journal` has had since step `first_step` began: all of it, or that of git command number `git`. */
-int restore_own_changes(const struct config *config, struct workspace *workspace, struct journal *journal, uint32_t git,
-                        unsigned first_step, struct error *error);

@@ -86,7 +86,7 @@ static bool add_record(struct step *step, const struct record *record, const cha
         if (!record->number || record->number > step->path_count)
             return false;
         step->paths[record->number - 1].has_after = true;
-        step->paths[record->number - 1].is_taken_back = record->is_taken_back;
+        step->paths[record->number - 1].marks = record->marks;
         step->paths[record->number - 1].after = record->state;
         return true;
     case RECORD_NOT_KEPT:
@@ -185,8 +185,9 @@ bool step_changed(const struct step *step, const struct step_path *path)
 {
     const struct step_file *before = &step->files[path->file];
 
-    return !path->has_after ||
-           (!path->is_taken_back && !file_state_unchanged(&before->state, before->content.place, &path->after));
+    return !path->has_after || (path->marks & AFTER_STILL_OPEN) ||
+           (!(path->marks & AFTER_AS_BEFORE) &&
+            !file_state_unchanged(&before->state, before->content.place, &path->after));
 }
 
 int step_load_content(const struct step *step, const struct kept_content *content, struct buf *text, int out)

@@ -23,7 +23,8 @@ struct step_path {
     uint32_t git;
     enum keeping keeping;
     enum protected_kind protection;
-    bool has_after, is_taken_back;
+    bool has_after;
+    enum after_mark marks;
     struct file_state after;
 };
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/param.h>
 
 #include "common/file.h"
 #include "common/folder.h"
@@ -13,6 +14,7 @@
 #include "undo/history.h"
 
 #define USAGE_FILE "usage"
+#define MAX_DAYS 36500
 #define BLOCK_BYTES 4096
 #define NS_PER_DAY (86400.0 * NS_PER_SECOND)
 
@@ -83,12 +85,11 @@ static bool git_has_all(struct step *step, struct git_objects *objects)
     return true;
 }
 
-/* In the order in which things leave. */
+/* In the order in which things leave. The user's files that git lacks come after these. */
 enum round {
     ROUND_TOO_OLD,
     ROUND_OUTPUTS,
     ROUND_IN_GIT,
-    ROUND_THE_REST,
     ROUND_COUNT,
 };
 
@@ -99,7 +100,44 @@ static uint64_t byte_limit(const struct config *config)
 
 static int64_t oldest_allowed(const struct config *config)
 {
-    return clock_ns(CLOCK_REALTIME) - (int64_t)(config->undo_days * NS_PER_DAY);
+    return clock_ns(CLOCK_REALTIME) - (int64_t)(MIN(config->undo_days, MAX_DAYS) * NS_PER_DAY);
+}
+
+static struct holding *holding_of(const struct tidying *tidying, const struct step *step)
+{
+    struct holding *holding = map_get(&tidying->holdings, step->name.text, strlen(step->name.text));
+
+    return holding && holding->files.count ? holding : NULL;
+}
+
+static bool may_leave(const struct tidying *tidying, const struct step *step)
+{
+    return holding_of(tidying, step) && step->end != STEP_IS_OPEN && !str_starts(step->name.text, tidying->spared);
+}
+
+static int compare_sizes(const void *a, const void *b)
+{
+    const struct holding *first = *(struct holding *const *)a, *second = *(struct holding *const *)b;
+
+    return (first->bytes < second->bytes) - (first->bytes > second->bytes);
+}
+
+/* The largest go first, and none for the sake of a step that must stay: one huge file is not to cost a week's notes. */
+static void remove_last_copies(struct tidying *tidying, uint64_t goal)
+{
+    const struct history *history = &tidying->history;
+    AUTO_FREE struct holding **holdings = xcalloc(history->count + 1, sizeof(struct holding *));
+    uint64_t bytes = 0;
+    size_t count = 0;
+
+    for (const struct step *step = history->steps; step < history->steps + history->count; step++)
+        if (may_leave(tidying, step))
+            bytes += (holdings[count++] = holding_of(tidying, step))->bytes;
+    qsort(holdings, count, sizeof(struct holding *), compare_sizes);
+    for (size_t i = 0; i < count && bytes > goal; i++) {
+        bytes -= holdings[i]->bytes;
+        remove_files(tidying, &holdings[i]->files, &holdings[i]->bytes);
+    }
 }
 
 /* It goes a tenth below the limit, so that the next step need not start it again. */
@@ -112,22 +150,22 @@ static struct usage tidy(struct tidying *tidying)
 
     for (enum round round = 0; round < ROUND_COUNT; round++) {
         for (struct step *step = history->steps; step < history->steps + history->count; step++) {
-            struct holding *holding = map_get(&tidying->holdings, step->name.text, strlen(step->name.text));
+            struct holding *holding = holding_of(tidying, step);
             bool is_due =
                 round == ROUND_TOO_OLD ? step->last_written < oldest_allowed(tidying->config) : tidying->total > goal;
 
-            if (!holding || !holding->files.count)
+            if (!is_due || !may_leave(tidying, step))
                 continue;
-            if (is_due && step->end != STEP_IS_OPEN && !str_starts(step->name.text, tidying->spared)) {
-                remove_files(tidying, &holding->output_files, &holding->output_bytes);
-                if (round != ROUND_OUTPUTS && (round != ROUND_IN_GIT || git_has_all(step, objects)))
-                    remove_files(tidying, &holding->files, &holding->bytes);
-            }
-            if (round == ROUND_THE_REST && holding->files.count && step->last_written < left.oldest)
-                left.oldest = step->last_written;
+            remove_files(tidying, &holding->output_files, &holding->output_bytes);
+            if (round == ROUND_TOO_OLD || (round == ROUND_IN_GIT && git_has_all(step, objects)))
+                remove_files(tidying, &holding->files, &holding->bytes);
         }
     }
     git_objects_free(objects);
+    remove_last_copies(tidying, goal);
+    for (const struct step *step = history->steps; step < history->steps + history->count; step++)
+        if (holding_of(tidying, step))
+            left.oldest = MIN(left.oldest, step->last_written);
     left.bytes = tidying->total;
     return left;
 }

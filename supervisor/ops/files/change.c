@@ -74,6 +74,7 @@ int change_end(struct request *request, const struct change *change, int result)
 
     if (result >= 0) {
         workspace_did_change(session->workspace, &request->caller, change);
+        journal_did_change(session->journal, change);
     } else {
         workspace_did_not_change(session->workspace, change);
         journal_did_not_change(session->journal, change);
