@@ -13,6 +13,7 @@ _pegg_run_value() {
     COMMAND | LINE | PREFIX) _pegg_run_reply -c ;;
     'NAME[=VALUE]') _pegg_run_reply -e ;;
     MODE) _pegg_run_reply -W 'default plan acceptEdits ci dontAsk bypassPermissions' ;;
+    TIME) _pegg_run_reply -W '10m 1h 1d' ;;
     AGENT) _pegg_run_reply -W 'explorer planner' ;;
     esac
 }
@@ -29,7 +30,7 @@ _pegg_run_command() {
 }
 
 _pegg_run() {
-    local current=${COMP_WORDS[COMP_CWORD]} subcommands='mcp check trace trust decisions doctor'
+    local current=${COMP_WORDS[COMP_CWORD]} subcommands='changes undo mcp check trace trust decisions doctor'
     local subcommand='' i=1 operands=0 line word pattern='^  (-[-a-z]+)( ([^ ]+))?'
     local -A values=()
 

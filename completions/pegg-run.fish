@@ -13,6 +13,8 @@ function __pegg_run_value -a name prefix
             set --names --export
         case MODE
             printf '%s\n' default plan acceptEdits ci dontAsk bypassPermissions
+        case TIME
+            printf '%s\n' 10m 1h 1d
         case AGENT
             printf '%s\n' explorer planner
     end | string replace -r '^' -- "$prefix"
@@ -27,7 +29,7 @@ end
 function __pegg_run
     set -l words (commandline -opc)
     set -l current (commandline -ct)
-    set -l subcommands mcp check trace trust decisions doctor
+    set -l subcommands changes undo mcp check trace trust decisions doctor
     set -l subcommand
     set -l i 2
     set -l operands 0

@@ -3,6 +3,8 @@
 
 local program=${(Q)words[1]/#\~/$HOME} subcommand line name value
 local -a match mbegin mend specs subcommands=(
+    'changes:list recent runs, or what one changed'
+    'undo:put back what a run changed'
     'mcp:run an MCP server behind the policy'
     'check:say what would be decided, and by which rule'
     'trace:summarise a ledger'
@@ -19,6 +21,7 @@ local -A actions=(
     PREFIX _cmdstring
     'NAME[=VALUE]' '_parameters -g "*export*"'
     MODE '(default plan acceptEdits ci dontAsk bypassPermissions)'
+    TIME '(10m 1h 1d)'
     AGENT '(explorer planner)'
 )
 
@@ -61,6 +64,7 @@ case $subcommand in
         specs+=('1:command:_command_names -e')
     fi
     ;;
+changes | undo) specs+=('1:run or step: ') ;;
 mcp) specs+=('1:server name: ') ;;
 check)
     specs+=('1:kind:(read_file write_file edit_file delete_file shell network mcp_tool plugin_tool unknown)')
