@@ -24,6 +24,8 @@ Test(readme, the_first_command_gives_the_tour)
     struct run *run = FOLLOW(world, reader_block(README, "pegg-run", 0, "sh"));
     expect_status(run, 0);
     expect_out_has(run, "A small project.\npegg-run: permission denied for tool \"run\": read .env");
+    expect_out_has(run, ": git reset --hard\n  restored  README.md\n");
+    expect_out_has(run, "\nA small project.\nA day of work.\n");
     expect_out_has(run, "\ntested\n");
     expect_out_lacks(run, "API_KEY");
 }
