@@ -207,3 +207,31 @@ make_node() {
     echo '{"name": "app", "version": "1.0.0", "scripts": {"test": "node test.js"}}' >package.json
     commit_all
 }
+
+make_ten() {
+    "$build/tests/bench-tree" 7 0
+    add_root_files
+}
+
+# The branches main and other differ in each of 1,000 files.
+make_branches() {
+    "$build/tests/bench-tree" 1000 3000
+    commit_all
+    git switch --quiet --create other
+    git ls-files -z ':!*.gitignore' | xargs -0 sed -i '1i // Changed.'
+    git -c gc.auto=0 commit --quiet --all --message 'Change every file'
+    git switch --quiet main
+}
+
+# The packages of make_node as tarballs, which npm installs with no registry.
+make_tarballs() {
+    local package
+
+    make_node
+    mkdir packed
+    for package in package{1..120}; do
+        tar --create --gzip --directory node_modules --file "packed/$package.tar.gz" "$package"
+    done
+    rm -r node_modules
+    npm install --offline --no-audit --no-fund --silent ./packed/*
+}
