@@ -8,13 +8,14 @@
 #include "resolve/resolve.h"
 #include "secrets/file_names.h"
 #include "state/store.h"
+#include "undo/writer.h"
 
 struct restorer {
     struct workspace *workspace;
     struct journal *journal;
     const struct plan *plan;
     struct map closed; /* Folders that had to be made writable, to their modes. */
-    unsigned parked;
+    bool repairs_undo; /* All that it removes, a failed undo has just put there. So a full journal must not stop it. */
 };
 
 static const struct caller nobody;
@@ -124,7 +125,9 @@ static int announce(struct restorer *restorer, enum file_op op, enum keeping kee
 
     if (result == 0 && to)
         result = workspace_pin(restorer->workspace, FILE_CREATE, to);
-    return result < 0 ? result : journal_will_change(restorer->journal, &change, true);
+    if (result == 0)
+        result = journal_will_change(restorer->journal, &change, true);
+    return restorer->repairs_undo ? 0 : result;
 }
 
 /* A run may have closed a folder after it worked there. */
@@ -178,8 +181,10 @@ static int park(struct restorer *restorer, const struct item *item)
     for (const struct item *above; (above = plan_find(restorer->plan, folder, strlen(folder))) && item_has_work(above);)
         *strrchr(folder, '/') = '\0';
 
+    /* What a failed undo has parked is still there while it is taken back. */
+    static _Atomic unsigned count;
     AUTO_FREE char *parked =
-        xformat("%s/" SECRET_PARKED_PREFIX "%s-%u", folder, journal_run_id(restorer->journal), ++restorer->parked);
+        xformat("%s/" SECRET_PARKED_PREFIX "%s-%u", folder, journal_run_id(restorer->journal), ++count);
     int result = move_name(restorer, FILE_MOVE_AWAY, origin->keeping, origin->path, parked);
     for (int tries = 0; tries < 2 && result == -EACCES &&
                         (open_folder(restorer, origin->path) == 0 || open_folder(restorer, parked) == 0);
@@ -213,17 +218,48 @@ static int remove_name(struct restorer *restorer, const struct item *item, const
     return result;
 }
 
-static int clear(struct restorer *restorer, const struct item *item)
+static bool is_in_the_way(const struct item *item)
 {
-    if (!item->as_it_is || item->wanted == item->as_it_is ||
-        (item->wanted && S_ISDIR(item->wanted->state.mode) && S_ISDIR(item->present.mode)))
+    return item->as_it_is && item->wanted != item->as_it_is &&
+           !(item->wanted && S_ISDIR(item->wanted->state.mode) && S_ISDIR(item->present.mode));
+}
+
+/* The journal takes its room before any file gives up its own, which it would need again if the disk filled. */
+static int keep(struct restorer *restorer, const struct item *item)
+{
+    if (!is_in_the_way(item))
         return 0;
     AUTO_RESOLVED struct resolved name;
     int result = find_name(item->path, &name);
 
-    if (result < 0 || !target_exists(&name.target) || is_written_in_place(item, &name.target.st))
+    if (result < 0 || !target_exists(&name.target))
         return result;
-    return remove_name(restorer, item, &name.target);
+    if (is_written_in_place(item, &name.target.st))
+        return announce(restorer, FILE_WRITE, item->keeping, &name.target, NULL);
+    /* A large file is kept by a link, which must not be made until its name is about to go. */
+    return name.target.st.st_size > WRITER_SMALL_BYTES
+               ? 0
+               : announce(restorer, FILE_REMOVE, item->keeping, &name.target, NULL);
+}
+
+/* Whatever is to shrink does so now, before anything grows. */
+static int clear(struct restorer *restorer, const struct item *item)
+{
+    if (!is_in_the_way(item))
+        return 0;
+    AUTO_RESOLVED struct resolved name;
+    int result = find_name(item->path, &name);
+
+    if (result < 0 || !target_exists(&name.target))
+        return result;
+    if (!is_written_in_place(item, &name.target.st))
+        return remove_name(restorer, item, &name.target);
+    if (name.target.st.st_size <= item->wanted->state.size)
+        return 0;
+    result = announce(restorer, FILE_WRITE, item->keeping, &name.target, NULL);
+    if (result == 0 && truncate(fd_path(name.target.fd).text, 0) < 0)
+        result = remove_name(restorer, item, &name.target);
+    return result;
 }
 
 static struct timespec timespec_of(int64_t ns)
@@ -387,14 +423,14 @@ static void close_folders(struct restorer *restorer)
     map_free(&restorer->closed);
 }
 
-int restore_apply(struct workspace *workspace, struct journal *journal, const struct plan *plan, struct strlist *left,
-                  struct error *error)
+static int apply(struct restorer given, struct strlist *left, struct error *error)
 {
     static const struct {
         int (*apply)(struct restorer *restorer, const struct item *item);
         bool is_deepest_first;
-    } passes[] = { { park, false }, { clear, true }, { put, false }, { finish, true } };
-    AUTO(close_folders) struct restorer restorer = { workspace, journal, .plan = plan };
+    } passes[] = { { park, false }, { keep, false }, { clear, true }, { put, false }, { finish, true } };
+    AUTO(close_folders) struct restorer restorer = given;
+    const struct plan *plan = restorer.plan;
 
     for (size_t pass = 0; pass < ARRAY_LEN(passes); pass++) {
         for (size_t i = 0; i < plan->count; i++) {
@@ -412,4 +448,16 @@ int restore_apply(struct workspace *workspace, struct journal *journal, const st
         }
     }
     return 0;
+}
+
+int restore_apply(struct workspace *workspace, struct journal *journal, const struct plan *plan, struct strlist *left, struct error *error)
+{
+    return apply((struct restorer){ workspace, journal, .plan = plan }, left, error);
+}
+
+int restore_repair(struct workspace *workspace, struct journal *journal, const struct plan *plan, struct error *error)
+{
+    AUTO_STRLIST struct strlist left = { 0 };
+
+    return apply((struct restorer){ workspace, journal, plan, .repairs_undo = true }, &left, error);
 }

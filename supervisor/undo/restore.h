@@ -13,3 +13,6 @@ int restore_check(struct workspace *workspace, const struct plan *plan, struct e
 /* Call with the journal entered. Adds to `left` the folders that stay because others' files are in them. */
 int restore_apply(struct workspace *workspace, struct journal *journal, const struct plan *plan, struct strlist *left,
                   struct error *error);
+
+/* The same for a plan that takes back a failed undo, which a full journal does not stop. */
+int restore_repair(struct workspace *workspace, struct journal *journal, const struct plan *plan, struct error *error);

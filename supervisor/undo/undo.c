@@ -9,14 +9,14 @@ static void take_back(const struct undoing *undoing, struct journal *journal)
     AUTO_HISTORY struct history history;
     AUTO_STEPS struct steps steps = { 0 };
     AUTO_PLAN struct plan plan = { 0 };
-    AUTO_STRLIST struct strlist left = { 0 };
+    
     struct error error;
     int result = history_load(undoing->config, undoing->run, &history, &error);
 
     if (history.count)
         steps_add(&steps, history.steps);
     if (result < 0 || plan_make(&history, &steps, 0, &plan, &error) < 0 ||
-        restore_apply(undoing->workspace, journal, &plan, &left, &error) < 0)
+        restore_repair(undoing->workspace, journal, &plan, &error) < 0)
         notice("the undo is half done, and could not be taken back: %s (try: pegg-run undo %s)", error.text,
                undoing->run);
 }
