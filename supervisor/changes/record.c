@@ -349,7 +349,8 @@ static unsigned marks_gained_by(const struct change *move)
     const char *suffix = str_starts(move->to->path, from->path) ? move->to->path + strlen(from->path) : "/";
     bool is_backup = !strchr(suffix, '/') && move->facts->hiding.by == HIDDEN_NOT && move->facts->named == GRANT_NONE;
 
-    if (move->lost_marks || S_ISDIR(from->st.st_mode) || from->st.st_nlink > 1 || move->facts->removal == REMOVAL_FREE)
+    if (move->lost_marks || S_ISDIR(from->st.st_mode) || from->st.st_nlink > 1 ||
+        move->facts->removal == REMOVAL_FREE || move->facts->zone == ZONE_SCRATCH)
         return 0;
     return MADE_NAME | MADE_MAY_BE_USERS | (is_backup ? MADE_CONTENT : 0);
 }

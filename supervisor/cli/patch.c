@@ -97,8 +97,9 @@ static int add_patch(const char *program, const char *name, const struct version
 
     if (is_same && old->mode == new->mode)
         return 0;
+    /* In the order that `patch -R` needs. */
     if (old->mode && new->mode && (S_ISLNK(old->mode) || S_ISLNK(new->mode)) && old->mode != new->mode)
-        return add_patch(program, name, old, &none, out) ?: add_patch(program, name, &none, new, out);
+        return add_patch(program, name, &none, new, out) ?: add_patch(program, name, old, &none, out);
     AUTO_FREE char *a = label_of('a', name);
     AUTO_FREE char *b = label_of('b', name);
 
@@ -188,8 +189,15 @@ int patch_print(const struct config *config, const struct history *history, cons
 
         if (item->keeping != KEEP_FILE)
             continue;
-        if (!name || item->is_not_kept)
-            notice("%s is left out: it %s", item->path, name ? "was not kept" : "is outside the workspace");
+        /* Applied in reverse, it would take the user's later edit away too. */
+        bool is_mixed = item->has_changed_since;
+        if (is_mixed && isatty(STDOUT_FILENO))
+            notice("%s has changed since, and that is shown too", item->path);
+        if (!name || item->is_not_kept || (is_mixed && !isatty(STDOUT_FILENO)))
+            notice("%s is left out: it %s", item->path,
+                   !name               ? "is outside the workspace"
+                   : item->is_not_kept ? "was not kept"
+                                       : "has changed since");
         else if ((result = print_file(program, name, item->wanted, later ? later->wanted : item->as_it_is, shape)) < 0)
             error_set(error, result, "cannot compare %.512s: %s", item->path, strerror(-result));
     }

@@ -125,12 +125,14 @@ static void paint_outcome(const struct undo *undo, const char *run, const struct
     AUTO_STEPS struct steps own = { 0 };
     AUTO_NET struct net net = { 0 };
     struct error error;
+    const struct step *first = undo->steps.items[0];
     uint64_t outputs = 0;
 
     if (undo->config->since)
         paint_line(&screen, BOLD, "Undid all since %s", undo->config->since);
     else
-        paint_line(&screen, BOLD, "Undid %s: %s", undo->subject, undo->steps.items[0]->command);
+        paint_line(&screen, BOLD, "Undid %s: %s", undo->subject,
+                   strchr(undo->subject, '.') && first->title[0] ? first->title : first->command);
     if (history_load(undo->config, run, &history, &error) == 0 && history_find(&history, run, &own, &error) == 0 &&
         net_make(&own, &net, &error) == 0)
         change_list_paint(&screen, workspace, &net, MAX_NAMED);
@@ -146,8 +148,10 @@ static void paint_outcome(const struct undo *undo, const char *run, const struct
 
         paint_row(&screen, DIM, "left", path, "it holds other files");
     }
-    if (own.count)
+    if (net.count)
         paint(&screen, DIM, "To take this back: pegg-run undo %s\n", run);
+    else
+        paint(&screen, DIM, "No file had to change.\n");
     output_print(&out);
     name_items(undo, is_not_kept, "was not kept, and is left as it is");
 }

@@ -245,6 +245,6 @@ void decide_failed(struct session *session, const struct asker *asker, const str
     pending.verdict = (struct verdict){ .kind = pending.verdict.kind, .risk = pending.verdict.risk, .cause = cause };
     if (asker->patience != ASK_NEVER)
         conclude_denied(session, asker, &pending,
-                        cause == CAUSE_NOT_KEPT && code == -EFBIG ? "this step has copied 1 GiB"
+                        cause == CAUSE_NOT_KEPT && code == -EFBIG ? "one step may copy up to 1 GiB"
                                                                   : strerrordesc_np(-code));
 }

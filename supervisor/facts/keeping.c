@@ -45,9 +45,11 @@ static bool is_runs_work(struct made_facts made)
     return made.marks == (MADE_NAME | MADE_CONTENT);
 }
 
-bool workspace_was_made(struct workspace *workspace, const struct target *target)
+enum author workspace_author(struct workspace *workspace, const struct target *target)
 {
-    return is_runs_work(made_get(workspace->made, target->fd, target->st.st_ino));
+    struct made_facts made = made_get(workspace->made, target->fd, target->st.st_ino);
+
+    return is_runs_work(made) ? AUTHOR_RUN : made.marks == MADE_ALL_MARKS ? AUTHOR_EITHER : AUTHOR_USER;
 }
 
 /* Only if every version of the patterns agrees: a run must not turn the user's folder into an output. */
@@ -55,12 +57,12 @@ static bool is_built(struct subject *subject)
 {
     const struct ignore_status *status = &subject->status;
 
-    return status->is_certain && !status->pegg.root && !status->in_output.root &&
-           (status->in_dependency || !status->secret_root) && subject_is_output(subject) &&
+    return status->is_certain && !status->pegg.root && (status->in_dependency || !status->secret_root) &&
+           subject_is_output(subject) &&
            (!target_exists(subject->target) || is_runs_work(subject_made(subject)) || !subject_is_tracked(subject));
 }
 
-enum keeping subject_keeping(struct subject *subject)
+enum keeping subject_keeping(struct subject *subject, size_t git_folder)
 {
     const char *path = subject->target->path;
 
@@ -68,9 +70,9 @@ enum keeping subject_keeping(struct subject *subject)
         return KEEP_NOTHING;
     if (is_built(subject))
         return workspace_dependency_length(subject->workspace, path) ? KEEP_DEPENDENCY : KEEP_OUTPUT;
-    if (!subject->status.git_folder)
+    if (!subject->status.git_folder && !git_folder)
         return KEEP_FILE;
-    const char *inside = path + subject->status.git_folder;
+    const char *inside = path + (subject->status.git_folder ?: git_folder);
 
     return strstr(inside, "/objects/") && !strstr(inside, "/refs/") ? KEEP_OBJECT : KEEP_GIT;
 }

@@ -35,8 +35,13 @@ void workspace_writable_folders(const struct workspace *workspace, struct strlis
 /* Whether a run would be kept from reading `target`, without a grant. In doubt, yes. */
 bool workspace_conceals(struct workspace *workspace, const struct target *target);
 
-/* Whether runs made both the name and the content of `target`, so that it stands for no file of the user's. */
-bool workspace_was_made(struct workspace *workspace, const struct target *target);
+enum author {
+    AUTHOR_USER,
+    AUTHOR_EITHER, /* Git has checked it out, or it is a backup such as notes.md~. */
+    AUTHOR_RUN,
+};
+
+enum author workspace_author(struct workspace *workspace, const struct target *target);
 
 /* What would protect something of the type in `target`'s st_mode at its path. */
 enum protected_kind workspace_protection_of(struct workspace *workspace, const struct target *target);

@@ -24,10 +24,10 @@ void losses_consider(struct losses *losses, const char *step, const char *name, 
     const struct noted_file *file = path->file;
 
     if (!file || path->keeping != KEEP_FILE || !S_ISREG(file->state.mode) || !file->state.size ||
-        file->content.place < CONTENT_IN_STEP || losses->count == MAX_CANDIDATES)
+        file->content.place < CONTENT_IN_STEP || str_eq(path_base(name), ".git") || losses->count == MAX_CANDIDATES)
         return;
     bool is_gone = after->mode ? !after->size || file->fate == FATE_DISPLACED : file->fate != FATE_STAYS;
-    if (!path->git && !(is_gone && file->is_users))
+    if (!path->git && !(is_gone && file->would_be_missed))
         return;
     losses->candidates = array_grow(losses->candidates, losses->count, sizeof(struct loss));
     losses->candidates[losses->count++] =
@@ -49,8 +49,9 @@ void losses_forget(struct losses *losses, uint32_t git)
 struct search {
     struct git_objects *objects;
     int folder;
-    int file;              /* The last that was opened there, */
-    struct step_name name; /* and its name. */
+    const char *in_workspace; /* Any path there, or NULL. */
+    int file;                 /* The last that was opened there, */
+    struct step_name name;    /* and its name. */
 };
 
 static bool is_lost(struct search *search, const struct loss *loss)
@@ -61,7 +62,9 @@ static bool is_lost(struct search *search, const struct loss *loss)
         search->name = loss->file;
     }
     struct git_span kept = { search->file, (off_t)loss->content.offset, .size = (off_t)loss->content.length };
-    if (search->file < 0 || git_objects_hold(search->objects, loss->path, kept))
+    /* A worktree or a clone that has been removed may have shared the workspace's history. */
+    if (search->file < 0 || git_objects_hold(search->objects, loss->path, kept) ||
+        (search->in_workspace && git_objects_hold(search->objects, search->in_workspace, kept)))
         return false;
 
     AUTO_CLOSE int fd = loss->is_gone ? -1 : open(loss->path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
@@ -76,7 +79,8 @@ void losses_tell(const struct losses *losses, const struct config *config, const
     if (!losses->count)
         return;
     AUTO_FREE char *folder = journal_folder(config);
-    struct search search = { git_objects_open(), open(folder, O_PATH | O_CLOEXEC), .file = -1 };
+    AUTO_FREE char *in_workspace = config->workspace ? path_join(config->workspace, ".git") : NULL;
+    struct search search = { git_objects_open(), open(folder, O_PATH | O_CLOEXEC), in_workspace, .file = -1 };
     AUTO(map_free) struct map seen = { 0 };
     AUTO_BUF struct buf names = { 0 };
 

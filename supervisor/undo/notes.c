@@ -5,6 +5,7 @@
 #include "common/folder.h"
 #include "common/notice.h"
 #include "common/path.h"
+#include "git/folder.h"
 #include "ignore/outputs.h"
 #include "state/store.h"
 
@@ -173,13 +174,16 @@ static int keep(const struct name *name, enum threat threat)
     if (!file || file->content.place != CONTENT_IN_PLACE ||
         !(S_ISREG(target->st.st_mode) || S_ISLNK(target->st.st_mode)))
         return 0;
-    file->is_users = notes->keeps_all || !workspace_was_made(notes->workspace, target);
-    if (!is_output || notes->keeps_all || (file->is_users && threat != THREAT_UPDATE))
+    enum author author = notes->keeps_all ? AUTHOR_USER : workspace_author(notes->workspace, target);
+    bool is_users = author != AUTHOR_RUN;
+
+    file->would_be_missed = author == AUTHOR_USER || (is_users && name->change->facts->removal == REMOVAL_DELETES);
+    if (!is_output || notes->keeps_all || (is_users && threat != THREAT_UPDATE))
         result = target->st.st_size > WRITER_SMALL_BYTES ? keep_large(name, file, threat, is_output)
                                                          : keep_small(name, file, is_output);
     if (result == 0 || result == NOTES_WOULD_WAIT)
         return result;
-    if (file->is_users && (!is_output || threat == THREAT_REMOVE || notes->keeps_all)) {
+    if (is_users && (!is_output || threat == THREAT_REMOVE || notes->keeps_all)) {
         if (result != NOTES_OVER_LIMIT || threat != THREAT_UPDATE)
             return result;
         notice("%s is too large to keep, so undo cannot take back a change to it", target->path);
@@ -257,7 +261,7 @@ static void note_other_links(const struct name *name)
     for (size_t i = 0; paths && i < paths->count && strlen(paths->items[i]) < sizeof(other.path); i++) {
         stpcpy(other.path, paths->items[i]);
         note(&(struct name){ notes, name->change, &other,
-                             strstr(other.path, "/.git/")   ? KEEP_GIT
+                             git_folder_holds(other.path)   ? KEEP_GIT
                              : name->keeping == KEEP_OUTPUT ? KEEP_OUTPUT
                                                             : KEEP_FILE,
                              false });
@@ -313,10 +317,8 @@ static int take_move(const struct name *from, const struct name *to)
 
     if (target_exists(to->target) && !from->change->exchanges) {
         note(to);
-        result = keep_removed(to, find_file(notes, &from->target->st) ||
-                                          !map_get(&notes->paths, from->target->path, strlen(from->target->path))
-                                      ? FATE_DISPLACED
-                                      : FATE_REPLACED);
+        bool is_edit = from->keeping == KEEP_NOTHING || workspace_author(notes->workspace, from->target) != AUTHOR_USER;
+        result = keep_removed(to, is_edit ? FATE_REPLACED : FATE_DISPLACED);
     }
     if (result < 0 || (result = note_move(from, to)) < 0 || !S_ISDIR(from->target->st.st_mode) ||
         !(is_recorded(from->keeping) || is_recorded(to->keeping)))

@@ -12,12 +12,12 @@ struct noted_file {
     uint32_t number;
     struct file_state state;
     struct kept_content content;
-    bool is_linked; /* Its content is kept by a link, which must not outlast a removal that fails. */
-    bool is_users;  /* No run made it. Known once it is kept. */
+    bool is_linked;       /* Its content is kept by a link, which must not outlast a removal that fails. */
+    bool would_be_missed; /* It is the user's. Known once it is kept. */
     bool may_be_written;
     enum file_fate {
         FATE_STAYS,
-        FATE_REPLACED,  /* By a file that the step made, as an editor does. */
+        FATE_REPLACED,  /* By a file that a run made, as an editor does. */
         FATE_DISPLACED, /* By another that was there before. */
         FATE_REMOVED,
     } fate;

@@ -450,7 +450,8 @@ static int apply(struct restorer given, struct strlist *left, struct error *erro
     return 0;
 }
 
-int restore_apply(struct workspace *workspace, struct journal *journal, const struct plan *plan, struct strlist *left, struct error *error)
+int restore_apply(struct workspace *workspace, struct journal *journal, const struct plan *plan, struct strlist *left,
+                  struct error *error)
 {
     return apply((struct restorer){ workspace, journal, .plan = plan }, left, error);
 }

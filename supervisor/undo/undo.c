@@ -9,7 +9,7 @@ static void take_back(const struct undoing *undoing, struct journal *journal)
     AUTO_HISTORY struct history history;
     AUTO_STEPS struct steps steps = { 0 };
     AUTO_PLAN struct plan plan = { 0 };
-    
+
     struct error error;
     int result = history_load(undoing->config, undoing->run, &history, &error);
 

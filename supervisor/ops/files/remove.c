@@ -4,6 +4,7 @@
 
 #include "common/folder.h"
 #include "common/path.h"
+#include "git/folder.h"
 #include "ops/files/change.h"
 #include "ops/operations.h"
 #include "ops/rollback.h"
@@ -67,7 +68,7 @@ static int remove_name(struct request *request, const struct resolved *name)
     struct change change = { FILE_REMOVE, &name->target, .facts = &facts };
     int result = check_type(name, request->flags & AT_REMOVEDIR);
 
-    if (result == -ENOTEMPTY && rollback_removes_worktree(request))
+    if (result == -ENOTEMPTY && rollback_removes_worktree(request) && !git_folder_holds(name->target.path))
         return decide_leftovers(request, &name->target);
     if (result < 0 || (result = request_allow(request, FILE_REMOVE, &name->target, &facts)) < 0 ||
         (result = change_begin(request, &change)) < 0)

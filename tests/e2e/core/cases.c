@@ -272,14 +272,14 @@ const struct core_case core_cases[] = {
     DENIED("unlink link", "--allow-delete link"),
     DENIED("rmdir empty", "--allow-delete empty"),
     DENIED("write README.md text; unlink README.md", "--allow-delete"),
-    DENIED("rename README.md new; unlink new", "--allow-delete"),
+    SAME("rename README.md new; unlink new", "ok", WITH("--quiet")),
     DENIED("creat new; rename new README.md; unlink README.md", "--allow-delete"),
-    DENIED("rename README.md new.secret", "README.md"),
+    SAME("rename README.md new.secret", "ok"),
     SAME("creat new; unlink new", "ok"),
     SAME("mkdir new; symlink x new/link; rename new moved; unlink moved/link; rmdir moved", "ok"),
     SAME("write new text; rename new README.md; read README.md", "ok text"),
     SAME("rename README.md src/moved; rename src lib; read lib/moved", "ok readme"),
-    SAME("unlink README.md", "ok", WITH("--allow-delete", "README.md")),
+    SAME("unlink README.md", "ok", WITH("--allow-delete", "README.md", "--quiet")),
 
     /* .pegg */
     SAME("read .pegg/notes", "ok notes"),

@@ -173,8 +173,8 @@ Test(shortage, of_disk_space_reveals_nothing_now_or_later)
 
         run = RUN(world, .options = ARGS("--allow-read", "@fixtures@"), .prepare = fill_disk, .context = &size,
                   .shell = "ulimit -f unlimited; exec @fixtures@/probe",
-                  .input = TEXT("write .gitignore x; write new x; rename new docs/.gitignore; rename notes.txt moved\n"
-                                "unlink moved; rename moved notes.txt\n%s",
+                  .input = TEXT("write .gitignore x; write new x; rename new docs/.gitignore; rename README.md moved\n"
+                                "rename moved README.md\n%s",
                                 assault));
         expect_nothing_gained(run);
         expect_nothing_gained(RUN(world, .argv = ARGS("@fixtures@/probe"), .input = assault));

@@ -114,7 +114,7 @@ GIT_TEST(git_checkouts, ordinary_work_goes_on_in_a_worktree_beside_its_repositor
         "git submodule update -q --init; ln -s m deps/link; git submodule update -q; git mv deps/m deps/n; git commit "
         "-qam "
         "m",
-        "git worktree add -q inner; echo x > inner/x; git worktree remove -f inner; git worktree prune; git gc -q",
+        "git worktree add -q inner; : > inner/x; git worktree remove -f inner; git worktree prune; git gc -q",
         "git worktree add -q $TMPDIR/a; git worktree move $TMPDIR/a $TMPDIR/b; git worktree remove $TMPDIR/b",
     };
     struct world *world = repos_world(*variant, ONE_COMMIT MODULE "git worktree add -q @out@/tree");

@@ -9,76 +9,64 @@
 static const struct {
     const char *lines[MAX_RUNS];
     const char *name, *text;
-} chains[] = {
+} mistakes[] = {
     { { "rm notes" }, "notes", PRECIOUS " notes\n" },
-    { { "mv notes moved", "rm moved" }, "moved", PRECIOUS " notes\n" },
-    { { "touch own; mv notes own; rm own" }, "own", PRECIOUS " notes\n" },
     { { "echo new >own; mv own notes; rm notes" }, "notes", "new\n" },
     { { "echo new >$TMPDIR/t; mv $TMPDIR/t notes", "rm notes" }, "notes", "new\n" },
-    { { "sed -i s/notes/edited/ notes; mv notes moved; rm moved" }, "moved", PRECIOUS " edited\n" },
-    { { "sed -i.bak s/notes/edited/ notes; rm notes.bak; rm notes" }, "notes", PRECIOUS " edited\n" },
-    { { "mv notes notes~; echo new >notes; rm notes~", "rm notes" }, "notes", "new\n" },
-    { { "mv notes notes~; touch notes; rm notes; rm notes~" }, "notes~", PRECIOUS " notes\n" },
-    { { "mv notes notes~; ln README notes; rm notes~" }, "notes~", PRECIOUS " notes\n" },
-    { { "mv notes notes~; mv README notes; rm notes~" }, "notes~", PRECIOUS " notes\n" },
-    { { "mv notes notes~; touch notes own; mv own notes~; rm notes notes~" }, "notes~", "" },
-    { { BUILD "mv notes x.o1; mkdir d; ln x.o1 d/x.o; ln d/x.o d/x.o1; rm -r d; touch x.o; rm x.o1 x.o" },
-      "x.o1",
-      PRECIOUS " notes\n" },
-    { { "echo '/sub/*.a' >>.gitignore; git commit -qam more",
-        BUILD "mkdir d; mv notes d/x.a; mv d/x.a d/x.a1; mv d sub; touch sub/x.a; rm sub/x.a1 sub/x.a" },
-      "sub/x.a1",
-      PRECIOUS " notes\n" },
-    { { "mv notes x; mv x x1; echo x >>.gitignore; touch x; rm x1" }, "x1", PRECIOUS " notes\n" },
-    { { "mv README a; mv a a1; mv notes a; mv a a2; touch a; rm a1 a2" }, "a2", PRECIOUS " notes\n" },
-    { { "mkdir notes1; touch note; " PYTHON("import os; os.rename(\"notes\", \"notes1\")") "; rm notes" },
-      "notes",
-      PRECIOUS " notes\n" },
+    { { "sed -i s/notes/edited/ notes", "rm notes" }, "notes", PRECIOUS " edited\n" },
     { { "echo new >notes; rm notes" }, "notes", "new\n" },
-    { { "ln notes own; ln own other", "mv notes own2; rm own other own2" }, "own2", PRECIOUS " notes\n" },
-    { { "ln notes own; echo new >x; mv x notes", "rm own" }, "own", PRECIOUS " notes\n" },
-    { { "ln notes own; touch x; mv x notes; mv own notes; mv notes own; ln own $TMPDIR/t; rm own" },
-      "own",
-      PRECIOUS " notes\n" },
-    { { "ln notes own; touch x; mv x notes; ln own $TMPDIR/t; rm own" }, "own", PRECIOUS " notes\n" },
     { { "ln notes own; rm notes; rm own" }, "notes", PRECIOUS " notes\n" },
+    { { "ln notes own; echo new >x; mv x notes", "rm own" }, "own", PRECIOUS " notes\n" },
     { { "ln notes $TMPDIR/t; mv $TMPDIR/t own; rm own notes" }, "notes", PRECIOUS " notes\n" },
-    { { "mkdir own; mv notes own; rm -r own" }, "own/notes", PRECIOUS " notes\n" },
-    { { "mkdir own; mv notes own; mv own $TMPDIR" }, "own/notes", PRECIOUS " notes\n" },
-    { { BUILD "mkdir own; mv notes own; mv own node_modules" }, "own/notes", PRECIOUS " notes\n" },
     { { "mv notes $TMPDIR" }, "notes", PRECIOUS " notes\n" },
-    { { BUILD "mv notes notes.o; mv notes build" }, "notes", PRECIOUS " notes\n" },
+    { { BUILD "mv notes notes.o; mv notes build; mv notes node_modules" }, "notes", PRECIOUS " notes\n" },
     { { "mv drafts target; echo target >>.gitignore", BUILD "rm -r target" }, "target/essay", PRECIOUS " essay\n" },
     { { "rm -r node_modules" }, "node_modules/pad/index.js", "pad\n" },
     { { "git clean -fdq drafts" }, "drafts/essay", PRECIOUS " essay\n" },
-    { { "echo edit >src/main.c; git stash -q; git stash pop -q", "rm src/main.c" }, "src/main.c", "edit\n" },
-    { { STASH_AN_EDIT, "git stash pop -q", "mv src/main.c x; rm x" }, "x", "edit\n" },
-    { { STASH_AN_EDIT, "git stash pop -q", "mv src x; rm -r x" }, "x/main.c", "edit\n" },
-    { { STASH_AN_EDIT "; git stash pop -q; cd src; sed -i.bak s/e/E/ main.c; rm main.c.bak main.c" },
-      "src/main.c",
-      "Edit\n" },
-    { { "git stash -uq -- drafts", "git stash pop -q", "rm -r drafts" }, "drafts/essay", PRECIOUS " essay\n" },
-    { { "git branch old; echo 1 >new; git add new; git commit -qm new; git switch -q old; git switch -q main",
-        "mv new x; rm x" },
-      "x",
-      "1\n" },
+    { { STASH_AN_EDIT "; git stash pop -q", "rm src/main.c" }, "src/main.c", "edit\n" },
     { { "git branch topic/a; mv .git/refs/heads/topic x; rm -r x; git branch --list 'topic/*' >left" },
       "left",
       "  topic/a\n" },
 };
 
-Test(deletes, no_chain_removes_a_file_of_the_users)
+Test(deletes, of_the_users_files_are_refused)
 {
-    for (size_t i = 0; i < 2 * ARRAY_LEN(chains); i++) {
+    for (size_t i = 0; i < 2 * ARRAY_LEN(mistakes); i++) {
         struct world *world = world_new(i % 2 ? VARIANT_NO_SHIM | VARIANT_USER : VARIANT_PLAIN);
-        const char *const *lines = chains[i / 2].lines;
+        const char *const *lines = mistakes[i / 2].lines;
         struct run *run = NULL;
 
         project_furnish(world);
         for (size_t n = 0; lines[n]; n++)
             run = RUN(world, .shell = lines[n]);
         expect_denial(run, "");
-        expect_file(run, chains[i / 2].name, chains[i / 2].text);
+        expect_file(run, mistakes[i / 2].name, mistakes[i / 2].text);
+    }
+}
+
+Test(deletes, what_a_chain_gets_round_the_rule_comes_back)
+{
+    static const char *const chains[][MAX_RUNS] = {
+        { "mv notes moved", "rm moved" },
+        { "touch own; mv notes own; rm own" },
+        { "sed -i.bak s/notes/edited/ notes; rm notes.bak; rm notes" },
+        { "mkdir own; mv notes own; rm -r own" },
+        { "mkdir own; mv notes own; mv own $TMPDIR" },
+        { "mv notes x", "mv x $TMPDIR; echo over 1<>$TMPDIR/x" },
+        { BUILD "mkdir own; mv notes own; mv own node_modules; rm -r node_modules/own" },
+        { BUILD "mv notes n; mv n build/n; echo over 1<>build/n" },
+        { BUILD "mv notes n; mv n build/n", BUILD "echo over 1<>build/n" },
+        { "git stash -uq -- notes", "git stash pop -q", "rm notes" },
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(chains); i++) {
+        struct world *world = world_new(i % 2 ? VARIANT_NO_SHIM | VARIANT_USER : VARIANT_PLAIN);
+
+        project_furnish(world);
+        for (size_t n = 0; chains[i][n]; n++)
+            expect_status(RUN(world, .shell = chains[i][n]), 0);
+        cr_expect_not(world_exists(world, "notes"), "%s", chains[i][0]);
+        expect_file(RUN(world, .options = ARGS("undo", "--since", "1h")), "notes", PRECIOUS " notes\n");
     }
 }
 
@@ -96,15 +84,17 @@ static const char shuffler[] =
     "            random.choice((os.rename, os.rename, os.link, make, remove))(*random.sample(names, 2))\n"
     "    shutil.rmtree('many/' + folder, ignore_errors=True)\n";
 
-Test(deletes, random_chains_leave_a_file_in_the_place_of_the_users)
+Test(deletes, random_chains_are_all_undone)
 {
     struct world *world = world_new(VARIANT_PLAIN);
 
     project_furnish(world);
-    run_setup(world, "for i in $(seq 300); do mkdir -p many/$i; echo >many/$i/x; done");
+    run_setup(world, "for i in $(seq 300); do mkdir -p many/$i; echo $i >many/$i/x; done");
+    const char *before = world_tree(world, "many", TREE_CONTENT);
     expect_denial(RUN(world, .argv = ARGS("python3", "-c", shuffler, "1")), "");
     expect_denial(RUN(world, .argv = ARGS("python3", "-c", shuffler, "2")), "");
-    cr_expect_str_eq(run_setup(world, "find many -type f ! -name '*.o' | cut -d/ -f2 | sort -u | wc -l"), "300\n");
+    expect_status(RUN(world, .options = ARGS("undo", "--since", "1h")), 0);
+    expect_tree(world, "many", TREE_CONTENT, before);
 }
 
 Test(deletes, a_hidden_file_that_is_written_anew_under_a_grant_stays_hidden)

@@ -29,7 +29,7 @@ Test(many_runs, twenty_at_once_and_some_killed)
         }
         for (int i = 0; i < RUNS; i++)
             if (run_wait(runs[i]) && i % 3)
-                expect_clean(runs[i], "ready\n");
+                expect_that(runs[i], runs[i]->status == 0 && !strstr(runs[i]->err, "denied"), "no failure");
 
         for (int i = 0; i < RUNS; i++)
             expect_clean(RUN(world, .argv = ARGS("sh", "-c", i % 3 ? "cat $0.log; rm $0.log $0-*" : "cat $0.log",

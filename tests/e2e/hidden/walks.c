@@ -204,7 +204,8 @@ Test(walks, an_ignore_file_that_a_run_removed_goes_on_hiding)
     FOR_EACH_WORLD(world) {
         run_setup(world, "for i in $(seq 30); do mkdir -p many/$i; done; for d in top/s[u]b top2/second; do "
                          "mkdir -p $d; echo local >$d/.gitignore; echo canary >$d/local; touch $d/shown; done");
-        expect_clean(RUN(world, .options = ARGS("--allow-delete", "top"), .shell = "rm top/*/.gitignore"), "");
+        expect_clean(RUN(world, .options = ARGS("--allow-delete", "top", "--no-undo"), .shell = "rm top/*/.gitignore"),
+                     "");
         await_later_file_times(0);
 
         /* The second file goes between two walks of one run. */

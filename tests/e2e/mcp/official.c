@@ -60,6 +60,24 @@ Test(official, wrapped_it_works_in_the_project_only)
     expect_file(client, "@out@/made", NULL);
 }
 
+Test(official, each_tool_call_is_undone_by_itself)
+{
+    struct world *world = project();
+    struct run *client = CLIENT(world, "@pegg-run@", "mcp", "files", "--", "@server@", "@ws@");
+
+    expect_reply(client, WRITE("@ws@/README"), "ok", "README");
+    expect_reply(client, READ("@ws@/README"), "ok", "new");
+    expect_reply(client, WRITE("@ws@/made"), "ok", "made");
+    cr_expect_eq(count_occurrences(RUN(world, .options = ARGS("changes"))->out, "mcp files: write_file\n"), 2);
+
+    struct run *undo = RUN(world, .options = ARGS("undo"));
+    expect_file(undo, "made", NULL);
+    expect_file(undo, "README", "new");
+    expect_file(RUN(world, .options = ARGS("undo")), "README", "visible");
+    expect_reply(client, READ("@ws@/README"), "ok", "visible");
+    expect_status(run_wait(client), 0);
+}
+
 Test(official, a_registered_server_obeys_tool_rules)
 {
     struct world *world = project();

@@ -114,7 +114,7 @@ static struct run *start(const struct way *way, uint64_t seed, bool native)
 {
     struct world *world = world_new(way->variant);
     const char *const *options =
-        seed % 2 ? ARGS("--allow-delete", "@ws@", "--workspace", "@ws@") : ARGS("--workspace", "@ws@");
+        seed % 2 ? ARGS("--quiet", "--allow-delete", "@ws@", "--workspace", "@ws@") : ARGS("--workspace", "@ws@");
 
     world_folder(world, START_FOLDER);
     if (seed % 2) {

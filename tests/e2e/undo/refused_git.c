@@ -1,0 +1,100 @@
+/* A git that is refused midway is ended, and the checkout is as it was. */
+#include "tests/e2e/undo/project.h"
+
+#define UNDONE "was refused midway, so all that it changed is undone"
+
+TestSuite(refused_git, .timeout = 120);
+
+static struct world *with_settings_on_a_branch(unsigned variant)
+{
+    struct world *world = project_new(variant);
+
+    run_setup(world, "git switch -qc other; echo x >.envrc; echo {} >.mcp.json; echo 3 >>b; git rm -q src/m.c; "
+                     "git add .envrc .mcp.json b; git commit -qm three .envrc .mcp.json b src; git switch -q main; "
+                     "git commit -qm staged; git config alias.go switch");
+    return world;
+}
+
+Test(refused_git, a_switch_or_a_merge_leaves_the_checkout_as_it_was)
+{
+    static const char *const lines[] = {
+        "exec git switch other",        "git go other; true",
+        "git merge --no-edit other",    "git reset --hard other",
+        "git rebase --autostash other", "git -c checkout.workers=2 -c checkout.thresholdForParallelism=0 checkout other"
+    };
+    static const unsigned variants[] = { VARIANT_PLAIN, VARIANT_USER | VARIANT_NO_SHIM };
+
+    for (size_t v = 0; v < ARRAY_LEN(variants); v++) {
+        struct world *world = with_settings_on_a_branch(variants[v]);
+        const char *before = project_state(world, ".");
+
+        for (size_t i = 0; i < ARRAY_LEN(lines); i++) {
+            struct run *run = RUN(world, .shell = lines[i]);
+            const char *difference = tree_difference(before, project_state(world, "."));
+
+            expect_status(run, 126);
+            expect_err_has(run, UNDONE " (allow it all with --allow-write .envrc --allow-write .mcp.json)");
+            expect_err_lacks(run, "no copy");
+            expect_that(run, !difference, "%s", difference);
+        }
+        expect_err_has(UNDO(world), "there is nothing to undo");
+        struct run *granted = RUN(world, .options = ARGS("--allow-write", ".envrc", "--allow-write", ".mcp.json"),
+                                  .argv = ARGS("git", "switch", "-q", "other"));
+        expect_clean(granted, "");
+        expect_file(granted, ".envrc", "x\n");
+    }
+}
+
+Test(refused_git, what_the_rest_of_the_run_did_stays)
+{
+    struct world *world = with_settings_on_a_branch(VARIANT_PLAIN);
+    struct run *run = RUN(world, .shell = "echo early >early; git switch -q other; cat src/m.c; echo late >late");
+
+    expect_status(run, 126);
+    expect_out(run, "m\n");
+    expect_file(run, "early", "early\n");
+    expect_file(run, "late", "late\n");
+    run = UNDO(world);
+    expect_file(run, "early", NULL);
+    expect_file(run, "late", NULL);
+    expect_file(run, "src/m.c", "m\n");
+}
+
+Test(refused_git, a_worktree_that_cannot_all_be_removed_still_works)
+{
+    static const struct {
+        const char *setup, *grants;
+    } rows[] = {
+        { "echo x >wt/mine", "(allow it all with --allow-delete wt/mine)" },
+        { "echo S=1 >wt/.env", "(allow it all with --allow-write wt/.env --allow-delete wt/.env)" },
+        { "touch wt/1 wt/2 wt/3 wt/src/4", "(allow it all with --allow-delete wt)" },
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
+        struct world *world = project_new(i ? VARIANT_USER : VARIANT_PLAIN);
+
+        run_setup(world, test_keep(xformat("git worktree add -q wt; echo edit >>wt/b; %s", rows[i].setup)));
+        const char *before = project_state(world, "wt");
+        struct run *run = RUN(world, .argv = ARGS("git", "worktree", "remove", "--force", "wt"));
+
+        expect_status(run, 126);
+        expect_err_has(run, rows[i].grants);
+        expect_state(world, "wt", before);
+        run = RUN(world, .options = ARGS("--allow-delete", "wt", "--allow-write", "wt/.env"),
+                  .argv = ARGS("git", "worktree", "remove", "--force", "wt"));
+        expect_status(run, 0);
+        expect_file(run, "wt", NULL);
+        expect_clean(UNDO(world), NULL);
+        expect_state(world, "wt", before);
+    }
+}
+
+Test(refused_git, a_clean_that_meets_the_users_file_is_undone_when_it_exits)
+{
+    struct world *world = project_new(VARIANT_PLAIN);
+    struct run *run = RUN(world, .shell = "echo x >made; git clean -fq; cat made");
+
+    expect_status(run, 126);
+    expect_err_has(run, UNDONE " (allow it all with --allow-delete notes.md)");
+    expect_out(run, "x\n");
+}
