@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "common/hash_keyed.h"
+#include "common/notice.h"
 #include "common/text.h"
 #include "proc/outside.h"
 #include "proc/thread.h"
@@ -210,11 +211,15 @@ static void end_step(struct journal *journal, enum step_flag flags, bool is_last
     follow_open_files(journal, is_last);
     if (!journal->is_open)
         return;
+    int unwritten = notes->has_unwritten && !journal->is_off ? writer_flush(&notes->writer) : 0;
     for (struct map_cursor cursor = { 0 }; map_next(&notes->paths, &cursor);) {
         enum trace left = note_after(journal, cursor.key, cursor.value, is_last);
 
         trace = left > trace ? left : trace;
     }
+    if (unwritten < 0 && trace == TRACE_CHANGES)
+        notice("cannot write the journal (%s), so undo will not remove all that this run created",
+               strerror(-unwritten));
     if (trace == TRACE_NONE) {
         discard_step(notes);
         journal->steps--;

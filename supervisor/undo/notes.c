@@ -366,6 +366,21 @@ static bool can_wait_unwritten(const struct change *change)
            str_ends(change->target->path, ".lock");
 }
 
+/* Whether the change would lose a file's name, mode or times, if its record could not be written. */
+static bool needs_record(const struct name *name)
+{
+    const struct target *target = name->target;
+    enum file_op op = name->change->op;
+    bool is_folder = S_ISDIR(target->st.st_mode);
+
+    if (name->keeping != KEEP_FILE || !target_exists(target) || op == FILE_WRITE || (op == FILE_REMOVE && !is_folder))
+        return false;
+    /* Undo would take whatever is moved onto a name that the step made for the step's own, and remove it. */
+    if (op == FILE_MOVE_AWAY)
+        return is_folder || find_file(name->notes, &target->st);
+    return find_file(name->notes, &target->st) && !workspace_was_made(name->notes->workspace, target);
+}
+
 int notes_take(struct notes *notes, const struct change *change, bool may_wait)
 {
     struct name name = { notes, change, change->target, change->facts->keeping, may_wait };
@@ -373,10 +388,14 @@ int notes_take(struct notes *notes, const struct change *change, bool may_wait)
 
     pthread_mutex_lock(&notes->lock);
     int result = take_change(&name, &to);
-    /* What could be lost has been written by now. The rest only says what to take away again. */
+    /* Content has been written by now. The record of a new name only says what to take away again. */
     int flushed = result == 0 && !can_wait_unwritten(change) ? writer_flush(&notes->writer) : 0;
+    if (flushed < 0 && (notes->keeps_all || needs_record(&name)))
+        result = flushed;
+    else if (flushed < 0)
+        notes->has_unwritten = true;
     pthread_mutex_unlock(&notes->lock);
-    return result == 0 && notes->keeps_all ? flushed : result;
+    return result;
 }
 
 void notes_take_back(struct notes *notes, const struct change *change)
@@ -415,6 +434,7 @@ void notes_clear(struct notes *notes)
     map_free(&notes->inodes);
     map_free(&notes->skipped);
     notes->sought_folders = 0;
+    notes->has_unwritten = false;
     notes->path_count = notes->file_count = notes->large_count = 0;
     notes->copied_bytes = notes->large_bytes = 0;
 }

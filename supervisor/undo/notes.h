@@ -44,6 +44,7 @@ struct notes {
     struct map skipped; /* Dependency folders. */
     struct map links; /* From an inode to a struct strlist of its names in the workspace, once they have been sought. */
     size_t sought_folders; /* How many of the writable ones. */
+    bool has_unwritten;    /* A change went ahead, though its record could not be written. */
     uint32_t path_count, file_count, large_count;
     uint64_t copied_bytes, large_bytes;
 };
