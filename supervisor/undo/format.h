@@ -53,9 +53,12 @@ enum content_place {
     CONTENT_IN_OUTPUT_FILE,
 };
 
+/* A link is made before its record is written. This tells where to find it, should a kill come in between. */
+#define KEPT_LINK_NUMBER(file) (2 * (file))
+
 struct kept_content {
     uint32_t place;
-    uint32_t number; /* K, for a file of its own. */
+    uint32_t number; /* K, for a file of its own: a KEPT_LINK_NUMBER(), or else odd. */
     uint64_t offset, length;
     uint64_t checksum; /* Unless it has a file of its own. */
 };

@@ -119,11 +119,14 @@ static int keep_large(const struct name *name, struct noted_file *file, enum thr
     struct notes *notes = name->notes;
     uint64_t size = (uint64_t)name->target->st.st_size;
     bool fits = notes->keeps_all || notes->copied_bytes + size <= MAX_COPIED_BYTES;
+    /* Whoever has it open could still write to what a link keeps. */
+    bool may_link = threat == THREAT_REMOVE && name->target->st.st_nlink == 1 &&
+                    store_find_writers(name->target->path, O_NOFOLLOW) != WRITERS_SOME;
     struct large_file large = {
         .target = name->target,
-        .content = { is_output ? CONTENT_IN_OUTPUT_FILE : CONTENT_IN_FILE, ++notes->large_count, .length = size },
-        .may_link = threat == THREAT_REMOVE && name->target->st.st_nlink == 1 &&
-                    store_find_writers(name->target->path, O_NOFOLLOW) != WRITERS_SOME,
+        .content = { is_output ? CONTENT_IN_OUTPUT_FILE : CONTENT_IN_FILE, 2 * notes->large_count++ + 1,
+                     .length = size },
+        .link_number = may_link ? KEPT_LINK_NUMBER(file->number) : 0,
         .may_copy = fits && (name->may_wait || size <= QUICK_COPY_BYTES),
     };
     int result = writer_flush(&notes->writer);

@@ -127,14 +127,18 @@ static void drop_shared_links(struct step *step)
 {
     struct stat st;
 
-    for (struct step_file *file = step->files; file < step->files + step->file_count; file++) {
-        struct step_name name = kept_content_file(step->name.text, &file->content);
+    for (const struct step_path *path = step->paths; path < step->paths + step->path_count; path++) {
+        struct step_file *file = &step->files[path->file];
+        struct kept_content link = { path->keeping == KEEP_OUTPUT ? CONTENT_IN_OUTPUT_FILE : CONTENT_IN_FILE,
+                                     .number = KEPT_LINK_NUMBER(path->file) };
+        bool is_recorded = file->content.place >= CONTENT_IN_FILE;
+        struct step_name name = kept_content_file(step->name.text, is_recorded ? &file->content : &link);
 
-        if (file->content.place < CONTENT_IN_FILE)
+        if (!S_ISREG(file->state.mode))
             continue;
         if (fstatat(step->folder, name.text, &st, 0) == 0 && st.st_nlink > 1 && st.st_ino == file->state.inode)
             unlinkat(step->folder, name.text, 0);
-        if (faccessat(step->folder, name.text, F_OK, 0) < 0)
+        if (is_recorded && faccessat(step->folder, name.text, F_OK, 0) < 0)
             file->content.place = CONTENT_IN_PLACE;
     }
 }

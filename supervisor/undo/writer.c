@@ -178,16 +178,19 @@ int writer_keep_small(struct writer *writer, uint32_t file, const struct target 
     return result;
 }
 
-static int keep_large(void *context)
+static int link_large(void *context)
+{
+    const struct job *job = context;
+    AUTO_FREE char *path = path_join(job->folder, job->name);
+
+    return or_errno(linkat(AT_FDCWD, fd_path(job->large->target->fd).text, AT_FDCWD, path, AT_SYMLINK_FOLLOW));
+}
+
+static int copy_large(void *context)
 {
     struct job *job = context;
     struct large_file *file = job->large;
     AUTO_FREE char *path = path_join(job->folder, job->name);
-
-    file->was_linked =
-        file->may_link && linkat(AT_FDCWD, fd_path(file->target->fd).text, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
-    if (file->was_linked)
-        return 0;
     AUTO_CLOSE int from = open_content(file->target);
     AUTO_CLOSE int to = from < 0 ? from : open_in_folder(job);
     if (to < 0 || ioctl(to, FICLONE, from) == 0)
@@ -202,9 +205,18 @@ static int keep_large(void *context)
 
 int writer_keep_large(const struct writer *writer, struct large_file *file)
 {
-    struct step_name name = kept_content_file(writer->name.text, &file->content);
+    struct kept_content link = file->content;
 
-    return outside_call(keep_large, &(struct job){ writer->folder, name.text, O_WRONLY | O_EXCL, file });
+    link.number = file->link_number;
+    struct step_name name = kept_content_file(writer->name.text, &link);
+    file->was_linked =
+        link.number && outside_call(link_large, &(struct job){ writer->folder, name.text, .large = file }) == 0;
+    if (file->was_linked) {
+        file->content = link;
+        return 0;
+    }
+    name = kept_content_file(writer->name.text, &file->content);
+    return outside_call(copy_large, &(struct job){ writer->folder, name.text, O_WRONLY | O_EXCL, file });
 }
 
 void writer_drop_large(const struct writer *writer, const struct kept_content *content)

@@ -39,7 +39,7 @@ int writer_keep_small(struct writer *writer, uint32_t file, const struct target 
 struct large_file {
     const struct target *target;
     struct kept_content content; /* Where it is to go. */
-    bool may_link;               /* Its only name is about to go. */
+    uint32_t link_number;        /* If its only name is about to go, the number that it gets if it is linked; else 0. */
     bool may_copy;
     bool was_linked, was_copied;
 };
