@@ -15,6 +15,8 @@
 
 /* While a step is open its file is touched this often, which tells when a killed run was last alive. */
 #define STEP_PULSE_MS 50
+/* An undo touches it only between changes, so it may go on for longer unseen. */
+#define UNDO_SILENCE_MS 2000
 
 enum step_flag {
     STEP_OF_SERVER = 1,   /* Its run lasts for many tasks, so `undo` takes one step at a time. */

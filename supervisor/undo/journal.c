@@ -302,7 +302,12 @@ int journal_will_change(struct journal *journal, const struct change *change, bo
 {
     if (!journal_is_on(journal) || touches_nothing_kept(change))
         return 0;
-    journal->last_change_ms = monotonic_ms();
+    int64_t now_ms = monotonic_ms();
+    /* An undo has one thread, and no clock to do this. */
+    if (journal->notes.keeps_all && journal->is_open &&
+        now_ms / STEP_PULSE_MS != journal->last_change_ms / STEP_PULSE_MS)
+        futimens(journal->notes.writer.file, NULL);
+    journal->last_change_ms = now_ms;
     if (!journal->is_open) {
         pthread_mutex_lock(&journal->lock);
         if (!journal->is_open)

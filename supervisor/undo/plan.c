@@ -81,8 +81,9 @@ static bool has_changed_since(struct planner *planner, const struct step *step, 
     const struct file_state *after = &path->after;
 
     if (!path->has_after)
-        return step->end == STEP_WAS_KILLED && !(step->head.flags & STEP_UNDOES) && !S_ISDIR(now.mode) &&
-               now.changed > step->last_written + 2 * NS_PER_MS * STEP_PULSE_MS;
+        return step->end == STEP_WAS_KILLED && !S_ISDIR(now.mode) &&
+               now.changed > step->last_written +
+                                 NS_PER_MS * (step->head.flags & STEP_UNDOES ? UNDO_SILENCE_MS : 2 * STEP_PULSE_MS);
     if (!file_state_alike(after, &now))
         return true;
     /* Only the time of change shows an edit that has kept the size and put the other time back. */
