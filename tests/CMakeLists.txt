@@ -69,6 +69,7 @@ add_long_test(programs races "" e2e-core --filter "programs/@(shells_are_not*|*a
 add_long_test(narrow-races races "${narrow}" e2e-containment --filter "races/*@(descriptor|socket)*")
 add_long_test(narrow-cases races "${narrow}" e2e-core --filter "cases/*")
 add_long_test(faults faults "" e2e-faults --filter "@(deaths/*moment|temp_files/*|shortage/*allocation*|load/a_signal*)")
+add_long_test(recovery faults "" e2e-recovery)
 add_long_test(narrow-faults faults "${narrow}" e2e-faults --filter "deaths/*moment")
 
 if(CMAKE_BUILD_TYPE STREQUAL "Release")
