@@ -53,7 +53,7 @@ static struct file_state wanted_state(const struct item *item)
     return item->wanted ? item->wanted->state : (struct file_state){ 0 };
 }
 
-/* An undo, or a move there and back, gives a file a new time of change and leaves it as it was. */
+/* An undo, what it took back, or a move there and back, gives a file a new time of change and leaves it as it was. */
 static void find_excused(struct planner *planner, const struct step *since)
 {
     const struct history *history = planner->history;
@@ -66,7 +66,7 @@ static void find_excused(struct planner *planner, const struct step *since)
             bool is_rewritten = step->files[path->file].content.place != CONTENT_IN_PLACE;
 
             if (path->has_after &&
-                (!is_rewritten || (path->marks & AFTER_AS_BEFORE) || (step->head.flags & STEP_UNDOES)))
+                (!is_rewritten || (path->marks & AFTER_AS_BEFORE) || step->is_undone || (step->head.flags & STEP_UNDOES)))
                 *(int64_t *)map_put(&planner->excused, path->path, strlen(path->path), sizeof(int64_t)) =
                     path->after.changed;
         }
@@ -139,6 +139,8 @@ static struct source *source_in_place(const struct reversal *reversal, const str
 
         state.mode &= source->state.mode | (uint32_t) ~(S_ISUID | S_ISGID);
         source->state = state;
+    } else if (path->after.mode != before->mode) {
+        source->state.mode = before->mode & (uint32_t) ~(S_ISUID | S_ISGID);
     }
     return source;
 }

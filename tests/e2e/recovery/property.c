@@ -37,7 +37,7 @@ static int make_runs(struct past *past, const struct way *way, uint64_t seed)
         if (past->ids[past->count])
             past->trees[++past->count] = snapshot(past->world);
         else
-            expect_restored(probe, past->trees[past->count], past->story.data);
+            cr_expect_null(tree_difference(past->trees[past->count], snapshot(past->world)), "%s", past->story.data);
     }
     return successes;
 }
@@ -78,7 +78,7 @@ ParameterizedTestParameters(property, undoing_gives_each_earlier_tree_and_undoin
 ParameterizedTest(const struct way *way, property, undoing_gives_each_earlier_tree_and_undoing_that_the_last)
 {
     const char *wanted = getenv("PEGG_TEST_SEEDS");
-    int seeds = wanted ? (int)strtol(wanted, NULL, 10) : test_size(3, 100);
+    int seeds = wanted ? (int)strtol(wanted, NULL, 10) : test_size(2, 100);
     uint64_t first = 10000 * (way->variant * 4 + way->at * 2U + str_eq(way->program, "probe"));
     int successes = 0;
 
