@@ -119,11 +119,10 @@ static bool is_workspaces_setting(struct workspace *workspace, const char *path,
         AUTO_FREE char *own = path_join(top, name);
         AUTO_FREE char *checkout = xstrndup(path, (size_t)(name - 1 - path));
 
-        AUTO_FREE char *dot_git = xformat("%s/.git", checkout);
-
+        
         /* In the home folder it would be the user's setting for every project. */
         if (!path_within(top, checkout[0] ? checkout : "/") && !str_eq(checkout, workspace->config->home) &&
-            faccessat(AT_FDCWD, dot_git, F_OK, AT_SYMLINK_NOFOLLOW) == 0 && holds_text(workspace, own, text))
+            holds_text(workspace, own, text))
             return true;
     }
     return false;

@@ -46,8 +46,7 @@ int subject_target_at(const struct ignore_stack *stack, int folder, struct targe
 
 struct made_facts subject_made(struct subject *subject);
 bool subject_is_tracked(struct subject *subject);
-/* `git_folder` is as in the facts, and also knows a bare repository. */
-enum keeping subject_keeping(struct subject *subject, size_t git_folder);
+enum keeping subject_keeping(struct subject *subject);
 struct made_facts folder_made_facts(const struct workspace *workspace, const char *path);
 
 /* `ret_named` receives the widest grant that names the path or the hidden folder that it is in. */

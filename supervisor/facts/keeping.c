@@ -62,7 +62,18 @@ static bool is_built(struct subject *subject)
            (!target_exists(subject->target) || is_runs_work(subject_made(subject)) || !subject_is_tracked(subject));
 }
 
-enum keeping subject_keeping(struct subject *subject, size_t git_folder)
+/* The length of the path of a git folder that is not called .git, if `path` has one of git's names in it; or 0. */
+static size_t bare_folder_length(const char *path)
+{
+    static const char *const names[] = { "/HEAD", "/index", "/logs/", "/objects/", "/packed-refs", "/refs/", "/worktrees/" };
+
+    for (const char *at = path; at; at = strchr(at + 1, '/'))
+        if (STR_STARTS_ANY(at, names) && git_folder_is(path, (size_t)(at - path)))
+            return (size_t)(at - path);
+    return 0;
+}
+
+enum keeping subject_keeping(struct subject *subject)
 {
     const char *path = subject->target->path;
 
@@ -70,10 +81,11 @@ enum keeping subject_keeping(struct subject *subject, size_t git_folder)
         return KEEP_NOTHING;
     if (is_built(subject))
         return workspace_dependency_length(subject->workspace, path) ? KEEP_DEPENDENCY : KEEP_OUTPUT;
-    if (!subject->status.git_folder && !git_folder)
-        return KEEP_FILE;
-    const char *inside = path + (subject->status.git_folder ?: git_folder);
+    size_t git_folder = subject->status.git_folder ?: bare_folder_length(path);
+    const char *inside = path + git_folder;
 
+    if (!git_folder)
+        return KEEP_FILE;
     return strstr(inside, "/objects/") && !strstr(inside, "/refs/") ? KEEP_OBJECT : KEEP_GIT;
 }
 

@@ -198,6 +198,6 @@ int subject_facts(struct subject *subject, bool knows_status, enum file_op op, s
     if (op == FILE_REMOVE || op == FILE_MOVE_AWAY || op == FILE_REPLACE)
         ret->removal = subject_is_disposable(subject) ? REMOVAL_FREE : REMOVAL_DELETES;
     if (file_op_changes(op))
-        ret->keeping = subject_keeping(subject, ret->git_folder);
+        ret->keeping = subject_keeping(subject);
     return 0;
 }

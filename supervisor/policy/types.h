@@ -136,7 +136,6 @@ struct path_facts {
     enum key_status key;
     enum removal removal;
     enum keeping keeping;
-    uint32_t git_folder; /* For a change: the length of the path of the git folder that it is in, or 0. */
     enum move_effect move;
     enum route route;          /* The way that the call would have to take. */
     bool is_protected;         /* The change would run code outside the sandbox later, or loosen the sandbox. */

@@ -381,7 +381,7 @@ static bool needs_record(const struct name *name)
     /* Undo would take whatever is moved onto a name that the step made for the step's own, and remove it. */
     if (op == FILE_MOVE_AWAY)
         return is_folder || find_file(name->notes, &target->st);
-    return find_file(name->notes, &target->st) && !workspace_was_made(name->notes->workspace, target);
+    return find_file(name->notes, &target->st) && workspace_author(name->notes->workspace, target) != AUTHOR_RUN;
 }
 
 int notes_take(struct notes *notes, const struct change *change, bool may_wait)

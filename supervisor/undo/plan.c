@@ -65,8 +65,8 @@ static void find_excused(struct planner *planner, const struct step *since)
         for (const struct step_path *path = step->paths; path < step->paths + step->path_count; path++) {
             bool is_rewritten = step->files[path->file].content.place != CONTENT_IN_PLACE;
 
-            if (path->has_after &&
-                (!is_rewritten || (path->marks & AFTER_AS_BEFORE) || step->is_undone || (step->head.flags & STEP_UNDOES)))
+            if (path->has_after && (!is_rewritten || (path->marks & AFTER_AS_BEFORE) || step->is_undone ||
+                                    (step->head.flags & STEP_UNDOES)))
                 *(int64_t *)map_put(&planner->excused, path->path, strlen(path->path), sizeof(int64_t)) =
                     path->after.changed;
         }

@@ -19,7 +19,7 @@ static const struct {
     { "git add -A && git reset --hard", NULL },
     { "git stash -u && git stash drop", NULL },
     { "git reset --hard HEAD~1; git reflog expire --expire=now --all; git gc --prune=now", LOST },
-    
+
     { "make -v; rm -rf build", NULL },
     { "git commit -qam three; git switch -qc next; git branch -D @branch@", NULL },
 };
