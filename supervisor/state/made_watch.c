@@ -14,11 +14,15 @@
 #define ROUND_NS (15 * NS_PER_MS)
 /* The kernel announces a close before it stops counting the writer, and the closer may lose its core in between. */
 #define DOUBT_NS (250 * NS_PER_MS)
+/* A closed inotify instance counts against the user's limit for a while yet, so a busy run keeps the one it has. */
+#define LINGER_NS (100 * NS_PER_MS)
 
 enum {
     /* With more files than this, events are read in batches, which spares a wake-up for each. */
     FEW_FILES = 16,
     BATCH_MS = 2,
+    /* How long to wait for the kernel to free a closed instance, when the user may have no more. */
+    INSTANCE_WAIT_MS = 500,
 };
 
 enum phase {
@@ -48,6 +52,7 @@ struct made_watch {
     pthread_cond_t thread_ended;
     struct write_events events; /* Open while the thread lives. */
     bool sleeps;                /* The thread waits with no time limit. */
+    int64_t needed_at;          /* When a file last needed a watch. */
     bool is_stopped;
     bool has_complained;
     struct map files;  /* By inode number. */
@@ -192,7 +197,8 @@ static void *serve(void *context)
     int64_t last_round = 0;
 
     pthread_mutex_lock(&watch->lock);
-    while (watch->files.count) {
+    while (watch->files.count || (!watch->is_stopped && clock_ns(CLOCK_MONOTONIC) - watch->needed_at < LINGER_NS)) {
+        watch->sleeps &= watch->files.count > 0;
         bool in_batches = !watch->sleeps && watch->files.count > FEW_FILES;
         int limit = watch->sleeps ? -1 : in_batches ? BATCH_MS : (int)(ROUND_NS / NS_PER_MS);
 
@@ -214,9 +220,25 @@ static void *serve(void *context)
     return NULL;
 }
 
-static int start_thread(struct made_watch *watch)
+/* Nothing watches the file at `path` during a wait, so waiting is of use only if it stays as it was. */
+static int open_events(struct made_watch *watch, const struct identity *file, const char *path)
 {
     int result = write_events_open(&watch->events);
+    struct identity now;
+
+    for (int waited = 0; result == -EMFILE && !watch->has_complained && waited < INSTANCE_WAIT_MS; waited++) {
+        write_events_close(&watch->events);
+        usleep(1000);
+        if (identity_at(AT_FDCWD, path, &now) < 0 || now.inode != file->inode || now.changed != file->changed)
+            break;
+        result = write_events_open(&watch->events);
+    }
+    return result;
+}
+
+static int start_thread(struct made_watch *watch, const struct identity *file, const char *path)
+{
+    int result = open_events(watch, file, path);
 
     if (result == 0)
         result = thread_start(serve, watch);
@@ -246,7 +268,8 @@ static struct watched *add(struct made_watch *watch, const struct identity *file
         drop(watch, watched);
     if (watch->is_stopped)
         return NULL;
-    int number = watch->events.fd < 0 ? start_thread(watch) : 0;
+    watch->needed_at = clock_ns(CLOCK_MONOTONIC);
+    int number = watch->events.fd < 0 ? start_thread(watch, file, path) : 0;
     if (number >= 0)
         number = write_events_add(&watch->events, path);
     /* A file that cannot be read shows nothing; the run's chmod leads here again. */

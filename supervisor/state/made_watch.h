@@ -5,7 +5,7 @@
  * its last such descriptor has closed. Meanwhile, a writer's close that no brokered open accounts for is an outsider's.
  * Then the file's change time is recorded, and from there on any later one is an outsider's, with no watch needed.
  *
- * A thread and an inotify instance exist only while a file is watched. Any thread may call.
+ * A thread and an inotify instance exist only while a file is watched, and a moment longer. Any thread may call.
  */
 #pragma once
 
