@@ -119,7 +119,6 @@ static bool is_workspaces_setting(struct workspace *workspace, const char *path,
         AUTO_FREE char *own = path_join(top, name);
         AUTO_FREE char *checkout = xstrndup(path, (size_t)(name - 1 - path));
 
-        
         /* In the home folder it would be the user's setting for every project. */
         if (!path_within(top, checkout[0] ? checkout : "/") && !str_eq(checkout, workspace->config->home) &&
             holds_text(workspace, own, text))

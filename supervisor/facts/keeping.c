@@ -65,7 +65,8 @@ static bool is_built(struct subject *subject)
 /* The length of the path of a git folder that is not called .git, if `path` has one of git's names in it; or 0. */
 static size_t bare_folder_length(const char *path)
 {
-    static const char *const names[] = { "/HEAD", "/index", "/logs/", "/objects/", "/packed-refs", "/refs/", "/worktrees/" };
+    static const char *const names[] = { "/HEAD",        "/index", "/logs/",     "/objects/",
+                                         "/packed-refs", "/refs/", "/worktrees/" };
 
     for (const char *at = path; at; at = strchr(at + 1, '/'))
         if (STR_STARTS_ANY(at, names) && git_folder_is(path, (size_t)(at - path)))

@@ -105,7 +105,7 @@ void protection_describe(struct protection *protection, enum file_op op, const s
         return;
     struct protected_match match = protection_match(protection, target, facts->zone, target->st.st_mode & S_IFMT);
 
-        facts->is_protected = is_at_stake(protection, op, target, match);
+    facts->is_protected = is_at_stake(protection, op, target, match);
     if (!facts->is_protected)
         return;
     facts->why_protected = match.reason;

@@ -56,7 +56,7 @@ static struct noted_file *note_file(struct notes *notes, const struct target *ta
         return known;
     *room = (struct noted_file){ .number = ++notes->file_count, .state = file_state_of(st, target->path) };
     *(struct noted_file **)map_put(&notes->inodes, &(struct inode_key){ st->st_dev, st->st_ino },
-                                   sizeof(struct inode_key), sizeof(room)) = room;
+                                   sizeof(struct inode_key), sizeof(struct noted_file *)) = room;
     return room;
 }
 
@@ -336,14 +336,15 @@ static int take_change(const struct name *name, const struct name *to)
 {
     const struct change *change = name->change;
 
-    switch (change->op) {
-    case FILE_MOVE_AWAY:
+    if (to->target && change->op == FILE_MOVE_AWAY)
         return take_move(name, to);
-    case FILE_LINK_FROM:
+    if (to->target) {
         if (is_recorded(name->keeping))
             note(name);
         note(to);
         return 0;
+    }
+    switch (change->op) {
     case FILE_REMOVE:
         note(name);
         return keep_removed(name, FATE_REMOVED);
