@@ -189,6 +189,7 @@ int patch_print(const struct config *config, const struct history *history, cons
 
         if (item->keeping != KEEP_FILE)
             continue;
+        const struct source present = { item->present, .origin = before.items[i] };
         /* Applied in reverse, it would take the user's later edit away too. */
         bool is_mixed = item->has_changed_since;
         if (is_mixed && isatty(STDOUT_FILENO))
@@ -198,7 +199,7 @@ int patch_print(const struct config *config, const struct history *history, cons
                    !name               ? "is outside the workspace"
                    : item->is_not_kept ? "was not kept"
                                        : "has changed since");
-        else if ((result = print_file(program, name, item->wanted, later ? later->wanted : item->as_it_is, shape)) < 0)
+        else if ((result = print_file(program, name, item->wanted, later ? later->wanted : &present, shape)) < 0)
             error_set(error, result, "cannot compare %.512s: %s", item->path, strerror(-result));
     }
     return result;

@@ -15,6 +15,7 @@
 struct store {
     enum git_hash hash;
     char *folder;
+    char *top;            /* Of its working tree. */
     int packs[MAX_PACKS]; /* Their indexes. */
     size_t pack_count;
 };
@@ -36,6 +37,7 @@ void git_objects_free(struct git_objects *objects)
         while (objects->stores[i]->pack_count)
             close(objects->stores[i]->packs[--objects->stores[i]->pack_count]);
         free(objects->stores[i]->folder);
+        free(objects->stores[i]->top);
         free(objects->stores[i]);
     }
     free(objects->stores);
@@ -54,12 +56,13 @@ static int open_pack(void *context, int folder, const struct dirent *entry)
     return store->pack_count == MAX_PACKS;
 }
 
-static struct store *open_store(struct git_objects *objects, const char *git_folder)
+static struct store *open_store(struct git_objects *objects, const char *top, const char *git_folder)
 {
     AUTO_FREE char *common = git_folder_common(git_folder);
     AUTO_FREE char *packs = path_join(common, "objects/pack");
     struct store *store = xcalloc(1, sizeof(*store));
 
+    store->top = xstrdup(top);
     store->hash = git_hash_of(git_folder);
     store->folder = path_parent(packs);
     folder_visit(AT_FDCWD, packs, open_pack, store);
@@ -75,7 +78,14 @@ static struct store *store_above(struct git_objects *objects, const char *path)
     if (known || !folder[1])
         return known ? *known : NULL;
     AUTO_FREE char *git_folder = git_folder_of_tree(folder);
-    struct store *store = git_folder ? open_store(objects, git_folder) : store_above(objects, folder);
+    struct store *store = git_folder ? open_store(objects, folder, git_folder) : store_above(objects, folder);
+    /* A submodule's history outlasts its checkout. */
+    AUTO_FREE char *module = store && !git_folder
+                                 ? xformat("%.*smodules/%s", (int)(path_base(store->folder) - store->folder),
+                                           store->folder, path_below(folder, store->top))
+                                 : NULL;
+    if (module && git_folder_is(module, strlen(module)))
+        store = open_store(objects, folder, module);
 
     return *(struct store **)map_put(&objects->trees, folder, strlen(folder), sizeof(struct store *)) = store;
 }

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 
+#include "common/file.h"
 #include "common/hash.h"
 #include "common/path.h"
 #include "places/git_tracked.h"
@@ -58,9 +59,29 @@ struct file_state file_state_of(const struct stat *st, const char *path)
     };
 }
 
+/* After `chmod -R 644 .` a folder cannot be searched, so it is opened to its owner for a moment. */
+static int look_up(const char *path, int flags)
+{
+    int fd = resolve_exact(path, flags);
+    struct stat st;
+
+    if (fd != -EACCES || !path[1])
+        return fd;
+    AUTO_FREE char *parent = path_parent(path);
+    AUTO_CLOSE int folder = look_up(parent, O_DIRECTORY);
+    if (folder < 0 || fstat(folder, &st) < 0)
+        return folder < 0 ? folder : -errno;
+    bool is_opened = !(st.st_mode & S_IXUSR) && chmod(fd_path(folder).text, (st.st_mode & ALLPERMS) | S_IXUSR) == 0;
+
+    fd = or_errno(openat(folder, path_base(path), O_PATH | O_NOFOLLOW | O_CLOEXEC | flags));
+    if (is_opened)
+        chmod(fd_path(folder).text, st.st_mode & ALLPERMS);
+    return fd;
+}
+
 int file_state_at(const char *path, struct file_state *ret)
 {
-    AUTO_CLOSE int fd = resolve_exact(path, O_NOFOLLOW);
+    AUTO_CLOSE int fd = look_up(path, O_NOFOLLOW);
     struct stat st;
 
     *ret = (struct file_state){ 0 };

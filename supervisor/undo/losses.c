@@ -27,7 +27,7 @@ void losses_consider(struct losses *losses, const char *step, const char *name, 
         file->content.place < CONTENT_IN_STEP || str_eq(path_base(name), ".git") || losses->count == MAX_CANDIDATES)
         return;
     bool is_gone = after->mode ? !after->size || file->fate == FATE_DISPLACED : file->fate != FATE_STAYS;
-    if (!path->git && !(is_gone && file->would_be_missed))
+    if (is_gone ? !file->would_be_missed : !path->git)
         return;
     losses->candidates = array_grow(losses->candidates, losses->count, sizeof(struct loss));
     losses->candidates[losses->count++] =

@@ -21,14 +21,13 @@ static void add_step(struct map *by_path, const struct step *step)
         if (!step_changed(step, path))
             continue;
         struct ends *ends = map_put(by_path, path->path, strlen(path->path), sizeof(*ends));
-        struct stat st;
 
         if (!ends->path)
             *ends = (struct ends){ path->path, &step->files[path->file], .keeping = path->keeping };
         ends->is_rewritten |= step->files[path->file].content.place != CONTENT_IN_PLACE;
         ends->after = path->after;
-        if (!path->has_after && lstat(path->path, &st) == 0)
-            ends->after = file_state_of(&st, path->path);
+        if (!path->has_after)
+            (void)file_state_at(path->path, &ends->after);
     }
 }
 

@@ -180,7 +180,8 @@ static int keep(const struct name *name, enum threat threat)
     enum author author = notes->keeps_all ? AUTHOR_USER : workspace_author(notes->workspace, target);
     bool is_users = author != AUTHOR_RUN;
 
-    file->would_be_missed = author == AUTHOR_USER || (is_users && name->change->facts->removal == REMOVAL_DELETES);
+    file->would_be_missed =
+        author == AUTHOR_USER || (is_users && (name->change->git || name->change->facts->removal == REMOVAL_DELETES));
     if (!is_output || notes->keeps_all || (is_users && threat != THREAT_UPDATE))
         result = target->st.st_size > WRITER_SMALL_BYTES ? keep_large(name, file, threat, is_output)
                                                          : keep_small(name, file, is_output);

@@ -82,7 +82,7 @@ static int check_way(const struct plan *plan, const struct item *item, struct er
         if (planned && item_has_work(planned) && planned->wanted && S_ISDIR(planned->wanted->state.mode))
             return 0;
         AUTO_CLOSE int fd = resolve_exact(folder, O_DIRECTORY);
-        if (fd >= 0 || strrchr(folder, '/') == folder)
+        if (fd >= 0 || fd == -EACCES || strrchr(folder, '/') == folder)
             return 0;
         if (fd != -ENOENT)
             return error_set(error, fd, "cannot put %.400s back: %s", item->path,
@@ -136,10 +136,16 @@ static int open_folder(struct restorer *restorer, const char *path)
     AUTO_FREE char *folder = path_parent(path);
     AUTO_RESOLVED struct resolved name;
     int result = find_name(folder, &name);
+    bool was_closed_above = result == -EACCES && folder[1] && open_folder(restorer, folder) == 0;
+
+    if (was_closed_above) {
+        resolved_close(&name);
+        result = find_name(folder, &name);
+    }
     mode_t mode = name.target.st.st_mode;
 
     if (result < 0 || !S_ISDIR(mode) || (mode & S_IRWXU) == S_IRWXU || name.target.st.st_uid != geteuid())
-        return -EACCES;
+        return was_closed_above ? 0 : -EACCES;
     result = announce(restorer, FILE_METADATA, KEEP_FILE, &name.target, NULL);
     if (result == 0)
         result = or_errno(chmod(fd_path(name.target.fd).text, (mode & ALLPERMS) | S_IRWXU));

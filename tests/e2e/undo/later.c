@@ -58,6 +58,20 @@ Test(later, a_folder_with_the_users_new_file_is_left)
     expect_file(run, "made/mine", "mine");
 }
 
+Test(later, folders_that_the_run_closed_are_opened)
+{
+    struct world *world = project_new(VARIANT_USER);
+
+    world_write(world, "src/deep/er/file", "text");
+    const char *before = project_state(world, ".");
+    expect_status(
+        RUN(world,
+            .shell = "echo x >src/deep/er/file; mv src/m.c src/deep/er; chmod 0 src/deep/er src/deep; chmod 644 src"),
+        0);
+    expect_clean(UNDO(world), NULL);
+    expect_state(world, ".", before);
+}
+
 Test(later, no_planted_link_is_written_through)
 {
     static const char *const plants[] = {
