@@ -9,15 +9,16 @@
 #include "git/folder.h"
 
 #define MAX_PACKS 256
+#define MAX_STORES 128
 #define FANOUT_OFFSET 8
 #define IDS_OFFSET (FANOUT_OFFSET + 256 * 4)
 
 struct store {
     enum git_hash hash;
     char *folder;
-    char *top;            /* Of its working tree. */
     int packs[MAX_PACKS]; /* Their indexes. */
     size_t pack_count;
+    struct store *next; /* The stores of its submodules, whose history outlasts their checkouts. */
 };
 
 struct git_objects {
@@ -37,7 +38,6 @@ void git_objects_free(struct git_objects *objects)
         while (objects->stores[i]->pack_count)
             close(objects->stores[i]->packs[--objects->stores[i]->pack_count]);
         free(objects->stores[i]->folder);
-        free(objects->stores[i]->top);
         free(objects->stores[i]);
     }
     free(objects->stores);
@@ -56,18 +56,45 @@ static int open_pack(void *context, int folder, const struct dirent *entry)
     return store->pack_count == MAX_PACKS;
 }
 
-static struct store *open_store(struct git_objects *objects, const char *top, const char *git_folder)
+struct module_search {
+    struct git_objects *objects;
+    struct store *superproject;
+    const char *folder;
+};
+
+static int open_module(void *context, int folder, const struct dirent *entry);
+
+static struct store *open_store(struct git_objects *objects, const char *git_folder, struct store *superproject)
 {
     AUTO_FREE char *common = git_folder_common(git_folder);
     AUTO_FREE char *packs = path_join(common, "objects/pack");
     struct store *store = xcalloc(1, sizeof(*store));
 
-    store->top = xstrdup(top);
     store->hash = git_hash_of(git_folder);
     store->folder = path_parent(packs);
     folder_visit(AT_FDCWD, packs, open_pack, store);
     objects->stores = array_grow(objects->stores, objects->count, sizeof(struct store *));
-    return objects->stores[objects->count++] = store;
+    objects->stores[objects->count++] = store;
+    if (superproject) {
+        store->next = superproject->next;
+        superproject->next = store;
+    }
+    AUTO_FREE char *modules = path_join(git_folder, "modules");
+    folder_visit(AT_FDCWD, modules, open_module, &(struct module_search){ objects, superproject ?: store, modules });
+    return store;
+}
+
+static int open_module(void *context, int folder, const struct dirent *entry)
+{
+    const struct module_search *search = context;
+    AUTO_FREE char *path = path_join(search->folder, entry->d_name);
+
+    if (entry->d_type == DT_DIR && git_folder_is(path, strlen(path)))
+        open_store(search->objects, path, search->superproject);
+    else if (entry->d_type == DT_DIR)
+        folder_visit(folder, entry->d_name, open_module,
+                     &(struct module_search){ search->objects, search->superproject, path });
+    return search->objects->count >= MAX_STORES;
 }
 
 static struct store *store_above(struct git_objects *objects, const char *path)
@@ -78,14 +105,7 @@ static struct store *store_above(struct git_objects *objects, const char *path)
     if (known || !folder[1])
         return known ? *known : NULL;
     AUTO_FREE char *git_folder = git_folder_of_tree(folder);
-    struct store *store = git_folder ? open_store(objects, folder, git_folder) : store_above(objects, folder);
-    /* A submodule's history outlasts its checkout. */
-    AUTO_FREE char *module = store && !git_folder
-                                 ? xformat("%.*smodules/%s", (int)(path_base(store->folder) - store->folder),
-                                           store->folder, path_below(folder, store->top))
-                                 : NULL;
-    if (module && git_folder_is(module, strlen(module)))
-        store = open_store(objects, folder, module);
+    struct store *store = git_folder ? open_store(objects, git_folder, NULL) : store_above(objects, folder);
 
     return *(struct store **)map_put(&objects->trees, folder, strlen(folder), sizeof(struct store *)) = store;
 }
@@ -133,8 +153,10 @@ bool git_objects_hold(struct git_objects *objects, const char *path, struct git_
     const struct store *store = store_above(objects, path);
     uint8_t id[GIT_HASH_MAX_SIZE];
 
-    for (enum git_form form = 0; store && form < GIT_FORM_COUNT; form++)
-        if (git_span_id(content, store->hash, form, id) == 0 && store_has(store, id))
-            return true;
+    for (enum git_form form = 0; store && form < GIT_FORM_COUNT && git_span_id(content, store->hash, form, id) == 0;
+         form++)
+        for (const struct store *each = store; each; each = each->next)
+            if (each->hash == store->hash && store_has(each, id))
+                return true;
     return false;
 }
