@@ -43,26 +43,35 @@ static void groups_free(struct groups *groups)
     free(groups->items);
 }
 
+static int compare_numbers(const void *a, const void *b)
+{
+    unsigned first = (*(struct step *const *)a)->number, second = (*(struct step *const *)b)->number;
+
+    return (first > second) - (first < second);
+}
+
 static void gather(const struct steps *steps, bool by_step, size_t limit, struct groups *ret)
 {
     AUTO(map_free) struct map places = { 0 };
 
-    for (int pass = 0; pass < 2; pass++)
-        for (size_t i = 0; i < steps->count; i++) {
-            struct step *step = steps->items[pass ? i : steps->count - 1 - i];
-            struct step_name id = step->name;
+    for (size_t i = steps->count; i--;) {
+        struct step *step = steps->items[i];
+        struct step_name id = step->name;
 
-            if (!by_step && !(step->head.flags & STEP_OF_SERVER))
-                id.text[RUN_ID_LENGTH] = '\0';
-            size_t *place = map_get(&places, id.text, strlen(id.text));
-            if (pass && place && !(step->head.flags & STEP_IS_EMPTY))
-                steps_add(&ret->items[*place].steps, step);
-            if (pass || place || ret->count == limit || (step->head.flags & STEP_IS_EMPTY))
-                continue;
-            *(size_t *)map_put(&places, id.text, strlen(id.text), sizeof(size_t)) = ret->count;
+        if (!by_step && !(step->head.flags & STEP_OF_SERVER))
+            id.text[RUN_ID_LENGTH] = '\0';
+        size_t *place = map_put(&places, id.text, strlen(id.text), sizeof(size_t)); /* From 1. */
+        if ((step->head.flags & STEP_IS_EMPTY) || (!*place && ret->count == limit))
+            continue;
+        if (!*place || !ret->items) {
             ret->items = array_grow(ret->items, ret->count, sizeof(*ret->items));
-            ret->items[ret->count++] = (struct group){ .id = id };
+            ret->items[ret->count] = (struct group){ .id = id };
+            *place = ++ret->count;
         }
+        steps_add(&ret->items[*place - 1].steps, step);
+    }
+    for (size_t i = 0; i < ret->count; i++)
+        qsort(ret->items[i].steps.items, ret->items[i].steps.count, sizeof(struct step *), compare_numbers);
 }
 
 static const char *state_of(const struct steps *steps)

@@ -16,7 +16,7 @@ static const char *const secret_files[] = {
     ".my.cnf",
     ".netrc",
     ".npmrc",
-    SECRET_PARKED_PREFIX "*",
+    (SECRET_PARKED_PREFIX "*"),
     ".pgpass",
     ".pypirc",
     ".s3cfg",

@@ -131,8 +131,8 @@ static void remove_last_copies(struct tidying *tidying, uint64_t goal)
     size_t count = 0;
 
     for (const struct step *step = history->steps; step < history->steps + history->count; step++)
-        if (may_leave(tidying, step))
-            bytes += (holdings[count++] = holding_of(tidying, step))->bytes;
+        if (may_leave(tidying, step) && (holdings[count] = holding_of(tidying, step)))
+            bytes += holdings[count++]->bytes;
     qsort(holdings, count, sizeof(struct holding *), compare_sizes);
     for (size_t i = 0; i < count && bytes > goal; i++) {
         bytes -= holdings[i]->bytes;
@@ -154,7 +154,7 @@ static struct usage tidy(struct tidying *tidying)
             bool is_due =
                 round == ROUND_TOO_OLD ? step->last_written < oldest_allowed(tidying->config) : tidying->total > goal;
 
-            if (!is_due || !may_leave(tidying, step))
+            if (!holding || !is_due || !may_leave(tidying, step))
                 continue;
             remove_files(tidying, &holding->output_files, &holding->output_bytes);
             if (round == ROUND_TOO_OLD || (round == ROUND_IN_GIT && git_has_all(step, objects)))
