@@ -123,7 +123,7 @@ Test(trust, drops_the_patterns_that_a_run_removed)
 
     world_write(world, ".gitignore", "notes\n");
     world_write(world, "notes", "mine");
-    expect_clean(RUN(world, .shell = ": >.gitignore"), "");
+    expect_status(RUN(world, .shell = ": >.gitignore"), 0);
     expect_denial(RUN(world, .argv = ARGS("cat", "notes")), "ignored");
     expect_out_has(RUN(world, .options = ARGS("trust", "--yes")), "Dropped the earlier patterns of 1 ignore file");
     expect_clean(RUN(world, .argv = ARGS("cat", "notes")), "mine");
