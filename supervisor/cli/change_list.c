@@ -86,7 +86,7 @@ void change_list_paint(const struct screen *screen, const char *workspace, const
     paint_count(screen, "and", " more", files > limit ? files - limit : 0);
     if (git_names.length)
         paint_row(screen, DIM, "git", git_names.data, "");
-    else
+    else if (!files && !outputs)
         paint_count(screen, "git", "", git_files);
     paint_count(screen, "outputs", "", outputs);
     for (size_t i = 0; i < net->not_kept.count && i < limit; i++) {

@@ -218,48 +218,16 @@ static int target_in(const char *folder, int dir, const char *name, struct targe
     return (ret->fd < 0 ? dir < 0 || errno == ENOENT || errno == ENOTDIR : fstat(ret->fd, &ret->st) == 0) ? 0 : -errno;
 }
 
-struct link_search {
-    struct notes *notes;
-    const char *folder;
-};
-
-static int find_links(void *context, int dir, const struct dirent *entry)
-{
-    const struct link_search *search = context;
-    AUTO_FREE char *path = path_join(search->folder, entry->d_name);
-    struct stat st;
-
-    if (entry->d_type == DT_DIR && !output_is_dependency(entry->d_name))
-        folder_visit(dir, entry->d_name, find_links, &(struct link_search){ search->notes, path });
-    if (entry->d_type != DT_DIR && fstatat(dir, entry->d_name, &st, AT_SYMLINK_NOFOLLOW) == 0 && st.st_nlink > 1)
-        strlist_add(map_put(&search->notes->links, &(struct inode_key){ st.st_dev, st.st_ino },
-                            sizeof(struct inode_key), sizeof(struct strlist)),
-                    path);
-    return 0;
-}
-
 /* Hard links change together, and come back together. This is the one case in which folders are searched. */
 static void note_other_links(const struct name *name)
 {
     struct notes *notes = name->notes;
     const struct stat *st = &name->target->st;
-    const struct inode_key key = { st->st_dev, st->st_ino };
-    AUTO_STRLIST struct strlist folders = { 0 };
 
     if (st->st_nlink < 2 || S_ISDIR(st->st_mode))
         return;
-    /* The workspace comes first. The other folders matter only where content is at stake. */
-    workspace_writable_folders(notes->workspace, &folders);
-    bool is_at_stake = name->change->op == FILE_WRITE && name->keeping != KEEP_DEPENDENCY;
-    const struct strlist *paths = map_get(&notes->links, &key, sizeof(key));
-    while (notes->sought_folders < folders.count &&
-           (!notes->sought_folders || (is_at_stake && (!paths || paths->count < st->st_nlink)))) {
-        const char *folder = folders.items[notes->sought_folders++];
-
-        folder_visit(AT_FDCWD, folder, find_links, &(struct link_search){ notes, folder });
-        paths = map_get(&notes->links, &key, sizeof(key));
-    }
-
+    bool is_content_at_stake = name->change->op == FILE_WRITE && name->keeping != KEEP_DEPENDENCY;
+    const struct strlist *paths = links_find(&notes->links, notes->workspace, st, is_content_at_stake);
     struct target other = *name->target;
     /* A name that has been removed or moved since the search has its record already. */
     for (size_t i = 0; paths && i < paths->count && strlen(paths->items[i]) < sizeof(other.path); i++) {
@@ -432,13 +400,11 @@ void notes_forget_passing(struct notes *notes, const char *name)
 
 void notes_clear(struct notes *notes)
 {
-    for (struct map_cursor cursor = { 0 }; map_next(&notes->links, &cursor);)
-        strlist_free(cursor.value);
-    map_free(&notes->links);
+    links_free(&notes->links);
     map_free(&notes->paths);
     map_free(&notes->inodes);
     map_free(&notes->skipped);
-    notes->sought_folders = 0;
+
     notes->has_unwritten = false;
     notes->path_count = notes->file_count = notes->large_count = 0;
     notes->copied_bytes = notes->large_bytes = 0;

@@ -5,6 +5,7 @@
 
 #include "changes/record.h"
 #include "common/map.h"
+#include "undo/links.h"
 #include "undo/writer.h"
 
 /* A file as it was when the step first met it. Hard links share one. */
@@ -42,9 +43,8 @@ struct notes {
     struct map paths;   /* To struct noted_path. */
     struct map inodes;  /* To a struct noted_file's address. */
     struct map skipped; /* Dependency folders. */
-    struct map links; /* From an inode to a struct strlist of its names in the workspace, once they have been sought. */
-    size_t sought_folders; /* How many of the writable ones. */
-    bool has_unwritten;    /* A change went ahead, though its record could not be written. */
+    struct links links;
+    bool has_unwritten; /* A change went ahead, though its record could not be written. */
     uint32_t path_count, file_count, large_count;
     uint64_t copied_bytes, large_bytes;
 };

@@ -5,9 +5,9 @@
 
 #include "common/file.h"
 #include "common/path.h"
-#include "resolve/resolve.h"
 #include "secrets/file_names.h"
 #include "state/store.h"
+#include "undo/guard.h"
 #include "undo/writer.h"
 
 struct restorer {
@@ -19,101 +19,6 @@ struct restorer {
 };
 
 static const struct caller nobody;
-
-/* A name that is about to change, with no link on the way to it. */
-static int find_name(const char *path, struct resolved *ret)
-{
-    struct target *target = &ret->target;
-    AUTO_FREE char *folder = path_parent(path);
-
-    resolved_init(ret);
-    stpcpy(target->path, path);
-    target->parent = resolve_exact(folder, O_DIRECTORY);
-    if (target->parent < 0)
-        return target->parent;
-    target->fd = openat(target->parent, path_base(path), O_PATH | O_NOFOLLOW | O_CLOEXEC);
-    return (target->fd < 0 ? errno == ENOENT : fstat(target->fd, &target->st) == 0) ? 0 : -errno;
-}
-
-/* Whether the run could have put what is wanted at `name` as the tree is now. For a new git folder, see adopt(). */
-static bool may_put(struct workspace *workspace, const struct item *item, const struct target *name,
-                    enum protected_kind *ret)
-{
-    const struct item *origin = item->wanted->origin;
-    struct target planned = *name;
-
-    planned.st.st_mode = item->wanted->state.mode;
-    *ret = workspace_protection_of(workspace, &planned);
-    if (*ret == PROTECTED_NOT || *ret == PROTECTED_NEW_GIT_FOLDER)
-        return true;
-    /* It was there before, unless it has lain at a path that any run could write. */
-    if (*ret != item->protection || (!origin && *ret != item->wanted->protection))
-        return false;
-    return !origin || origin == item || (!origin->has_changed_since && origin->present.changed == origin->left.changed);
-}
-
-/* A file that runs may not read moves only if it is the very one that was moved there, and is as it was. */
-static bool would_reveal(struct workspace *workspace, const struct item *item)
-{
-    const struct item *origin = item->wanted->origin;
-    const struct file_state *was = &item->wanted->state;
-
-    if (!origin || origin == item || !S_ISREG(was->mode) ||
-        (!origin->has_changed_since && origin->present.inode == was->inode && origin->present.size == was->size &&
-         origin->present.modified == was->modified))
-        return false;
-    AUTO_RESOLVED struct resolved name;
-
-    return find_name(origin->path, &name) < 0 || workspace_conceals(workspace, &name.target);
-}
-
-static int refuse_protected(const struct item *item, struct error *error)
-{
-    return error_set(error, -EPERM, "%.512s is a protected path, and the run could not have put that there",
-                     item->path);
-}
-
-/* Each folder above must be there, or be missing, or be about to be made. */
-static int check_way(const struct plan *plan, const struct item *item, struct error *error)
-{
-    for (AUTO_FREE char *folder = path_parent(item->path); folder[1]; *strrchr(folder, '/') = '\0') {
-        const struct item *planned = plan_find(plan, folder, strlen(folder));
-
-        if (planned && item_has_work(planned) && planned->wanted && S_ISDIR(planned->wanted->state.mode))
-            return 0;
-        AUTO_CLOSE int fd = resolve_exact(folder, O_DIRECTORY);
-        if (fd >= 0 || fd == -EACCES || strrchr(folder, '/') == folder)
-            return 0;
-        if (fd != -ENOENT)
-            return error_set(error, fd, "cannot put %.400s back: %s", item->path,
-                             fd == -ELOOP || fd == -ENOTDIR
-                                 ? "a link or a file has taken the place of a folder above it"
-                                 : strerror(-fd));
-    }
-    return 0;
-}
-
-int restore_check(struct workspace *workspace, const struct plan *plan, struct error *error)
-{
-    struct target name = { .fd = -1, .parent = -1 };
-
-    for (size_t i = 0; i < plan->count; i++) {
-        const struct item *item = plan->items[i];
-
-        if (!item_has_work(item) || !item->wanted)
-            continue;
-        stpcpy(name.path, item->path);
-        if (check_way(plan, item, error) < 0)
-            return -EPERM;
-        if (!may_put(workspace, item, &name, &(enum protected_kind){ 0 }))
-            return refuse_protected(item, error);
-        if (would_reveal(workspace, item))
-            return error_set(error, -EPERM,
-                             "%.400s is hidden and is not the file that was moved there, so it is not moved to %.400s",
-                             item->wanted->origin->path, item->path);
-    }
-    return 0;
-}
 
 /* A change to an ignore file is pinned as a run's is: otherwise it would pass for the user's, and end the pin. */
 static int announce(struct restorer *restorer, enum file_op op, enum keeping keeping, const struct target *target,
@@ -135,12 +40,12 @@ static int open_folder(struct restorer *restorer, const char *path)
 {
     AUTO_FREE char *folder = path_parent(path);
     AUTO_RESOLVED struct resolved name;
-    int result = find_name(folder, &name);
+    int result = guard_find_name(folder, &name);
     bool was_closed_above = result == -EACCES && folder[1] && open_folder(restorer, folder) == 0;
 
     if (was_closed_above) {
         resolved_close(&name);
-        result = find_name(folder, &name);
+        result = guard_find_name(folder, &name);
     }
     mode_t mode = name.target.st.st_mode;
 
@@ -157,9 +62,9 @@ static int move_name(struct restorer *restorer, enum file_op op, enum keeping ke
                      const char *new_path)
 {
     AUTO_RESOLVED struct resolved from;
-    int result = find_name(old_path, &from);
+    int result = guard_find_name(old_path, &from);
     AUTO_RESOLVED struct resolved to;
-    int other = find_name(new_path, &to);
+    int other = guard_find_name(new_path, &to);
 
     if (result < 0 || other < 0 || target_exists(&to.target) || !target_exists(&from.target))
         return result < 0 ? result : other < 0 ? other : target_exists(&to.target) ? -EEXIST : -ENOENT;
@@ -236,7 +141,7 @@ static int keep(struct restorer *restorer, const struct item *item)
     if (!is_in_the_way(item))
         return 0;
     AUTO_RESOLVED struct resolved name;
-    int result = find_name(item->path, &name);
+    int result = guard_find_name(item->path, &name);
 
     if (result < 0 || !target_exists(&name.target))
         return result;
@@ -254,7 +159,7 @@ static int clear(struct restorer *restorer, const struct item *item)
     if (!is_in_the_way(item))
         return 0;
     AUTO_RESOLVED struct resolved name;
-    int result = find_name(item->path, &name);
+    int result = guard_find_name(item->path, &name);
 
     if (result < 0 || !target_exists(&name.target))
         return result;
@@ -331,10 +236,10 @@ static int make_folders(struct restorer *restorer, const char *path)
 {
     AUTO_FREE char *folder = path_parent(path);
     AUTO_RESOLVED struct resolved name;
-    int result = find_name(folder, &name);
+    int result = guard_find_name(folder, &name);
 
     if (result == -ENOENT && (result = make_folders(restorer, folder)) == 0)
-        result = find_name(folder, &name);
+        result = guard_find_name(folder, &name);
     name.target.st.st_mode = S_IFDIR;
     if (result == 0 && workspace_protection_of(restorer->workspace, &name.target) != PROTECTED_NOT)
         result = -EPERM;
@@ -352,7 +257,7 @@ static int adopt(struct restorer *restorer, const struct item *item, const struc
     AUTO_RESOLVED struct resolved config;
     struct target planned = *name;
     struct path_facts facts;
-    int result = find_name(path, &config);
+    int result = guard_find_name(path, &config);
 
     planned.st.st_mode = item->wanted->state.mode;
     if (result < 0 ||
@@ -376,14 +281,14 @@ static int put(struct restorer *restorer, const struct item *item)
     if (!source)
         return 0;
     AUTO_RESOLVED struct resolved name;
-    int result = find_name(item->path, &name);
+    int result = guard_find_name(item->path, &name);
     if (result == -ENOENT && (result = make_folders(restorer, item->path)) == 0)
-        result = find_name(item->path, &name);
+        result = guard_find_name(item->path, &name);
     if (result < 0 || (target_exists(&name.target) && (source == item->as_it_is || S_ISDIR(source->state.mode))))
         return result;
     /* What has been put back so far may have made a git folder of the one that this is in. */
     enum protected_kind kind;
-    if (!may_put(restorer->workspace, item, &name.target, &kind) ||
+    if (!guard_may_put(restorer->workspace, item, &name.target, &kind) ||
         (kind == PROTECTED_NEW_GIT_FOLDER && adopt(restorer, item, &name.target) < 0))
         return -EKEYREJECTED;
 
@@ -409,7 +314,7 @@ static int finish(struct restorer *restorer, const struct item *item)
     if (!source || (S_ISREG(source->state.mode) && !source->origin))
         return 0;
     AUTO_RESOLVED struct resolved name;
-    int result = find_name(item->path, &name);
+    int result = guard_find_name(item->path, &name);
 
     if (result < 0 || !target_exists(&name.target) || (name.target.st.st_mode ^ source->state.mode) & S_IFMT)
         return result < 0 ? result : -ESTALE;
@@ -448,7 +353,7 @@ static int apply(struct restorer given, struct strlist *left, struct error *erro
             if (result == -ENOTEMPTY && !item->wanted)
                 strlist_add(left, item->path);
             else if (result == -EKEYREJECTED)
-                return refuse_protected(item, error);
+                return guard_refuse_protected(item, error);
             else if (result < 0)
                 return error_set(error, result, "cannot put %.512s back: %s", item->path, strerror(-result));
         }

@@ -7,9 +7,6 @@
 #include "undo/journal.h"
 #include "undo/plan.h"
 
-/* Whether all of it can be done. Changes nothing. */
-int restore_check(struct workspace *workspace, const struct plan *plan, struct error *error);
-
 /* Call with the journal entered. Adds to `left` the folders that stay because others' files are in them. */
 int restore_apply(struct workspace *workspace, struct journal *journal, const struct plan *plan, struct strlist *left,
                   struct error *error);

@@ -1,6 +1,7 @@
 #include "undo/undo.h"
 
 #include "common/notice.h"
+#include "undo/guard.h"
 #include "undo/restore.h"
 
 /* What a failed undo has done so far is in its own journal, and is taken back from there. */
@@ -24,7 +25,7 @@ static void take_back(const struct undoing *undoing, struct journal *journal)
 int undo_perform(struct undoing *undoing, const struct steps *steps, const struct plan *plan, struct error *error)
 {
     AUTO_STRLIST struct strlist undone = { 0 };
-    int result = restore_check(undoing->workspace, plan, error);
+    int result = guard_check_plan(undoing->workspace, plan, error);
 
     if (result < 0)
         return result;
