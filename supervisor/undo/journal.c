@@ -39,7 +39,7 @@ struct journal {
     pthread_mutex_t lock;       /* For starting one. */
     pthread_cond_t has_started;
     atomic_bool is_open;
-    bool has_clock;
+    atomic_bool has_clock;
     unsigned steps;
     char *title;
 
@@ -275,8 +275,7 @@ static void start_step(struct journal *journal)
         strlist_add(&strings, journal->undone.items[i]);
     writer_start(&journal->notes.writer, journal->folder, name, journal->flags, &strings);
     journal->is_open = true;
-    if (!journal->has_clock && !(journal->flags & STEP_UNDOES))
-        journal->has_clock = outside_call(start_clock, journal) == 0;
+
     pthread_cond_signal(&journal->has_started);
 }
 
@@ -315,6 +314,10 @@ int journal_will_change(struct journal *journal, const struct change *change, bo
         pthread_mutex_unlock(&journal->lock);
     }
     int result = notes_take(&journal->notes, change, may_wait);
+    /* `git status` takes a lock and gives it up again, and pays for no thread. */
+    if (!journal->has_clock && !journal->notes.keeps_all && !notes_can_wait_unwritten(change) &&
+        !atomic_exchange(&journal->has_clock, true))
+        journal->has_clock = outside_call(start_clock, journal) == 0;
     if (!journal->notes.keeps_all && journal->notes.writer.has_no_home) {
         journal->is_off = true;
         return 0;

@@ -333,7 +333,7 @@ static int take_change(const struct name *name, const struct name *to)
 }
 
 /* Git takes a lock to see whether it could refresh its index, and mostly gives it up again. */
-static bool can_wait_unwritten(const struct change *change)
+bool notes_can_wait_unwritten(const struct change *change)
 {
     return change->facts->keeping == KEEP_GIT && change->op != FILE_MOVE_AWAY &&
            str_ends(change->target->path, ".lock");
@@ -362,7 +362,7 @@ int notes_take(struct notes *notes, const struct change *change, bool may_wait)
     pthread_mutex_lock(&notes->lock);
     int result = take_change(&name, &to);
     /* Content has been written by now. The record of a new name only says what to take away again. */
-    int flushed = result == 0 && !can_wait_unwritten(change) ? writer_flush(&notes->writer) : 0;
+    int flushed = result == 0 && !notes_can_wait_unwritten(change) ? writer_flush(&notes->writer) : 0;
     if (flushed < 0 && (notes->keeps_all || needs_record(&name)))
         result = flushed;
     else if (flushed < 0)

@@ -53,6 +53,9 @@ struct notes {
 #define NOTES_OVER_LIMIT (-EFBIG)
 #define NOTES_WOULD_WAIT (-EINPROGRESS)
 
+/* Whether the change needs nothing on disk yet. */
+bool notes_can_wait_unwritten(const struct change *change);
+
 /* As journal_will_change(). */
 int notes_take(struct notes *notes, const struct change *change, bool may_wait);
 void notes_take_back(struct notes *notes, const struct change *change);
