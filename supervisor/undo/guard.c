@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "common/path.h"
+#include "git/folder.h"
 
 int guard_find_name(const char *path, struct resolved *ret)
 {
@@ -51,6 +52,11 @@ static bool would_reveal(struct workspace *workspace, const struct item *item)
 
 int guard_refuse_protected(const struct item *item, struct error *error)
 {
+    if (git_folder_is_sign(path_base(item->path)))
+        return error_set(error, -EPERM,
+                         "%.512s would make a git folder of one whose hooks or config a run could have written: move "
+                         "those aside, or leave it out with --path",
+                         item->path);
     return error_set(error, -EPERM, "%.512s is a protected path, and the run could not have put that there",
                      item->path);
 }

@@ -23,7 +23,10 @@ void losses_consider(struct losses *losses, const char *step, const char *name, 
 {
     const struct noted_file *file = path->file;
 
-    if (!file || path->keeping != KEEP_FILE || !S_ISREG(file->state.mode) || !file->state.size ||
+    /* Only git knows which of its objects are spare. They are named by their folder. */
+    const char *objects = path->keeping == KEEP_OBJECT && !path->git ? strstr(name, "/objects/") : NULL;
+
+    if (!file || (path->keeping != KEEP_FILE && !objects) || !S_ISREG(file->state.mode) || !file->state.size ||
         file->content.place < CONTENT_IN_STEP || str_eq(path_base(name), ".git") || losses->count == MAX_CANDIDATES)
         return;
     bool is_gone = after->mode ? !after->size || file->fate == FATE_DISPLACED : file->fate != FATE_STAYS;
@@ -31,7 +34,8 @@ void losses_consider(struct losses *losses, const char *step, const char *name, 
         return;
     losses->candidates = array_grow(losses->candidates, losses->count, sizeof(struct loss));
     losses->candidates[losses->count++] =
-        (struct loss){ xstrdup(name), kept_content_file(step, &file->content), file->content, path->git, is_gone };
+        (struct loss){ xstrndup(name, objects ? (size_t)(objects - name) + strlen("/objects") : SIZE_MAX),
+                       kept_content_file(step, &file->content), file->content, path->git, is_gone };
 }
 
 void losses_forget(struct losses *losses, uint32_t git)

@@ -86,6 +86,16 @@ ParameterizedTest(const struct place *place, lost_work, comes_back_with_one_undo
         remove_other_home(world);
 }
 
+Test(lost_work, a_removed_history_comes_back)
+{
+    struct world *world = project_new(VARIANT_PLAIN);
+    const char *before = project_state(world, ".");
+
+    expect_err_has(RUN(world, .options = ARGS("--allow-delete", "."), .shell = "rm -rf .git"), LOST ".git/objects (");
+    expect_clean(UNDO(world), NULL);
+    expect_state(world, ".", before);
+}
+
 Test(lost_work, ordinary_work_prints_nothing)
 {
     struct world *world = project_new(VARIANT_PLAIN);
