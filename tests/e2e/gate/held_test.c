@@ -57,7 +57,9 @@ static void try_rows(unsigned variant, const char *probe)
         expect_questions(run, 1);
 
         run = RUN(world, .options = ARGS("--allow-delete", "@root@", ANSWERING("allow")), .argv = argv);
-        expect_clean(run, native);
+        expect_status(run, 0);
+        expect_out(run, native);
+        expect_err_lacks(run, "denied");
         expect_that(run, str_eq(trees(world), after), "the same files as without the sandbox");
         expect_questions(run, rows[i].questions);
     }
