@@ -67,7 +67,7 @@ static const char *make_reason(struct named_paths *named, const char *before, co
     AUTO_FREE char *text = xformat("%s%s%s", before, (workspace ? path_below(path, workspace) : NULL) ?: path, after);
     char *kept = map_put(&named->reasons, text, strlen(text), strlen(text) + 1);
 
-    return kept[0] ? kept : memcpy(kept, text, strlen(text));
+    return kept[0] ? kept : memcpy(kept, text, strlen(text) + 1);
 }
 
 static void note_error(struct named_paths *named, const char *path, int error)

@@ -111,7 +111,7 @@ static const struct ignore_rule *reference_rule(const struct ignore_list *list, 
 static void check_ignore_file(struct input file, const char *path)
 {
     AUTO(ignore_free) struct ignore_list list = { 0 };
-    struct ignore_query query = { path, path_base(path), path + strlen(path), file.length % 2 };
+    struct ignore_query query = { path, path_base(path), path + strlen(path), .is_folder = file.length % 2 };
 
     REQUIRE(ignore_parse(file.bytes, file.length, &list) == 0);
     if (query.name[0])
