@@ -173,7 +173,7 @@ int command_undo(char *const argv[])
 {
     AUTO(config_free) struct config config = { 0 };
     AUTO(undo_free) struct undo undo = { &config, .history.folder = -1 };
-    static struct names_lock *lock;
+    static struct names_lock *volatile lock; /* It lasts as long as the process. */
     struct error error;
     int status;
 

@@ -41,6 +41,7 @@ struct journal {
     atomic_bool is_open;
     atomic_bool has_clock;
     unsigned steps;
+    uint64_t ended; /* Those that came to nothing too. */
     char *title;
 
     struct notes notes;
@@ -229,6 +230,7 @@ static void end_step(struct journal *journal, enum step_flag flags, bool is_last
                  journal->flags & STEP_OF_SERVER ? notes->writer.name.text : journal->run);
     }
     notes_clear(notes);
+    journal->ended++;
     journal->is_open = false;
 }
 
@@ -279,10 +281,12 @@ static void start_step(struct journal *journal)
     pthread_cond_signal(&journal->has_started);
 }
 
-void journal_enter(struct journal *journal)
+uint64_t journal_enter(struct journal *journal)
 {
-    if (journal)
-        pthread_rwlock_rdlock(&journal->step_lock);
+    if (!journal)
+        return 0;
+    pthread_rwlock_rdlock(&journal->step_lock);
+    return journal->ended;
 }
 
 void journal_leave(struct journal *journal)

@@ -25,18 +25,25 @@ static int refuse_change(struct request *request, const struct change *change, e
     return request_fail(request, &action, cause, code);
 }
 
-/* A folder's files are noted one by one, which like its verdict holds up no other request. */
-static int keep(struct request *request, const struct change *change)
+/*
+ * Leaves the journal entered. A folder's files are noted one by one, which like its verdict holds up no other request,
+ * unless a step ends just then.
+ */
+static int enter_and_keep(struct request *request, const struct change *change)
 {
+    struct journal *journal = request->broker->session->journal;
     struct path_locks *locks = request->broker->locks;
-    bool lets_others_on = change->op == FILE_MOVE_AWAY && S_ISDIR(change->target->st.st_mode);
 
-    if (lets_others_on)
-        path_locks_begin_walk(locks, request->held, change->target->path, change->to->path);
-    int result = journal_will_change(request->broker->session->journal, change, false);
-    if (lets_others_on)
-        path_locks_end_walk(locks);
-    return result;
+    if (change->op != FILE_MOVE_AWAY || !S_ISDIR(change->target->st.st_mode) || change->exchanges) {
+        journal_enter(journal);
+        return journal_will_change(journal, change, false);
+    }
+    path_locks_begin_walk(locks, request->held, change->target->path, change->to->path);
+    uint64_t entered = journal_enter(journal);
+    int result = journal_will_change(journal, change, false);
+    journal_leave(journal);
+    path_locks_end_walk(locks);
+    return journal_enter(journal) == entered ? result : journal_will_change(journal, change, false);
 }
 
 int change_begin(struct request *request, struct change *change)
@@ -49,8 +56,7 @@ int change_begin(struct request *request, struct change *change)
     int result = workspace_will_change(session->workspace, change);
     if (result < 0)
         return result == -EXDEV ? result : refuse_change(request, change, CAUSE_ERROR, result);
-    journal_enter(session->journal);
-    result = keep(request, change);
+    result = enter_and_keep(request, change);
     if (result == 0)
         return 0;
     workspace_did_not_change(session->workspace, change);
