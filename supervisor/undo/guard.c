@@ -4,6 +4,7 @@
 
 #include "common/path.h"
 #include "git/folder.h"
+#include "secrets/file_names.h"
 
 int guard_find_name(const char *path, struct resolved *ret)
 {
@@ -42,8 +43,11 @@ static bool would_reveal(struct workspace *workspace, const struct item *item)
     const struct file_state *was = &item->wanted->state;
 
     if (!origin || origin == item || !S_ISREG(was->mode) ||
-        (!origin->has_changed_since && origin->present.inode == was->inode && origin->present.size == was->size &&
-         origin->present.modified == was->modified))
+        (!origin->has_changed_since && origin->present.inode == was->inode &&
+         file_state_alike(&origin->present, &origin->left)))
+        return false;
+    /* An undo that was killed has put it there, after this same check. */
+    if (str_starts(path_base(origin->path), SECRET_PARKED_PREFIX))
         return false;
     AUTO_RESOLVED struct resolved name;
 

@@ -391,7 +391,8 @@ void notes_forget_passing(struct notes *notes, const char *name)
 {
     pthread_mutex_lock(&notes->lock);
     const struct noted_path *path = map_get(&notes->paths, name, strlen(name));
-    if (path && path->is_leaving && !path->file && !path->is_shared) {
+    /* What a search for hard links has found may include this name, which must then stay known. */
+    if (path && !notes->links.searched && path->is_leaving && !path->file && !path->is_shared) {
         writer_add(&notes->writer, (struct record){ RECORD_AFTER, .number = path->number }, NULL);
         map_remove(&notes->paths, name, strlen(name));
     }

@@ -48,10 +48,13 @@ Test(refused_git, a_switch_or_a_merge_leaves_the_checkout_as_it_was)
 Test(refused_git, what_the_rest_of_the_run_did_stays)
 {
     struct world *world = with_settings_on_a_branch(VARIANT_PLAIN);
+
+    world_script(world, ".git/hooks/post-checkout", "#!/bin/sh\necho the hook ran >&2\n");
     struct run *run = RUN(world, .shell = "echo early >early; git switch -q other; cat src/m.c; echo late >late");
 
     expect_status(run, 126);
     expect_out(run, "m\n");
+    expect_err_lacks(run, "the hook ran");
     expect_file(run, "early", "early\n");
     expect_file(run, "late", "late\n");
     run = UNDO(world);
