@@ -30,16 +30,6 @@ void workspace_writable_folders(const struct workspace *workspace, struct strlis
             strlist_add(into, config->write_grants.items[i]);
 }
 
-bool workspace_conceals(struct workspace *workspace, const struct target *target)
-{
-    struct path_facts facts;
-
-    return workspace_facts(workspace, &(struct file_call){ &(struct caller){ 0 }, FILE_READ, .target = target },
-                           &facts) < 0 ||
-           facts.hiding.by != HIDDEN_NOT || facts.key != KEY_NOT || facts.credential_store ||
-           facts.route != ROUTE_DIRECT || facts.zone != ZONE_WORKSPACE;
-}
-
 static bool is_runs_work(struct made_facts made)
 {
     return made.marks == (MADE_NAME | MADE_CONTENT);

@@ -32,9 +32,6 @@ struct git_repo *workspace_repo(const struct workspace *workspace);
 /* Adds the workspace, its git folder if that is elsewhere, and the write grants. */
 void workspace_writable_folders(const struct workspace *workspace, struct strlist *into);
 
-/* Whether a run would be kept from reading `target`, without a grant. In doubt, yes. */
-bool workspace_conceals(struct workspace *workspace, const struct target *target);
-
 enum author {
     AUTHOR_USER,
     AUTHOR_EITHER, /* Git has checked it out, or it is a backup such as notes.md~. */

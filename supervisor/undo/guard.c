@@ -36,6 +36,17 @@ bool guard_may_put(struct workspace *workspace, const struct item *item, const s
     return !origin || origin == item || (!origin->has_changed_since && origin->present.changed == origin->left.changed);
 }
 
+/* Whether a run would be kept from reading `target`, without a grant. In doubt, yes. */
+static bool is_concealed(struct workspace *workspace, const struct target *target)
+{
+    struct path_facts facts;
+
+    return workspace_facts(workspace, &(struct file_call){ &(struct caller){ 0 }, FILE_READ, .target = target },
+                           &facts) < 0 ||
+           facts.hiding.by != HIDDEN_NOT || facts.key != KEY_NOT || facts.credential_store ||
+           facts.route != ROUTE_DIRECT || facts.zone != ZONE_WORKSPACE;
+}
+
 /* A file that runs may not read moves only if it is the very one that was moved there, and is as it was. */
 static bool would_reveal(struct workspace *workspace, const struct item *item)
 {
@@ -51,7 +62,7 @@ static bool would_reveal(struct workspace *workspace, const struct item *item)
         return false;
     AUTO_RESOLVED struct resolved name;
 
-    return guard_find_name(origin->path, &name) < 0 || workspace_conceals(workspace, &name.target);
+    return guard_find_name(origin->path, &name) < 0 || is_concealed(workspace, &name.target);
 }
 
 int guard_refuse_protected(const struct item *item, struct error *error)
