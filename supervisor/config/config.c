@@ -23,6 +23,7 @@ void config_free(struct config *config)
     for (size_t i = 0; i < ARRAY_LEN(lists); i++)
         strlist_free(lists[i]);
     policy_free(&config->policy);
+    credential_list_free(&config->credentials);
     providers_free(&config->judge);
     *config = (struct config){ 0 };
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/strlist.h"
+#include "config/lending.h"
 #include "policy/policy.h"
 
 enum build_outputs {
@@ -66,6 +67,8 @@ struct config {
     struct strlist undo_paths;
     bool diff;
     bool force;
+
+    struct credential_list credentials;
 
     struct judge_config judge;
     char *approver;

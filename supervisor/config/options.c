@@ -123,6 +123,8 @@ static const struct option options[] = {
     { "--no-network", NULL, SANDBOX, .help = "deny all network access", FIELD(policy.no_network) },
     { "--profile", "NAME", SANDBOX, .help = "a named set of options from the user's config", .traits = TYPED_ONLY },
     { "--env", "NAME[=VALUE]", SANDBOX, .help = "pass or set a variable", .apply = loader_pass_variable },
+    { "--credential", "NAME@HOST", SANDBOX, .help = "lend a secret for HTTPS requests to HOST,\nwithout showing it",
+      .apply = loader_lend_credential },
     { "--config", "FILE", SANDBOX, .help = "use FILE in place of the project's config" },
     { "--approver", "COMMAND", SANDBOX, .help = "put questions to COMMAND, not the terminal", FIELD(approver) },
     { "--non-interactive", NULL, SANDBOX, .help = "never prompt", FIELD(non_interactive) },

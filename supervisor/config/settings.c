@@ -257,6 +257,7 @@ int settings_apply_sandbox(struct loader *loader, const struct document *documen
         { "sockets", expand_path_variables, loader_grant_socket },
         { "hosts", expand_path_variables, loader_allow_host },
         { "env", expand_variables, loader_pass_variable },
+        { "credentials", expand_path_variables, loader_lend_credential },
     };
     const char *outputs = node_text(sandbox, "buildOutputs");
     const cJSON *hosts = node_get(sandbox, "hosts");

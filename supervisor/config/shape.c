@@ -127,6 +127,7 @@ static const struct shape sandbox = {
         { "sockets", &list },
         { "hosts", &list },
         { "env", &list },
+        { "credentials", &list },
         { "buildOutputs", &build_outputs },
         { "undo", &undo },
     },

@@ -8,6 +8,7 @@
 
 struct denials;
 struct journal;
+struct lent;
 
 /* What the decisions of one run share. */
 struct session {
@@ -17,6 +18,7 @@ struct session {
     struct journal *journal; /* NULL without undo. */
     struct ledger *ledger;
     struct gate *gate;
+    const struct lent *lent; /* The values of the credentials. NULL outside a run. */
     struct denials *denials;
     int stop_fd; /* An eventfd that becomes readable when the run must stop: its ledger cannot be written. */
 };

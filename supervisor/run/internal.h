@@ -8,9 +8,11 @@
 #include "run/confine.h"
 #include "run/keeper.h"
 #include "run/run.h"
+#include "secrets/lent.h"
 
 struct run {
     const struct config *config;
+    struct lent lent;
     struct session session;
     struct terminal *terminal;
     struct launch launch;

@@ -184,6 +184,7 @@ static int prepare(struct run *run, struct error *error)
         result = session_open(config, true, run->terminal, &run->session, error);
     if (result < 0)
         return result;
+    run->session.lent = &run->lent;
     places_add_program(run->session.places, run->program.target.path);
     environment_build(config, run->session.places, environ, shim, &run->environment);
     result = confine_build(run->session.places, policy_lifts_sandbox(&config->policy), &run->domains, error);
@@ -205,6 +206,10 @@ int run_open(const struct config *config, struct run **ret)
     *ret = &run;
     if (run_deadline_ms(&run))
         patience_end_at(run_deadline_ms(&run));
+    if (lent_load(config, &run.lent, &error) < 0) {
+        notice("%s", error.text);
+        return EXIT_CANNOT_START;
+    }
     int result = become_supervisor(&run);
     if (result < 0)
         error_set(&error, result, "cannot start: %s", strerror(-result));
