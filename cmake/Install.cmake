@@ -1,7 +1,7 @@
 # The install and the Debian package. The folders are fixed, since pegg-run finds its parts relative to itself.
 
 install(TARGETS pegg-run DESTINATION bin)
-install(TARGETS pegg-shim pegg-judge DESTINATION ${PEGG_PARTS_DIR})
+install(TARGETS pegg-shim pegg-judge pegg-proxy DESTINATION ${PEGG_PARTS_DIR})
 install(FILES docs/man/pegg-run.1 DESTINATION share/man/man1)
 install(FILES docs/man/pegg.json.5 DESTINATION share/man/man5)
 install(FILES docs/pegg.schema.json DESTINATION share/pegg-run)

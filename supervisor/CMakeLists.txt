@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS */*.c ops/*/*.c)
-list(FILTER sources EXCLUDE REGEX "/supervisor/judge/[^/]*$|/cli/main\\.c$")
+list(FILTER sources EXCLUDE REGEX "/supervisor/(judge|proxy)/[^/]*$|/cli/main\\.c$")
 
 # Compiling the filter would cost each run more than all the rest of its start-up.
 add_executable(pegg-filter-generator run/generate/filter.c broker/calls.c)
@@ -18,4 +18,5 @@ add_executable(pegg-run cli/main.c)
 target_link_libraries(pegg-run PRIVATE pegg-supervisor pegg-warnings)
 
 add_subdirectory(judge)
-add_custom_target(product DEPENDS pegg-run pegg-shim pegg-judge)
+add_subdirectory(proxy)
+add_custom_target(product DEPENDS pegg-run pegg-shim pegg-judge pegg-proxy)

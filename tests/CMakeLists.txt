@@ -14,7 +14,7 @@ add_subdirectory(release)
 
 if(PEGG_SANITIZE)
     target_sources(pegg-test-support INTERFACE sanitize/runner.c)
-    foreach(program pegg-run pegg-judge)
+    foreach(program pegg-run pegg-judge pegg-proxy)
         target_sources(${program} PRIVATE sanitize/runtime.c)
         target_link_options(${program} PRIVATE LINKER:--wrap=_exit)
     endforeach()

@@ -7,7 +7,7 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "decide/decide.h"
-#include "policy/host_pattern.h"
+#include "policy/http_pattern.h"
 #include "resolve/resolve.h"
 
 static const char usage[] = "Usage: pegg-run check [OPTIONS] KIND TARGET\n\n"
@@ -16,7 +16,8 @@ static const char usage[] = "Usage: pegg-run check [OPTIONS] KIND TARGET\n\n"
                             "  KIND                                           TARGET\n"
                             "  read_file, write_file, edit_file, delete_file  a path\n"
                             "  shell                                          a shell line\n"
-                            "  network                                        HOST:PORT, or a Unix socket\n"
+                            "  network                                        HOST:PORT, a Unix socket, or\n"
+                            "                                                 'METHOD HOST[:PORT]/PATH'\n"
                             "  mcp_tool, plugin_tool                          mcp__SERVER__TOOL, plugin__NAME\n"
                             "  unknown                                        any description\n";
 
@@ -30,6 +31,7 @@ struct inquiry {
     struct resolved path;
     struct checked_content checked;
     struct host_pattern host;
+    struct http_words request;
 };
 
 static void inquiry_free(struct inquiry *inquiry)
@@ -37,6 +39,7 @@ static void inquiry_free(struct inquiry *inquiry)
     resolved_close(&inquiry->path);
     checked_content_free(&inquiry->checked);
     host_pattern_free(&inquiry->host);
+    http_words_free(&inquiry->request);
 }
 
 /* A path whose folders are missing too is placed under the nearest one that exists. */
@@ -124,6 +127,24 @@ static int describe_endpoint(const char *text, struct inquiry *inquiry, struct e
     return 0;
 }
 
+static int describe_request(const char *text, struct inquiry *inquiry, struct error *error)
+{
+    struct http_words *words = &inquiry->request;
+    struct network_action *network = &inquiry->action.network;
+    struct http_pattern known = { 0 };
+
+    if (http_words_split(text, words, error) < 0 || http_pattern_set_method(&known, words->method, error) < 0 ||
+        describe_endpoint(words->host, inquiry, error) < 0)
+        return -EINVAL;
+    if (!known.method)
+        return error_set(error, -EINVAL, "\"*\" stands for many methods; expected one, such as GET");
+    words->path[strcspn(words->path, "?#")] = '\0';
+    network->op = NETWORK_REQUEST;
+    network->port = network->port ? network->port : CREDENTIAL_DEFAULT_PORT;
+    network->request = (struct http_request){ .method = known.method, .path = words->path };
+    return 0;
+}
+
 static int describe_tool(const char *name, struct action *action, struct error *error)
 {
     bool is_mcp = action->kind == ACTION_MCP_TOOL;
@@ -150,8 +171,9 @@ static int describe(struct session *session, const char *target, struct inquiry 
     case ACTION_PLUGIN_TOOL:
         return describe_tool(target, action, error);
     case ACTION_NETWORK:
-        return strchr("/.@", target[0]) ? describe_path(session, target, inquiry, error)
-                                        : describe_endpoint(target, inquiry, error);
+        if (strchr("/.@", target[0]))
+            return describe_path(session, target, inquiry, error);
+        return (http_words_are_in(target) ? describe_request : describe_endpoint)(target, inquiry, error);
     default:
         return describe_path(session, target, inquiry, error);
     }

@@ -105,6 +105,7 @@ int command_doctor(char *const argv[])
         if (!parts->can_preload)
             show(STATE_NOTE, "shim", "not used, so runs are slower: install to a path with no space or colon");
         is_ready &= show_part("judge", parts->judge, X_OK, "reinstall");
+        is_ready &= show_part("proxy", parts->proxy, X_OK, "reinstall");
     }
     show_undo();
     puts(is_ready ? "\npegg-run can run here." : "\npegg-run cannot run here until what is missing is put right.");

@@ -3,6 +3,7 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "config/roots.h"
+#include "policy/http_pattern.h"
 #include <limits.h>
 
 void loader_free(struct loader *loader)
@@ -126,6 +127,13 @@ int loader_allow_host(struct loader *loader, const struct given *given)
     return policy_add_host(&trial, given->text, loader->error);
 }
 
+int loader_allow_http(struct loader *loader, const struct given *given)
+{
+    AUTO(http_words_free) struct http_words words;
+
+    return http_words_split(given->text, &words, loader->error) < 0 ? -EINVAL : loader_allow_host(loader, given);
+}
+
 int loader_pass_variable(struct loader *loader, const struct given *given)
 {
     size_t length = strcspn(given->text, "=");
@@ -198,5 +206,11 @@ int loader_finish_policy(struct loader *loader)
 
     for (size_t i = 0; result == 0 && i < loader->hosts.count; i++)
         result = policy_add_host(policy, loader->hosts.items[i], loader->error);
+    for (size_t i = 0; i < loader->config->credentials.count; i++) {
+        const struct credential *credential = &loader->config->credentials.items[i];
+
+        for (size_t host = 0; host < credential->host_count; host++)
+            policy_add_lent_host(policy, &credential->hosts[host]);
+    }
     return result;
 }

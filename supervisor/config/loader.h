@@ -35,6 +35,7 @@ int loader_grant_read(struct loader *loader, const struct given *given);
 int loader_grant_write(struct loader *loader, const struct given *given);
 int loader_grant_socket(struct loader *loader, const struct given *given);
 int loader_allow_host(struct loader *loader, const struct given *given);
+int loader_allow_http(struct loader *loader, const struct given *given);
 int loader_allow_command(struct loader *loader, const struct given *given);
 int loader_allow_delete(struct loader *loader, const struct given *given);
 int loader_pass_variable(struct loader *loader, const struct given *given);

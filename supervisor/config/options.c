@@ -120,6 +120,8 @@ static const struct option options[] = {
       .apply = loader_allow_delete },
     { "--allow-host", "HOST[:PORT]", SANDBOX, .help = "allow the listed hosts and deny the rest",
       .apply = loader_allow_host },
+    { "--allow-http", "REQUEST", SANDBOX, .help = "the same, for 'METHOD HOST[:PORT]/PATH' only",
+      .apply = loader_allow_http },
     { "--no-network", NULL, SANDBOX, .help = "deny all network access", FIELD(policy.no_network) },
     { "--profile", "NAME", SANDBOX, .help = "a named set of options from the user's config", .traits = TYPED_ONLY },
     { "--env", "NAME[=VALUE]", SANDBOX, .help = "pass or set a variable", .apply = loader_pass_variable },

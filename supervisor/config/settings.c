@@ -146,6 +146,8 @@ static int add_rule(struct loader *loader, const struct rule_list *list, const c
         .command_pattern = node_text(node, "commandPattern"),
         .host = node_text(node, "host"),
         .port = (uint16_t)(port ? port->valueint : 0),
+        .method = node_text(node, "method"),
+        .url_path = node_text(node, "urlPath"),
         .origin = list->document->name,
         .untrusted_ask = list->untrusted && list->decision == DECISION_ASK,
     };

@@ -99,6 +99,8 @@ static const struct shape rule = {
         { "commandPattern", &word },
         { "host", &word },
         { "port", &port },
+        { "method", &word },
+        { "urlPath", &word },
     },
 };
 

@@ -53,6 +53,7 @@ static int log_decision(struct session *session, const struct asker *asker, cons
         .verdict = &pending->verdict,
         .explanation = explanation,
         .routine_probe = is_routine(pending->action),
+        .request = pending->action->network.op == NETWORK_REQUEST ? &pending->action->network : NULL,
     };
     return stop_if_failed(session, ledger_decision(session->ledger, &decision));
 }

@@ -7,6 +7,7 @@
 #include "places/places.h"
 
 struct denials;
+struct http_proxy;
 struct journal;
 struct lent;
 
@@ -20,6 +21,7 @@ struct session {
     struct gate *gate;
     const struct lent *lent; /* The values of the credentials. NULL outside a run. */
     struct denials *denials;
+    struct http_proxy *http_proxy; /* NULL unless a run has a credential or an HTTP rule. */
     int stop_fd; /* An eventfd that becomes readable when the run must stop: its ledger cannot be written. */
 };
 

@@ -9,5 +9,5 @@ const char *const event_type_names[EVENT_TYPE_COUNT] = {
 const char *const remedy_names[REMEDY_COUNT] = {
     [REMEDY_ALLOW_READ] = "read",     [REMEDY_ALLOW_WRITE] = "write",     [REMEDY_ALLOW_SOCKET] = "socket",
     [REMEDY_ALLOW_DELETE] = "delete", [REMEDY_ALLOW_COMMAND] = "command", [REMEDY_ALLOW_HOST] = "host",
-    [REMEDY_ALLOW_RULE] = "rule",
+    [REMEDY_ALLOW_RULE] = "rule",     [REMEDY_ALLOW_HTTP] = "http",
 };

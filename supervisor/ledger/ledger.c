@@ -14,6 +14,7 @@
 #include "common/text.h"
 #include "ledger/format.h"
 #include "ledger/payload.h"
+#include "policy/host_pattern.h"
 
 enum {
     ENVELOPE_SIZE = 160,
@@ -225,6 +226,17 @@ static void add_remedy(struct payload *payload, const struct ledger_decision *de
     payload_add_bool(payload, "suggest", exact && !explanation->guards_secret && is_utf8(&explanation->remedy_value));
 }
 
+static void add_request(struct payload *payload, const struct network_action *network)
+{
+    AUTO_BUF struct buf host = { 0 };
+
+    network_add_endpoint(&host, network->host, network);
+    payload_add_text(payload, "method", network->request.method);
+    payload_add_text(payload, "host", host.data);
+    payload_add_text(payload, "urlPath", network->request.path);
+    payload_add_name(payload, "credentials", network->request.credentials);
+}
+
 static void add_decision(struct payload *payload, const struct ledger_decision *decision)
 {
     payload_add_name(payload, "kind", "policy");
@@ -241,6 +253,8 @@ static void add_decision(struct payload *payload, const struct ledger_decision *
     payload_add_name(payload, "via", decision->via);
     if (decision->routine_probe)
         payload_add_bool(payload, "probe", true);
+    if (decision->request)
+        add_request(payload, decision->request);
     add_remedy(payload, decision);
 }
 

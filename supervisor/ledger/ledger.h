@@ -21,6 +21,7 @@ struct ledger_decision {
     const struct verdict *verdict;
     const struct explanation *explanation;
     bool routine_probe;
+    const struct network_action *request; /* For an HTTP request; else NULL. */
 };
 
 struct ledger_gate {

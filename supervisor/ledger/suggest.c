@@ -116,6 +116,9 @@ static bool suggest_remedy(struct tally *entries, const struct row *denial)
         return is_one_host(value) &&
                (str_starts(denial->texts[DENIAL_RULE], "mode:") ? suggest(entries, denial, LIST_RULES, "host", value)
                                                                 : suggest(entries, denial, LIST_HOSTS, "", value));
+    case REMEDY_ALLOW_HTTP:
+        return !strpbrk(value, "*${}\\") && !str_starts(denial->texts[DENIAL_RULE], "mode:") &&
+               suggest(entries, denial, LIST_HOSTS, "", value);
     case REMEDY_ALLOW_COMMAND:
         return suggest(entries, denial, LIST_RULES, "commandPrefix", value);
     case REMEDY_ALLOW_DELETE:

@@ -55,6 +55,8 @@ static const struct {
     [CAUSE_NO_NETWORK] = { "sandbox:no-network", "the network is off (--no-network)", OFFER_NONE },
     [CAUSE_HOST_LIST] = { "sandbox:host-list", NULL, OFFER_HOST },
     [CAUSE_LINK_LOCAL] = { "sandbox:link-local", "a link-local address needs a rule that names it", OFFER_HOST },
+    [CAUSE_ONLY_HTTP] = { "sandbox:only-http", "an address with HTTP rules takes only HTTP over TCP", OFFER_NONE },
+    [CAUSE_AMBIGUOUS_REQUEST] = { "sandbox:ambiguous-request", NULL, OFFER_NONE },
 };
 
 static const char *const route_words[] = {
@@ -64,6 +66,8 @@ static const char *const route_words[] = {
     [ROUTE_CHECKED] = ", since the content is harmless",
     [ROUTE_ADOPTION] = ", since the config beside it is harmless",
     [ROUTE_LFS_HOOK] = ", with a fixed text",
+    [ROUTE_LENDING] = ", through the proxy that lends credentials",
+    [ROUTE_INSPECTED] = ", for the HTTP requests that are allowed",
 };
 
 static const char *const file_verbs[] = {
@@ -76,6 +80,7 @@ static const char *const network_verbs[] = {
     [NETWORK_CONNECT] = "connect",
     [NETWORK_LISTEN] = "listen",
     [NETWORK_LOOKUP] = "look up",
+    [NETWORK_REQUEST] = "connect", /* Unless is_about_request(). */
 };
 
 /* One verdict being put into words. */
@@ -96,6 +101,22 @@ void explain_path(const struct policy *policy, const char *path, struct buf *out
     buf_add_str(out, !below ? path : below[0] ? below : ".");
 }
 
+/* An ask rule with no method or path puts one question for a connection and for the requests on it. */
+static bool is_about_request(const struct wording *wording)
+{
+    const struct verdict *verdict = wording->verdict;
+
+    return wording->action->kind == ACTION_NETWORK && wording->action->network.op == NETWORK_REQUEST &&
+           (verdict->decision != DECISION_ASK ||
+            (verdict->cause == CAUSE_ASK_RULE && rules_is_http(wording->policy, verdict)));
+}
+
+static void add_method_and_host(struct buf *out, const struct network_action *network)
+{
+    buf_format(out, "%s%s", network->request.method, network->request.method[0] ? " " : "");
+    network_add_endpoint(out, network->host, network);
+}
+
 static void explain_action(const struct wording *wording)
 {
     const struct action *action = wording->action;
@@ -104,6 +125,10 @@ static void explain_action(const struct wording *wording)
     if (action_is_file(action)) {
         out->verb = file_verbs[action->file.op];
         explain_path(wording->policy, action->file.path, &out->target);
+    } else if (is_about_request(wording)) {
+        out->verb = "request";
+        add_method_and_host(&out->target, &action->network);
+        buf_add_str(&out->target, action->network.request.path);
     } else if (action->kind == ACTION_NETWORK && network_asks_by_name(wording->policy, action, wording->verdict)) {
         out->verb = network_verbs[NETWORK_CONNECT];
         buf_add_str(&out->target, action->network.host);
@@ -234,6 +259,9 @@ static void explain_cause(const struct wording *wording)
     case CAUSE_HOST_LIST:
         buf_add_str(reason, host_list_reason(wording));
         break;
+    case CAUSE_AMBIGUOUS_REQUEST:
+        buf_add_str(reason, network_request_flaw(wording->policy, wording->action));
+        break;
     default:
         break;
     }
@@ -264,6 +292,12 @@ static void offer_host(const struct wording *wording)
     const struct network_action *network = &wording->action->network;
     bool link_local = network_is_link_local(network);
 
+    if (is_about_request(wording) && !link_local) {
+        wording->out->remedy = REMEDY_ALLOW_HTTP;
+        add_method_and_host(&wording->out->remedy_value, network);
+        text_add_glob_literal(&wording->out->remedy_value, network->request.path);
+        return;
+    }
     wording->out->remedy = REMEDY_ALLOW_HOST;
     network_add_endpoint(&wording->out->remedy_value, link_local ? NULL : network->host, network);
     wording->out->guards_secret = link_local;

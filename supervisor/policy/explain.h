@@ -13,6 +13,7 @@ enum remedy {
     REMEDY_ALLOW_DELETE,
     REMEDY_ALLOW_COMMAND,
     REMEDY_ALLOW_HOST,
+    REMEDY_ALLOW_HTTP,
     REMEDY_ALLOW_RULE, /* An allow rule for this kind and target, which has no flag. */
     REMEDY_COUNT,
 };

@@ -41,4 +41,5 @@ const char *const remedy_flags[REMEDY_COUNT] = {
     [REMEDY_ALLOW_READ] = "--allow-read",       [REMEDY_ALLOW_WRITE] = "--allow-write",
     [REMEDY_ALLOW_SOCKET] = "--allow-socket",   [REMEDY_ALLOW_DELETE] = "--allow-delete",
     [REMEDY_ALLOW_COMMAND] = "--allow-command", [REMEDY_ALLOW_HOST] = "--allow-host",
+    [REMEDY_ALLOW_HTTP] = "--allow-http",
 };

@@ -1,47 +1,105 @@
 /* Network actions: --no-network, the host list, link-local addresses and the explorer, around the rules and the mode.
  */
-#include "policy/host_pattern.h"
+#include "policy/http_pattern.h"
 #include "policy/stages.h"
 
-struct host_list {
-    struct host_pattern *items;
-    size_t count;
+struct host_entry {
+    struct host_pattern host;
+    bool is_http; /* It allows only the requests that `http` matches, and what it takes to make them. */
+    struct http_pattern http;
 };
+
+struct host_list {
+    struct host_entry *items;
+    size_t count;
+    bool has_http;
+};
+
+/* What a list says of an action. The later is the wider. */
+enum listing {
+    LISTED_NOT,
+    LISTED_FOR_REQUESTS,
+    LISTED_WHOLE,
+};
+
+static struct host_entry *add_entry(struct host_list **list)
+{
+    if (!*list)
+        *list = xcalloc(1, sizeof(**list));
+    (*list)->items = array_grow((*list)->items, (*list)->count, sizeof(struct host_entry));
+    (*list)->items[(*list)->count] = (struct host_entry){ 0 };
+    return &(*list)->items[(*list)->count++];
+}
+
+static int parse_entry(const char *text, struct host_entry *ret, struct error *error)
+{
+    AUTO(http_words_free) struct http_words words = { 0 };
+
+    ret->is_http = http_words_are_in(text);
+    if (ret->is_http &&
+        (http_words_split(text, &words, error) < 0 || http_pattern_set_method(&ret->http, words.method, error) < 0 ||
+         http_pattern_set_path(&ret->http, words.path, error) < 0))
+        return -EINVAL;
+    return host_pattern_parse(ret->is_http ? words.host : text, &ret->host, error);
+}
 
 int policy_add_host(struct policy *policy, const char *entry, struct error *error)
 {
-    struct host_pattern pattern;
+    struct host_entry parsed = { 0 };
 
     if (!policy->hosts)
         policy->hosts = xcalloc(1, sizeof(*policy->hosts));
     if (!entry)
         return 0;
-    if (host_pattern_parse(entry, &pattern, error) < 0)
+    if (parse_entry(entry, &parsed, error) < 0) {
+        http_pattern_free(&parsed.http);
         return -EINVAL;
-    policy->hosts->items = array_grow(policy->hosts->items, policy->hosts->count, sizeof(pattern));
-    policy->hosts->items[policy->hosts->count++] = pattern;
+    }
+    *add_entry(&policy->hosts) = parsed;
+    policy->hosts->has_http |= parsed.is_http;
     return 0;
+}
+
+void policy_add_lent_host(struct policy *policy, const struct host_pattern *host)
+{
+    struct host_entry *entry = add_entry(&policy->lent_hosts);
+
+    entry->host = *host;
+    entry->host.name = host->name ? xstrdup(host->name) : NULL;
 }
 
 void hosts_free(struct host_list *hosts)
 {
     if (!hosts)
         return;
-    for (size_t i = 0; i < hosts->count; i++)
-        host_pattern_free(&hosts->items[i]);
+    for (size_t i = 0; i < hosts->count; i++) {
+        host_pattern_free(&hosts->items[i].host);
+        http_pattern_free(&hosts->items[i].http);
+    }
     free(hosts->items);
     free(hosts);
 }
 
-static bool hosts_allow(const struct host_list *hosts, const struct network_action *network)
+static enum listing listing_of(const struct host_list *hosts, enum decision decision,
+                               const struct network_action *network)
 {
-    for (size_t i = 0; i < hosts->count; i++)
-        if (host_pattern_matches(&hosts->items[i], DECISION_ALLOW, network))
-            return true;
-    return false;
+    enum listing listing = LISTED_NOT;
+
+    for (size_t i = 0; hosts && i < hosts->count; i++) {
+        const struct host_entry *entry = &hosts->items[i];
+
+        if (!host_pattern_matches(&entry->host, decision, network))
+            continue;
+        if (!entry->is_http)
+            return LISTED_WHOLE;
+        if (network->op == NETWORK_REQUEST ? http_pattern_matches(&entry->http, decision, &network->request)
+                                           : network->op != NETWORK_LISTEN)
+            listing = LISTED_FOR_REQUESTS;
+    }
+    return listing;
 }
 
-struct verdict network_decide(const struct policy *policy, const struct action *action)
+static struct verdict decide_endpoint(const struct policy *policy, const struct action *action)
 {
     const struct network_action *network = &action->network;
     struct rule_query query = { .kind = ACTION_NETWORK, .tool = action->tool, .network = network };
@@ -54,7 +112,7 @@ struct verdict network_decide(const struct policy *policy, const struct action *
 
     if (ruled && by_rule.decision == DECISION_DENY)
         return by_rule;
-    if (policy->hosts && !hosts_allow(policy->hosts, network))
+    if (policy->hosts && listing_of(policy->hosts, DECISION_ALLOW, network) == LISTED_NOT)
         return verdict_of(DECISION_DENY, link_local ? CAUSE_LINK_LOCAL : CAUSE_HOST_LIST);
     if (policy->hosts)
         return ruled ? by_rule : verdict_of(DECISION_ALLOW, CAUSE_HOST_LIST);
@@ -65,6 +123,70 @@ struct verdict network_decide(const struct policy *policy, const struct action *
     return link_local ? verdict_of(DECISION_DENY, CAUSE_LINK_LOCAL) : mode_decide(policy, ACTION_NETWORK);
 }
 
+static bool rules_refuse_some_requests(const struct policy *policy, const struct action *action)
+{
+    struct verdict unused;
+
+    return rules_find_http(policy, DECISION_DENY, action, &unused) ||
+           rules_find_http(policy, DECISION_ASK, action, &unused);
+}
+
+static enum route route_of(const struct policy *policy, const struct action *action)
+{
+    const struct network_action *network = &action->network;
+
+    if (network->route == ROUTE_INSPECTED || rules_refuse_some_requests(policy, action) ||
+        listing_of(policy->hosts, DECISION_ALLOW, network) == LISTED_FOR_REQUESTS)
+        return ROUTE_INSPECTED;
+    return listing_of(policy->lent_hosts, DECISION_DENY, network) == LISTED_NOT ? network->route : ROUTE_LENDING;
+}
+
+const char *network_request_flaw(const struct policy *policy, const struct action *action)
+{
+    const struct http_request *request = &action->network.request;
+    struct verdict unused;
+
+    /* Where no rule looks at the path, it is for the server to make sense of. */
+    if (request->flaw ||
+        (route_of(policy, action) != ROUTE_INSPECTED && !rules_find_http(policy, DECISION_ALLOW, action, &unused)))
+        return request->flaw;
+    return http_path_flaw(request->path);
+}
+
+struct verdict network_decide(const struct policy *policy, const struct action *action)
+{
+    const struct network_action *network = &action->network;
+    struct verdict verdict = decide_endpoint(policy, action);
+
+    if (network->op == NETWORK_LISTEN)
+        return verdict;
+    if (network->op == NETWORK_REQUEST)
+        return network_request_flaw(policy, action) ? verdict_of(DECISION_DENY, CAUSE_AMBIGUOUS_REQUEST) : verdict;
+    /* A rule that allows some requests allows the look-up and the connection that they take. */
+    bool is_for_requests = verdict.decision != DECISION_ALLOW &&
+                           (verdict.cause == CAUSE_MODE || verdict.cause == CAUSE_ASK_RULE) &&
+                           rules_find_http(policy, DECISION_ALLOW, action, &verdict);
+    enum route route = is_for_requests ? ROUTE_INSPECTED : route_of(policy, action);
+
+    if (network->is_datagram && route == ROUTE_INSPECTED && verdict.decision != DECISION_DENY)
+        return verdict_of(DECISION_DENY, CAUSE_ONLY_HTTP);
+    if (network->op == NETWORK_CONNECT && !network->is_datagram)
+        verdict.route = route;
+    return verdict;
+}
+
+enum route policy_network_route(const struct policy *policy)
+{
+    struct verdict unused;
+
+    if (policy->no_network)
+        return ROUTE_DIRECT;
+    if ((policy->hosts && policy->hosts->has_http) || rules_refuse_some_requests(policy, NULL) ||
+        (policy_restricts_network(policy) && rules_find_http(policy, DECISION_ALLOW, NULL, &unused)))
+        return ROUTE_INSPECTED;
+    return policy->lent_hosts ? ROUTE_LENDING : ROUTE_DIRECT;
+}
+
 bool network_asks_by_name(const struct policy *policy, const struct action *action, const struct verdict *verdict)
 {
     const struct network_action *network = &action->network;
@@ -73,7 +195,7 @@ bool network_asks_by_name(const struct policy *policy, const struct action *acti
     /* This machine's services have nothing in common, and a name from outside may have been pointed at them. */
     if (verdict->decision != DECISION_ASK || !network->host || network_is_local(network))
         return false;
-    struct verdict for_lookup = network_decide(policy, &lookup);
+    struct verdict for_lookup = decide_endpoint(policy, &lookup);
     return for_lookup.decision == DECISION_ASK && for_lookup.rule_index == verdict->rule_index;
 }
 

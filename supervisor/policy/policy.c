@@ -130,6 +130,7 @@ void policy_free(struct policy *policy)
 {
     rules_free(policy->rules);
     hosts_free(policy->hosts);
+    hosts_free(policy->lent_hosts);
     for (size_t i = 0; i < policy->permission_count; i++) {
         free(policy->permissions[i].tool);
         free(policy->permissions[i].origin);

@@ -54,12 +54,15 @@ struct rule_text {
     const char *command_pattern;
     const char *host;
     uint16_t port;
+    const char *method;
+    const char *url_path;
     const char *origin; /* For messages: a file's name, or a flag. */
     bool untrusted_ask; /* An ask rule from a config that may only tighten. */
 };
 
 struct rule_set;
 struct host_list;
+struct host_pattern;
 
 struct tool_permission {
     char *tool; /* A name or a glob. */
@@ -80,8 +83,9 @@ struct policy {
     const char *tool;       /* The run's own tool name. */
     const char *mcp_server; /* The server's name, when the run is an MCP server. */
     struct strlist registered_servers;
-    struct rule_set *rules;  /* NULL: none. */
-    struct host_list *hosts; /* NULL: no list. */
+    struct rule_set *rules;       /* NULL: none. */
+    struct host_list *hosts;      /* NULL: no list. */
+    struct host_list *lent_hosts; /* Those that credentials are lent to. NULL: none. */
     bool no_network;
     enum permission_mode default_permission;
     struct tool_permission *permissions;
@@ -96,8 +100,11 @@ int policy_add_rule(struct policy *policy, enum decision decision, const struct 
 /* Whether any action has all the fields that the rule gives. */
 bool policy_rule_can_match(const struct rule_text *text);
 
-/* Turns the host list on, and adds `entry`, which is HOST[:PORT], unless it is NULL. */
+/* Turns the host list on, and adds `entry`, HOST[:PORT] or METHOD HOST[:PORT]/PATH, unless it is NULL. */
 int policy_add_host(struct policy *policy, const char *entry, struct error *error);
+
+/* Routes the connections to a credential's host through pegg-proxy. It allows nothing. */
+void policy_add_lent_host(struct policy *policy, const struct host_pattern *host);
 
 /* Frees what the policy owns: rules, hosts, permissions and registered_servers. */
 void policy_free(struct policy *policy);
@@ -124,6 +131,15 @@ bool policy_asks_people(const struct policy *policy);
 
 /* Whether anything but a link-local address can be refused or asked about: a mode, an agent, a host list or a rule. */
 bool policy_restricts_network(const struct policy *policy);
+
+/* The strongest route that a connection can take. With any but ROUTE_DIRECT, the run needs pegg-proxy. */
+enum route policy_network_route(const struct policy *policy);
+
+/* Whether the supervisor must see look-ups, to know which names gave an address. */
+static inline bool policy_needs_names(const struct policy *policy)
+{
+    return policy->lent_hosts || policy_restricts_network(policy);
+}
 
 /* Whether a rule can tell one folder listing from another, so that the supervisor must see each. */
 bool policy_restricts_listing(const struct policy *policy);

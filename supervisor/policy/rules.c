@@ -1,6 +1,6 @@
 #include "policy/rules.h"
 
-#include "policy/host_pattern.h"
+#include "policy/http_pattern.h"
 #include "policy/name_pattern.h"
 #include "policy/path_pattern.h"
 #include "policy/regex.h"
@@ -34,7 +34,7 @@ static const enum cause cause_of[] = {
 struct rule {
     enum decision decision;
     unsigned kinds; /* Those that it can match, given all its fields. */
-    bool has_path, has_endpoint, untrusted_ask;
+    bool has_path, has_endpoint, is_http, untrusted_ask;
     struct strlist tools, servers; /* Globs; none if the field is left out. */
     char *origin;
     struct path_pattern path;
@@ -42,6 +42,7 @@ struct rule {
     char *prefix, *command_file;
     struct regex *regex;
     struct host_pattern endpoint;
+    struct http_pattern http;
 };
 
 struct rule_set {
@@ -50,6 +51,7 @@ struct rule_set {
     size_t glob_bytes;
     struct text_index index;
     struct id_list unindexed[ACTION_KIND_COUNT];
+    struct id_list http;
 };
 
 static char *copy_or_null(const char *text)
@@ -68,6 +70,12 @@ static void rule_free(struct rule *rule)
     free(rule->command_file);
     regex_free(rule->regex);
     host_pattern_free(&rule->endpoint);
+    http_pattern_free(&rule->http);
+}
+
+static bool has_endpoint(const struct rule_text *text)
+{
+    return text->host || text->port || text->method || text->url_path;
 }
 
 static int compile_endpoint(const struct rule_text *text, struct rule *rule, struct error *error)
@@ -89,12 +97,12 @@ static unsigned kinds_of(const struct rule_text *text)
     return (text->has_kind ? KIND(text->kind) : ALL_KINDS) &
            (text->path_pattern ? FILE_KINDS | KIND(ACTION_NETWORK) : ALL_KINDS) &
            (text->command_prefix || text->command_pattern ? KIND(ACTION_SHELL) : ALL_KINDS) &
-           (text->host || text->port ? KIND(ACTION_NETWORK) : ALL_KINDS);
+           (has_endpoint(text) ? KIND(ACTION_NETWORK) : ALL_KINDS);
 }
 
 bool policy_rule_can_match(const struct rule_text *text)
 {
-    return kinds_of(text) && !(text->path_pattern && (text->host || text->port));
+    return kinds_of(text) && !(text->path_pattern && has_endpoint(text));
 }
 
 static int compile_name(const char *text, struct strlist *globs, struct error *error)
@@ -112,7 +120,8 @@ static int compile(const struct rule_text *text, struct rule *rule, const char *
     if (text->command_prefix)
         rule->prefix = xstrdup(text->command_prefix + strspn(text->command_prefix, " \t"));
     rule->has_path = text->path_pattern;
-    rule->has_endpoint = text->host || text->port;
+    rule->has_endpoint = has_endpoint(text);
+    rule->is_http = text->method || text->url_path;
     rule->kinds = kinds_of(text);
 
     *ret_field = "toolName";
@@ -131,6 +140,12 @@ static int compile(const struct rule_text *text, struct rule *rule, const char *
         return -EINVAL;
     *ret_field = "commandPattern";
     if (text->command_pattern && regex_compile(text->command_pattern, &rule->regex, error) < 0)
+        return -EINVAL;
+    *ret_field = "method";
+    if (text->method && http_pattern_set_method(&rule->http, text->method, error) < 0)
+        return -EINVAL;
+    *ret_field = "urlPath";
+    if (text->url_path && http_pattern_set_path(&rule->http, text->url_path, error) < 0)
         return -EINVAL;
     *ret_field = "host";
     return compile_endpoint(text, rule, error);
@@ -176,7 +191,7 @@ static void index_rule(struct rule_set *rules, const struct rule *rule, const st
 
 static int count_globs(struct rule_set *rules, const struct rule *rule, const char **ret_field, struct error *error)
 {
-    const struct strlist *const lists[] = { &rule->path.globs, &rule->tools, &rule->servers };
+    const struct strlist *const lists[] = { &rule->path.globs, &rule->tools, &rule->servers, &rule->http.paths };
 
     for (size_t list = 0; list < ARRAY_LEN(lists); list++)
         for (size_t i = 0; i < lists[list]->count; i++)
@@ -207,6 +222,8 @@ int policy_add_rule(struct policy *policy, enum decision decision, const struct 
     rules->lists[rank][place] = rule;
     policy->heeds_untrusted_asks |= rule.untrusted_ask;
     index_rule(rules, &rule, text, rank << RANK_SHIFT | (uint32_t)place);
+    if (rule.is_http && rule.kinds)
+        id_list_add(&rules->http, rank << RANK_SHIFT | (uint32_t)place);
     return 0;
 }
 
@@ -221,6 +238,7 @@ void rules_free(struct rule_set *rules)
     }
     for (size_t kind = 0; kind < ACTION_KIND_COUNT; kind++)
         free(rules->unindexed[kind].items);
+    free(rules->http.items);
     text_index_free(&rules->index);
     free(rules);
 }
@@ -237,6 +255,7 @@ struct matching {
     const char *server;
     uint32_t best; /* UINT32_MAX until a rule matches. */
     bool gave_up;  /* On the best rule's regex. */
+    bool for_any_request;
 };
 
 static bool prefix_matches(const struct rule *rule, const struct command_text *command)
@@ -295,6 +314,10 @@ static enum match rule_matches(const struct rule *rule, const struct matching *m
         (rule->untrusted_ask && !matching->policy->heeds_untrusted_asks))
         return MATCH_NO;
     if (query->network ? !host_pattern_matches(&rule->endpoint, rule->decision, query->network) : rule->has_endpoint)
+        return MATCH_NO;
+    if (rule->is_http && !matching->for_any_request &&
+        (query->network->op != NETWORK_REQUEST ||
+         !http_pattern_matches(&rule->http, rule->decision, &query->network->request)))
         return MATCH_NO;
     if (!tool_matches(rule, matching->policy, query->tool) || !name_matches(&rule->servers, matching->server) ||
         !path_matches(rule, matching))
@@ -364,33 +387,64 @@ const char *rules_server_of(const struct policy *policy, const char *tool)
     return found;
 }
 
-bool rules_match(const struct policy *policy, const struct rule_query *query, struct verdict *ret)
+static struct matching matching_start(const struct policy *policy, const struct rule_query *query)
 {
-    if (!policy->rules)
-        return false;
-    struct matching matching = {
+    return (struct matching){
         .policy = policy,
         .query = query,
         .server = policy->mcp_server ? policy->mcp_server : rules_server_of(policy, query->tool),
         .best = UINT32_MAX,
     };
+}
+
+static bool matching_finish(const struct matching *matching, struct verdict *ret)
+{
+    if (matching->best == UINT32_MAX)
+        return false;
+    enum decision list = rule_by_id(matching->policy->rules, matching->best)->decision;
+
+    *ret = (struct verdict){
+        .decision = matching->gave_up ? DECISION_DENY : list,
+        .cause = matching->gave_up ? CAUSE_MATCH_LIMIT : cause_of[list],
+        .rule_list = list,
+        .rule_index = matching->best & PLACE_MASK,
+        .needs_person = list == DECISION_ASK,
+    };
+    return true;
+}
+
+bool rules_match(const struct policy *policy, const struct rule_query *query, struct verdict *ret)
+{
+    if (!policy->rules)
+        return false;
+    struct matching matching = matching_start(policy, query);
 
     if (query->folder_contents)
         try_all(&matching);
     else
         try_candidates(&matching);
-    if (matching.best == UINT32_MAX)
-        return false;
-    enum decision list = rule_by_id(policy->rules, matching.best)->decision;
+    return matching_finish(&matching, ret);
+}
 
-    *ret = (struct verdict){
-        .decision = matching.gave_up ? DECISION_DENY : list,
-        .cause = matching.gave_up ? CAUSE_MATCH_LIMIT : cause_of[list],
-        .rule_list = list,
-        .rule_index = matching.best & PLACE_MASK,
-        .needs_person = list == DECISION_ASK,
-    };
-    return true;
+bool rules_find_http(const struct policy *policy, enum decision decision, const struct action *action,
+                     struct verdict *ret)
+{
+    struct rule_query query = { .kind = ACTION_NETWORK,
+                                .tool = action ? action->tool : policy->tool,
+                                .network = action ? &action->network : NULL };
+    struct matching matching = matching_start(policy, &query);
+
+    matching.for_any_request = true;
+    for (size_t i = 0; policy->rules && i < policy->rules->http.count; i++) {
+        uint32_t id = policy->rules->http.items[i];
+        const struct rule *rule = rule_by_id(policy->rules, id);
+
+        if (rule->decision == decision && action)
+            try_rule(&matching, id);
+        else if (rule->decision == decision && tool_matches(rule, policy, query.tool))
+            matching.best = id;
+    }
+    return matching_finish(&matching, ret);
 }
 
 static const struct rule *rule_behind(const struct policy *policy, const struct verdict *verdict)
@@ -411,6 +465,11 @@ const char *rules_origin(const struct policy *policy, const struct verdict *verd
 const char *rules_prefix(const struct policy *policy, const struct verdict *verdict)
 {
     return rule_behind(policy, verdict)->prefix;
+}
+
+bool rules_is_http(const struct policy *policy, const struct verdict *verdict)
+{
+    return rule_behind(policy, verdict)->is_http;
 }
 
 bool rules_restrict(const struct policy *policy, enum action_kind kind)

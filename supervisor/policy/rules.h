@@ -32,6 +32,14 @@ const char *rules_prefix(const struct policy *policy, const struct verdict *verd
 /* Whether any deny or ask rule could match an action of `kind` by the run's own tool. */
 bool rules_restrict(const struct policy *policy, enum action_kind kind);
 
+/*
+ * An HTTP rule is one with a method or a urlPath, and matches only requests. This finds one in the list for `decision`
+ * that could match a request to where `action` goes, or with NULL to anywhere. `ret` is as for rules_match().
+ */
+bool rules_find_http(const struct policy *policy, enum decision decision, const struct action *action,
+                     struct verdict *ret);
+bool rules_is_http(const struct policy *policy, const struct verdict *verdict);
+
 /* Whether a trusted ask rule could match a command. */
 bool rules_ask_about_commands(const struct policy *policy);
 

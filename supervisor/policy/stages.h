@@ -7,6 +7,9 @@ struct verdict file_decide(const struct policy *policy, const struct action *act
 struct verdict command_decide(const struct policy *policy, const struct action *action);
 struct verdict network_decide(const struct policy *policy, const struct action *action);
 
+/* Why a request is refused as ambiguous, or NULL. */
+const char *network_request_flaw(const struct policy *policy, const struct action *action);
+
 /* Whether the question that `verdict` puts is about the name as a whole: its look-up, and then every port. */
 bool network_asks_by_name(const struct policy *policy, const struct action *action, const struct verdict *verdict);
 

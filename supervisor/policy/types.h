@@ -123,6 +123,10 @@ enum route {
     ROUTE_CHECKED,  /* The content that was found harmless is installed in place of the rename. */
     ROUTE_ADOPTION, /* The same for the config beside a name that makes a git folder. */
     ROUTE_LFS_HOOK, /* Our text of git-lfs's hook is installed, whatever the caller writes. */
+
+    /* These two hand a connection to pegg-proxy. The later is the stronger. */
+    ROUTE_LENDING,   /* It reads HTTPS to a credential's host, and passes anything else on as it is. */
+    ROUTE_INSPECTED, /* It passes on only HTTP requests, each with a verdict of its own. */
 };
 
 /* What is known of a path, for the call in hand. The zero value is out of bounds. */
@@ -159,6 +163,14 @@ enum network_op {
     NETWORK_CONNECT, /* A connection or a datagram. */
     NETWORK_LISTEN,  /* On an address that is not loopback. */
     NETWORK_LOOKUP,  /* A name, with no address yet. */
+    NETWORK_REQUEST, /* An HTTP request that pegg-proxy has read. */
+};
+
+struct http_request {
+    const char *method;
+    const char *path;        /* As it was sent, without the query. */
+    const char *flaw;        /* What lets servers read it in two ways, or NULL. */
+    const char *credentials; /* The names of those that it uses, with commas between; or NULL. */
 };
 
 struct network_action {
@@ -168,6 +180,9 @@ struct network_action {
     uint16_t port;
     const char *host;   /* The name that was looked up, or that gave `address`: lower case, no final dot. Or NULL. */
     bool routine_probe; /* As for a path. */
+    bool is_datagram;
+    enum route route; /* What the address takes on account of its other names, or for being the upstream proxy's. */
+    struct http_request request;
 };
 
 /* A `kind` of ACTION_READ_FILE stands for any file action until policy_decide() has classified it. */
@@ -236,6 +251,8 @@ enum cause {
     CAUSE_NO_NETWORK,
     CAUSE_HOST_LIST,
     CAUSE_LINK_LOCAL,
+    CAUSE_ONLY_HTTP,
+    CAUSE_AMBIGUOUS_REQUEST,
     CAUSE_COUNT,
 };
 

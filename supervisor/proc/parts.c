@@ -20,6 +20,7 @@ static void locate(void)
     parts.shim = path_join(parts.folder, "libpegg-shim.so");
     parts.can_preload = !strpbrk(parts.shim, " :");
     parts.judge = path_join(parts.folder, "pegg-judge");
+    parts.proxy = path_join(parts.folder, "pegg-proxy");
 }
 
 const struct parts *parts_locate(void)

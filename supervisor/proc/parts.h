@@ -5,9 +5,10 @@
 
 struct parts {
     const char *program; /* pegg-run */
-    const char *folder;  /* Holds the two below. */
+    const char *folder;  /* Holds the three below. */
     const char *shim;
     const char *judge;
+    const char *proxy;
     bool can_preload; /* LD_PRELOAD cannot spell a path with a space or a colon. */
 };
 

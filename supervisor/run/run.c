@@ -14,6 +14,7 @@
 #include "common/patience.h"
 #include "decide/command.h"
 #include "decide/denials.h"
+#include "ops/net/http_proxy.h"
 #include "places/sweeper.h"
 #include "proc/outside.h"
 #include "proc/parts.h"
@@ -167,7 +168,7 @@ static int find_shim(const struct config *config, const char **ret, struct error
 static unsigned filter_variant(const struct policy *policy, const struct domains *domains)
 {
     return (domains->scopes_signals ? 0U : FILTER_NO_SIGNAL_SCOPE) |
-           (policy_restricts_network(policy) && !policy->no_network ? FILTER_LIMITED_LOOKUPS : 0U);
+           (policy_needs_names(policy) && !policy->no_network ? FILTER_LIMITED_LOOKUPS : 0U);
 }
 
 static int prepare(struct run *run, struct error *error)
@@ -185,6 +186,8 @@ static int prepare(struct run *run, struct error *error)
     if (result < 0)
         return result;
     run->session.lent = &run->lent;
+    if ((result = http_proxy_start(&run->session, error)) < 0)
+        return result;
     places_add_program(run->session.places, run->program.target.path);
     environment_build(config, run->session.places, environ, shim, &run->environment);
     result = confine_build(run->session.places, policy_lifts_sandbox(&config->policy), &run->domains, error);
@@ -282,6 +285,7 @@ void run_exit(struct run *run)
     int number = !run->own_status && WIFSIGNALED(run->wait_status) ? WTERMSIG(run->wait_status) : 0;
     int status = run->own_status ? run->own_status : number ? SIGNAL_STATUS + number : WEXITSTATUS(run->wait_status);
 
+    http_proxy_finish(session->http_proxy);
     workspace_finish(session->workspace);
     journal_finish(session->journal, 0);
     places_remove_temp(session->places);

@@ -4,6 +4,7 @@
 
 #include "common/file.h"
 #include "ops/net/host_names.h"
+#include "ops/net/http_proxy.h"
 #include "ops/net/network.h"
 #include "ops/operations.h"
 #include "ops/wait.h"
@@ -84,6 +85,17 @@ static int connect_unix(struct request *request, bool blocks)
     return connect_to(request, blocks, &exact);
 }
 
+static int connect_through_proxy(struct request *request, bool blocks, const struct endpoint *endpoint,
+                                 enum route route)
+{
+    struct address door;
+    AUTO_CLOSE int listener = http_proxy_listen(request, endpoint, &door);
+    int result = listener < 0 ? listener : connect_to(request, blocks, &door);
+    int handed = result == 0 || result == -EINPROGRESS ? http_proxy_hand_over(request, listener, endpoint, route) : 0;
+
+    return handed < 0 ? handed : result;
+}
+
 static int connect_ip(struct request *request, bool blocks)
 {
     const struct network *network = request->broker->network;
@@ -95,10 +107,12 @@ static int connect_ip(struct request *request, bool blocks)
         return request->address.length < sizeof(request->address.v4) ? -EINVAL : -EAFNOSUPPORT;
     /* Cloud machines have their resolver at a link-local address. */
     if (host_names_is_resolver(network->names, &endpoint))
-        return network->is_restricted ? responder_start(request) : connect_to(request, blocks, &request->address);
+        return network->sees_lookups ? responder_start(request) : connect_to(request, blocks, &request->address);
     if (socket_option(request->socket, SO_TYPE) == SOCK_DGRAM)
         return datagrams_connect(request, &endpoint);
     int result = network_allow_reaching(request, IPPROTO_TCP, &endpoint);
+    if (result > ROUTE_DIRECT)
+        return connect_through_proxy(request, blocks, &endpoint, (enum route)result);
     return result < 0 ? result : connect_to(request, blocks, &request->address);
 }
 

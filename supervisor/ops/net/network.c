@@ -1,6 +1,7 @@
 #include "ops/net/network.h"
 
 #include "ops/net/host_names.h"
+#include "ops/net/http_proxy.h"
 #include "ops/verdicts.h"
 
 struct network *network_new(const struct policy *policy)
@@ -8,6 +9,7 @@ struct network *network_new(const struct policy *policy)
     struct network *network = xcalloc(1, sizeof(*network));
 
     network->is_restricted = policy_restricts_network(policy);
+    network->sees_lookups = policy_needs_names(policy);
     network->names = host_names_new();
     pthread_mutex_init(&network->lock, NULL);
     return network;
@@ -33,12 +35,15 @@ void network_describe(struct request *request, enum network_op op, const struct 
         .tool = request->broker->session->config->policy.tool,
         .network = { .op = op, .has_address = true, .address = endpoint->ip, .port = endpoint->port },
     };
-    if (network->is_restricted && op == NETWORK_CONNECT)
+    if (network->sees_lookups && op == NETWORK_CONNECT)
         host_names_of(network->names, &endpoint->ip, names);
     for (size_t i = 0; i < names->count; i++) {
         ret->network.host = names->items[i];
-        int weight = weight_of(request_peek(request, ret));
+        struct verdict verdict = request_peek(request, ret);
+        int weight = weight_of(verdict);
 
+        if (verdict.route > ret->network.route)
+            ret->network.route = verdict.route;
         if (weight > best_weight) {
             best = names->items[i];
             best_weight = weight;
@@ -60,15 +65,24 @@ int network_allow_reaching(struct request *request, uint8_t protocol, const stru
 {
     AUTO_STRLIST struct strlist names = { 0 };
     struct action action;
+    const struct session *session = request->broker->session;
     enum listeners listeners = LISTENERS_FOREIGN;
 
     network_describe(request, NETWORK_CONNECT, endpoint, &names, &action);
-    if (request_peek(request, &action).decision != DECISION_ALLOW)
+    action.network.is_datagram = protocol == IPPROTO_UDP;
+    if (http_proxy_is_upstream(session->http_proxy, endpoint, &names))
+        action.network.route = policy_network_route(&session->config->policy);
+    struct verdict verdict = request_peek(request, &action);
+
+    if (verdict.decision != DECISION_ALLOW || verdict.route != ROUTE_DIRECT)
         listeners = own_sockets_at(request->broker->network, protocol, endpoint);
     /* A client that waits for the run's own server to come up, or tries ::1 before 127.0.0.1, has asked for nothing. */
     if (listeners == LISTENERS_NONE)
         return -ECONNREFUSED;
-    return listeners == LISTENERS_OWN ? 0 : request_decide(request, &action, 1, NULL);
+    if (listeners == LISTENERS_OWN)
+        return ROUTE_DIRECT;
+    int result = request_decide(request, &action, 1, &verdict);
+    return result < 0 ? result : (int)verdict.route;
 }
 
 bool network_unix_name(const struct address *address, char ret[sizeof(address->local) + 1])

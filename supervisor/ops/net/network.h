@@ -12,6 +12,7 @@ struct host_names;
 struct network {
     /* Then no process gets a datagram socket that can send: the supervisor sends for it, and answers DNS queries. */
     bool is_restricted;
+    bool sees_lookups; /* That, or a credential is lent: we answer DNS queries, and nothing else changes. */
     struct host_names *names;
 
     pthread_mutex_t lock;
@@ -29,7 +30,10 @@ void network_describe(struct request *request, enum network_op op, const struct 
 /* Describes and decides one action. */
 int network_allow(struct request *request, enum network_op op, const struct endpoint *endpoint);
 
-/* Decides a connection or a datagram, which may always go to the run's own. -ECONNREFUSED if nobody would get it. */
+/*
+ * Decides a connection or a datagram, which may always go to the run's own. Returns the route that it is to take;
+ * -ECONNREFUSED if nobody would get it.
+ */
 int network_allow_reaching(struct request *request, uint8_t protocol, const struct endpoint *endpoint);
 
 /* A Unix address as a path, or as "@NAME" with NULs shown as '@'. False if it is not one, or has no name. */

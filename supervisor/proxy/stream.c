@@ -1,0 +1,230 @@
+#include "proxy/stream.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <openssl/err.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+enum {
+    READ_SIZE = 128 * 1024,
+};
+
+static BIO_METHOD *stream_method;
+
+void queue_drop(struct queue *queue, size_t count)
+{
+    queue->done += count;
+    if (queue->done < queue->bytes.length)
+        return;
+    queue->done = 0;
+    buf_set_length(&queue->bytes, 0);
+}
+
+void stream_open(struct stream *stream, int fd)
+{
+    stream->fd = fd;
+    /* Each write is all that there is for now. */
+    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
+}
+
+/* Returns how much came, which is 0 if nothing has yet, or nothing will. */
+static size_t receive_raw(struct stream *stream, char *into, size_t room)
+{
+    ssize_t got = TEMP_FAILURE_RETRY(recv(stream->fd, into, room, MSG_DONTWAIT));
+
+    stream->is_readable = got == (ssize_t)room;
+    if (got == 0 || (got < 0 && errno != EAGAIN)) {
+        stream->has_ended = true;
+        stream->was_cut = got < 0 || stream->ssl;
+    }
+    return got < 0 ? 0 : (size_t)got;
+}
+
+static int bio_read(BIO *bio, char *into, size_t room, size_t *ret_got)
+{
+    struct stream *stream = BIO_get_data(bio);
+
+    BIO_clear_retry_flags(bio);
+    *ret_got = queue_length(&stream->early) < room ? queue_length(&stream->early) : room;
+    if (*ret_got) {
+        memcpy(into, queue_front(&stream->early), *ret_got);
+        queue_drop(&stream->early, *ret_got);
+    } else if (stream->is_readable) {
+        *ret_got = receive_raw(stream, into, room);
+    }
+    if (!*ret_got)
+        BIO_set_retry_read(bio);
+    return *ret_got > 0;
+}
+
+/* Records pile up in `out`, so that many go in one system call and SSL_write() never has to be repeated. */
+static int bio_write(BIO *bio, const char *bytes, size_t length, size_t *ret_written)
+{
+    struct stream *stream = BIO_get_data(bio);
+
+    if (!stream->is_broken)
+        buf_add(&stream->out.bytes, bytes, length);
+    *ret_written = length;
+    return 1;
+}
+
+static long bio_control(BIO *bio, int command, long number, void *pointer)
+{
+    (void)bio, (void)number, (void)pointer;
+    return command == BIO_CTRL_FLUSH;
+}
+
+static void make_method(void)
+{
+    stream_method = BIO_meth_new(BIO_TYPE_SOURCE_SINK, "stream");
+    if (!stream_method)
+        out_of_memory();
+    BIO_meth_set_read_ex(stream_method, bio_read);
+    BIO_meth_set_write_ex(stream_method, bio_write);
+    BIO_meth_set_ctrl(stream_method, bio_control);
+}
+
+int stream_start_tls(struct stream *stream, SSL *ssl, int64_t deadline_ms)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, make_method);
+    BIO *bio = BIO_new(stream_method);
+    if (!bio)
+        out_of_memory();
+    BIO_set_data(bio, stream);
+    SSL_set_bio(ssl, bio, bio);
+    SSL_set_read_ahead(ssl, 1);
+    SSL_set_default_read_buffer_len(ssl, READ_SIZE);
+    stream->ssl = ssl;
+    stream->early = stream->in;
+    stream->in = (struct queue){ 0 };
+    for (ERR_clear_error();;) {
+        int result = SSL_do_handshake(ssl), why = SSL_get_error(ssl, result);
+
+        stream_send(stream);
+        if (why != SSL_ERROR_WANT_READ)
+            return result == 1 ? 0 : -EPROTO;
+        if (stream->has_ended)
+            return -EPIPE;
+        if (!stream_wait(&(struct stream_wish){ stream, true }, 1, deadline_ms))
+            return -ETIMEDOUT;
+    }
+}
+
+void stream_free(struct stream *stream)
+{
+    SSL_free(stream->ssl);
+    fd_close(&stream->fd);
+    buf_free(&stream->in.bytes);
+    buf_free(&stream->out.bytes);
+    buf_free(&stream->early.bytes);
+    *stream = (struct stream)STREAM_INIT;
+}
+
+static size_t receive_tls(struct stream *stream, char *into, size_t room)
+{
+    size_t total = 0;
+
+    while (total < room && !stream->has_ended && (stream->is_readable || SSL_has_pending(stream->ssl))) {
+        size_t got = 0;
+
+        if (SSL_read_ex(stream->ssl, into + total, room - total, &got)) {
+            total += got;
+            continue;
+        }
+        int why = SSL_get_error(stream->ssl, 0);
+        if (why != SSL_ERROR_WANT_READ) {
+            stream->has_ended = true;
+            stream->was_cut = why != SSL_ERROR_ZERO_RETURN;
+            ERR_clear_error();
+        }
+        break;
+    }
+    return total;
+}
+
+bool stream_receive(struct stream *stream)
+{
+    struct buf *in = &stream->in.bytes;
+
+    if (stream->fd < 0 || stream->has_ended || (!stream->is_readable && !(stream->ssl && SSL_has_pending(stream->ssl))))
+        return false;
+    size_t got = (stream->ssl ? receive_tls : receive_raw)(stream, buf_reserve(in, READ_SIZE), READ_SIZE);
+
+    buf_set_length(in, in->length + got);
+    return got > 0 || stream->has_ended;
+}
+
+void stream_write(struct stream *stream, const char *bytes, size_t length)
+{
+    if (!length || stream->is_broken || stream->is_closing)
+        return;
+    if (!stream->ssl) {
+        buf_add(&stream->out.bytes, bytes, length);
+    } else if (!SSL_write_ex(stream->ssl, bytes, length, &length)) {
+        stream->is_broken = true;
+        ERR_clear_error();
+    }
+}
+
+void stream_close(struct stream *stream, bool is_cut)
+{
+    if (stream->ssl && !stream->is_closing && !is_cut && SSL_shutdown(stream->ssl) < 0)
+        ERR_clear_error();
+    stream->is_closing = true;
+}
+
+bool stream_send(struct stream *stream)
+{
+    size_t length = queue_length(&stream->out);
+    ssize_t sent = length ? send(stream->fd, queue_front(&stream->out), length, MSG_DONTWAIT | MSG_NOSIGNAL) : 0;
+
+    if (sent < 0 && (errno == EAGAIN || errno == EINTR))
+        return false;
+    stream->is_broken |= sent < 0;
+    if (length)
+        queue_drop(&stream->out, sent < 0 ? length : (size_t)sent);
+    if (stream->is_closing && !stream->is_closed && !queue_length(&stream->out)) {
+        shutdown(stream->fd, SHUT_WR);
+        stream->is_closed = true;
+    }
+    return length > 0;
+}
+
+bool stream_wait(const struct stream_wish wishes[], size_t count, int64_t deadline_ms)
+{
+    struct pollfd fds[2];
+    int64_t left = deadline_ms ? deadline_ms - monotonic_ms() : -1;
+
+    if (deadline_ms && left <= 0)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        const struct stream *stream = wishes[i].stream;
+        int events = (wishes[i].reads && !stream->has_ended ? POLLIN : 0) | (queue_length(&stream->out) ? POLLOUT : 0);
+
+        fds[i] = (struct pollfd){ events ? stream->fd : -1, (short)events, 0 };
+    }
+    int ready = poll(fds, count, left > INT_MAX ? INT_MAX : (int)left);
+
+    for (size_t i = 0; ready > 0 && i < count; i++)
+        wishes[i].stream->is_readable |= (fds[i].revents & ~POLLOUT) != 0;
+    return ready != 0;
+}
+
+int stream_await_more(struct stream *stream, int64_t deadline_ms)
+{
+    for (size_t had = queue_length(&stream->in);;) {
+        stream_send(stream);
+        stream_receive(stream);
+        if (queue_length(&stream->in) > had)
+            return 0;
+        if (stream->has_ended)
+            return -EPIPE;
+        if (!stream_wait(&(struct stream_wish){ stream, true }, 1, deadline_ms))
+            return -ETIMEDOUT;
+    }
+}
