@@ -4,6 +4,7 @@
 
 #include "common/file.h"
 #include "common/path.h"
+#include "facts/copies.h"
 #include "facts/hidden.h"
 #include "git/config.h"
 #include "git/folder.h"
@@ -78,6 +79,7 @@ static int describe_read(struct workspace *workspace, const struct file_call *ca
     } else if (result > 0) {
         facts->route = ROUTE_COPY;
     }
+    copies_describe(workspace, call, facts);
     return result < 0 ? result : 0;
 }
 

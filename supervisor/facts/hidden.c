@@ -237,7 +237,7 @@ struct hiding subject_hiding(struct subject *subject, enum file_op op, enum gran
     if (left.pegg.root)
         return (struct hiding){ HIDDEN_BY_PEGGIGNORE, .file = left.pegg.file, .line = left.pegg.line };
     if (left.git.root)
-        return (struct hiding){ HIDDEN_BY_GITIGNORE, left.secret_root != 0, left.git.file, left.git.line };
+        return (struct hiding){ HIDDEN_BY_GITIGNORE, left.secret_root != 0, left.git.file, .line = left.git.line };
     return (struct hiding){ .by = HIDDEN_BY_SECRETS_LIST };
 }
 

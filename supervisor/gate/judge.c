@@ -9,6 +9,7 @@
 #include "gate/tainted.h"
 #include "judge/wire.h"
 #include "proc/parts.h"
+#include "secrets/redact.h"
 
 #define DEFAULT_TIMEOUT_SECONDS 30
 #define MAX_TIMEOUT_SECONDS 3600
@@ -116,7 +117,9 @@ struct ruling judge_ask(const struct config *config, struct children *children, 
         add_engine(&input, &engines.items[i]);
     }
     buf_add_char(&input, ']');
-    add_strings(&input, "secrets", &config->judge.keys);
+    AUTO_STRLIST struct strlist secrets = { 0 };
+    redact_list_keys(&config->judge.keys, &secrets);
+    add_strings(&input, "secrets", &secrets);
     buf_add_str(&input, ",\"call\":");
     subject_add_json(&input, config, question, subject);
     buf_add_str(&input, "}\n");

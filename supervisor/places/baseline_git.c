@@ -4,6 +4,7 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "git/config.h"
+#include "places/authorities.h"
 #include "places/places_map.h"
 #include "secrets/credentials.h"
 #include "secrets/git_logins.h"
@@ -15,8 +16,8 @@ enum {
 
 static const char *const other_files[] = { "~/.config/git/ignore", "~/.config/git/attributes" };
 static const char *const file_names[] = {
-    "core.excludesfile", "core.attributesfile", "core.hookspath", "commit.template",
-    "init.templatedir",  "http.sslcainfo",      "http.sslcapath", "gpg.ssh.allowedsignersfile",
+    "core.excludesfile", "core.attributesfile",        "core.hookspath", "commit.template", "init.templatedir",
+    "http.sslcapath",    "gpg.ssh.allowedsignersfile",
 };
 
 static void offer_config(struct places *places, const char *resolved, const struct buf *text)
@@ -58,7 +59,9 @@ static void add_config(struct places *places, const char *path, bool is_included
         AUTO_FREE char *named = git_setting_path(setting, places->config->home);
         AUTO_FREE char *beside = named[0] == '/' ? xstrdup(named) : path_join(folder, named);
 
-        if (STR_IN(setting->name, file_names))
+        if (str_starts(setting->name, "http.") && str_ends(setting->name, ".sslcainfo"))
+            authorities_offer(places, named, PLACE_READ);
+        else if (STR_IN(setting->name, file_names))
             regions_offer(places, named, PLACE_READ);
         else if (git_setting_is_include(setting) && !strlist_has(queue, beside) && queue->count < MAX_CONFIGS)
             strlist_add(queue, beside);

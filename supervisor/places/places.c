@@ -136,6 +136,8 @@ void places_free(struct places *places)
     strlist_free(&places->variables);
     strlist_free(&places->stand_ins);
     strlist_free(&places->copies);
+    strlist_free(&places->authority_files);
+    strlist_free(&places->bundles);
     login_files_free(places->login_files);
     strlist_free(&places->secret_state);
     strlist_free(&places->readable_state);

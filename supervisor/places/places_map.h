@@ -30,11 +30,14 @@ struct places {
     struct place *list;
     size_t list_count;
     struct strlist variables;
-    struct strlist stand_ins;      /* Pairs of a path in the cache and the granted file that is opened for it. */
-    struct strlist copies;         /* Pairs of a settings file and the text that is read in its place. */
-    struct strlist secret_state;   /* Ledgers. */
-    struct strlist readable_state; /* Config files and programs. */
-    struct map *not_links;         /* Paths seen to exist as they are spelled, since most are walked many times. */
+    struct strlist stand_ins;       /* Pairs of a path in the cache and the granted file that is opened for it. */
+    struct strlist copies;          /* Pairs of a settings file and the text that is read in its place. */
+    struct strlist secret_state;    /* Ledgers. */
+    struct strlist readable_state;  /* Config files and programs. */
+    struct strlist authority_files; /* The files of certificates that the user's settings name. */
+    struct strlist bundles;         /* Those that are read with `own_authority` added, resolved. */
+    const char *own_authority;
+    struct map *not_links; /* Paths seen to exist as they are spelled, since most are walked many times. */
     struct credential_stores *stores;
     struct login_files *login_files;
     struct shared_temp *shared_temp;

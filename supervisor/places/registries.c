@@ -7,8 +7,10 @@
 #include "common/file.h"
 #include "common/notice.h"
 #include "common/path.h"
+#include "places/authorities.h"
 #include "places/places_map.h"
 #include "secrets/credentials.h"
+#include "secrets/lent.h"
 #include "secrets/settings_text.h"
 
 /* How the program comes to read the copy. None may change the order in which the program's settings win. */
@@ -131,7 +133,7 @@ static void add_authorities(struct places *places, const char *settings)
          free(value)) {
         AUTO_FREE char *path = regions_expand(places, value);
 
-        regions_offer(places, path, PLACE_SERVE);
+        authorities_offer(places, path, PLACE_SERVE);
     }
 }
 
@@ -216,6 +218,8 @@ static void read_original(struct places *places, const struct settings_file *fil
         return;
     ret->had_login =
         (file->format == SETTINGS_XML ? settings_filter_xml : settings_filter_lines)(buf_str(&text), &ret->clean);
+    if (file->lead == BY_VARIABLE)
+        lent_add_npm_logins(&places->config->credentials, buf_str(&text), &ret->clean);
     if (!regions_writable(places, ret->original))
         add_authorities(places, buf_str(&ret->clean));
 }

@@ -62,6 +62,8 @@ static const struct {
 static const char *const route_words[] = {
     [ROUTE_DIRECT] = "",
     [ROUTE_COPY] = ", through a copy without its logins",
+    [ROUTE_MASKED] = ", through a masked copy, which git, cat and cp do not get",
+    [ROUTE_AUTHORITY] = ", with the run's certificate authority added",
     [ROUTE_DRAFT] = ", if what is written proves harmless",
     [ROUTE_CHECKED] = ", since the content is harmless",
     [ROUTE_ADOPTION] = ", since the config beside it is harmless",
@@ -198,6 +200,10 @@ static void explain_hiding(const struct hiding *hiding, struct buf *reason)
         buf_add_str(reason, "it may hold a login, and cannot be opened to read and write");
     else
         buf_format(reason, "ignored by %s:%u", hiding->file ? hiding->file : usual, hiding->line);
+    if (hiding->why_not_masked && hiding->mistake_line)
+        buf_format(reason, ", and it cannot be masked: line %u %s", hiding->mistake_line, hiding->why_not_masked);
+    else if (hiding->why_not_masked)
+        buf_format(reason, ", and it cannot be masked: %s", hiding->why_not_masked);
 }
 
 static const char *agent_scope_reason(const struct wording *wording)

@@ -76,7 +76,7 @@ static struct verdict by_fixed_limits(const struct policy *policy, const struct 
         return verdict_of(DECISION_DENY, CAUSE_BLOCK_DEVICE);
     if (facts->own_state == OWN_STATE_SECRET || (facts->own_state == OWN_STATE_READABLE && file_op_changes(file->op)))
         return verdict_of(DECISION_DENY, CAUSE_OWN_STATE);
-    if (endangers_key(file))
+    if (endangers_key(file) && facts->route != ROUTE_MASKED)
         return verdict_of(DECISION_DENY, CAUSE_PRIVATE_KEY);
     if (facts->zone == ZONE_FOREIGN)
         return verdict_of(DECISION_DENY, CAUSE_FOREIGN);
@@ -109,7 +109,7 @@ static struct verdict by_sandbox(const struct file_action *file)
         return verdict_of(DECISION_DENY, CAUSE_CREDENTIAL_STORE);
     if (changes && (facts->pegg == PEGG_SCOPE_OTHER || (facts->pegg == PEGG_SCOPE_FOLDER && file->op != FILE_CREATE)))
         return verdict_of(DECISION_DENY, CAUSE_PEGG_SCOPE);
-    if (facts->hiding.by != HIDDEN_NOT && !named)
+    if (facts->hiding.by != HIDDEN_NOT && !named && facts->route != ROUTE_MASKED)
         return verdict_of(DECISION_DENY, CAUSE_HIDDEN);
     if (facts->move == MOVE_RECLASSIFIES)
         return verdict_of(DECISION_DENY, CAUSE_RECLASSIFIES);

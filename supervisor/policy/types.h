@@ -71,6 +71,8 @@ struct hiding {
     bool also_secret; /* HIDDEN_BY_GITIGNORE: the built-in list has it too. */
     const char *file; /* The ignore file, relative to the workspace; it lives as long as the workspace. */
     uint32_t line;
+    const char *why_not_masked; /* What is wrong with a dotenv file, at `mistake_line` unless that is 0; or NULL. */
+    uint32_t mistake_line;
 };
 
 enum pegg_scope {
@@ -118,11 +120,13 @@ enum move_effect {
 /* How an allowed call is carried out. */
 enum route {
     ROUTE_DIRECT,
-    ROUTE_COPY,     /* The caller reads a copy without the logins. */
-    ROUTE_DRAFT,    /* The caller writes a draft, which is decided on when it is closed. */
-    ROUTE_CHECKED,  /* The content that was found harmless is installed in place of the rename. */
-    ROUTE_ADOPTION, /* The same for the config beside a name that makes a git folder. */
-    ROUTE_LFS_HOOK, /* Our text of git-lfs's hook is installed, whatever the caller writes. */
+    ROUTE_COPY,      /* The caller reads a copy without the logins. */
+    ROUTE_MASKED,    /* The caller reads a hidden dotenv file with placeholders for its secrets. */
+    ROUTE_AUTHORITY, /* The caller reads a trust store with the run's certificate authority added. */
+    ROUTE_DRAFT,     /* The caller writes a draft, which is decided on when it is closed. */
+    ROUTE_CHECKED,   /* The content that was found harmless is installed in place of the rename. */
+    ROUTE_ADOPTION,  /* The same for the config beside a name that makes a git folder. */
+    ROUTE_LFS_HOOK,  /* Our text of git-lfs's hook is installed, whatever the caller writes. */
 
     /* These two hand a connection to pegg-proxy. The later is the stronger. */
     ROUTE_LENDING,   /* It reads HTTPS to a credential's host, and passes anything else on as it is. */

@@ -3,7 +3,9 @@
 #include <strings.h>
 
 #include "common/notice.h"
+#include "run/lending.h"
 #include "secrets/credentials.h"
+#include "secrets/placeholder.h"
 
 /* Ways to reach a service outside the sandbox, which would only fail there. */
 static const char *const handles[] = {
@@ -130,7 +132,8 @@ static void name_withheld(const struct config *config, char *const inherited[], 
     for (; *inherited; inherited++) {
         size_t length = name_length(*inherited);
 
-        if ((*inherited)[length] && is_credential(config, *inherited, length) && !find(environment->items, *inherited))
+        if ((*inherited)[length] && is_credential(config, *inherited, length) &&
+            !find(environment->items, *inherited) && !strstr(*inherited, PLACEHOLDER_MARK))
             buf_format(&names, "%s%.*s", names.length ? ", " : "", (int)length, *inherited);
     }
     if (names.length)
@@ -171,4 +174,14 @@ void environment_build(const struct config *config, const struct places *places,
     }
     if (is_server && !config->quiet)
         name_withheld(config, inherited, ret);
+}
+
+void environment_lend(const struct lent *lent, struct strlist *environment)
+{
+    const char *count = find(environment->items, "GIT_CONFIG_COUNT");
+    AUTO_STRLIST struct strlist variables = { 0 };
+
+    lending_variables(lent, count ? strchr(count, '=') + 1 : "0", &variables);
+    for (size_t i = 0; i < variables.count; i++)
+        set(environment, variables.items[i]);
 }

@@ -15,6 +15,7 @@
 #include "decide/command.h"
 #include "decide/denials.h"
 #include "ops/net/http_proxy.h"
+#include "places/authorities.h"
 #include "places/sweeper.h"
 #include "proc/outside.h"
 #include "proc/parts.h"
@@ -23,6 +24,7 @@
 #include "run/environment.h"
 #include "run/filter.h"
 #include "run/internal.h"
+#include "run/lending.h"
 #include "undo/journal.h"
 
 enum {
@@ -186,10 +188,14 @@ static int prepare(struct run *run, struct error *error)
     if (result < 0)
         return result;
     run->session.lent = &run->lent;
-    if ((result = http_proxy_start(&run->session, error)) < 0)
+    if ((result = lending_check(&run->session, error)) < 0 || (result = http_proxy_start(&run->session, error)) < 0)
+        return result;
+    const char *authority = http_proxy_certificate(run->session.http_proxy);
+    if (authority && (result = authorities_add_own(run->session.places, authority, error)) < 0)
         return result;
     places_add_program(run->session.places, run->program.target.path);
     environment_build(config, run->session.places, environ, shim, &run->environment);
+    environment_lend(&run->lent, &run->environment);
     result = confine_build(run->session.places, policy_lifts_sandbox(&config->policy), &run->domains, error);
     run->launch.environment = run->environment.items;
     run->launch.ruleset = run->domains.sandbox;

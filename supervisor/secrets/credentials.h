@@ -18,6 +18,9 @@ size_t credential_store_length(struct credential_stores *stores, const char *pat
 /* Whether `text` holds a token or a key of a well-known shape. The shapes are in redact.c. */
 bool credential_value(const char *text);
 
+/* The length of the well-known prefix, such as `ghp_`, that the key `text` starts with; or 0. */
+size_t credential_prefix_length(const char *text);
+
 /* Appends `text` with the logins taken out of its URLs. */
 void credential_strip_logins(const char *text, struct buf *out);
 

@@ -6,6 +6,7 @@
 
 #include <strings.h>
 
+#include "config/lending.h"
 #include "secrets/credentials.h"
 
 #define SHORTEST_KEY 16
@@ -15,11 +16,12 @@ static const struct {
     const char *prefix;
     size_t length;
 } key_kinds[] = {
-    { "sk-", 20 },   { "sk_live_", 16 }, { "sk_test_", 16 }, { "rk_live_", 16 },    { "whsec_", 20 }, { "ghp_", 20 },
-    { "gho_", 20 },  { "ghu_", 20 },     { "ghs_", 20 },     { "github_pat_", 24 }, { "ghr_", 20 },   { "glpat-", 20 },
-    { "xoxb-", 16 }, { "xoxp-", 16 },    { "xoxa-", 16 },    { "xoxs-", 16 },       { "xapp-", 20 },  { "AKIA", 20 },
-    { "ASIA", 20 },  { "AIza", 30 },     { "npm_", 36 },     { "pypi-", 40 },       { "hf_", 30 },    { "gsk_", 30 },
-    { "xai-", 30 },  { "dop_v1_", 30 },  { "shpat_", 30 },   { "dckr_pat_", 24 },
+    { "sk-", 20 },     { "sk_live_", 16 }, { "sk_test_", 16 },  { "rk_live_", 16 }, { "whsec_", 20 },
+    { "ghp_", 20 },    { "gho_", 20 },     { "ghu_", 20 },      { "ghs_", 20 },     { "github_pat_", 24 },
+    { "ghr_", 20 },    { "glpat-", 20 },   { "xoxb-", 16 },     { "xoxp-", 16 },    { "xoxa-", 16 },
+    { "xoxs-", 16 },   { "xapp-", 20 },    { "AKIA", 20 },      { "ASIA", 20 },     { "AIza", 30 },
+    { "npm_", 36 },    { "pypi-", 40 },    { "hf_", 30 },       { "gsk_", 30 },     { "xai-", 30 },
+    { "dop_v1_", 30 }, { "shpat_", 30 },   { "dckr_pat_", 24 }, { "sk-ant-", 20 },  { "sk-proj-", 20 },
 };
 
 /* sk-learn-examples-and-notes is a folder. */
@@ -39,6 +41,17 @@ static bool is_service_key(const char *word, size_t length)
             memcmp(word, key_kinds[i].prefix, strlen(key_kinds[i].prefix)) == 0)
             return !is_prose(word, length);
     return false;
+}
+
+size_t credential_prefix_length(const char *text)
+{
+    size_t longest = 0;
+
+    for (size_t i = 0; i < ARRAY_LEN(key_kinds); i++)
+        if (str_starts(text, key_kinds[i].prefix) && strlen(text) >= key_kinds[i].length &&
+            strlen(key_kinds[i].prefix) > longest)
+            longest = strlen(key_kinds[i].prefix);
+    return longest;
 }
 
 struct span {
@@ -352,17 +365,40 @@ static void redact_key(struct buf *text, const char *key)
     *text = clean;
 }
 
+/* Borrowed, and set before there are threads. */
+static const char *lent_keys[CREDENTIAL_LIMIT + 1];
+
+void redact_always(const char *key)
+{
+    size_t count = 0;
+
+    while (lent_keys[count])
+        count++;
+    if (count < CREDENTIAL_LIMIT)
+        lent_keys[count] = key;
+}
+
+void redact_list_keys(const struct strlist *keys, struct strlist *into)
+{
+    for (size_t i = 0; i < keys->count; i++)
+        strlist_add(into, keys->items[i]);
+    for (size_t i = 0; lent_keys[i]; i++)
+        strlist_add(into, lent_keys[i]);
+}
+
 /* The keys go first, since what is left of one that a shape has cut into would not be found. */
 void redact_with_keys(struct buf *out, const char *text, size_t length, const struct strlist *keys)
 {
     AUTO_BUF struct buf copy = { 0 };
 
-    if (keys->count == 0) {
+    if (keys->count == 0 && !lent_keys[0]) {
         redact(out, text, length);
         return;
     }
     buf_add(&copy, text, length);
     for (size_t i = 0; i < keys->count; i++)
         redact_key(&copy, keys->items[i]);
+    for (size_t i = 0; lent_keys[i]; i++)
+        redact_key(&copy, lent_keys[i]);
     redact(out, buf_str(&copy), copy.length);
 }

@@ -11,3 +11,9 @@ void redact(struct buf *out, const char *text, size_t length);
 
 /* The same, where each of `keys` is a secret too, wherever it stands. */
 void redact_with_keys(struct buf *out, const char *text, size_t length, const struct strlist *keys);
+
+/* Makes the value of a lent credential, which it borrows, one of the keys of every later call. */
+void redact_always(const char *key);
+
+/* Adds `keys` and those values, for another process that is to redact. */
+void redact_list_keys(const struct strlist *keys, struct strlist *into);

@@ -320,3 +320,8 @@ bool is_read_only(const struct shell_action *shell, const char *home)
 {
     return (shell->line || !shell->program_writable) && walk_commands(shell, home, visit, NULL) == 0;
 }
+
+bool is_read_only_name(const char *name)
+{
+    return STR_IN(name, plain_commands) || find_row(guarded_commands, ARRAY_LEN(guarded_commands), name);
+}

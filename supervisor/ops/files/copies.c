@@ -7,8 +7,14 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "facts/content.h"
+#include "facts/copies.h"
 #include "ops/verdicts.h"
 #include "places/git_repo.h"
+#include "secrets/dotenv_mask.h"
+
+enum {
+    NAMED_LIMIT = 30,
+};
 
 /* Git gives a config that it rewrites the mode that fstat() showed. */
 static int open_sealed(const char *text, size_t length, const struct stat *like)
@@ -25,10 +31,17 @@ static int open_sealed(const char *text, size_t length, const struct stat *like)
     return fd_reopen(memory, O_RDONLY);
 }
 
+static const char *shown_path(const struct request *request, const char *path)
+{
+    const char *cwd = request->broker->session->config->cwd;
+
+    return (cwd ? path_below(path, cwd) : NULL) ?: path;
+}
+
 /* The line is printed once the request is over. */
 static void say_logins_are_missing(struct request *request, const char *path)
 {
-    const char *cwd = request->broker->session->config->cwd, *shown = (cwd ? path_below(path, cwd) : NULL) ?: path;
+    const char *shown = shown_path(request, path);
 
     buf_set_length(&request->denial, 0);
     buf_format(&request->denial, "%s is read without its logins, so git sends none (allow with --allow-read ", shown);
@@ -48,4 +61,43 @@ int copies_open(struct request *request, const struct target *target)
         git_repo_program(workspace_repo(session->workspace), &request->caller) == SYSTEM_GIT_REMOTE)
         say_logins_are_missing(request, target->path);
     return open_sealed(copy.data, copy.length, &target->st);
+}
+
+static void say_masked(struct request *request, const char *path, const struct strlist *names)
+{
+    struct buf *line = &request->denial;
+
+    buf_set_length(line, 0);
+    buf_format(line, "%s is read with masked values for ", shown_path(request, path));
+    for (size_t i = 0; i < names->count && i < NAMED_LIMIT; i++)
+        buf_format(line, "%s%s", i ? ", " : "", names->items[i]);
+    if (names->count > NAMED_LIMIT)
+        buf_format(line, " and %zu more", names->count - NAMED_LIMIT);
+    buf_add_str(line, ": a build will embed the placeholders (pass one with --env NAME)");
+}
+
+int copies_open_masked(struct request *request, const struct target *target)
+{
+    const struct session *session = request->broker->session;
+    AUTO_BUF struct buf text = { 0 }, copy = { 0 };
+    AUTO_DOTENV struct dotenv dotenv = { 0 };
+    AUTO_STRLIST struct strlist names = { 0 };
+    struct dotenv_mistake mistake;
+    int result = copies_read_dotenv(target, &text, &dotenv, &mistake);
+
+    if (result < 0)
+        return mistake.what ? OUTCOME_AGAIN : result;
+    dotenv_mask(&dotenv, &(struct masking){ &session->config->env, session->lent, (size_t)target->st.st_size }, &copy,
+                &names);
+    if (names.count)
+        say_masked(request, target->path, &names);
+    return open_sealed(buf_str(&copy), copy.length, &target->st);
+}
+
+int copies_open_trust_store(struct request *request, const struct target *target)
+{
+    AUTO_BUF struct buf copy = { 0 };
+    int result = copies_add_authority(request->broker->session->workspace, target, &copy);
+
+    return result < 0 ? result : open_sealed(copy.data, copy.length, &target->st);
 }

@@ -1,0 +1,10 @@
+/* Which values of a dotenv file are settings, not secrets. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Whether the variable's prefix says that a bundler hands it to every browser, and its value hides no login or key. */
+bool value_is_public(const char *name, const char *value);
+
+/* Whether it is empty, a boolean, a listed word, a port, a small number, a relative path, or a file or loopback URL. */
+bool value_is_harmless(const char *name, const char *value);
