@@ -11,7 +11,7 @@ _pegg_run_value() {
     DIR) _pegg_run_reply -d ;;
     FILE | PATH) _pegg_run_reply -f ;;
     COMMAND | LINE | PREFIX) _pegg_run_reply -c ;;
-    'NAME[=VALUE]') _pegg_run_reply -e ;;
+    'NAME[=VALUE]' | NAME@HOST) _pegg_run_reply -e ;;
     MODE) _pegg_run_reply -W 'default plan acceptEdits ci dontAsk bypassPermissions' ;;
     TIME) _pegg_run_reply -W '10m 1h 1d' ;;
     AGENT) _pegg_run_reply -W 'explorer planner' ;;

@@ -9,7 +9,7 @@ function __pegg_run_value -a name prefix
             __fish_complete_path "$current"
         case COMMAND LINE PREFIX
             complete -C "$current"
-        case 'NAME[=VALUE]'
+        case 'NAME[=VALUE]' NAME@HOST
             set --names --export
         case MODE
             printf '%s\n' default plan acceptEdits ci dontAsk bypassPermissions

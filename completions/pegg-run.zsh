@@ -20,6 +20,7 @@ local -A actions=(
     LINE _cmdstring
     PREFIX _cmdstring
     'NAME[=VALUE]' '_parameters -g "*export*"'
+    NAME@HOST '_parameters -g "*export*" -S @'
     MODE '(default plan acceptEdits ci dontAsk bypassPermissions)'
     TIME '(10m 1h 1d)'
     AGENT '(explorer planner)'
