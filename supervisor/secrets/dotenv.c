@@ -66,7 +66,9 @@ static char shell_closer(const char *at, char within)
         return *at;
     if (*at == '(' && (at[-1] == '$' || (within != '"' && (within == ')' || at[-1] == '='))))
         return ')';
-    return *at == '{' && at[-1] == '$' ? '}' : 0;
+    if (*at == '{' && at[-1] == '$')
+        return '}';
+    return 0;
 }
 
 /* What the shell still waits for at `end`, the end of a line, in a value that starts at `at`; or 0. */
@@ -124,8 +126,9 @@ static void read_bare(const char *start, struct dotenv_entry *entry)
         if (!isblank((unsigned char)*at))
             length = (size_t)(at - start) + 1;
     entry->value = (struct dotenv_span){ start, length };
-    /* For Node a comment needs no space before it. */
-    entry->is_disputed = memchr(start, '#', length) || holds_assignment(start, start + length);
+    /* For Node a comment needs no space before it. For the shell a final backslash takes in the next line. */
+    entry->is_disputed =
+        memchr(start, '#', length) || holds_assignment(start, start + length) || (length && start[length - 1] == '\\');
 }
 
 static void read_quoted(const char *opening, const char *closing, struct dotenv_entry *entry)

@@ -93,29 +93,28 @@ static int check_value(struct dotenv_span value, struct error *error)
 }
 
 /* The keeper is a fork, and the command runs on the keeper's memory until its exec. */
-static int keep_from_children(struct dotenv_span value, const char **ret, struct error *error)
+static const char *keep_from_children(struct dotenv_span value)
 {
     size_t size = value.length + 1;
     char *room = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
     if (room == MAP_FAILED || madvise(room, size, MADV_WIPEONFORK) < 0 || madvise(room, size, MADV_DONTDUMP) < 0)
-        return error_set(error, -errno, "cannot set memory aside for it: %s", strerror(errno));
-    *ret = memcpy(room, value.start, value.length);
-    return 0;
+        out_of_memory();
+    return memcpy(room, value.start, value.length);
 }
 
 static int load_one(const struct config *config, struct source *source, struct lent_secret *secret, struct error *error)
 {
     const char *name = secret->credential->name, *set = getenv(name);
-    struct dotenv_span value = { set, set ? strlen(set) : 0 };
+    struct dotenv_span value = { set ?: "", set ? strlen(set) : 0 };
     struct buf placeholder = { 0 };
 
     secret->is_from_dotenv = !set;
     if (!set && !source->is_read && config->workspace && source_read(source, config->workspace, error) < 0)
         return -EINVAL;
-    if ((!set && find_in_dotenv(&source->dotenv, name, &value, error) < 0) || check_value(value, error) < 0 ||
-        keep_from_children(value, &secret->value, error) < 0)
+    if ((!set && find_in_dotenv(&source->dotenv, name, &value, error) < 0) || check_value(value, error) < 0)
         return -EINVAL;
+    secret->value = keep_from_children(value);
     placeholder_add_token(&placeholder, name, secret->value, PLACEHOLDER_LONG);
     secret->placeholder = buf_take(&placeholder);
     redact_always(secret->value);

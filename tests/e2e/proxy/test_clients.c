@@ -26,15 +26,17 @@ Test(clients, curl_node_and_python)
                          "node -e 'fetch(\"https://api.test/\", { headers: { authorization: `Bearer "
                          "${process.env.TOKEN}` } }).then(r => r.text()).then(text => process.stdout.write(text))'",
                          BEARER);
-    expect_authenticates(site,
-                         "python3 -c 'import os, urllib.request as u; print(u.urlopen(u.Request(\"https://api.test/\", "
-                         "headers={\"Authorization\": \"Bearer \" + os.getenv(\"TOKEN\")})).read().decode(), end=\"\")'",
-                         BEARER);
+    expect_authenticates(
+        site,
+        "python3 -c 'import os, urllib.request as u; print(u.urlopen(u.Request(\"https://api.test/\", "
+        "headers={\"Authorization\": \"Bearer \" + os.getenv(\"TOKEN\")})).read().decode(), end=\"\")'",
+        BEARER);
     /* Requests has roots of its own. */
-    expect_authenticates(site,
-                         "python3 -c 'import os; from pip._vendor import requests; "
-                         "print(requests.get(\"https://api.test/\", auth=(\"me\", os.getenv(\"TOKEN\"))).text, end=\"\")'",
-                         "Basic me:" SITE_VALUE " |");
+    expect_authenticates(
+        site,
+        "python3 -c 'import os; from pip._vendor import requests; "
+        "print(requests.get(\"https://api.test/\", auth=(\"me\", os.getenv(\"TOKEN\"))).text, end=\"\")'",
+        "Basic me:" SITE_VALUE " |");
 }
 
 Test(clients, a_value_in_the_dotenv_file_works_through_the_masked_copy)
@@ -81,8 +83,9 @@ Test(clients, npm_installs_from_a_private_registry)
     struct world *world = site->world;
 
     world_write(world, "package.json", "{}");
-    world_write(world, "@home@/.npmrc",
-                "registry=https://api.test/\n//api.test/:_authToken=${TOKEN}\n//other.test/:_authToken=hush\naudit=false\n");
+    world_write(
+        world, "@home@/.npmrc",
+        "registry=https://api.test/\n//api.test/:_authToken=${TOKEN}\n//other.test/:_authToken=hush\naudit=false\n");
     world_write(world, "@out@/package/package.json", "{\"name\":\"two\",\"version\":\"1.0.0\"}");
     world_write(world, "@out@/package/index.js", "console.log('two')\n");
     world_write(world, "@root@/site/two",

@@ -77,6 +77,7 @@ Test(values, anything_else_is_masked)
         "A=true#comment",
         "A=\"{\"a\":\"b\"}\"",
         "VITE_A=x#comment",
+        "VITE_A=x\\",
         "VITE_A=1 B=hunter2",
         "VITE_A=1;B=hunter2",
         "VITE_A=\"x\\\" # comment\"",
