@@ -12,6 +12,9 @@ add_subdirectory(fixtures)
 add_subdirectory(bench)
 add_subdirectory(release)
 
+# These compile programs, or start large ones.
+set(options_of_e2e-proxy --filter "!(slow_clients)/*")
+
 if(PEGG_SANITIZE)
     target_sources(pegg-test-support INTERFACE sanitize/runner.c)
     foreach(program pegg-run pegg-judge pegg-proxy)
@@ -21,6 +24,9 @@ if(PEGG_SANITIZE)
 endif()
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+# The other lived-in projects need programs that only `scripts/setup lived` installs.
+set(options_of_e2e-lived --filter "light/*")
 
 foreach(level unit e2e)
     file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/${level} ${level}/*)
@@ -32,7 +38,7 @@ foreach(level unit e2e)
             if(level STREQUAL "e2e" OR folder STREQUAL "harness")
                 add_dependencies(${level}-${folder} fixtures)
             endif()
-            add_test(NAME ${level}-${folder} COMMAND ${level}-${folder})
+            add_test(NAME ${level}-${folder} COMMAND ${level}-${folder} ${options_of_${level}-${folder}})
             set_tests_properties(${level}-${folder} PROPERTIES
                 LABELS ${level} FAIL_REGULAR_EXPRESSION "Sanitizer:;: runtime error: ")
         endif()
@@ -63,6 +69,7 @@ function(add_long_test name part environment)
     add_test(NAME long-${name} CONFIGURATIONS long COMMAND ${ARGN})
     set_tests_properties(long-${name} PROPERTIES LABELS long-${part} ENVIRONMENT "PEGG_TEST_LONG=1;${environment}")
 endfunction()
+add_long_test(clients builds "" e2e-proxy --filter "slow_clients/*")
 add_long_test(races races "" e2e-containment --filter "races/*")
 add_long_test(write-and-run races "" e2e-containment --filter "guests/*thousand*")
 add_long_test(programs races "" e2e-core --filter "programs/@(shells_are_not*|*as_soon_as*)")
@@ -71,6 +78,7 @@ add_long_test(narrow-cases races "${narrow}" e2e-core --filter "cases/*")
 add_long_test(faults faults "" e2e-faults --filter "@(deaths/*moment|temp_files/*|shortage/*allocation*|load/a_signal*)")
 add_long_test(recovery faults "" e2e-recovery)
 add_long_test(narrow-faults faults "${narrow}" e2e-faults --filter "deaths/*moment")
+add_long_test(lived lived "" e2e-lived --filter "heavy/*")
 
 if(CMAKE_BUILD_TYPE STREQUAL "Release")
     add_test(NAME hardening COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-hardening ${PROJECT_BINARY_DIR})

@@ -81,8 +81,8 @@ static char shell_awaits(const char *at, const char *end)
         char closer = shell_closer(at, open[depth]);
 
         if (*at == '\\' && open[depth] != '\'') {
-            if (++at == end)
-                return depth ? open[depth] : '\n';
+            if (++at == end && !depth)
+                return '\n';
         } else if (depth && *at == open[depth]) {
             depth--;
         } else if (closer) {

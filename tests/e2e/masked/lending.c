@@ -110,3 +110,13 @@ Test(lending, the_ledger_leaves_out_a_value_that_a_run_found_elsewhere)
     cr_expect(strstr(world_read(world, "@out@/log"), "echo [redacted]"));
     cr_expect_null(strstr(world_read(world, "@out@/log"), "canary"));
 }
+
+Test(lending, a_server_borrows_as_a_run_does)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+    struct run *run = RUN(world, .options = ARGS("mcp", "--credential=API_TOKEN@localhost", "server"),
+                          .shell = "echo $API_TOKEN >seen", .env = ARGS("API_TOKEN=" VALUE));
+
+    expect_err_lacks(run, "withheld");
+    cr_expect(str_starts(world_read(world, "seen") ?: "", "ghp_pegg-masked-"), "%s", run_describe(run));
+}

@@ -67,7 +67,7 @@ Test(clients, git_clones_and_pushes_with_no_set_up)
     cr_expect_str_eq(run_setup(world, "git -C @root@/site/repo.git log --format=%s"), "pushed\n");
 
     run = SITE_RUN(site, .options = ARGS("--credential", "TOKEN@*.wild.test:8443"),
-                   .shell = "git ls-remote https://me@a.wild.test:8443/git/repo.git");
+                   .shell = "git -c credential.username=me ls-remote https://a.wild.test:8443/git/repo.git");
     expect_out_has(run, "refs/heads/main");
     expect_site_got(site, run, "Basic me:" SITE_VALUE " |");
     /* The user's own authority still holds for other hosts, which get no login. */
@@ -77,7 +77,7 @@ Test(clients, git_clones_and_pushes_with_no_set_up)
     expect_site_got_no_value(site, run, "https://other.test:443 GET /git/repo.git");
 }
 
-Test(clients, npm_installs_from_a_private_registry)
+Test(slow_clients, npm_installs_from_a_private_registry)
 {
     struct site *site = site_new(VARIANT_PLAIN);
     struct world *world = site->world;
@@ -100,7 +100,7 @@ Test(clients, npm_installs_from_a_private_registry)
     cr_expect(strstr(received, "GET /two.tgz") && count_occurrences(received, BEARER) == 2, "%s", received);
 }
 
-Test(clients, cargo_uses_a_private_registry)
+Test(slow_clients, cargo_uses_a_private_registry)
 {
     struct site *site = site_new(VARIANT_PLAIN);
     struct world *world = site->world;
@@ -109,7 +109,8 @@ Test(clients, cargo_uses_a_private_registry)
     run_setup(world, "cd @out@/index; git init -q -b master; git add -A; git -c user.name=A -c user.email=a@b "
                      "commit -qm start; git clone -q --bare . @root@/site/index.git");
     world_write(world, "@root@/site/api/v1/crates/two/owners", "{\"users\":[{\"id\":1,\"login\":\"me\"}]}");
-    world_write(world, ".cargo/config.toml", "[registries.own]\nindex = \"https://api.test/git/index.git\"\n");
+    world_write(world, ".cargo/config.toml",
+                "[net]\ngit-fetch-with-cli = true\n[registries.own]\nindex = \"https://api.test/git/index.git\"\n");
     struct run *run = SITE_RUN(site, .options = LEND, .env = CLIENT_ENV,
                                .shell = "CARGO_REGISTRIES_OWN_TOKEN=$TOKEN cargo owner --registry own --list two");
     expect_clean(run, "me\n");
