@@ -36,7 +36,7 @@ for line in ${(f)"$($program $subcommand --help 2>/dev/null)"}; do
     [[ $line == (#b)'  '(-[-a-z]##)(' '[^ ]##|)'  '' '#(*) ]] || continue
     name=$match[1] value=${match[2]# }
     [[ -n $value && $name == --* ]] && name+='='
-    specs+=("*${name}[${match[3]//:/\\:}]${value:+:${value//:/\\:}:${actions[$value]:- }}")
+    specs+=("*${name}[${${match[3]//:/\\:}//\]/\\]}]${value:+:${value//:/\\:}:${actions[$value]:- }}")
 done
 
 # The sandboxed command starts after "--" or, in a run, at the first word that is neither an option nor its value.
