@@ -226,7 +226,7 @@ static void add_remedy(struct payload *payload, const struct ledger_decision *de
     payload_add_bool(payload, "suggest", exact && !explanation->guards_secret && is_utf8(&explanation->remedy_value));
 }
 
-static void add_request(struct payload *payload, const struct network_action *network)
+static void add_request(struct payload *payload, const struct network_action *network, bool is_allowed)
 {
     AUTO_BUF struct buf host = { 0 };
 
@@ -234,7 +234,7 @@ static void add_request(struct payload *payload, const struct network_action *ne
     payload_add_text(payload, "method", network->request.method);
     payload_add_text(payload, "host", host.data);
     payload_add_text(payload, "urlPath", network->request.path);
-    payload_add_name(payload, "credentials", network->request.credentials);
+    payload_add_name(payload, "credentials", is_allowed ? network->request.credentials : NULL);
 }
 
 static void add_decision(struct payload *payload, const struct ledger_decision *decision)
@@ -254,7 +254,7 @@ static void add_decision(struct payload *payload, const struct ledger_decision *
     if (decision->routine_probe)
         payload_add_bool(payload, "probe", true);
     if (decision->request)
-        add_request(payload, decision->request);
+        add_request(payload, decision->request, decision->verdict->decision == DECISION_ALLOW);
     add_remedy(payload, decision);
 }
 

@@ -266,7 +266,8 @@ static void explain_cause(const struct wording *wording)
         buf_add_str(reason, host_list_reason(wording));
         break;
     case CAUSE_AMBIGUOUS_REQUEST:
-        buf_add_str(reason, network_request_flaw(wording->policy, wording->action));
+        buf_add_str(reason, is_about_request(wording) ? network_request_flaw(wording->policy, wording->action)
+                                                      : "servers could read it in two ways");
         break;
     default:
         break;

@@ -131,6 +131,15 @@ static bool rules_refuse_some_requests(const struct policy *policy, const struct
            rules_find_http(policy, DECISION_ASK, action, &unused);
 }
 
+/* Programs find names such as "api.localhost" with no look-up that we see, so on this machine the port is enough. */
+static bool may_be_lent_to(const struct host_list *lent, const struct network_action *network)
+{
+    for (size_t i = 0; lent && i < lent->count; i++)
+        if (lent->items[i].host.port == network->port && network_is_local(network))
+            return true;
+    return listing_of(lent, DECISION_DENY, network) != LISTED_NOT;
+}
+
 static enum route route_of(const struct policy *policy, const struct action *action)
 {
     const struct network_action *network = &action->network;
@@ -138,7 +147,7 @@ static enum route route_of(const struct policy *policy, const struct action *act
     if (network->route == ROUTE_INSPECTED || rules_refuse_some_requests(policy, action) ||
         listing_of(policy->hosts, DECISION_ALLOW, network) == LISTED_FOR_REQUESTS)
         return ROUTE_INSPECTED;
-    return listing_of(policy->lent_hosts, DECISION_DENY, network) == LISTED_NOT ? network->route : ROUTE_LENDING;
+    return may_be_lent_to(policy->lent_hosts, network) ? ROUTE_LENDING : network->route;
 }
 
 const char *network_request_flaw(const struct policy *policy, const struct action *action)

@@ -429,15 +429,19 @@ bool rules_match(const struct policy *policy, const struct rule_query *query, st
 bool rules_find_http(const struct policy *policy, enum decision decision, const struct action *action,
                      struct verdict *ret)
 {
+    const struct rule_set *rules = policy->rules;
+
+    if (!rules || !rules->http.count)
+        return false;
     struct rule_query query = { .kind = ACTION_NETWORK,
                                 .tool = action ? action->tool : policy->tool,
                                 .network = action ? &action->network : NULL };
     struct matching matching = matching_start(policy, &query);
 
     matching.for_any_request = true;
-    for (size_t i = 0; policy->rules && i < policy->rules->http.count; i++) {
-        uint32_t id = policy->rules->http.items[i];
-        const struct rule *rule = rule_by_id(policy->rules, id);
+    for (size_t i = 0; i < rules->http.count; i++) {
+        uint32_t id = rules->http.items[i];
+        const struct rule *rule = rule_by_id(rules, id);
 
         if (rule->decision == decision && action)
             try_rule(&matching, id);

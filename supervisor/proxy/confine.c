@@ -11,10 +11,21 @@
 /* Every right of Landlock's ABI 2. */
 #define ALL_RIGHTS ((LANDLOCK_ACCESS_FS_REFER << 1) - 1)
 
-/* The name service and the roots. Two files are named, since they may be links to anywhere. */
+/* The name service and the roots. Some files are named too, since they may be links to anywhere. */
 static const char *const readable[] = {
-    "/etc",       "/etc/hosts", "/etc/resolv.conf",         "/lib", "/lib64", "/nix/store",
-    "/proc/self", "/usr",       "/var/lib/ca-certificates",
+    "/etc",
+    "/etc/hosts",
+    "/etc/resolv.conf",
+    "/lib",
+    "/lib64",
+    "/mnt/wsl",
+    "/nix/store",
+    "/proc/self",
+    "/run/NetworkManager",
+    "/run/resolvconf",
+    "/run/systemd/resolve",
+    "/usr",
+    "/var/lib/ca-certificates",
 };
 
 static void allow_reading(int ruleset, const char *path)

@@ -1,5 +1,6 @@
 #include "proxy/connection.h"
 
+#include "ops/address.h"
 #include "proxy/channel.h"
 #include "proxy/host.h"
 #include "proxy/relay.h"
@@ -32,7 +33,7 @@ static void pass_on(struct link *link)
 static void serve_client(struct link *link, const struct proxy_host *given, enum route route, bool may_pass)
 {
     struct queue *in = &link->client.in;
-    struct request_context context = { .host = *given, .has_rules = route == ROUTE_INSPECTED };
+    struct request_context context = { .host = *given };
     int64_t deadline_ms = monotonic_ms() + link->settings->head_ms;
     enum hello hello;
     char name[256];
@@ -47,11 +48,14 @@ static void serve_client(struct link *link, const struct proxy_host *given, enum
     question.host.port = given->port;
     if (is_named && !channel_ask(link->channel, &question, NULL, &loans))
         return;
-    if (!loans.credentials && may_pass) {
+    context.has_rules = route == ROUTE_INSPECTED || loans.route == ROUTE_INSPECTED;
+    if (may_pass && !loans.credentials && !context.has_rules) {
         pass_on(link);
     } else if (hello == HELLO_NOT_TLS) {
         relay_serve(link, &context, link->handover.is_to_upstream ? DIAL_BY_VARIABLES : DIAL_DIRECT, 0);
     } else if (is_named) {
+        /* To an upstream proxy, loopback is another machine. */
+        bool is_local = !link->handover.is_to_upstream && ip_is_loopback(&given->address);
         struct error error;
 
         context.host = question.host;
@@ -59,7 +63,7 @@ static void serve_client(struct link *link, const struct proxy_host *given, enum
         if (tls_accept(&link->client, &context.host, deadline_ms, &error) < 0)
             channel_tell(link->channel, PROXY_TELL, &context.host, error.text);
         else
-            relay_serve(link, &context, DIAL_BY_VARIABLES, loans.credentials);
+            relay_serve(link, &context, is_local ? DIAL_DIRECT : DIAL_BY_VARIABLES, loans.credentials);
     }
 }
 
@@ -128,7 +132,7 @@ void *connection_serve(void *context)
     if (has_spoken && handover->is_to_upstream)
         serve_as_upstream(link);
     else if (has_spoken)
-        serve_client(link, &handover->destination, handover->route, handover->route == ROUTE_LENDING);
+        serve_client(link, &handover->destination, handover->route, true);
     link_finish(link);
     free(link);
     return NULL;

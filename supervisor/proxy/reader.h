@@ -25,21 +25,20 @@ struct reader {
     void *context;
     bool answers_head; /* It reads the reply to a HEAD request. */
 
+    bool is_oversized; /* That is its flaw. */
+    bool keeps_alive;
     enum reader_stage stage;
-    const char *flaw; /* If set, the message is refused, and nothing more is read. */
-    bool is_oversized;
+    const char *flaw;             /* If set, the message is refused, and nothing more is read. */
     struct buf start;             /* A request's target, or a reply's reason. */
     struct buf headers, trailers; /* "NAME\0VALUE\0" for each. */
-    enum framing framing;
-    uint64_t length; /* With FRAMING_LENGTH. */
-    bool keeps_alive;
     http_parser parser;
+    uint64_t length; /* With FRAMING_LENGTH. */
+    enum framing framing;
 
     /* Its own. */
-    bool is_in_value, has_head;
-    const char *unchecked;
+    bool is_in_value, has_head, follows_data;
     char last_framing_byte;
-    bool follows_data;
+    const char *unchecked;
 };
 
 /* Readies the reader, which may be the zero value, for a message. */

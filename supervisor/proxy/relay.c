@@ -25,6 +25,7 @@ struct relay {
     struct proxy_host server; /* Where the link's server stream leads, if it is open. */
     bool is_forwarded;        /* The request's head has been allowed and written. */
     bool is_reused;           /* The server has answered on this connection before. */
+    bool is_covered;          /* No request that is without a flaw needs a question. */
     bool is_over;
     int64_t started_ms;       /* Until the first request, when the connection was ready. */
     int64_t head_deadline_ms; /* While a head is coming. */
@@ -56,10 +57,15 @@ static bool may_forward(struct relay *relay, const char *flaw, uint64_t used)
     struct proxy_question question = { .kind = PROXY_ASK_REQUEST, .host = relay->head.host, .credentials = used };
     struct proxy_answer verdict;
 
+    if (relay->is_covered && !flaw)
+        return true;
     snprintf(question.method, sizeof(question.method), "%s", relay->head.method);
     snprintf(question.text, sizeof(question.text), "%s", flaw ? flaw : "");
-    if (channel_ask(relay->link->channel, &question, relay->head.target, &verdict) && !flaw)
+    if (channel_ask(relay->link->channel, &question, relay->head.target, &verdict) && !flaw) {
+        /* Only TLS holds a connection to one host. */
+        relay->is_covered = verdict.covers_host && relay->context->has_tls;
         return true;
+    }
     answer(relay,
            relay->request.is_oversized ? HTTP_STATUS_REQUEST_HEADER_FIELDS_TOO_LARGE
            : verdict.is_ambiguous      ? HTTP_STATUS_BAD_REQUEST

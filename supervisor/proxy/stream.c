@@ -1,6 +1,5 @@
 #include "proxy/stream.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -9,7 +8,7 @@
 #include <sys/socket.h>
 
 enum {
-    READ_SIZE = 128 * 1024,
+    READ_SIZE = 256 * 1024,
 };
 
 static BIO_METHOD *stream_method;
@@ -30,34 +29,32 @@ void stream_open(struct stream *stream, int fd)
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
 }
 
-/* Returns how much came, which is 0 if nothing has yet, or nothing will. */
-static size_t receive_raw(struct stream *stream, char *into, size_t room)
+static void receive_into(struct stream *stream, struct buf *into)
 {
-    ssize_t got = TEMP_FAILURE_RETRY(recv(stream->fd, into, room, MSG_DONTWAIT));
+    ssize_t got = TEMP_FAILURE_RETRY(recv(stream->fd, buf_reserve(into, READ_SIZE), READ_SIZE, MSG_DONTWAIT));
 
-    stream->is_readable = got == (ssize_t)room;
+    stream->is_readable = got == READ_SIZE;
     if (got == 0 || (got < 0 && errno != EAGAIN)) {
         stream->has_ended = true;
         stream->was_cut = got < 0 || stream->ssl;
     }
-    return got < 0 ? 0 : (size_t)got;
+    buf_set_length(into, into->length + (got < 0 ? 0 : (size_t)got));
 }
 
+/* We read ahead ourselves: OpenSSL would move all that is left to the front of its buffer after each record. */
 static int bio_read(BIO *bio, char *into, size_t room, size_t *ret_got)
 {
     struct stream *stream = BIO_get_data(bio);
 
     BIO_clear_retry_flags(bio);
-    *ret_got = queue_length(&stream->early) < room ? queue_length(&stream->early) : room;
-    if (*ret_got) {
-        memcpy(into, queue_front(&stream->early), *ret_got);
-        queue_drop(&stream->early, *ret_got);
-    } else if (stream->is_readable) {
-        *ret_got = receive_raw(stream, into, room);
-    }
-    if (!*ret_got)
+    *ret_got = queue_length(&stream->raw) < room ? queue_length(&stream->raw) : room;
+    if (!*ret_got) {
         BIO_set_retry_read(bio);
-    return *ret_got > 0;
+        return 0;
+    }
+    memcpy(into, queue_front(&stream->raw), *ret_got);
+    queue_drop(&stream->raw, *ret_got);
+    return 1;
 }
 
 /* Records pile up in `out`, so that many go in one system call and SSL_write() never has to be repeated. */
@@ -97,10 +94,8 @@ int stream_start_tls(struct stream *stream, SSL *ssl, int64_t deadline_ms)
         out_of_memory();
     BIO_set_data(bio, stream);
     SSL_set_bio(ssl, bio, bio);
-    SSL_set_read_ahead(ssl, 1);
-    SSL_set_default_read_buffer_len(ssl, READ_SIZE);
     stream->ssl = ssl;
-    stream->early = stream->in;
+    stream->raw = stream->in;
     stream->in = (struct queue){ 0 };
     for (ERR_clear_error();;) {
         int result = SSL_do_handshake(ssl), why = SSL_get_error(ssl, result);
@@ -112,6 +107,7 @@ int stream_start_tls(struct stream *stream, SSL *ssl, int64_t deadline_ms)
             return -EPIPE;
         if (!stream_wait(&(struct stream_wish){ stream, true }, 1, deadline_ms))
             return -ETIMEDOUT;
+        receive_into(stream, &stream->raw.bytes);
     }
 }
 
@@ -121,42 +117,38 @@ void stream_free(struct stream *stream)
     fd_close(&stream->fd);
     buf_free(&stream->in.bytes);
     buf_free(&stream->out.bytes);
-    buf_free(&stream->early.bytes);
+    buf_free(&stream->raw.bytes);
     *stream = (struct stream)STREAM_INIT;
 }
 
-static size_t receive_tls(struct stream *stream, char *into, size_t room)
+static void decrypt(struct stream *stream)
 {
-    size_t total = 0;
+    struct buf *in = &stream->in.bytes;
 
-    while (total < room && !stream->has_ended && (stream->is_readable || SSL_has_pending(stream->ssl))) {
-        size_t got = 0;
-
-        if (SSL_read_ex(stream->ssl, into + total, room - total, &got)) {
-            total += got;
+    for (size_t got = 0; queue_length(&stream->raw); buf_set_length(in, in->length + got)) {
+        if (SSL_read_ex(stream->ssl, buf_reserve(in, SSL3_RT_MAX_PLAIN_LENGTH), SSL3_RT_MAX_PLAIN_LENGTH, &got))
             continue;
-        }
         int why = SSL_get_error(stream->ssl, 0);
+
         if (why != SSL_ERROR_WANT_READ) {
             stream->has_ended = true;
             stream->was_cut = why != SSL_ERROR_ZERO_RETURN;
             ERR_clear_error();
         }
-        break;
+        buf_set_length(in, in->length);
+        return;
     }
-    return total;
 }
 
 bool stream_receive(struct stream *stream)
 {
-    struct buf *in = &stream->in.bytes;
-
-    if (stream->fd < 0 || stream->has_ended || (!stream->is_readable && !(stream->ssl && SSL_has_pending(stream->ssl))))
+    if (stream->fd < 0 || stream->has_ended || (!stream->is_readable && !queue_length(&stream->raw)))
         return false;
-    size_t got = (stream->ssl ? receive_tls : receive_raw)(stream, buf_reserve(in, READ_SIZE), READ_SIZE);
-
-    buf_set_length(in, in->length + got);
-    return got > 0 || stream->has_ended;
+    if (!queue_length(&stream->raw))
+        receive_into(stream, stream->ssl ? &stream->raw.bytes : &stream->in.bytes);
+    if (stream->ssl)
+        decrypt(stream);
+    return true;
 }
 
 void stream_write(struct stream *stream, const char *bytes, size_t length)
@@ -224,7 +216,7 @@ int stream_await_more(struct stream *stream, int64_t deadline_ms)
             return 0;
         if (stream->has_ended)
             return -EPIPE;
-        if (!stream_wait(&(struct stream_wish){ stream, true }, 1, deadline_ms))
+        if (!stream->is_readable && !stream_wait(&(struct stream_wish){ stream, true }, 1, deadline_ms))
             return -ETIMEDOUT;
     }
 }

@@ -27,9 +27,9 @@ void queue_drop(struct queue *queue, size_t count);
 struct stream {
     int fd;
     SSL *ssl;
-    struct queue in;    /* Received and decrypted. */
-    struct queue out;   /* Encrypted and not yet sent. */
-    struct queue early; /* What was received before TLS was started, and is for it to read. */
+    struct queue in;  /* Received and decrypted. */
+    struct queue out; /* Encrypted and not yet sent. */
+    struct queue raw; /* Received and not yet decrypted. */
     bool is_readable;
     bool has_ended; /* Nothing comes after `in`. */
     bool was_cut;   /* And that was no orderly end. */
@@ -50,7 +50,7 @@ int stream_start_tls(struct stream *stream, SSL *ssl, int64_t deadline_ms);
 /* Leaves STREAM_INIT. */
 void stream_free(struct stream *stream);
 
-/* Adds to `in` what has come. Returns whether anything changed. */
+/* Adds to `in` what has come. False if there was nothing to try. */
 bool stream_receive(struct stream *stream);
 
 void stream_write(struct stream *stream, const char *bytes, size_t length);

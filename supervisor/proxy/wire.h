@@ -42,7 +42,7 @@ struct proxy_handover {
 };
 
 enum proxy_question_kind {
-    PROXY_ASK_LOANS,   /* Which credentials are lent to `host`? */
+    PROXY_ASK_LOANS,   /* Which credentials are lent to `host`, and which route does that name take? */
     PROXY_ASK_TUNNEL,  /* The client asks the upstream proxy for a tunnel to `host`. Which route does it take? */
     PROXY_ASK_REQUEST, /* May this request go? Its path follows the question. `text` is its flaw. */
     PROXY_ASK_ADDRESS, /* The name of `host` gave its address. May the proxy connect there? */
@@ -61,6 +61,7 @@ struct proxy_question {
 struct proxy_answer {
     bool is_allowed;
     bool is_ambiguous;
+    bool covers_host; /* Any request to this host that has no flaw is allowed, and is not logged. */
     enum route route;
     uint64_t credentials; /* A bit for each that is lent to the host. */
     char denial[4096];

@@ -65,6 +65,11 @@ static struct action describe(const struct client *client, enum network_op op)
     };
 }
 
+static struct verdict peek(const struct client *client, struct action action)
+{
+    return decide_action(client->broker->session, &(struct asker){ .patience = ASK_NEVER }, &action);
+}
+
 /* With `is_tentative`, only a denial goes to the ledger. */
 static void decide(struct client *client, const struct action *action, bool is_tentative)
 {
@@ -93,8 +98,7 @@ static void name_if_ruled(const struct client *client, const struct strlist *nam
 
     for (size_t i = 0; i < names->count; i++) {
         named.network.host = names->items[i];
-        enum cause cause =
-            decide_action(client->broker->session, &(struct asker){ .patience = ASK_NEVER }, &named).cause;
+        enum cause cause = peek(client, named).cause;
 
         if (cause == CAUSE_DENY_RULE || (cause == CAUSE_ASK_RULE && !action->network.host))
             action->network.host = named.network.host;
@@ -103,7 +107,8 @@ static void name_if_ruled(const struct client *client, const struct strlist *nam
 
 static void decide_request(struct client *client)
 {
-    const struct credential_list *credentials = &client->broker->session->config->credentials;
+    const struct session *session = client->broker->session;
+    const struct credential_list *credentials = &session->config->credentials;
     const struct proxy_question *question = &client->question;
     const struct in6_addr *address =
         question->host.name[0] ? &client->handover.destination.address : &question->host.address;
@@ -126,6 +131,7 @@ static void decide_request(struct client *client)
         name_if_ruled(client, &names, &action);
     client->clients->last_served = client->pid;
     decide(client, &action, false);
+    client->answer.covers_host = !session->ledger && policy_network_route(&session->config->policy) == ROUTE_LENDING;
 }
 
 /* Without HTTP rules, the verdict on the connection to the upstream proxy has covered wherever that leads. */
@@ -152,7 +158,10 @@ static void decide_address(struct client *client)
         return;
     }
     client->answer.is_allowed = false;
-    snprintf(client->answer.denial, sizeof(client->answer.denial), "%s leads to a server of the run's own", host->name);
+    snprintf(client->answer.denial, sizeof(client->answer.denial),
+             "%s:%u leads to a server of the run's own, which is lent nothing", host->name[0] ? host->name : "loopback",
+             host->port);
+    denials_print(client->broker->session->denials, client->answer.denial);
 }
 
 static void answer(struct client *client)
@@ -162,7 +171,9 @@ static void answer(struct client *client)
 
     client->answer = (struct proxy_answer){ .is_allowed = true,
                                             .credentials = loans_for(&session->config->credentials, &question->host) };
-    if (question->kind == PROXY_ASK_REQUEST)
+    if (question->kind == PROXY_ASK_LOANS)
+        client->answer.route = peek(client, describe(client, NETWORK_CONNECT)).route;
+    else if (question->kind == PROXY_ASK_REQUEST)
         decide_request(client);
     else if (question->kind == PROXY_ASK_TUNNEL)
         decide_tunnel(client);
