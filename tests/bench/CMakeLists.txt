@@ -11,6 +11,7 @@ foreach(source ${sources})
 endforeach()
 
 target_link_libraries(bench-tree PRIVATE m)
+target_link_libraries(bench-https PRIVATE PkgConfig::OPENSSL PkgConfig::CURL)
 
 # The shim cannot enter a static program, so all its calls take the backstop. Sanitizers cannot be linked statically.
 set_target_properties(bench-load PROPERTIES LINK_LIBRARIES "" POSITION_INDEPENDENT_CODE OFF)
