@@ -12,7 +12,8 @@ struct site *site_new(unsigned variant)
 
     site->world = world_new(variant);
     site->server = namespace_start(site->world, "nameserver 127.0.0.53\n", "192.0.2.1 listed.test\n", set_up);
-    run_setup(world_unconfined(site->world), "cp " SITE_PROGRAMS "/* @root@/site/site-ca.crt .");
+    run_setup(world_unconfined(site->world),
+              "cp " SITE_PROGRAMS "/* @root@/site/site-ca.crt . && cp site-ca.crt only-ca.crt");
     return site;
 }
 

@@ -26,12 +26,12 @@ NAMES = {
     "self.wild.test": "127.0.0.1",
 }
 CERTIFIED = ["api.test", "twin.test", "*.wild.test", "other.test", "listed.test", "localhost", "selfsigned.test"]
-CERTIFIED += ["far.test"]  # Only the corporate proxy can find it.
+CERTIFIED += ["api.localhost", "far.test"]  # Only the corporate proxy can find the last.
 BLOCK = bytes(range(256)) * 4096
 
 received = []
 released = threading.Semaphore(0)
-crowd = threading.Barrier(200)
+crowds = {str(size): threading.Barrier(size) for size in (20, 200)}
 
 
 def certify(name, *options):
@@ -206,8 +206,8 @@ class Handler(socketserver.StreamRequestHandler):
         self.reply(b"")
 
     def page_crowd(self):
-        """Answers once 200 requests are open at the same time."""
-        crowd.wait(50)
+        """Answers once as many requests as the query says are open at the same time."""
+        crowds[self.query].wait(50)
         self.reply(b"ok\n")
 
     def page_stall(self):
