@@ -8,7 +8,9 @@
 
 #include "common/fdpass.h"
 #include "common/notice.h"
+#include "common/path.h"
 #include "decide/denials.h"
+#include "gate/tainted.h"
 #include "ops/net/host_names.h"
 #include "ops/net/http_questions.h"
 #include "ops/net/network.h"
@@ -30,21 +32,57 @@ struct http_proxy {
 };
 
 /* All of pegg-run's environment that the proxy gets. */
-static const char *const variables[] = {
-    PROXY_TRUST_VARIABLES, "SSL_CERT_DIR", "https_proxy", "HTTPS_PROXY", "http_proxy",         "HTTP_PROXY",
-    "all_proxy",           "ALL_PROXY",    "no_proxy",    "NO_PROXY",    "PEGG_PROXY_TIMEOUT",
+static const char *const trust_variables[] = { PROXY_TRUST_VARIABLES, "SSL_CERT_DIR" };
+static const char *const other_variables[] = {
+    "https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY",         "all_proxy",
+    "ALL_PROXY",   "no_proxy",    "NO_PROXY",   "PEGG_PROXY_TIMEOUT",
 };
 
-static int spawn(const char *program, int control, pid_t *ret)
+/* A run that added its own authority there could pose as a credential's host to the next run. */
+static bool runs_can_write(const struct config *config, const char *variable)
+{
+    AUTO_FREE char *paths = xstrdup(getenv(variable));
+    char *rest = paths;
+
+    for (const char *path; (path = strsep(&rest, str_ends(variable, "_DIR") ? ":" : ""));) {
+        AUTO_FREE char *absolute = path[0] == '/' ? xstrdup(path) : path_join(config->cwd ?: "/", path);
+
+        if (path[0] && tainted_path(config, absolute))
+            return true;
+    }
+    return false;
+}
+
+static void pass_variable(const char *name, struct strlist *into)
+{
+    if (getenv(name))
+        strlist_take(into, xformat("%s=%s", name, getenv(name)));
+}
+
+static void build_environment(const struct config *config, struct strlist *ret)
+{
+    for (size_t i = 0; i < ARRAY_LEN(trust_variables); i++) {
+        const char *name = trust_variables[i];
+
+        if (!config->credentials.count || !getenv(name) || !runs_can_write(config, name))
+            pass_variable(name, ret);
+        else if (!config->quiet)
+            notice("credentials go to no server that only %s vouches for, since runs can write there: "
+                   "move it out of the workspace and the write grants",
+                   name);
+    }
+    for (size_t i = 0; i < ARRAY_LEN(other_variables); i++)
+        pass_variable(other_variables[i], ret);
+}
+
+static int spawn(const struct config *config, const char *program, int control, pid_t *ret)
 {
     AUTO_STRLIST struct strlist environment = { 0 };
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     sigset_t none;
 
-    for (size_t i = 0; i < ARRAY_LEN(variables); i++)
-        if (getenv(variables[i]))
-            strlist_take(&environment, xformat("%s=%s", variables[i], getenv(variables[i])));
+    build_environment(config, &environment);
     sigemptyset(&none);
     posix_spawn_file_actions_init(&actions);
     posix_spawnattr_init(&attributes);
@@ -91,7 +129,7 @@ int http_proxy_start(struct session *session, struct error *error)
     int result = parts ? or_errno(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends)) : -ENOENT;
     if (result == 0) {
         proxy.control = ends[0];
-        result = spawn(parts->proxy, ends[1], &proxy.pid);
+        result = spawn(session->config, parts->proxy, ends[1], &proxy.pid);
         close(ends[1]);
     }
     if (result < 0)

@@ -10,9 +10,9 @@
 
 /* The value of TOKEN, and the servers' CA: what SITE_RUN puts in pegg-run's environment unless .env is given. */
 #define SITE_VALUE "canary-7Qx2Lm9Zt4Vb8Kd1"
-#define SITE_ENV ("TOKEN=" SITE_VALUE), "SSL_CERT_FILE=@ws@/site-ca.crt"
+#define SITE_ENV ("TOKEN=" SITE_VALUE), "SSL_CERT_FILE=@root@/site/site-ca.crt"
 
-/* A run reads site-ca.crt with its own CA added, since a variable names it. only-ca.crt is a copy that none does. */
+/* No variable names the copies of the CA in the workspace, so a run reads them without its own CA added. */
 struct site {
     struct world *world; /* Its workspace holds site-ca.crt and a copy of programs/. The servers serve @root@/site. */
     struct run *server;

@@ -5,7 +5,7 @@
 #define BEARER "Bearer " SITE_VALUE " |"
 
 /* Only the proxy is told of the servers' CA, by a variable that none of these clients reads. */
-#define CLIENT_ENV ARGS("TOKEN=" SITE_VALUE, "GIT_SSL_CAINFO=@ws@/site-ca.crt", "PATH=/usr/bin:/bin")
+#define CLIENT_ENV ARGS("TOKEN=" SITE_VALUE, "GIT_SSL_CAINFO=@root@/site/site-ca.crt", "PATH=/usr/bin:/bin")
 
 static void expect_authenticates(const struct site *site, const char *line, const char *login)
 {
@@ -44,7 +44,7 @@ Test(clients, a_value_in_the_dotenv_file_works_through_the_masked_copy)
     struct site *site = site_new(VARIANT_USER | VARIANT_NO_SHIM);
 
     world_write(site->world, ".env", "TOKEN=\"" SITE_VALUE "\" # note\r\n");
-    struct run *run = SITE_RUN(site, .options = LEND, .env = ARGS("SSL_CERT_FILE=@ws@/site-ca.crt"),
+    struct run *run = SITE_RUN(site, .options = LEND, .env = ARGS("SSL_CERT_FILE=@root@/site/site-ca.crt"),
                                .shell = "unset TOKEN; . ./.env; curl -sS --oauth2-bearer $TOKEN https://api.test/");
     expect_out(run, "ok\n");
     expect_site_got(site, run, BEARER);
@@ -70,6 +70,15 @@ Test(clients, git_clones_and_pushes_with_no_set_up)
                    .shell = "git -c credential.username=me ls-remote https://a.wild.test:8443/git/repo.git");
     expect_out_has(run, "refs/heads/main");
     expect_site_got(site, run, "Basic me:" SITE_VALUE " |");
+    run = SITE_RUN(site, .options = LEND, .shell = "git ls-remote https://you@api.test/git/repo.git </dev/null");
+    expect_out_has(run, "refs/heads/main");
+    expect_site_got(site, run, "Basic you:" SITE_VALUE " |");
+    /* A user name that is stored with a remote is read as a login, and so left out. */
+    run_setup(world, "git -C copy remote set-url origin https://you@api.test/git/repo.git");
+    run = SITE_RUN(site, .options = LEND, .shell = "git -C copy fetch </dev/null");
+    expect_status(run, 0);
+    expect_err_has(run, "is read without its logins, so git sends none but a lent one");
+    expect_site_got(site, run, "Basic x-access-token:" SITE_VALUE " |");
     /* The user's own authority still holds for other hosts, which get no login. */
     run = SITE_RUN(site, .options = LEND,
                    .shell = "git -c credential.helper= ls-remote https://other.test/git/repo.git </dev/null");
@@ -153,6 +162,32 @@ Test(clients, the_machines_trust_store_is_as_it_was_to_those_who_copy_it)
     expect_clean(SITE_RUN(site, .options = LEND, .shell = line), run_setup(site->world, line));
 }
 
+Test(clients, an_authority_that_a_run_could_have_written_gets_no_value)
+{
+    const char *line = "curl -sS --oauth2-bearer $TOKEN https://api.test/";
+    struct site *site = site_new(VARIANT_PLAIN);
+
+    run_setup(site->world, "ln -s @root@/site/site-ca.crt link.crt; cp site-ca.crt @out@; openssl rehash @out@");
+    static const struct {
+        const char *variable, *grant;
+    } rows[] = {
+        { "NODE_EXTRA_CA_CERTS=@ws@/site-ca.crt", "--allow-read=@out@" },
+        { "REQUESTS_CA_BUNDLE=link.crt", "--allow-read=@out@" },
+        { "SSL_CERT_DIR=/etc/ssl/certs:@out@", "--allow-write=@out@" },
+    };
+    for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
+        struct run *run = SITE_RUN(site, .options = ARGS("--credential=TOKEN@api.test", rows[i].grant), .shell = line,
+                                   .env = ARGS("TOKEN=" SITE_VALUE, rows[i].variable));
+
+        expect_site_got_no_value(site, run, NULL);
+        expect_err_has(run, "since runs can write there");
+    }
+    struct run *run =
+        SITE_RUN(site, .options = LEND, .shell = line, .env = ARGS("TOKEN=" SITE_VALUE, rows[2].variable));
+    expect_clean(run, "ok\n");
+    expect_site_got(site, run, BEARER);
+}
+
 Test(search, finds_no_value_and_no_key_outside_the_supervisor)
 {
     struct site *site = site_new(VARIANT_PLAIN);
@@ -164,14 +199,15 @@ Test(search, finds_no_value_and_no_key_outside_the_supervisor)
         world_write(world, ".env", is_in_file ? "TOKEN=" SITE_VALUE "\n" : "");
         struct run *run = SITE_START(
             site, .options = ARGS("--credential=TOKEN@api.test", "--log"),
-            .env = ARGS("SSL_CERT_FILE=@ws@/site-ca.crt", "TMPDIR=@out@", is_in_file ? "A=" : "TOKEN=" SITE_VALUE),
-            .shell = ". ./.env; env >seen; curl -sSiN -u me:$TOKEN https://api.test/echo -o reply "
+            .env =
+                ARGS("SSL_CERT_FILE=@root@/site/site-ca.crt", "TMPDIR=@out@", is_in_file ? "A=" : "TOKEN=" SITE_VALUE),
+            .shell = ". ./.env; env >seen; exec 3<.env; curl -sSiN -u me:$TOKEN https://api.test/echo -o reply "
                      "--next -sSN --oauth2-bearer $TOKEN https://api.test/events; true");
 
         run_await(run, "data: first");
         expect_site_got(site, run, BEARER);
         world_mark(world, "@pid@", "%d", run->pid);
-        const char *report = run_setup(world, "python3 search.py @pid@ @ws@ @home@ @out@ | sort -u");
+        const char *report = run_setup(world, "python3 search.py @pid@ @ws@ @home@ @out@ 2>&1 | sort -u");
         /* The supervisor and the user's own file are the controls. */
         cr_expect_str_eq(report,
                          test_keep(xformat("%sfound in the memory of pegg-run\nsearched curl\nsearched pegg-keeper\n"

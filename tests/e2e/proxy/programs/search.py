@@ -1,7 +1,10 @@
 """search.py PID FOLDER: names each place that holds a canary or a private key, among PID's tree and FOLDER's files."""
 import base64
+import contextlib
+import glob
 import os
 import re
+import subprocess
 import sys
 
 VALUE = b"canary-7Qx2Lm9Zt4Vb8Kd1"
@@ -21,11 +24,21 @@ def report(place, data):
 
 
 def search_memory(pid, name):
+    """All that can be read, but for the kernel's pages and unchanged maps of programs and libraries."""
+    mappings = re.findall(rb"^(\w+)-(\w+) r(.)\S+ \S+ \S+ \S+ *(.*)", read(f"/proc/{pid}/maps"), re.M)
     with open(f"/proc/{pid}/mem", "rb", 0) as memory:
-        for start, end in re.findall(rb"^(\w+)-(\w+) rw", read(f"/proc/{pid}/maps"), re.M):
-            if int(end, 16) - int(start, 16) < 1 << 28:
+        for start, end, writable, source in mappings:
+            if writable == b"w" or not (source.startswith(b"[v") or os.path.isfile(source)):
                 memory.seek(int(start, 16))
                 report("the memory of " + name, memory.read(int(end, 16) - int(start, 16)))
+
+
+def search_descriptors(pid, name):
+    """Files with no name, such as the masked copy."""
+    for path in glob.glob(f"/proc/{pid}/fd/*"):
+        with contextlib.suppress(FileNotFoundError):
+            if os.path.isfile(path) and not os.stat(path).st_nlink:
+                report("a descriptor of " + name, read(path))
 
 
 def search_process(pid):
@@ -34,11 +47,11 @@ def search_process(pid):
         return report("the arguments of " + name, read(f"/proc/{pid}/cmdline"))
     print("searched", name)
     search_memory(pid, name)
+    search_descriptors(pid, name)
     for part in "cmdline", "environ":
         report(f"the {part} of {name}", read(f"/proc/{pid}/{part}"))
-    for thread in os.listdir(f"/proc/{pid}/task"):
-        for child in read(f"/proc/{pid}/task/{thread}/children").split():
-            search_process(int(child))
+    for child in subprocess.run(["pgrep", "-P", str(pid)], stdout=subprocess.PIPE).stdout.split():
+        search_process(int(child))
 
 
 search_process(int(sys.argv[1]))

@@ -148,8 +148,8 @@ class Handler(socketserver.StreamRequestHandler):
         self.is_last = True
 
     def page_git(self):
-        """/git/NAME is the repository NAME in the working folder, for anyone who gives a login."""
-        if not self.login:
+        """/git/NAME is the repository NAME in the working folder, for anyone who gives a password."""
+        if not self.login or self.shown(": " + self.login).endswith(":"):
             return self.reply(b"", 'WWW-Authenticate: Basic realm="git"', status="401 Unauthorized")
         variables = {"HTTP_" + name.upper().replace("-", "_"): value for name, value in self.headers.items()}
         variables.update(PATH=os.environ["PATH"], GIT_PROJECT_ROOT=os.getcwd(), GIT_HTTP_EXPORT_ALL="1")
