@@ -12,7 +12,8 @@ enum {
     NAME_LIMIT = 128,
     ENTRY_LIMIT = 4096,
     NESTING_LIMIT = 16,
-    SHORTEST_BASE64_NAME = 16,
+    SHORTEST_KEY = 16,
+    LONGEST_WORD = 24,
 };
 
 size_t dotenv_reference_length(const char *text)
@@ -31,16 +32,35 @@ static bool ends_entry(const char *at)
     return !*at || *at == '\n' || *at == '#';
 }
 
-/* The last line of a key that was pasted without quotes can look like `dGhlIGVuZA9vZiBpdA=`. */
-static bool looks_like_a_secret(struct dotenv_span name)
+/* API, k8s, LogLevel and clientId2 are words. */
+static bool is_word(const char *at, size_t length)
+{
+    bool has_capital = false, has_small = false, is_jumbled = false;
+
+    for (size_t i = 0; i < length; i++) {
+        unsigned char now = (unsigned char)at[i], before = i ? (unsigned char)at[i - 1] : 'a';
+
+        has_capital |= isupper(now) != 0;
+        has_small |= islower(now) != 0;
+        is_jumbled |= (isupper(now) && !islower(before)) || (islower(now) && isdigit(before));
+    }
+    return has_capital && has_small ? !is_jumbled : length <= LONGEST_WORD;
+}
+
+/* A key on a line of its own, or a key's last line, looks like a name with no value: `dGhlIGVuZA9vZiBpdA=`. */
+static bool may_be_a_key(struct dotenv_span name)
 {
     AUTO_FREE char *text = xstrndup(name.start, name.length);
-    size_t turns = 0;
+    bool is_padded = (name.length + 1) % 4 == 0;
 
-    for (size_t i = 1; i < name.length; i++)
-        turns += !islower((unsigned char)text[i]) && islower((unsigned char)text[i - 1]);
-    return credential_value(text) ||
-           (name.length >= SHORTEST_BASE64_NAME && !strpbrk(text, "_.-") && turns * 5 > name.length);
+    for (const char *at = text; (is_padded || name.length >= SHORTEST_KEY) && *at; at += strspn(at, "_.-")) {
+        size_t length = strcspn(at, "_.-");
+
+        if (!is_word(at, length))
+            return true;
+        at += length;
+    }
+    return credential_value(text);
 }
 
 /* As Node's dotenv finds it: the first that has no backslash before it, or else the last before that one that has. */
@@ -126,9 +146,13 @@ static void read_bare(const char *start, struct dotenv_entry *entry)
         if (!isblank((unsigned char)*at))
             length = (size_t)(at - start) + 1;
     entry->value = (struct dotenv_span){ start, length };
-    /* For Node a comment needs no space before it. For the shell a final backslash takes in the next line. */
-    entry->is_disputed =
-        memchr(start, '#', length) || holds_assignment(start, start + length) || (length && start[length - 1] == '\\');
+    /*
+     * For Node a comment needs no space before it. For the shell a final backslash takes in the next line, and what
+     * follows a # in quotes is no comment.
+     */
+    entry->is_disputed = memchr(start, '#', length) || holds_assignment(start, start + length) ||
+                         (length && start[length - 1] == '\\') ||
+                         shell_awaits(start, start + length) != shell_awaits(start, strchrnul(start, '\n'));
 }
 
 static void read_quoted(const char *opening, const char *closing, struct dotenv_entry *entry)
@@ -177,9 +201,11 @@ static const char *read_entry(const char **cursor, struct dotenv_entry *entry)
         at = skip_blanks(after_export);
     entry->name = (struct dotenv_span){ at, strspn(at, WORD_LETTERS ".-") };
     at = skip_blanks(at + entry->name.length);
-    if (!entry->name.length || entry->name.length > NAME_LIMIT || *at != '=' || (at[1] == '=' && ends_entry(at + 2)) ||
-        (ends_entry(at + 1) && looks_like_a_secret(entry->name)))
+    if (!entry->name.length || entry->name.length > NAME_LIMIT || *at != '=' ||
+        (at[1] == '=' && ends_entry(at + strspn(at, "="))))
         return "is not NAME=VALUE";
+    if (ends_entry(at + 1) && may_be_a_key(entry->name))
+        return "looks like a key with no name: if it is an empty variable, end it with =\"\"";
     *cursor = at + 1;
     return read_value(cursor, entry);
 }

@@ -11,18 +11,17 @@ enum {
     EXPANSION_LIMIT = 1024,
 };
 
-/* Which placeholders are long. Each choice is tried in turn, until the copy is no longer than the file. */
-enum room {
-    LONG_FOR_ALL,
-    LONG_FOR_KEYS,
-    LONG_FOR_NONE,
-    ROOM_COUNT,
+enum shortening {
+    SHORTEN_NONE,
+    SHORTEN_ALL_BUT_KEYS, /* Programs refuse a signing key that is short, or is the same as another. */
 };
 
 struct line {
     const struct dotenv_entry *entry;
     char *name, *value;
+    const char *meant;   /* `value`, or for ${OTHER} what that line means; NULL if the file does not say. */
     const char *lent_as; /* The placeholder of a lent credential, or NULL. */
+    bool is_other_key;   /* Its name is lent from .env, where it has another value. */
     bool is_kept;
     bool must_stay; /* A later line has the same name, or refers to it. */
     char *expanded; /* A kept value with its references replaced, or NULL. */
@@ -93,18 +92,27 @@ static char *expand(const struct copy *copy, const struct line *line)
     return is_understood && out.length <= EXPANSION_LIMIT ? buf_take(&out) : NULL;
 }
 
-static const char *lent_placeholder(const struct lent *lent, const struct line *line)
+/* The test key in .env.test must not turn into the live one that is lent from .env under the same name. */
+static void match_lent(const struct copy *copy, const struct lent *lent, struct line *line)
 {
     struct dotenv_span alias = dotenv_alias(line->entry);
     AUTO_FREE char *other = xstrndup(alias.start, alias.length);
+    struct line **aliased = map_get(&copy->latest, other, alias.length);
+    const struct lent_secret *named = lent_find(lent, line->name), *found = named ?: lent_find(lent, other);
 
-    return (lent_find(lent, line->name) ?: lent_find(lent, other) ?: &(struct lent_secret){ 0 })->placeholder;
+    line->meant = aliased ? (*aliased)->meant : alias.length ? NULL : line->value;
+    line->is_other_key = named && named->is_from_dotenv &&
+                         !(line->meant ? str_eq(line->meant, named->value) : str_eq(other, line->name));
+    for (size_t i = 0; !found && i < lent->count; i++)
+        if (str_eq(line->value, lent->items[i].value))
+            found = &lent->items[i];
+    line->lent_as = found && !line->is_other_key ? found->placeholder : NULL;
 }
 
 static void judge(const struct copy *copy, const struct masking *masking, struct line *line)
 {
-    line->lent_as = lent_placeholder(masking->lent, line);
-    if (line->lent_as || lent_held_in(masking->lent, line->value))
+    match_lent(copy, masking->lent, line);
+    if (line->lent_as || line->is_other_key || lent_held_in(masking->lent, line->value))
         return;
     bool is_whole = strlist_has(masking->whole, line->name);
 
@@ -117,10 +125,11 @@ static void judge(const struct copy *copy, const struct masking *masking, struct
         line->expanded = xstrdup(expanded);
 }
 
-static void add_line(const struct line *line, enum room room, struct buf *out)
+static void add_line(const struct line *line, enum shortening shortening, struct buf *out)
 {
     bool is_key = strcasestr(line->name, "secret") || strcasestr(line->name, "key");
-    bool is_long = room == LONG_FOR_ALL || (room == LONG_FOR_KEYS && is_key);
+    /* The long placeholder for a lent name is the one that the proxy replaces. */
+    bool is_long = (shortening == SHORTEN_NONE || is_key) && !line->is_other_key;
     const char quote[] = { line->entry->quote, '\0' };
 
     buf_format(out, "%s%s=", line->entry->is_exported ? "export " : "", line->name);
@@ -133,12 +142,12 @@ static void add_line(const struct line *line, enum room room, struct buf *out)
     buf_add_char(out, '\n');
 }
 
-static bool add_if_it_fits(const struct copy *copy, enum room room, size_t size, struct buf *out)
+static bool add_if_it_fits(const struct copy *copy, enum shortening shortening, size_t size, struct buf *out)
 {
     AUTO_BUF struct buf text = { 0 };
 
     for (size_t i = 0; i < copy->count; i++)
-        add_line(&copy->lines[i], room, &text);
+        add_line(&copy->lines[i], shortening, &text);
     /* The last line needs no end. */
     if (text.length > size + 1)
         return false;
@@ -150,23 +159,43 @@ static bool add_if_it_fits(const struct copy *copy, enum room room, size_t size,
 
 static bool goes_last(const struct line *line)
 {
-    return !line->is_kept && !line->lent_as && !line->must_stay;
+    return !line->is_kept && !line->must_stay;
+}
+
+/* A program that stops after `size` bytes must not find PORT=30 in place of PORT=3000. */
+static void add_uncut(const struct line *line, size_t size, struct buf *out)
+{
+    AUTO_BUF struct buf text = { 0 };
+
+    add_line(line, SHORTEN_ALL_BUT_KEYS, &text);
+    if (out->length + text.length > size + 1)
+        while (out->length < size)
+            buf_add_char(out, '\n');
+    buf_add(out, text.data, text.length);
 }
 
 static void add_copy(const struct copy *copy, size_t size, struct buf *out)
 {
-    for (enum room room = LONG_FOR_ALL; room < ROOM_COUNT; room++)
-        if (add_if_it_fits(copy, room, size, out))
-            return;
+    size_t end = out->length + size;
+
+    if (add_if_it_fits(copy, SHORTEN_NONE, size, out) || add_if_it_fits(copy, SHORTEN_ALL_BUT_KEYS, size, out))
+        return;
     for (size_t i = 0; i < copy->count; i++)
         if (!goes_last(&copy->lines[i]))
-            add_line(&copy->lines[i], LONG_FOR_NONE, out);
+            add_uncut(&copy->lines[i], end, out);
     for (size_t i = 0; i < copy->count; i++)
         if (goes_last(&copy->lines[i]))
-            add_line(&copy->lines[i], LONG_FOR_KEYS, out);
+            add_uncut(&copy->lines[i], end, out);
 }
 
-void dotenv_mask(const struct dotenv *dotenv, const struct masking *masking, struct buf *out, struct strlist *masked)
+void masked_names_free(struct masked_names *names)
+{
+    strlist_free(&names->all);
+    strlist_free(&names->not_as_lent);
+}
+
+void dotenv_mask(const struct dotenv *dotenv, const struct masking *masking, struct buf *out,
+                 struct masked_names *names)
 {
     struct copy copy = { .lines = xcalloc(dotenv->count + 1, sizeof(struct line)), .count = dotenv->count };
 
@@ -179,11 +208,18 @@ void dotenv_mask(const struct dotenv *dotenv, const struct masking *masking, str
                                .value = xstrndup(entry->value.start, entry->value.length) };
         judge(&copy, masking, line);
         const struct line *earlier = refer_to(&copy, line->name, entry->name.length);
-        if (!line->is_kept && (!earlier || !strlist_has(masked, line->name)))
-            strlist_add(masked, line->name);
+        if (!line->is_kept && (!earlier || !strlist_has(&names->all, line->name)))
+            strlist_add(&names->all, line->name);
         *(struct line **)map_put(&copy.latest, line->name, entry->name.length, sizeof(struct line *)) = line;
     }
     add_copy(&copy, masking->size, out);
+    for (size_t i = 0; i < masking->lent->count; i++) {
+        const char *name = masking->lent->items[i].credential->name;
+        const struct line *last = refer_to(&copy, name, strlen(name));
+
+        if (last && last->is_other_key)
+            strlist_add(&names->not_as_lent, name);
+    }
     for (size_t i = 0; i < copy.count; i++) {
         free(copy.lines[i].name);
         free(copy.lines[i].value);

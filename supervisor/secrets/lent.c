@@ -12,8 +12,9 @@
 #include "secrets/placeholder.h"
 #include "secrets/redact.h"
 
-/* The workspace's .env, read when it is first needed. */
+/* A dotenv file at the top of the workspace, read when it is first needed. */
 struct source {
+    const char *name;
     bool is_read;
     struct buf text;
     struct dotenv dotenv;
@@ -30,7 +31,7 @@ static void source_free(struct source *source)
 /* A run can make a link, and would have any file of the user's sent to the host. */
 static int source_read(struct source *source, const char *workspace, struct error *error)
 {
-    AUTO_FREE char *path = path_join(workspace, ".env");
+    AUTO_FREE char *path = path_join(workspace, source->name);
     AUTO_CLOSE int fd = or_errno(open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
     struct dotenv_mistake mistake;
     struct stat st = { 0 };
@@ -121,6 +122,21 @@ static int load_one(const struct config *config, struct source *source, struct l
     return 0;
 }
 
+/* Vite and Next.js prefer .env.local to .env, and the environment to both: they would change keys without a word. */
+static int check_not_overridden(const struct config *config, struct source *local, const struct lent_secret *secret,
+                                struct error *error)
+{
+    struct dotenv_span name = { secret->credential->name, strlen(secret->credential->name) };
+
+    if (!local->is_read)
+        (void)source_read(local, config->workspace, &(struct error){ 0 });
+    const struct dotenv_entry *entry = dotenv_find(&local->dotenv, local->dotenv.count, name);
+
+    if (!entry || (entry->value.length == strlen(secret->value) && str_starts(entry->value.start, secret->value)))
+        return 0;
+    return error_set(error, -EINVAL, ".env and .env.local give it different values: export the one that you mean");
+}
+
 /* Whatever else hands the run the value would undo the lending. */
 static int check_not_given(const struct config *config, const struct lent_secret *secret, struct error *error)
 {
@@ -169,7 +185,7 @@ static void replace_in_environment(const struct lent *lent)
 
 int lent_load(const struct config *config, struct lent *ret, struct error *error)
 {
-    AUTO(source_free) struct source source = { 0 };
+    AUTO(source_free) struct source source = { .name = ".env" }, local = { .name = ".env.local" };
 
     for (size_t i = 0; i < config->credentials.count; i++) {
         struct lent_secret secret = { .credential = &config->credentials.items[i] };
@@ -181,6 +197,8 @@ int lent_load(const struct config *config, struct lent *ret, struct error *error
             ret->items[ret->count++] = secret;
             result = check_not_given(config, &secret, &cause);
         }
+        if (result == 0 && secret.is_from_dotenv)
+            result = check_not_overridden(config, &local, &secret, &cause);
         if (result < 0)
             return error_set(error, result, "cannot lend %s: %s",
                              credential_value(secret.credential->name) ? "a secret, only a variable's name"

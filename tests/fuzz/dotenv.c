@@ -8,7 +8,7 @@ static bool mask(const char *text, size_t length, struct buf *out, size_t *ret_c
 {
     AUTO_BUF struct buf file = { 0 };
     AUTO_DOTENV struct dotenv dotenv = { 0 };
-    AUTO_STRLIST struct strlist names = { 0 };
+    AUTO_MASKED_NAMES struct masked_names names = { 0 };
     struct dotenv_mistake mistake;
 
     buf_add(&file, text, length);
@@ -16,7 +16,7 @@ static bool mask(const char *text, size_t length, struct buf *out, size_t *ret_c
         return false;
     dotenv_mask(&dotenv, &(struct masking){ &(struct strlist){ 0 }, &(struct lent){ 0 }, length }, out, &names);
     *ret_count = dotenv.count;
-    REQUIRE(out->length >= length && names.count <= dotenv.count);
+    REQUIRE(out->length >= length && names.all.count <= dotenv.count);
     return true;
 }
 

@@ -44,7 +44,8 @@ static void say_logins_are_missing(struct request *request, const char *path)
     const char *shown = shown_path(request, path);
 
     buf_set_length(&request->denial, 0);
-    buf_format(&request->denial, "%s is read without its logins, so git sends none (allow with --allow-read ", shown);
+    buf_format(&request->denial, "%s is read without its logins, so git sends none%s (allow with --allow-read ", shown,
+               request->broker->session->lent->count ? " but a lent one" : "");
     text_add_shell_word(&request->denial, shown);
     buf_add_char(&request->denial, ')');
 }
@@ -63,8 +64,9 @@ int copies_open(struct request *request, const struct target *target)
     return open_sealed(copy.data, copy.length, &target->st);
 }
 
-static void say_masked(struct request *request, const char *path, const struct strlist *names)
+static void say_masked(struct request *request, const char *path, const struct masked_names *masked)
 {
+    const struct strlist *names = &masked->all;
     struct buf *line = &request->denial;
 
     buf_set_length(line, 0);
@@ -74,6 +76,9 @@ static void say_masked(struct request *request, const char *path, const struct s
     if (names->count > NAMED_LIMIT)
         buf_format(line, " and %zu more", names->count - NAMED_LIMIT);
     buf_add_str(line, ": a build will embed the placeholders (pass one with --env NAME)");
+    for (size_t i = 0; i < masked->not_as_lent.count; i++)
+        buf_format(line, "; the %s that is lent is the one in .env, not this one (export the one that you mean)",
+                   masked->not_as_lent.items[i]);
 }
 
 int copies_open_masked(struct request *request, const struct target *target)
@@ -81,7 +86,7 @@ int copies_open_masked(struct request *request, const struct target *target)
     const struct session *session = request->broker->session;
     AUTO_BUF struct buf text = { 0 }, copy = { 0 };
     AUTO_DOTENV struct dotenv dotenv = { 0 };
-    AUTO_STRLIST struct strlist names = { 0 };
+    AUTO_MASKED_NAMES struct masked_names names = { 0 };
     struct dotenv_mistake mistake;
     int result = copies_read_dotenv(target, &text, &dotenv, &mistake);
 
@@ -89,7 +94,7 @@ int copies_open_masked(struct request *request, const struct target *target)
         return mistake.what ? OUTCOME_AGAIN : result;
     dotenv_mask(&dotenv, &(struct masking){ &session->config->env, session->lent, (size_t)target->st.st_size }, &copy,
                 &names);
-    if (names.count)
+    if (names.all.count)
         say_masked(request, target->path, &names);
     return open_sealed(buf_str(&copy), copy.length, &target->st);
 }

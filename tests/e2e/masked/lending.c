@@ -73,6 +73,27 @@ Test(lending, a_run_that_would_have_the_value_anyway_does_not_start)
                    "which this run can read whole");
 }
 
+Test(lending, another_files_key_does_not_turn_into_the_lent_one)
+{
+    const char *line = "lent=$API_TOKEN; . ./$0; test $API_TOKEN = $lent && echo lent || echo $API_TOKEN";
+    struct world *world = world_new(VARIANT_PLAIN);
+
+    world_write(world, ".env", "API_TOKEN=old\nGH=" VALUE "\nAPI_TOKEN=${GH}\n");
+    world_write(world, ".env.local", "API_TOKEN='" VALUE "'\n");
+    world_write(world, ".env.test", "# There is room here for a long placeholder.\nAPI_TOKEN=" VALUE "-for-tests\n");
+    world_write(world, ".env.ci", "GH=another\nAPI_TOKEN=${GH}\n");
+    struct run *run = RUN(world, .options = LEND, .argv = ARGS("sh", "-c", line, ".env"));
+    expect_out(run, "lent\n");
+    expect_err_lacks(run, "not this one");
+    run = RUN(world, .options = LEND, .argv = ARGS("sh", "-c", line, ".env.test"));
+    expect_out(run, "ghp_pegg-masked\n");
+    expect_err_has(run, "the API_TOKEN that is lent is the one in .env, not this one");
+    expect_out(RUN(world, .options = LEND, .argv = ARGS("sh", "-c", line, ".env.ci")), "pegg-masked\n");
+    run_setup(world, "cp .env.test .env.local");
+    expect_stopped(RUN(world, .options = LEND, .shell = "echo ran"), ".env and .env.local give it different values");
+    expect_clean(RUN(world, .options = LEND, .shell = "echo ran", .env = ARGS("API_TOKEN=" VALUE)), "ran\n");
+}
+
 Test(lending, the_value_is_read_through_no_link)
 {
     struct world *world = world_new(VARIANT_PLAIN);
@@ -119,4 +140,21 @@ Test(lending, a_server_borrows_as_a_run_does)
 
     expect_err_lacks(run, "withheld");
     cr_expect(str_starts(world_read(world, "seen") ?: "", "ghp_pegg-masked-"), "%s", run_describe(run));
+}
+
+/* The supervisor and the proxy have the value in memory. */
+Test(lending, the_run_cannot_look_into_pegg_runs_processes)
+{
+    const char *line = "echo ready; read pids; for pid in $pids $$; do for part in mem environ maps fd/0; do "
+                       "(exec 3</proc/$pid/$part) 2>/dev/null && echo $part; done; done </dev/null";
+    struct world *world = world_new(VARIANT_PLAIN);
+    struct run *run = START(world, .options = LEND, .shell = line, .env = ARGS("API_TOKEN=" VALUE));
+
+    run_await(run, "ready\n");
+    world_mark(world, "@pid@", "%d", run->pid);
+    const char *pids = run_setup(world, "echo @pid@ $(pgrep -P @pid@)");
+    cr_expect_eq(count_occurrences(pids, " "), 3, "%s", pids);
+    run_send(run, pids);
+    /* Its own process is the control. */
+    expect_out(run_wait(run), "ready\nmem\nenviron\nmaps\nfd/0\n");
 }

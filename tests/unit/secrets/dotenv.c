@@ -5,12 +5,20 @@
 
 #define M PLACEHOLDER_MARK
 
-/* Where the copy is the shortest that fits. */
+/* With room for long placeholders, whose digits are left out here. */
+static void expect_copy(const char *text, struct masking masking, const char *copy)
+{
+    masking.size = 4096;
+    AUTO_FREE char *got = xstrdup(masked(text, masking));
+
+    for (char *at = got; (at = strstr(at, M "-0000")); at++)
+        memmove(at + strlen(M), at + 32, strlen(at + 32) + 1);
+    cr_expect_str_eq(got, copy, "%s\ngave\n%s\nand not\n%s", text, got, copy);
+}
+
 static void expect_masked(const char *text, const char *copy)
 {
-    const char *got = masked(text, (struct masking){ .size = strlen(copy) });
-
-    cr_expect_str_eq(got, copy, "%s\ngave\n%s\nand not\n%s", text, got, copy);
+    expect_copy(text, (struct masking){ 0 }, copy);
 }
 
 Test(values, settings_are_kept_as_they_are_written)
@@ -42,6 +50,8 @@ Test(values, settings_are_kept_as_they_are_written)
         "CACHE=${HOME}/cache",
         "a.b-c=on",
         "export=1",
+        "baseURL=\"\"",
+        "ConnectionStrings__Default=\nTF_VAR_k8s_cluster_name=\nS3_HOST=\nbaseUrl=\napiURL=",
     };
 
     for (size_t i = 0; i < ARRAY_LEN(rows); i++)
@@ -83,6 +93,8 @@ Test(values, anything_else_is_masked)
         "VITE_A=\"x\\\" # comment\"",
         "VITE_A=\"x\nB=hunter2\"",
         "VITE_A=`x # comment`",
+        "VITE_A=\"x # y\" z",
+        "VITE_A=x'y # z'",
         "VITE_A=x?token=hunter2",
     };
 
@@ -124,7 +136,9 @@ Test(syntax, a_file_whose_values_may_end_elsewhere_is_refused)
         { "A=1\nhunter2\n", "line 2 is not NAME=VALUE" },
         { "A: 1", "line 1 is not NAME=VALUE" },
         { "A=abcd\nefgh==\n", "line 2 is not NAME=VALUE" },
-        { "A=abcd\ndGhlIGVuZA9vZiBpdA=\n", "line 2 is not NAME=VALUE" },
+        { "A=abcd\ndGhlIGVuZA9vZiBpdA=\n", "line 2 looks like a key with no name" },
+        { "MZXW6YTBOI======\n", "line 1 is not NAME=VALUE" },
+        { "JBSWY3DPEHPK3PXPJBSWY3DPEHPK3PX=\n", "line 1 looks like a key" },
         { "A=\"abc\nB=1\n", "line 1 has a quote" },
         { "A=\"abc\nB=\"1\"\n", "line 1 has a quote" },
         { "A=\"a\\\"b\nB=1\n", "line 1 has a quote" },
@@ -151,9 +165,20 @@ Test(size, placeholders_shrink_to_fit_and_else_come_last)
 
     cr_expect_eq(strcspn(masked(text, (struct masking){ .size = 200 }), "\n"), strlen("A=") + 32);
     cr_expect(str_starts(masked(text, (struct masking){ .size = 90 }), "A=" M "\nAPP_SECRET=" M "-0"));
-    cr_expect(str_starts(masked(text, (struct masking){ .size = strlen(text) }), "B=" M "\nC=${B}\nPORT=80\nA="));
+    cr_expect(strstr(masked(text, (struct masking){ .size = 70 }), "\nAPP_SECRET=" M "-0"));
+    cr_expect(str_starts(masked(text, (struct masking){ .size = strlen(text) }), "B=" M "\nC=${B}\nPORT=80\n"));
     expect_masked("A=x\nA=1", "A=" M "\nA=1");
-    cr_expect_str_eq(masked("A=x\nA=1", (struct masking){ .size = 7 }), "A=" M "\nA=1");
+    cr_expect(str_ends(masked("A=x\nA=1", (struct masking){ .size = 7 }), "A=" M "\nA=1"));
+}
+
+Test(size, no_variable_is_cut_where_the_file_ends)
+{
+    for (size_t size = 1; size < 70; size++) {
+        const char *copy = masked("A=x\nB=${A}\nPORT=3000\nC=redis://h\n", (struct masking){ .size = size });
+
+        cr_expect(strstr(copy, "\nPORT=3000\n"));
+        cr_expect(size >= strlen(copy) || copy[size] == '\n' || copy[size - 1] == '\n', "%zu: %s", size, copy);
+    }
 }
 
 Test(exceptions, a_name_can_be_given_whole_but_a_lent_value_cannot)
@@ -161,13 +186,11 @@ Test(exceptions, a_name_can_be_given_whole_but_a_lent_value_cannot)
     AUTO_STRLIST struct strlist whole = { 0 };
     struct credential credential = { .name = (char[]){ "TOKEN" } };
     struct lent_secret secret = { &credential, "hunter2hunter2", .placeholder = (char[]){ "lent" } };
-    const char *copy = "A_KEY='x y'\nB_KEY=" M "\nTOKEN=lent\nGH_TOKEN=lent\nC=" M "\nVITE_D=" M;
+    const char *copy = "A_KEY='x y'\nB_KEY=" M "\nTOKEN=lent\nGH_TOKEN=lent\nC=lent\nVITE_D=" M;
 
     strlist_add(&whole, "A_KEY");
     strlist_add(&whole, "B_KEY=1");
     strlist_add(&whole, "C");
-    cr_expect_str_eq(masked("A_KEY='x y' # note\nB_KEY=z\nTOKEN=old\nGH_TOKEN=${TOKEN}\nC=hunter2hunter2\n"
-                            "VITE_D=-hunter2hunter2-",
-                            (struct masking){ &whole, &(struct lent){ &secret, 1 }, strlen(copy) }),
-                     copy);
+    expect_copy("A_KEY='x y' # note\nB_KEY=z\nTOKEN=old\nGH_TOKEN=${TOKEN}\nC=hunter2hunter2\nVITE_D=-hunter2hunter2-",
+                (struct masking){ .whole = &whole, .lent = &(struct lent){ &secret, 1 } }, copy);
 }

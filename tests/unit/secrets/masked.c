@@ -7,7 +7,7 @@ const char *masked(const char *text, struct masking masking)
     static struct buf out;
     AUTO_BUF struct buf file = { 0 };
     AUTO_DOTENV struct dotenv dotenv = { 0 };
-    AUTO_STRLIST struct strlist names = { 0 };
+    AUTO_MASKED_NAMES struct masked_names names = { 0 };
     struct dotenv_mistake mistake;
 
     buf_free(&out);

@@ -70,3 +70,20 @@ Test(properties, no_part_of_a_masked_value_or_of_a_comment_comes_out)
     }
     cr_expect(whole > 10000 && refused > 100, "%zu files kept all their variables, %zu were refused", whole, refused);
 }
+
+/* As `openssl rand -base64 32 >>.env` leaves it, or in the alphabet of Fernet's keys. */
+Test(properties, a_key_on_a_line_of_its_own_does_not_come_out_as_a_name)
+{
+    static const char letters[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
+
+    for (unsigned seed = 1, round = 0; round < 5000; round++) {
+        AUTO_BUF struct buf file = { 0 };
+
+        buf_add_str(&file, "SECRET_KEY=\n");
+        for (int i = 0; i < 43; i++)
+            buf_add_char(&file, letters[(size_t)rand_r(&seed) % (round % 2 ? 62 : 64)]);
+        buf_add_str(&file, "=\n");
+        if (!str_starts(masked(file.data, (struct masking){ 0 }), "line 2 "))
+            cr_assert_fail("%s", file.data);
+    }
+}
