@@ -70,14 +70,14 @@ static void serve_client(struct link *link, const struct proxy_host *given, enum
 /* Reads a CONNECT request, and leaves it in the client's input. Returns its length; 0 if it is not a good one. */
 static size_t read_connect(struct link *link, struct proxy_host *ret)
 {
-    AUTO(reader_free) struct reader reader = { 0 };
+    AUTO(http_reader_free) struct http_reader reader = { 0 };
     struct queue *in = &link->client.in;
     int64_t deadline_ms = monotonic_ms() + link->settings->head_ms;
     size_t taken = 0;
 
-    reader_start(&reader, HTTP_REQUEST);
+    http_reader_start(&reader, HTTP_REQUEST);
     do
-        taken += reader_feed(&reader, queue_front(in) + taken, queue_length(in) - taken);
+        taken += http_reader_feed(&reader, queue_front(in) + taken, queue_length(in) - taken);
     while (!reader.flaw && reader.stage < READER_IN_BODY && stream_await_more(&link->client, deadline_ms) == 0);
     bool is_good = !reader.flaw && reader.stage == READER_DONE && reader.parser.method == HTTP_CONNECT;
 

@@ -6,7 +6,7 @@
 
 #include "proxy/wire.h"
 
-static int refuse(struct reader *reader, const char *flaw)
+static int refuse(struct http_reader *reader, const char *flaw)
 {
     if (!reader->flaw)
         reader->flaw = flaw;
@@ -14,7 +14,7 @@ static int refuse(struct reader *reader, const char *flaw)
 }
 
 /* The parser forgives what others do not, such as a bare LF. This looks at all of a request that is not its data. */
-static int check_framing(struct reader *reader, const char *end)
+static int check_framing(struct http_reader *reader, const char *end)
 {
     for (; reader->parser.type == HTTP_REQUEST && reader->unchecked < end; reader->unchecked++) {
         char byte = *reader->unchecked, last = reader->last_framing_byte;
@@ -33,22 +33,22 @@ static int check_framing(struct reader *reader, const char *end)
 
 static int on_begin(http_parser *parser)
 {
-    ((struct reader *)parser->data)->stage = READER_IN_HEAD;
+    ((struct http_reader *)parser->data)->stage = READER_IN_HEAD;
     return 0;
 }
 
 static int on_start(http_parser *parser, const char *at, size_t length)
 {
-    buf_add(&((struct reader *)parser->data)->start, at, length);
+    buf_add(&((struct http_reader *)parser->data)->start, at, length);
     return 0;
 }
 
-static struct buf *open_list(struct reader *reader)
+static struct buf *open_list(struct http_reader *reader)
 {
     return reader->has_head ? &reader->trailers : &reader->headers;
 }
 
-static void end_value(struct reader *reader)
+static void end_value(struct http_reader *reader)
 {
     struct buf *list = open_list(reader);
 
@@ -62,7 +62,7 @@ static void end_value(struct reader *reader)
 
 static int on_name(http_parser *parser, const char *at, size_t length)
 {
-    struct reader *reader = parser->data;
+    struct http_reader *reader = parser->data;
 
     end_value(reader);
     for (size_t i = 0; i < length; i++)
@@ -74,7 +74,7 @@ static int on_name(http_parser *parser, const char *at, size_t length)
 
 static int on_value(http_parser *parser, const char *at, size_t length)
 {
-    struct reader *reader = parser->data;
+    struct http_reader *reader = parser->data;
 
     if (memchr(at, '\0', length) || memchr(at, '\r', length) || memchr(at, '\n', length))
         return refuse(reader, "it has a control character");
@@ -85,7 +85,7 @@ static int on_value(http_parser *parser, const char *at, size_t length)
     return 0;
 }
 
-static bool is_reply_without_body(const struct reader *reader)
+static bool is_reply_without_body(const struct http_reader *reader)
 {
     unsigned status = reader->parser.status_code;
 
@@ -94,7 +94,7 @@ static bool is_reply_without_body(const struct reader *reader)
             status == HTTP_STATUS_NOT_MODIFIED);
 }
 
-static int read_framing(struct reader *reader)
+static int read_framing(struct http_reader *reader)
 {
     const http_parser *parser = &reader->parser;
     size_t codings = 0, lengths = 0;
@@ -119,7 +119,7 @@ static int read_framing(struct reader *reader)
 
 static int on_head(http_parser *parser)
 {
-    struct reader *reader = parser->data;
+    struct http_reader *reader = parser->data;
 
     end_value(reader);
     reader->has_head = true;
@@ -134,7 +134,7 @@ static int on_head(http_parser *parser)
 
 static int on_body(http_parser *parser, const char *at, size_t length)
 {
-    struct reader *reader = parser->data;
+    struct http_reader *reader = parser->data;
 
     if (check_framing(reader, at) < 0)
         return -1;
@@ -146,7 +146,7 @@ static int on_body(http_parser *parser, const char *at, size_t length)
 
 static int on_end(http_parser *parser)
 {
-    struct reader *reader = parser->data;
+    struct http_reader *reader = parser->data;
 
     end_value(reader);
     reader->stage = READER_DONE;
@@ -170,17 +170,17 @@ static void set_head_limit(void)
     http_parser_set_max_header_size(PROXY_HEAD_LIMIT);
 }
 
-void reader_start(struct reader *reader, enum http_parser_type type)
+void http_reader_start(struct http_reader *reader, enum http_parser_type type)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
     pthread_once(&once, set_head_limit);
-    *reader = (struct reader){ .take_body = reader->take_body,
-                               .context = reader->context,
-                               .answers_head = reader->answers_head,
-                               .start = reader->start,
-                               .headers = reader->headers,
-                               .trailers = reader->trailers };
+    *reader = (struct http_reader){ .take_body = reader->take_body,
+                                    .context = reader->context,
+                                    .answers_head = reader->answers_head,
+                                    .start = reader->start,
+                                    .headers = reader->headers,
+                                    .trailers = reader->trailers };
     buf_set_length(&reader->start, 0);
     buf_set_length(&reader->headers, 0);
     buf_set_length(&reader->trailers, 0);
@@ -188,14 +188,14 @@ void reader_start(struct reader *reader, enum http_parser_type type)
     reader->parser.data = reader;
 }
 
-void reader_free(struct reader *reader)
+void http_reader_free(struct http_reader *reader)
 {
     buf_free(&reader->start);
     buf_free(&reader->headers);
     buf_free(&reader->trailers);
 }
 
-static size_t execute(struct reader *reader, const char *bytes, size_t length)
+static size_t execute(struct http_reader *reader, const char *bytes, size_t length)
 {
     reader->unchecked = bytes;
     size_t taken = http_parser_execute(&reader->parser, &callbacks, bytes, length);
@@ -210,7 +210,7 @@ static size_t execute(struct reader *reader, const char *bytes, size_t length)
     return taken;
 }
 
-size_t reader_feed(struct reader *reader, const char *bytes, size_t length)
+size_t http_reader_feed(struct http_reader *reader, const char *bytes, size_t length)
 {
     bool had_head = reader->has_head;
 

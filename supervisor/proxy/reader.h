@@ -19,7 +19,7 @@ enum framing {
     FRAMING_CLOSE, /* A reply that ends with its connection. */
 };
 
-struct reader {
+struct http_reader {
     /* Set by the owner. */
     void (*take_body)(void *context, const char *bytes, size_t length);
     void *context;
@@ -42,11 +42,11 @@ struct reader {
 };
 
 /* Readies the reader, which may be the zero value, for a message. */
-void reader_start(struct reader *reader, enum http_parser_type type);
-void reader_free(struct reader *reader);
+void http_reader_start(struct http_reader *reader, enum http_parser_type type);
+void http_reader_free(struct http_reader *reader);
 
 /* Returns how much it took. It stops at the end of the head, before any of the body, and at the end of the message. */
-size_t reader_feed(struct reader *reader, const char *bytes, size_t length);
+size_t http_reader_feed(struct http_reader *reader, const char *bytes, size_t length);
 
 struct header {
     const char *name;

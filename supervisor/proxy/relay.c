@@ -18,7 +18,7 @@ struct relay {
     const struct request_context *context;
     enum dial_way way;
     struct loans loans;
-    struct reader request;
+    struct http_reader request;
     struct request_head head;
     struct reply reply;
     struct buf out;           /* For the server. */
@@ -141,7 +141,7 @@ static void take_request_body(void *context, const char *bytes, size_t length)
 static void take_client_bytes(struct relay *relay)
 {
     struct queue *in = &relay->link->client.in;
-    struct reader *request = &relay->request;
+    struct http_reader *request = &relay->request;
 
     if (relay->started_ms && str_starts(queue_front(in), HTTP2_PREFACE)) {
         fail(relay, HTTP_STATUS_HTTP_VERSION_NOT_SUPPORTED,
@@ -152,7 +152,7 @@ static void take_client_bytes(struct relay *relay)
     if (!relay->is_forwarded && !relay->head_deadline_ms)
         relay->head_deadline_ms = monotonic_ms() + relay->link->settings->head_ms;
     while (queue_length(in) && request->stage != READER_DONE && !relay->is_over) {
-        queue_drop(in, reader_feed(request, queue_front(in), queue_length(in)));
+        queue_drop(in, http_reader_feed(request, queue_front(in), queue_length(in)));
         if (relay->is_forwarded && request->flaw)
             may_forward(relay, request->flaw, 0);
         else if (!relay->is_forwarded && (request->flaw || request->stage >= READER_IN_BODY))
@@ -211,7 +211,7 @@ static bool awaits_reply(const struct relay *relay)
 static bool end_exchange(struct relay *relay)
 {
     struct link *link = relay->link;
-    const struct reader *reply = &relay->reply.reader;
+    const struct http_reader *reply = &relay->reply.reader;
 
     if (has_switched(relay)) {
         link_tunnel(link, relay->loans.lent ? &relay->loans.incoming : NULL);
@@ -222,7 +222,7 @@ static bool end_exchange(struct relay *relay)
     }
     if (relay->is_over || relay->request.stage != READER_DONE)
         return false;
-    reader_start(&relay->request, HTTP_REQUEST);
+    http_reader_start(&relay->request, HTTP_REQUEST);
     relay->is_forwarded = false;
     relay->is_reused = true;
     return true;
@@ -284,13 +284,13 @@ void relay_serve(struct link *link, const struct request_context *context, enum 
     struct relay relay = { link, context, way, .head.host = context->host, .started_ms = monotonic_ms() };
 
     loans_start(&relay.loans, link->settings->loans, lent);
-    relay.request = (struct reader){ .take_body = take_request_body, .context = &relay };
-    reader_start(&relay.request, HTTP_REQUEST);
+    relay.request = (struct http_reader){ .take_body = take_request_body, .context = &relay };
+    http_reader_start(&relay.request, HTTP_REQUEST);
     while (!relay.is_over)
         if (!step(&relay) && !link_wait(link, relay.head_deadline_ms ?: monotonic_ms() + link->settings->stall_ms))
             time_out(&relay);
     loans_free(&relay.loans);
-    reader_free(&relay.request);
+    http_reader_free(&relay.request);
     reply_free(&relay.reply);
     buf_free(&relay.out);
 }

@@ -38,7 +38,7 @@ static void write_headers(struct reply *reply, struct buf *start, const struct b
 
 static void write_head(struct reply *reply, uint64_t length)
 {
-    const struct reader *reader = &reply->reader;
+    const struct http_reader *reader = &reply->reader;
     struct buf head = { 0 };
 
     buf_format(&head, "HTTP/1.%u %03u %s\r\n", reader->parser.http_minor, reader->parser.status_code,
@@ -49,7 +49,7 @@ static void write_head(struct reply *reply, uint64_t length)
 }
 
 /* A short reply is held until it is whole, so that its length can be put right. */
-static bool should_collect(const struct reader *reader)
+static bool should_collect(const struct http_reader *reader)
 {
     const char *type = header_find(&reader->headers, "Content-Type", NULL);
 
@@ -59,7 +59,7 @@ static bool should_collect(const struct reader *reader)
 
 static void take_head(struct reply *reply)
 {
-    const struct reader *reader = &reply->reader;
+    const struct http_reader *reader = &reply->reader;
     bool is_scrubbed = reply->swaps->count && reader->stage != READER_DONE;
     bool is_range = reader->parser.status_code == HTTP_STATUS_PARTIAL_CONTENT;
 
@@ -144,12 +144,12 @@ void reply_start(struct reply *reply, const struct swaps *swaps, bool answers_he
     reply->reader.take_body = take_body;
     reply->reader.context = reply;
     reply->reader.answers_head = answers_head;
-    reader_start(&reply->reader, HTTP_RESPONSE);
+    http_reader_start(&reply->reader, HTTP_RESPONSE);
 }
 
 void reply_free(struct reply *reply)
 {
-    reader_free(&reply->reader);
+    http_reader_free(&reply->reader);
     body_free(&reply->body);
     buf_free(&reply->out);
     buf_free(&reply->scratch);
@@ -157,13 +157,13 @@ void reply_free(struct reply *reply)
 
 size_t reply_feed(struct reply *reply, const char *bytes, size_t length)
 {
-    struct reader *reader = &reply->reader;
+    struct http_reader *reader = &reply->reader;
     size_t taken = 0;
 
     while (taken < length && !reply->flaw && reader->stage != READER_DONE) {
         bool had_head = reader->stage == READER_IN_BODY;
 
-        taken += reader_feed(reader, bytes + taken, length - taken);
+        taken += http_reader_feed(reader, bytes + taken, length - taken);
         if (reader->flaw)
             reply->flaw = reader->flaw;
         if (!reply->flaw && !had_head && reader->stage >= READER_IN_BODY)
@@ -180,7 +180,7 @@ size_t reply_feed(struct reply *reply, const char *bytes, size_t length)
 
 void reply_end(struct reply *reply)
 {
-    struct reader *reader = &reply->reader;
+    struct http_reader *reader = &reply->reader;
 
     if (reply->flaw || reader->stage == READER_DONE)
         return;

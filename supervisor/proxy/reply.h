@@ -5,7 +5,7 @@
 #include "proxy/reader.h"
 
 struct reply {
-    struct reader reader;
+    struct http_reader reader;
     const struct swaps *swaps;
     struct buf out;    /* For the client. The owner empties it. */
     const char *flaw;  /* If set, nothing more is passed on. */

@@ -23,7 +23,7 @@ static const char *const override_headers[] = {
 /* Where replies are scrubbed, these would make them unreadable. */
 static const char *const coding_headers[] = { "Accept-Encoding", "Available-Dictionary", "Sec-WebSocket-Extensions" };
 
-static const char *check_host(const struct reader *reader, const struct request_context *context,
+static const char *check_host(const struct http_reader *reader, const struct request_context *context,
                               struct request_head *head)
 {
     size_t count = 0;
@@ -44,7 +44,7 @@ static const char *check_host(const struct reader *reader, const struct request_
     return NULL;
 }
 
-static const char *check_target(const struct reader *reader, const struct request_context *context,
+static const char *check_target(const struct http_reader *reader, const struct request_context *context,
                                 struct request_head *head)
 {
     const char *scheme = context->has_tls ? "https://" : "http://";
@@ -69,7 +69,7 @@ static const char *check_target(const struct reader *reader, const struct reques
     return NULL;
 }
 
-static const char *check_headers(const struct reader *reader, const struct request_context *context,
+static const char *check_headers(const struct http_reader *reader, const struct request_context *context,
                                  struct request_head *head)
 {
     FOR_EACH_HEADER(header, &reader->headers) {
@@ -87,7 +87,7 @@ static const char *check_headers(const struct reader *reader, const struct reque
     return NULL;
 }
 
-void request_check(const struct reader *reader, const struct request_context *context, struct request_head *ret)
+void request_check(const struct http_reader *reader, const struct request_context *context, struct request_head *ret)
 {
     const char *upgrade = header_find(&reader->headers, "Upgrade", NULL);
 
@@ -100,7 +100,7 @@ void request_check(const struct reader *reader, const struct request_context *co
                                                                      ?: check_headers(reader, context, ret);
 }
 
-static void write_codings(const struct reader *reader, struct buf *out)
+static void write_codings(const struct http_reader *reader, struct buf *out)
 {
     const char *accepted = header_find(&reader->headers, "Accept-Encoding", NULL);
     /* A part of a compressed body cannot be read. */
@@ -111,7 +111,7 @@ static void write_codings(const struct reader *reader, struct buf *out)
         header_write(out, "Accept-Encoding", takes_gzip ? "gzip" : "identity");
 }
 
-uint64_t request_write_head(const struct reader *reader, const struct request_context *context,
+uint64_t request_write_head(const struct http_reader *reader, const struct request_context *context,
                             const struct request_head *head, struct loans *loans, struct buf *out)
 {
     const char *host = header_find(&reader->headers, "Host", NULL);
@@ -137,7 +137,7 @@ uint64_t request_write_head(const struct reader *reader, const struct request_co
     return used;
 }
 
-void request_write_end(const struct reader *reader, struct buf *out)
+void request_write_end(const struct http_reader *reader, struct buf *out)
 {
     if (reader->framing != FRAMING_CHUNKED)
         return;

@@ -23,11 +23,11 @@ struct request_head {
 };
 
 /* For a reader that has a whole head, or a flaw. */
-void request_check(const struct reader *reader, const struct request_context *context, struct request_head *ret);
+void request_check(const struct http_reader *reader, const struct request_context *context, struct request_head *ret);
 
 /* For a request with no flaw. Returns a bit for each credential that it put in. */
-uint64_t request_write_head(const struct reader *reader, const struct request_context *context,
+uint64_t request_write_head(const struct http_reader *reader, const struct request_context *context,
                             const struct request_head *head, struct loans *loans, struct buf *out);
 
 /* What follows the last of its data. */
-void request_write_end(const struct reader *reader, struct buf *out);
+void request_write_end(const struct http_reader *reader, struct buf *out);

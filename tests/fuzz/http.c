@@ -58,16 +58,16 @@ static void try_reply(const struct input *input, size_t step)
 {
     AUTO_PASSAGE struct passage passage;
     AUTO_BUF struct buf body = { 0 };
-    AUTO(reader_free) struct reader client = { .take_body = collect, .context = &body };
+    AUTO(http_reader_free) struct http_reader client = { .take_body = collect, .context = &body };
     size_t taken = 0;
 
     pass_reply(input->bytes, input->length, step, &passage);
-    for (reader_start(&client, HTTP_RESPONSE); taken < passage.out.length;) {
+    for (http_reader_start(&client, HTTP_RESPONSE); taken < passage.out.length;) {
         if (client.stage == READER_DONE) {
             REQUIRE(client.parser.status_code < HTTP_STATUS_OK);
-            reader_start(&client, HTTP_RESPONSE);
+            http_reader_start(&client, HTTP_RESPONSE);
         }
-        taken += reader_feed(&client, passage.out.data + taken, passage.out.length - taken);
+        taken += http_reader_feed(&client, passage.out.data + taken, passage.out.length - taken);
         REQUIRE(!client.flaw && !has_value(&client.start) && !has_value(&client.headers) &&
                 !has_value(&client.trailers));
     }

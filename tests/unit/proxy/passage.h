@@ -14,7 +14,7 @@ struct passage {
     size_t taken;
     struct buf out;
     struct buf body; /* Of a request. */
-    struct reader reader;
+    struct http_reader reader;
     struct request_head head;
 };
 
@@ -24,7 +24,7 @@ static inline void passage_free(struct passage *passage)
 {
     buf_free(&passage->out);
     buf_free(&passage->body);
-    reader_free(&passage->reader);
+    http_reader_free(&passage->reader);
 }
 
 #define AUTO_PASSAGE AUTO(passage_free)
@@ -42,15 +42,16 @@ static inline void pass_request(const char *bytes, size_t length, size_t step, u
 {
     struct request_context context = { { "api.test", .port = 443 }, .has_tls = true, .has_rules = true };
     AUTO(loans_free) struct loans loans = { 0 };
-    struct reader *reader = &ret->reader;
+    struct http_reader *reader = &ret->reader;
 
     *ret = (struct passage){ .reader = { .take_body = passage_take_body, .context = ret } };
     loans_start(&loans, test_loans, lent);
-    reader_start(reader, HTTP_REQUEST);
+    http_reader_start(reader, HTTP_REQUEST);
     while (ret->taken < length && !ret->flaw && reader->stage != READER_DONE) {
         bool had_head = reader->stage == READER_IN_BODY;
 
-        ret->taken += reader_feed(reader, bytes + ret->taken, length - ret->taken < step ? length - ret->taken : step);
+        ret->taken +=
+            http_reader_feed(reader, bytes + ret->taken, length - ret->taken < step ? length - ret->taken : step);
         ret->flaw = reader->flaw;
         if (had_head || (!ret->flaw && reader->stage < READER_IN_BODY))
             continue;
