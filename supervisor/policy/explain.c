@@ -220,8 +220,9 @@ static const char *host_list_reason(const struct wording *wording)
 
     if (wording->verdict->decision == DECISION_ALLOW)
         return "it is in the host list";
-    return network->host && network_is_local(network) ? "not in the host list, where no wildcard opens this machine"
-                                                      : "not in the host list";
+    return network->host && network_is_local(network) && !is_about_request(wording)
+               ? "not in the host list, where no wildcard opens this machine"
+               : "not in the host list";
 }
 
 static void explain_cause(const struct wording *wording)
