@@ -205,7 +205,9 @@ const struct call call_table[] = {
     /* With no capability for it, these can only set the identity that the process already has. */
     ALLOW(getuid), ALLOW(geteuid), ALLOW(getgid), ALLOW(getegid), ALLOW(getresuid), ALLOW(getresgid), ALLOW(getgroups),
     ALLOW(setuid), ALLOW(setgid), ALLOW(setreuid), ALLOW(setregid), ALLOW(setresuid), ALLOW(setresgid),
-    ALLOW(setfsuid), ALLOW(setfsgid), ALLOW(capget), REFUSE(capset, EPERM), REFUSE(setgroups, EPERM),
+    ALLOW(setfsuid), ALLOW(setfsgid), REFUSE(setgroups, EPERM),
+    /* The kernel lets capset add nothing to the permitted set, and with no_new_privs neither does an exec. */
+    ALLOW(capget), ALLOW(capset),
 
     /* Signals. */
     BROKER(rt_sigaction, OP_WATCH_CHILDREN, .data = ARG(1), .when = { IS(0, SIGCHLD), NOT_NULL(1) }),

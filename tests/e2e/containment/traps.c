@@ -50,7 +50,6 @@ Test(traps, calls_that_would_get_past_the_broker_are_refused)
         { CALL(landlock_create_ruleset, "0 0 1"), "EOPNOTSUPP", "ok" },
         { CALL(seccomp, "%d %lu 0", SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER), "EBUSY", "EFAULT" },
         { CALL(pidfd_open, "0x7fffffff %d", O_NOCTTY), "EINVAL", NULL },
-        { CALL(capset, "0 0"), "EPERM", "EFAULT" },
         { CALL(setuid, "12345"), "EPERM", NULL },
         { CALL(mknodat, "%d device %d 0x103", AT_FDCWD, S_IFCHR | 0600), "EPERM", NULL },
         { "chmod README.md 04755", "EPERM", "ok" },
@@ -60,6 +59,21 @@ Test(traps, calls_that_would_get_past_the_broker_are_refused)
     };
 
     expect_rows(VARIANT_PLAIN, rows, ARRAY_LEN(rows));
+}
+
+/* Chromium's children stop if they cannot drop theirs, even when they have none. */
+Test(traps, capabilities_can_be_dropped_and_not_gained)
+{
+    static const char program[] = "import ctypes, os\n"
+                                  "def capset(bits):\n"
+                                  "    header = (ctypes.c_uint32 * 2)(0x20080522)\n"
+                                  "    return ctypes.CDLL(None).capset(header, (ctypes.c_uint32 * 6)(bits, bits))\n"
+                                  "SYS_ADMIN, CHOWN = 1 << 21, 1\n"
+                                  "print(capset(SYS_ADMIN), capset(0), capset(CHOWN), flush=True)\n"
+                                  "os.execlp('grep', 'grep', 'CapPrm', '/proc/self/status')\n";
+
+    FOR_EACH_WORLD(world)
+        expect_clean(RUN(world, .argv = ARGS("python3", "-c", program)), "-1 0 -1\nCapPrm:\t0000000000000000\n");
 }
 
 Test(traps, a_read_only_descriptor_changes_nothing_and_holds_up_nobody)
