@@ -22,6 +22,9 @@ endif()
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
+# The other lived-in projects need programs that only `scripts/setup lived` installs.
+set(options_of_e2e-lived --filter "light/*")
+
 foreach(level unit e2e)
     file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/${level} ${level}/*)
     foreach(folder ${folders})
@@ -32,7 +35,7 @@ foreach(level unit e2e)
             if(level STREQUAL "e2e" OR folder STREQUAL "harness")
                 add_dependencies(${level}-${folder} fixtures)
             endif()
-            add_test(NAME ${level}-${folder} COMMAND ${level}-${folder})
+            add_test(NAME ${level}-${folder} COMMAND ${level}-${folder} ${options_of_${level}-${folder}})
             set_tests_properties(${level}-${folder} PROPERTIES
                 LABELS ${level} FAIL_REGULAR_EXPRESSION "Sanitizer:;: runtime error: ")
         endif()
@@ -71,6 +74,7 @@ add_long_test(narrow-cases races "${narrow}" e2e-core --filter "cases/*")
 add_long_test(faults faults "" e2e-faults --filter "@(deaths/*moment|temp_files/*|shortage/*allocation*|load/a_signal*)")
 add_long_test(recovery faults "" e2e-recovery)
 add_long_test(narrow-faults faults "${narrow}" e2e-faults --filter "deaths/*moment")
+add_long_test(lived lived "" e2e-lived --filter "heavy/*")
 
 if(CMAKE_BUILD_TYPE STREQUAL "Release")
     add_test(NAME hardening COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-hardening ${PROJECT_BINARY_DIR})

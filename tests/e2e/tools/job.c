@@ -10,22 +10,10 @@ static void prepare(struct world *world, const struct job *job)
     world_write(world, ".env", "hush");
     world_write(world, "notes.private", "hush");
     world_write(world, "@out@/file", "hush");
-    world_write(world, "@home@/.gitconfig", "[user]\nname = A\nemail = a@example.org\n");
-    for (const struct job_file *file = job->files; file->name; file++)
-        (str_starts(file->text, "#!") ? world_script : world_write)(world, file->name, file->text);
+    job_write_files(world, job->files);
     if (job->setup)
         run_setup(world, job->setup);
     run_setup(world, "git init -q && git add -A && git commit -qm start");
-}
-
-struct world *job_world(unsigned variant)
-{
-    struct world *world = world_new(variant);
-
-    world->workspace = world_path(world, "@home@/code/project");
-    world_mark(world, "@ws@", "%s", world->workspace);
-    world_folder(world, "@ws@");
-    return world;
 }
 
 void job_run(struct world *world, const struct job *job)

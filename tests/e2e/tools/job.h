@@ -1,11 +1,7 @@
 /* A piece of real work, done as an agent would: each step a run of its own, with no flags and no config. */
 #pragma once
 
-#include "tests/support/run.h"
-
-struct job_file {
-    const char *name, *text; /* Text that starts with #! is made executable. */
-};
+#include "tests/support/job_world.h"
 
 struct job_step {
     const char *line; /* Given to sh -c. */
@@ -20,9 +16,6 @@ struct job {
     const char *env[4];
     struct job_step steps[10];
 };
-
-/* A world with its workspace in the home folder, where tools that look upwards come upon the user's settings. */
-struct world *job_world(unsigned variant);
 
 /*
  * No step may fail or print a line of pegg-run's. Afterwards the user's ignored files must still be unreadable, and
