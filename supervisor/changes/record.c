@@ -5,6 +5,7 @@
 #include "common/folder.h"
 #include "common/notice.h"
 #include "common/path.h"
+#include "config/companions.h"
 #include "facts/hidden.h"
 #include "ignore/outputs.h"
 #include "places/places.h"
@@ -273,7 +274,8 @@ static bool may_hold_secret(struct workspace *workspace, const struct target *na
         return false;
     return subject_open(workspace, &nobody, name, &subject) < 0 ||
            (ignore_status_hides(&subject.status) && !subject.status.is_output &&
-            (is_lifted || ignore_status_named(workspace, name->path, &subject.status) == GRANT_WRITE));
+            (is_lifted || companion_of_grant(workspace->config, name->path) != COMPANION_NOT ||
+             ignore_status_named(workspace, name->path, &subject.status) == GRANT_WRITE));
 }
 
 static void did_create(struct workspace *workspace, const struct caller *caller, const struct change *change)

@@ -1,6 +1,7 @@
 #include "config/config.h"
 
 #include "common/notice.h"
+#include "config/companions.h"
 #include "config/files.h"
 #include "config/profiles.h"
 #include "config/providers.h"
@@ -15,8 +16,9 @@ void config_free(struct config *config)
     char *strings[] = { config->home,   config->pegg_home, config->cwd,      config->workspace, config->tool,
                         config->server, config->line,      config->approver, config->log_file,  config->history_file,
                         config->reason, config->model,     config->since };
-    struct strlist *lists[] = { &config->files,         &config->command, &config->read_grants, &config->write_grants,
-                                &config->socket_grants, &config->env,     &config->undo_paths };
+    struct strlist *lists[] = { &config->files,        &config->command,       &config->read_grants,
+                                &config->write_grants, &config->socket_grants, &config->env,
+                                &config->undo_paths,   &config->file_grants,   &config->delete_grants };
 
     for (size_t i = 0; i < ARRAY_LEN(strings); i++)
         free(strings[i]);
@@ -114,6 +116,7 @@ static int read_settings(struct loader *loader, const struct command_line *typed
         files_apply(loader, &user, value_of(&line, "--config"), wrapper_options) < 0 ||
         profiles_apply(loader, &user, typed) < 0 || options_apply(&line, loader) < 0 || loader_check_links(loader) < 0)
         return -EINVAL;
+    companions_grant(loader->config);
     return loader_finish_policy(loader);
 }
 

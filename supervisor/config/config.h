@@ -16,6 +16,7 @@ enum config_use {
     CONFIG_FOR_MCP,
     CONFIG_FOR_CHECK,
     CONFIG_FOR_TRUST,   /* Finds the workspace, and reads no config file. */
+    CONFIG_FOR_GRANTS,  /* The same, and it takes the options that can be kept. */
     CONFIG_FOR_CHANGES, /* These two do the same, and need no workspace. */
     CONFIG_FOR_UNDO,
     CONFIG_FOR_TRACE, /* Only the options, the operands and the user's folders. */
@@ -56,6 +57,8 @@ struct config {
 
     struct strlist read_grants;
     struct strlist write_grants;
+    struct strlist file_grants;   /* The write grants that are no folder. */
+    struct strlist delete_grants; /* What --allow-delete names, which is also a rule. */
     struct strlist socket_grants; /* A path, or "@NAME". */
     struct strlist env;           /* NAME or NAME=VALUE; for an MCP server, its entry's too. */
     enum build_outputs build_outputs;
@@ -79,6 +82,7 @@ struct config {
     char *log_file;
     double timeout_seconds; /* 0: none. */
     bool no_shim;
+    bool show_refused;
     bool quiet;
     bool json;
     bool suggest;

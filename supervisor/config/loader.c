@@ -3,6 +3,7 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "config/roots.h"
+#include <fcntl.h>
 #include <limits.h>
 
 void loader_free(struct loader *loader)
@@ -84,18 +85,32 @@ int loader_check_links(const struct loader *loader)
     return 0;
 }
 
+/* A pattern that the shell left alone would be taken for a name, and open nothing. */
+static int check_not_pattern(const struct loader *loader, const struct given *given, const char *path)
+{
+    const char *star = strchr(given->text, '*') ? strrchr(path, '*') : NULL;
+    AUTO_FREE char *name = star ? xstrndup(path, (size_t)(strchrnul(star, '/') - path)) : NULL;
+
+    if (!name || faccessat(AT_FDCWD, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
+        return 0;
+    return error_set(loader->error, -ENOENT,
+                     "%.512s names nothing: a grant is a path, not a pattern, so name each file or their folder",
+                     given->text);
+}
+
 static int grant(struct loader *loader, const struct given *given, struct strlist *grants)
 {
     /* With no workspace, a file's "." would come to mean the home folder or "/". */
     if (!loader->config->workspace && !given->typed && given->text[0] != '/' && !path_within(given->text, "~"))
         return 0;
 
-    char *path = NULL;
+    AUTO_FREE char *path = NULL;
     int result = loader_resolve(loader, given->base, given->text, &path);
 
-    if (result == 0)
-        strlist_take(grants, path);
-    return result;
+    if (result < 0 || (result = check_not_pattern(loader, given, path)) < 0)
+        return result;
+    strlist_add(grants, path);
+    return 0;
 }
 
 int loader_grant_read(struct loader *loader, const struct given *given)
@@ -181,8 +196,9 @@ int loader_allow_delete(struct loader *loader, const struct given *given)
     AUTO_BUF struct buf itself = { 0 };
     int result = resolve_removed(loader, given, &path);
 
-    if (result < 0)
+    if (result < 0 || (result = check_not_pattern(loader, given, path)) < 0)
         return result;
+    strlist_add(&loader->config->delete_grants, path);
     text_add_glob_literal(&itself, path);
     AUTO_FREE char *below = path_join(itself.data, "**");
     result = allow(loader, given, (struct rule_text){ .kind = ACTION_DELETE_FILE, .path_pattern = itself.data });

@@ -4,6 +4,7 @@
 
 #include "common/path.h"
 #include "facts/content.h"
+#include "facts/granted.h"
 #include "facts/hidden.h"
 #include "ignore/maybe_hidden.h"
 #include "places/places.h"
@@ -65,6 +66,8 @@ static bool shows_by_exception(struct listing *listing, const struct ignore_stat
     struct subject subject = { listing->workspace, &listing->caller, &target, .status = *status };
     enum grant named;
 
+    if (granted_deletion(listing->workspace->config, listing->stack.path, status))
+        return true;
     if (subject_target_at(&listing->stack, listing->folder, &target) < 0)
         return false;
     bool shows = subject_hiding(&subject, FILE_READ, &named).by == HIDDEN_NOT || named != GRANT_NONE ||

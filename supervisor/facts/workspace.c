@@ -5,6 +5,7 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "config/roots.h"
+#include "facts/granted.h"
 #include "facts/hidden.h"
 #include "ignore/maybe_hidden.h"
 #include "ignore/mistakes.h"
@@ -199,5 +200,6 @@ int subject_facts(struct subject *subject, bool knows_status, enum file_op op, s
         ret->removal = subject_is_disposable(subject) ? REMOVAL_FREE : REMOVAL_DELETES;
     if (file_op_changes(op))
         ret->keeping = subject_keeping(subject);
+    granted_describe(subject, op, ret);
     return 0;
 }

@@ -25,6 +25,10 @@ static const struct {
     COPY("", "___jb_old___"),
     COPY("", "___jb_tmp___"),
     COPY(".", ".kate-swp"),
+    /* SQLite's journals hold pages of the database. */
+    COPY("", "-journal"),
+    COPY("", "-shm"),
+    COPY("", "-wal"),
     /* Vim puts a dot in front, unless there is one. */
     COPY(".", ".swn"),
     COPY(".", ".swo"),

@@ -12,7 +12,7 @@ Test(options, fill_the_config)
              ->config;
 
     expect_list(world, &config->read_grants, "@home@/data");
-    expect_list(world, &config->write_grants, "@out@/new");
+    expect_list(world, &config->write_grants, "@out@/new @out@/new-journal @out@/new-shm @out@/new-wal");
     expect_list(world, &config->socket_grants, "@bus");
     expect_list(world, &config->env, "A=b=c");
     expect_list(world, &config->command, "ls --quiet --");
@@ -102,6 +102,7 @@ Test(options, allow_delete_names_one_path_and_what_is_in_it)
     struct world *world = site_new();
 
     world_symlink(world, "link", "kept");
+    world_folder(world, "a*{b,c}");
     const struct config *config =
         &site_load(world, CONFIG_FOR_RUN, ARGS("--allow-delete", "a*{b,c}", "--allow-delete", "link", "ls"))->config;
     for (size_t i = 0; i < ARRAY_LEN(rows); i++)
