@@ -82,6 +82,7 @@ static int judge_entry(struct walk *walk, int folder, const struct dirent *entry
         (result = ignore_stack_judge(&walk->bare, entry->d_name, is_folder, &bare)) < 0)
         return result;
     walk->reclassifies =
+        places_is_shared_temp(walk->workspace->places, walk->move.to->path) ||
         places_is_closed_store(walk->workspace->places, walk->from.path) ||
         places_is_closed_store(walk->workspace->places, walk->to.path) ||
         protection_forbids_move(walk->workspace->protection, &walk->move,

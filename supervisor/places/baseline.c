@@ -48,6 +48,10 @@ static const struct {
     { "/sys/fs/cgroup", REGION_PUBLIC },
     { "/sys/kernel/mm", REGION_PUBLIC },
     { "/dev/pts/ptmx", REGION_DEVICE },
+    /* .NET keeps its named mutexes here whatever TMPDIR says, in a folder named after the session. */
+    { "/tmp/.dotnet", REGION_SHARED_TEMP },
+    { "/tmp/.dotnet/shm", REGION_SHARED_TEMP },
+    { "/tmp/.dotnet/lockfiles", REGION_SHARED_TEMP },
 };
 
 static const struct {

@@ -39,11 +39,17 @@ static const struct {
     { "DENO_DIR", "deno" },
     { "PIP_CACHE_DIR", "pip" },
     { "UV_CACHE_DIR", "uv" },
+    { "UV_TOOL_DIR", "uv-tools" },
+    { "UV_TOOL_BIN_DIR", "uv-bin" },
     { "CARGO_HOME", "cargo" },
     { "GOCACHE", "go-build" },
     { "GOMODCACHE", "go/pkg/mod" },
     { "MAVEN_USER_HOME", "maven/.m2" },
     { "GRADLE_USER_HOME", "gradle" },
+    { "DOTNET_CLI_HOME", "dotnet" },
+    { "NUGET_PACKAGES", "dotnet/.nuget/packages" },
+    { "BUNDLE_USER_HOME", "bundler" },
+    { "GEM_SPEC_CACHE", "gem-specs" },
     { "CCACHE_DIR", "ccache" },
     { "SCCACHE_DIR", "sccache" },
     { "BABEL_CACHE_PATH", "babel.json" },
@@ -51,9 +57,23 @@ static const struct {
     { "MPLCONFIGDIR", "matplotlib" },
 };
 
-/* Each new cache would set off these checks, whose advice cannot be followed here, and a denial with the network off.
- */
-static const char *const no_update_checks[] = { "npm_config_update_notifier=false", "PIP_DISABLE_PIP_VERSION_CHECK=1" };
+static const char *const fixed_variables[] = {
+    /* Each new cache would set off these checks, whose advice cannot be followed here, and a denial with no network. */
+    "npm_config_update_notifier=false",
+    "PIP_DISABLE_PIP_VERSION_CHECK=1",
+    "CHECKPOINT_DISABLE=1",
+    "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=true",
+    /* It would also pass for a new machine, to be greeted and set up. */
+    "DOTNET_NOLOGO=true",
+    "DOTNET_GENERATE_ASPNET_CERTIFICATE=false",
+    "DOTNET_ADD_GLOBAL_TOOLS_TO_PATH=false",
+    "DOTNET_SKIP_WORKLOAD_INTEGRITY_CHECK=true",
+    /* A build would look for the user's own build servers, and leave others that end with the run anyway. */
+    "MSBUILDDISABLENODEREUSE=1",
+    "UseSharedCompilation=false",
+    /* With no cache, providers go to the project. */
+    "TF_PLUGIN_CACHE_DIR=",
+};
 
 /* A name that a person can recognise, and that no tool has to quote. */
 static char *folder_name(const char *label, const char *owner)
@@ -180,8 +200,11 @@ static void add_variables(struct places *places, const char *cache)
         credential_strip_logins(given, &maven_options);
     for (size_t i = 0; i < ARRAY_LEN(redirects); i++)
         strlist_take(&places->variables, xformat("%s=%s/%s", redirects[i].variable, cache, redirects[i].folder));
-    for (size_t i = 0; i < ARRAY_LEN(no_update_checks); i++)
-        strlist_add(&places->variables, no_update_checks[i]);
+    for (size_t i = 0; i < ARRAY_LEN(fixed_variables); i++)
+        strlist_add(&places->variables, fixed_variables[i]);
+    /* mise's record of what the user trusts is in the state folder that has just moved. This one ends with the run. */
+    if (places->config->workspace && !strchr(places->config->workspace, ':'))
+        strlist_take(&places->variables, xformat("MISE_TRUSTED_CONFIG_PATHS=%s", places->config->workspace));
     /* Go writes to the first entry only, and still finds sources in the rest. */
     strlist_take(&places->variables, xformat("GOPATH=%s/go%s%s", cache, go_path && *go_path ? ":" : "", go_path ?: ""));
     /* Maven has no variable for its settings or its repository, and its script splits this one at blanks. */

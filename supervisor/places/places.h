@@ -89,3 +89,7 @@ const struct strlist *places_variables(const struct places *places);
  * next run resolves those paths afresh, and cannot tell the user's links from ours.
  */
 bool places_redirected_by(const struct config *config, const char *path, mode_t type);
+
+/* Whether `path` is a temp folder that every program shares. A run may make one, but only empty: it outlasts the run.
+ */
+bool places_is_shared_temp(const struct places *places, const char *path);

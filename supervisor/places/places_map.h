@@ -87,3 +87,5 @@ void registries_add_copy(struct places *places, const char *original, const char
 
 /* probes.c: whether programs try this by themselves and go on without it. */
 bool probe_is_routine(const struct places *places, enum file_op op, const char *path, enum zone zone);
+/* Whether programs list this folder by themselves, and stop if they cannot. */
+bool probe_lists_folder(const struct places *places, const char *path);

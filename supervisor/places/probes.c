@@ -11,7 +11,7 @@ static const char *const system_probes[] = {
 /* The same, in the home folder. */
 static const char *const home_probes[] = {
     ".config/go", ".config/configstore", ".node_repl_history", ".wget-hsts",   ".cmake/packages", ".yarn",
-    ".yarnrc",    ".config/yarn",        ".config/procps",     ".config/htop",
+    ".yarnrc",    ".config/yarn",        ".config/procps",     ".config/htop", ".dotnet/corefx",
 };
 
 /* Settings there that are read at every start. */
@@ -31,6 +31,7 @@ static const char *const settings_probes[] = {
     ".node_libraries",
     ".pydistutils.cfg",
     ".mavenrc",
+    ".terraform.d/credentials.tfrc.json",
     ".config/fontconfig",
     ".fonts",
     ".local/share/fonts",
@@ -58,6 +59,9 @@ static const char *const settings_probes[] = {
     ".popt",
 };
 
+/* Folders there that programs list in search of settings, and must be able to. They show only what the run may use. */
+static const char *const listed_folders[] = { ".terraform.d" };
+
 /* Histories there, by how the name starts: they are saved through a temp file, such as .lesshsQ or .viminfz.tmp. */
 static const char *const history_probes[] = { ".lesshs", ".viminf", ".bash_history", ".python_history" };
 
@@ -68,8 +72,8 @@ static const char *const upward_probes[] = {
 };
 
 /* Caches that a runtime keeps beside its own files, where it can. Yarn takes /usr/local/share for root's home. */
-static const char *const toolchain_caches[] = { "/__pycache__", "/shims", "/.rustup/", "/var/cache/",
-                                                "/usr/local/share/." };
+static const char *const toolchain_caches[] = { "/__pycache__",       "/shims",         "/.rustup/", "/var/cache/",
+                                                "/usr/local/share/.", "dotnet/metadata" };
 
 static bool within_table(const char *path, const char *const table[], size_t count)
 {
@@ -99,6 +103,13 @@ static bool probes_outside(const struct config *config, bool reads, const char *
         return true;
     return reads && (path_within(path, "/sys") || within_table(in_home, settings_probes, ARRAY_LEN(settings_probes)) ||
                      (config->workspace && is_upward_probe(path, config->workspace)));
+}
+
+bool probe_lists_folder(const struct places *places, const char *path)
+{
+    const char *in_home = path_below(path, places->config->home);
+
+    return in_home && STR_IN(in_home, listed_folders);
 }
 
 bool probe_is_routine(const struct places *places, enum file_op op, const char *path, enum zone zone)

@@ -21,7 +21,14 @@ enum lead {
 enum settings_format {
     SETTINGS_LINES,
     SETTINGS_XML,
+    SETTINGS_BUNDLER,
     SETTINGS_SECRET, /* It holds nothing but credentials. */
+};
+
+static settings_filter *const filters[] = {
+    [SETTINGS_LINES] = settings_filter_lines,
+    [SETTINGS_XML] = settings_filter_xml,
+    [SETTINGS_BUNDLER] = settings_filter_bundler,
 };
 
 struct settings_file {
@@ -31,6 +38,7 @@ struct settings_file {
     const char *chosen_by[2]; /* The user's variable for it, if there is one, */
     const char *chosen_in[2]; /* and the file's name, if that variable names a folder. */
     const char *copy;         /* In the temp folder or the cache. */
+    bool has_default;         /* The program makes one that is missing, and refuses one that is empty. */
 };
 
 // clang-format off
@@ -43,6 +51,11 @@ static const struct settings_file files[] = {
     { IN_PLACE, .usual = { "~/.config/pip/pip.conf" } },
     { IN_PLACE, .chosen_by = { "PIP_CONFIG_FILE" } },
     { IN_PLACE, .usual = { "~/.config/uv/uv.toml" }, .chosen_by = { "UV_CONFIG_FILE" } },
+    { IN_PLACE, .usual = { "~/.config/uv/.python-version" } },
+    { IN_PLACE, .usual = { "~/.config/mise/config.toml" }, .chosen_by = { "MISE_GLOBAL_CONFIG_FILE" } },
+    { IN_PLACE, .usual = { "~/.gemrc", "~/.config/gem/gemrc" } },
+    { IN_PLACE, .chosen_by = { "BUNDLE_USER_CONFIG" }, .format = SETTINGS_BUNDLER },
+    { IN_PLACE, .usual = { "~/.terraformrc" }, .chosen_by = { "TF_CLI_CONFIG_FILE" } },
     { IN_PLACE, .usual = { "~/.config/go/env" }, .chosen_by = { "GOENV" } },
     { BY_VARIABLE, .usual = { "~/.npmrc" }, .chosen_by = { "npm_config_userconfig", "NPM_CONFIG_USERCONFIG" },
       .copy = ".pegg-npmrc" },
@@ -54,6 +67,11 @@ static const struct settings_file files[] = {
     { BY_FOLDER, .usual = { "~/.m2/settings.xml" }, .copy = "maven/.m2/settings.xml", .format = SETTINGS_XML },
     { BY_FOLDER, .usual = { "~/.gradle/gradle.properties" }, .chosen_by = { "GRADLE_USER_HOME" },
       .chosen_in = { "gradle.properties" }, .copy = "gradle/gradle.properties" },
+    { BY_FOLDER, .usual = { "~/.bundle/config" }, .chosen_by = { "BUNDLE_USER_HOME" }, .chosen_in = { "config" },
+      .copy = "bundler/config", .format = SETTINGS_BUNDLER },
+    { BY_FOLDER, .usual = { "~/.nuget/NuGet/NuGet.Config" }, .chosen_by = { "DOTNET_CLI_HOME" },
+      .chosen_in = { ".nuget/NuGet/NuGet.Config" }, .copy = "dotnet/.nuget/NuGet/NuGet.Config",
+      .format = SETTINGS_XML, .has_default = true },
 };
 // clang-format on
 
@@ -123,6 +141,15 @@ static void put_placeholder(int cache, const char *copy, bool is_needed)
         return;
     if (fstatat(folder, name, &st, AT_SYMLINK_NOFOLLOW) < 0 ? is_needed : !S_ISREG(st.st_mode) || st.st_size)
         file_replace_at(folder, name, 0600, "", 0, false);
+}
+
+static void remove_placeholder(int cache, const char *copy)
+{
+    AUTO_CLOSE int folder = cache < 0 ? -EBADF : open_folder_of(cache, copy, false);
+    struct stat st;
+
+    if (folder >= 0 && fstatat(folder, path_base(copy), &st, AT_SYMLINK_NOFOLLOW) == 0 && !st.st_size)
+        unlinkat(folder, path_base(copy), 0);
 }
 
 static void add_authorities(struct places *places, const char *settings)
@@ -214,8 +241,7 @@ static void read_original(struct places *places, const struct settings_file *fil
     ret->is_filtered = file->format != SETTINGS_SECRET && settings_read(ret->original, &text) == 0;
     if (!ret->is_filtered)
         return;
-    ret->had_login =
-        (file->format == SETTINGS_XML ? settings_filter_xml : settings_filter_lines)(buf_str(&text), &ret->clean);
+    ret->had_login = filters[file->format](buf_str(&text), &ret->clean);
     if (!regions_writable(places, ret->original))
         add_authorities(places, buf_str(&ret->clean));
 }
@@ -250,8 +276,13 @@ static void lead_by_folder(struct places *places, const struct settings_file *fi
 {
     AUTO_FREE char *path = path_join(cache, file->copy);
     const char *nothing = file->format == SETTINGS_XML ? "<settings/>\n" : "";
+    bool is_needed = reading->is_whole || reading->is_filtered;
 
-    put_placeholder(cache_fd, file->copy, reading->is_whole || reading->is_filtered);
+    if (file->has_default && !reading->original) {
+        remove_placeholder(cache_fd, file->copy);
+        return;
+    }
+    put_placeholder(cache_fd, file->copy, is_needed || file->has_default);
     if (reading->is_whole)
         add_pair(&places->stand_ins, path, reading->original);
     else

@@ -47,12 +47,18 @@ void shared_temp_free(struct shared_temp *shared)
     free(shared);
 }
 
+/* The keeper's is the id of the run's session. */
+static bool is_runs_id(pid_t id)
+{
+    return id > 0 && (tree_is_keeper(id) || tree_contains(id));
+}
+
 /* Whether the name was made to be unique: with a random number, or as in /tmp/name.$$. */
 static bool has_unique_number(const char *name)
 {
     for (size_t length; *(name += strcspn(name, DIGITS)); name += length) {
         length = strspn(name, DIGITS);
-        if (length >= RANDOM_DIGITS || (length <= PID_DIGITS && tree_contains((pid_t)strtol(name, NULL, 10))))
+        if (length >= RANDOM_DIGITS || (length <= PID_DIGITS && is_runs_id((pid_t)strtol(name, NULL, 10))))
             return true;
     }
     return false;
@@ -97,8 +103,9 @@ bool shared_temp_allows(struct shared_temp *shared, const char *folder, enum fil
     const char *name = path_below(target->path, folder), *slash = strchr(name, '/');
     struct file_id identity;
 
+    /* Whoever needs a shared folder first makes it, and it stays for the others. */
     if (!name[0])
-        return false;
+        return op == FILE_CREATE && !target_exists(target) && S_ISDIR(target->st.st_mode);
     if (slash) {
         char top[PATH_MAX];
 

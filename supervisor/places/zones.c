@@ -174,7 +174,8 @@ void places_describe(struct places *places, enum file_op op, const struct target
         note_grants(&config->read_grants, GRANT_READ, path, store_length, facts);
         note_grants(&config->write_grants, GRANT_WRITE, path, store_length, facts);
     }
-    if (facts->zone == ZONE_OUTSIDE && op == FILE_LIST && !facts->covered && leads_down(places, path))
+    if (facts->zone == ZONE_OUTSIDE && op == FILE_LIST && !facts->covered &&
+        (leads_down(places, path) || probe_lists_folder(places, path)))
         facts->zone = ZONE_ABOVE;
 
     facts->own_state = own_state_of(places, op, target);
@@ -194,6 +195,13 @@ bool places_shows(struct places *places, const char *folder, const char *name)
         return leads_down(places, path);
     return (config->workspace && path_within(config->workspace, path)) || path_holds_any(path, &config->read_grants) ||
            path_holds_any(path, &config->write_grants);
+}
+
+bool places_is_shared_temp(const struct places *places, const char *path)
+{
+    const struct region *region = regions_find(places, path);
+
+    return region && region->kind == REGION_SHARED_TEMP && !path[region->length];
 }
 
 /* The shared temp folder in which `made` would go with the run, or NULL. */

@@ -88,6 +88,7 @@ static const char *const home_stores[] = {
     ".sbt/.credentials",
     ".lein/credentials.clj.gpg",
     ".nuget/NuGet",
+    ".dotnet/corefx/cryptography",
     ".hex/hex.config",
     ".pub-cache/credentials.json",
     ".conan2/credentials.json",

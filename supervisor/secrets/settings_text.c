@@ -10,8 +10,37 @@
 #define BLANKS " \t\r"
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-."
 
-/* Maven's logins, and the setting that would send it back to the user's own repository. */
-static const char *const dropped_elements[] = { "servers", "username", "localRepository" };
+/* Maven's and NuGet's logins, and the setting that would send Maven back to the user's own repository. */
+static const char *const dropped_elements[] = {
+    "servers", "username", "localRepository", "packageSourceCredentials", "apikeys", "clientCertificates",
+};
+
+/* Settings that would send a program to write in the user's own cache. */
+static const char *const dropped_keys[] = { "plugin_cache_dir", "globalPackagesFolder" };
+
+/* Bundler keeps a login under the name of its host, which may be any name. So only its known settings are kept. */
+// clang-format off
+static const char *const bundler_keys[] = {
+    "ALLOW_OFFLINE_INSTALL", "AUTO_INSTALL", "BIN", "CACHE_ALL", "CACHE_ALL_PLATFORMS", "CACHE_PATH", "CLEAN",
+    "CONSOLE", "DEFAULT_CLI_COMMAND", "DEFAULT_INSTALL_USES_PATH", "DEPLOYMENT", "DISABLE_CHECKSUM_VALIDATION",
+    "DISABLE_EXEC_LOAD", "DISABLE_LOCAL_BRANCH_CHECK", "DISABLE_LOCAL_REVISION_CHECK", "DISABLE_SHARED_GEMS",
+    "DISABLE_VERSION_CHECK", "FORCE_RUBY_PLATFORM", "FROZEN", "GEMFILE", "GLOBAL_GEM_CACHE", "IGNORE_FUNDING_REQUESTS",
+    "IGNORE_MESSAGES", "JOBS", "LOCKFILE", "LOCKFILE_CHECKSUMS", "NO_INSTALL", "NO_PRUNE", "ONLY", "PATH",
+    "PATH__SYSTEM", "PATH_RELATIVE_TO_CWD", "PLUGINS", "PREFER_PATCH", "REDIRECT", "RETRY", "SHEBANG",
+    "SILENCE_DEPRECATIONS", "SILENCE_ROOT_WARNING", "SSL_CA_CERT", "SSL_VERIFY_MODE", "SYSTEM_BINDIR", "TIMEOUT",
+    "TRUST___POLICY", "VERSION", "WITH", "WITHOUT",
+};
+// clang-format on
+/* These go on with a gem's name, and those with a source. */
+static const char *const bundler_gem_keys[] = { "BUILD__", "LOCAL__", "IGNORE_MESSAGES__" };
+static const char *const bundler_source_keys[] = { "MIRROR__HTTP://", "MIRROR__HTTPS://", "MIRROR__ALL:" };
+
+static const struct {
+    const char *ending;
+    settings_filter *filter;
+} project_files[] = {
+    { "/.bundle/config", settings_filter_bundler },
+};
 
 int settings_read(const char *path, struct buf *into)
 {
@@ -70,7 +99,25 @@ static bool sets_secret(const char *line)
     return false;
 }
 
-/* Where the setting on `line` ends: its value may go on in triple quotes, after a backslash or by indentation. */
+/* The line after the one that closes the brace at `at`. */
+static const char *block_end(const char *at)
+{
+    bool is_quoted = false;
+
+    for (size_t depth = 0; *at; at++) {
+        if (*at == '\\' && at[1])
+            at++;
+        else if (*at == '"' || *at == '\n')
+            is_quoted = *at == '"' && !is_quoted;
+        else if (!is_quoted && *at == '{')
+            depth++;
+        else if (!is_quoted && *at == '}' && --depth == 0)
+            break;
+    }
+    return next_line(at);
+}
+
+/* Where the setting on `line` ends: it may go on in triple quotes or braces, after a backslash or by indentation. */
 static const char *setting_end(const char *line)
 {
     size_t indent = strspn(line, BLANKS), length = strcspn(line, "\r\n");
@@ -81,6 +128,9 @@ static const char *setting_end(const char *line)
 
         return closing ? next_line(closing) : line + strlen(line);
     }
+    const char *brace = memrchr(line, '{', length);
+    if (brace && brace > line && strchr(BLANKS "=\"", brace[-1]) && strchr("\n#", brace[1 + strspn(brace + 1, BLANKS)]))
+        return block_end(brace);
     for (;;) {
         const char *next = next_line(line);
 
@@ -91,7 +141,17 @@ static const char *setting_end(const char *line)
     }
 }
 
-bool settings_filter_lines(const char *text, struct buf *out)
+static bool is_dropped_key(const char *name)
+{
+    size_t length = strspn(name, NAME_CHARACTERS);
+
+    for (size_t i = 0; i < ARRAY_LEN(dropped_keys); i++)
+        if (strlen(dropped_keys[i]) == length && strncasecmp(name, dropped_keys[i], length) == 0)
+            return true;
+    return false;
+}
+
+static bool filter_lines(const char *text, bool (*is_secret)(const char *line), struct buf *out)
 {
     bool had_login = false;
 
@@ -99,16 +159,71 @@ bool settings_filter_lines(const char *text, struct buf *out)
         AUTO_FREE char *line = xstrndup(text, strcspn(text, "\r\n"));
         char first = line[strspn(line, BLANKS)];
         bool comment = first == '#' || first == ';';
-        bool secret = !comment && first != '[' && (sets_secret(line) || credential_value(line));
+        bool secret = !comment && first != '[' && (is_secret(line) || credential_value(line));
 
         had_login |= secret || credential_has_login(line) || (comment && (sets_secret(line) || credential_value(line)));
-        if (!secret && !comment) {
+        if (!secret && !comment && !is_dropped_key(line + strspn(line, BLANKS))) {
             credential_strip_logins(line, out);
             buf_add_char(out, '\n');
         }
         text = secret ? setting_end(text) : next_line(text);
     }
     return had_login;
+}
+
+bool settings_filter_lines(const char *text, struct buf *out)
+{
+    return filter_lines(text, sets_secret, out);
+}
+
+/* In a key, a dot is written as two underscores and a dash as three. */
+static bool has_dot(const char *name)
+{
+    for (size_t length; *(name += strcspn(name, "_")); name += length)
+        if ((length = strspn(name, "_")) > 1 && length != 3)
+            return true;
+    return false;
+}
+
+static bool may_be_bundler_login(const char *line)
+{
+    if (!str_starts(line, "BUNDLE_"))
+        return !str_eq(line, "---");
+    line += strlen("BUNDLE_");
+    AUTO_FREE char *key = xstrndup(line, strcspn(line, ":"));
+
+    if (STR_STARTS_ANY(key, bundler_gem_keys))
+        return has_dot(strstr(key, "__") + 2) || sets_secret(line + strlen(key));
+    return !STR_IN(key, bundler_keys) && !STR_STARTS_ANY(line, bundler_source_keys);
+}
+
+bool settings_filter_bundler(const char *text, struct buf *out)
+{
+    return filter_lines(text, may_be_bundler_login, out);
+}
+
+settings_filter *settings_filter_of_project_file(const char *path)
+{
+    for (size_t i = 0; i < ARRAY_LEN(project_files); i++)
+        if (str_ends(path, project_files[i].ending))
+            return project_files[i].filter;
+    return NULL;
+}
+
+/* NuGet's <add key="http_proxy.password" value="..." />. */
+static bool has_unwanted_key(const char *tag)
+{
+    const char *end = strchrnul(tag, '>');
+
+    for (const char *at = tag; (at = memmem(at, (size_t)(end - at), "key", strlen("key")));) {
+        at += strlen("key");
+        const char *name = at + strspn(at, BLANKS "\n=\"'");
+
+        if (memchr(at, '=', (size_t)(name - at)) &&
+            (is_dropped_key(name) || credential_name(name, strspn(name, NAME_CHARACTERS))))
+            return true;
+    }
+    return false;
 }
 
 static const char *skip_past(const char *text, const char *mark)
@@ -124,7 +239,7 @@ static const char *skip_unwanted(const char *tag)
     if (str_starts(tag, "<!--"))
         return skip_past(tag, "-->");
     AUTO_FREE char *name = xstrndup(tag + 1, strspn(tag + 1, NAME_CHARACTERS));
-    if (!STR_IN(name, dropped_elements) && !credential_name(name, strlen(name)))
+    if (!STR_IN(name, dropped_elements) && !credential_name(name, strlen(name)) && !has_unwanted_key(tag))
         return tag;
     const char *content = skip_past(tag, ">");
     AUTO_FREE char *closing = xformat("</%s", name);

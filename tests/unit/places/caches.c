@@ -162,6 +162,17 @@ Test(caches, settings_lose_their_credentials)
         { "credential-provider = [\n  \"hush\",\n]\nx = 1\n", "x = 1\n" },
         { "signingKey=hush\\\nhush\nsystemProp.http.proxyPassword hush\nx=1\n", "x=1\n" },
         { "x=ghp_0123456789abcdefHUSH\n", "" },
+        { "credentials \"h\" { # note\ntoken = \"}hush\"\nmore = { a = \"hush\" }\n}\nx = 1\n", "x = 1\n" },
+        { "password=hush{\nx=1\n", "x=1\n" },
+        { "plugin_cache_dir = \"/c\"\nx = 1\n", "x = 1\n" },
+        { "---\nBUNDLE_PATH: \"v\"\nBUNDLE_NEXUS: \"hush\"\nBUNDLE_PATH__IO: hush\n", "---\nBUNDLE_PATH: \"v\"\n" },
+        { "---\nBUNDLE_BUILD__A___B: --x\nBUNDLE_BUILD__A__ORG: hush\nBUNDLE_BUILD__C: --key=hush",
+          "---\nBUNDLE_BUILD__A___B: --x\n" },
+        { "---\r\nBUNDLE_HTTPS://A/: hush\r\nBUNDLE_MIRROR__ALL: http://a:hush@m/\r\n",
+          "---\nBUNDLE_MIRROR__ALL: http://m/\n" },
+        { "<c><apikeys><add key=\"u\" value=\"hush\"/></apikeys><add key=\"u\" value=\"v\"/></c>",
+          "<c><add key=\"u\" value=\"v\"/></c>" },
+        { "<c><add value='hush' key = 'http_proxy.password' /><add key=\"globalPackagesFolder\"/></c>", "<c></c>" },
         { "<s><servers><server><id>hush</id></server></servers><mirrors/></s>", "<s><mirrors/></s>" },
         { "<p><!-- hush --><password/><host>h</host><password>hush</password></p>", "<p><host>h</host></p>" },
         { "<url>http://a:hush@h/</url><repo.token>hush", "<url>http://h/</url>" },
@@ -169,8 +180,11 @@ Test(caches, settings_lose_their_credentials)
 
     for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
         AUTO_BUF struct buf clean = { 0 };
+        char first = rows[i].text[0];
 
-        (rows[i].text[0] == '<' ? settings_filter_xml : settings_filter_lines)(rows[i].text, &clean);
+        (first == '<'   ? settings_filter_xml
+         : first == '-' ? settings_filter_bundler
+                        : settings_filter_lines)(rows[i].text, &clean);
         cr_expect_str_eq(buf_str(&clean), rows[i].clean, "row %zu: %s", i, buf_str(&clean));
     }
 }
