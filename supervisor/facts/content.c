@@ -11,10 +11,12 @@
 #include "proc/outside.h"
 #include "protect/harmless.h"
 #include "protect/lfs_hook.h"
+#include "protect/settings.h"
 #include "resolve/name_match.h"
 #include "resolve/resolve.h"
 #include "secrets/credentials.h"
 #include "secrets/git_logins.h"
+#include "secrets/settings_text.h"
 
 struct copying {
     struct workspace *workspace;
@@ -36,6 +38,33 @@ static int copy_without_logins(void *context)
                            fd_path(copying->target->fd).text, copying->out);
 }
 
+/* Of a project's own settings, such as .bundle/config, if only .gitignore hides them. */
+static settings_filter *project_filter(struct workspace *workspace, const struct target *target)
+{
+    static const struct caller nobody;
+    settings_filter *filter = S_ISREG(target->st.st_mode) ? settings_filter_of_project_file(target->path) : NULL;
+    struct subject subject;
+    enum grant named;
+
+    if (!filter || !target_exists(target) || !git_repo_in_workspace(workspace->repo, target->path) ||
+        policy_lifts_sandbox(&workspace->config->policy) || subject_open(workspace, &nobody, target, &subject) < 0 ||
+        !ignore_status_hides(&subject.status))
+        return NULL;
+    struct hiding hiding = subject_hiding(&subject, FILE_READ, &named);
+    return hiding.by == HIDDEN_BY_GITIGNORE && !hiding.also_secret && named == GRANT_NONE ? filter : NULL;
+}
+
+static int copy_filtered(const struct target *target, settings_filter *filter, struct buf *out)
+{
+    AUTO_BUF struct buf text = { 0 };
+    int result = settings_read(fd_path(target->fd).text, &text);
+
+    if (result < 0)
+        return result;
+    filter(buf_str(&text), out);
+    return 1;
+}
+
 int content_copy(struct workspace *workspace, const struct target *target, struct buf *out)
 {
     const char *settings = target_exists(target) ? places_settings_copy(workspace->places, target->path) : NULL;
@@ -44,6 +73,9 @@ int content_copy(struct workspace *workspace, const struct target *target, struc
         buf_add_str(out, settings);
         return 1;
     }
+    settings_filter *filter = project_filter(workspace, target);
+    if (filter)
+        return copy_filtered(target, filter, out);
     struct copying copying = { workspace, target_exists(target) ? login_kind(workspace, target) : LOGIN_FILE_NOT,
                                target, out };
     int result = copying.kind == LOGIN_FILE_NOT ? 0 : copy_without_logins(&copying);
@@ -71,6 +103,8 @@ static int describe_read(struct workspace *workspace, const struct file_call *ca
             *facts = (struct path_facts){ .zone = ZONE_BASELINE, .route = ROUTE_COPY };
         return 0;
     }
+    if (facts->hiding.by && !facts->named && !call->opens_for_writing && project_filter(workspace, call->target))
+        facts->hiding = (struct hiding){ .by = HIDDEN_NOT };
     int result = facts->hiding.by && !facts->named ? 0 : content_copy(workspace, call->target, &copy);
     if (result > 0 && call->opens_for_writing) {
         facts->hiding.by = HIDDEN_FOR_LOGINS;
@@ -94,8 +128,24 @@ static bool same_text(const struct buf *a, const struct buf *b)
     return a->length == b->length && memcmp(buf_str(a), buf_str(b), a->length) == 0;
 }
 
+static int read_link(const struct target *target, struct buf *into)
+{
+    char text[PATH_MAX];
+    ssize_t length = readlinkat(target->fd, "", text, sizeof(text));
+
+    if (length < 0)
+        return -errno;
+    buf_add(into, text, (size_t)length);
+    return 0;
+}
+
+static int read_setting(const struct target *target, struct buf *into)
+{
+    return S_ISLNK(target->st.st_mode) ? read_link(target, into) : read_target(target, into);
+}
+
 /* The answer tells the run what that file holds, so it must be one that the run may read. */
-static bool holds_text(struct workspace *workspace, const char *path, const struct buf *text)
+static bool holds_text(struct workspace *workspace, const char *path, mode_t type, const struct buf *text)
 {
     static const struct caller nobody;
     AUTO_BUF struct buf held = { 0 };
@@ -104,14 +154,15 @@ static bool holds_text(struct workspace *workspace, const char *path, const stru
     enum grant named;
 
     return resolve_path(&nobody, AT_FDCWD, path, LOOKUP_LINK, &file) == 0 && str_eq(file.target.path, path) &&
-           protection_match(workspace->protection, &file.target, ZONE_WORKSPACE, S_IFREG).kind &&
+           (file.target.st.st_mode & S_IFMT) == type &&
+           protection_match(workspace->protection, &file.target, ZONE_WORKSPACE, type).kind &&
            subject_open(workspace, &nobody, &file.target, &subject) == 0 &&
-           subject_hiding(&subject, FILE_READ, &named).by == HIDDEN_NOT && read_target(&file.target, &held) == 0 &&
+           subject_hiding(&subject, FILE_READ, &named).by == HIDDEN_NOT && read_setting(&file.target, &held) == 0 &&
            same_text(&held, text);
 }
 
 /* Whether tree/.claude/settings.json, say, holds what the workspace's .claude/settings.json does. */
-static bool is_workspaces_setting(struct workspace *workspace, const char *path, const struct buf *text)
+static bool is_workspaces_setting(struct workspace *workspace, const char *path, mode_t type, const struct buf *text)
 {
     const char *top = workspace->config->workspace;
 
@@ -121,7 +172,7 @@ static bool is_workspaces_setting(struct workspace *workspace, const char *path,
 
         /* In the home folder it would be the user's setting for every project. */
         if (!path_within(top, checkout[0] ? checkout : "/") && !str_eq(checkout, workspace->config->home) &&
-            holds_text(workspace, own, text))
+            holds_text(workspace, own, type, text))
             return true;
     }
     return false;
@@ -150,7 +201,7 @@ static void judge(struct workspace *workspace, enum protected_kind kind, const c
     struct git_change change = { kind, path, before, &checked->text };
 
     if (kind == PROTECTED_SETTING
-            ? is_workspaces_setting(workspace, path, &checked->text)
+            ? is_workspaces_setting(workspace, path, S_IFREG, &checked->text)
             : protected_takes_harmless(kind) && git_change_is_harmless(workspace->repo, &change, &checked->objection))
         facts->is_protected = false;
     else
@@ -200,20 +251,35 @@ static bool needs_draft(struct workspace *workspace, const struct file_call *cal
            git_repo_is_system_git(workspace->repo, call->caller);
 }
 
-/* Git makes and removes the settings of a nested checkout, such as a new worktree, as it does its other files. */
+/* Only the workspace's own links protect their targets. Any other must lead to a document or to another setting. */
+static bool is_harmless_link(struct workspace *workspace, const char *path, const char *link_text)
+{
+    AUTO_FREE char *folder = path_parent(path);
+    AUTO_FREE char *to = git_pointer_spelled(folder, link_text, "");
+    const char *top = workspace->config->workspace, *below = to && top ? path_below(to, top) : NULL;
+    AUTO_BUF struct buf text = { 0 };
+
+    buf_add_str(&text, link_text);
+    return (str_ends(path, ".md") || (below && protected_match_setting(to, below, S_IFLNK).kind)) &&
+           is_workspaces_setting(workspace, path, S_IFLNK, &text);
+}
+
+/* Git makes the settings of a nested checkout, such as a new worktree, as it does its other files. */
 static void describe_nested_setting(struct workspace *workspace, const struct file_call *call, struct path_facts *facts)
 {
     const struct target *target = call->target;
+    mode_t type = target->st.st_mode & S_IFMT;
     AUTO_BUF struct buf text = { 0 };
 
-    if (!git_repo_is_system_git(workspace->repo, call->caller))
-        return;
-    if (call->op == FILE_CREATE && call->opens_for_writing)
-        facts->route = ROUTE_DRAFT;
-    else if (S_ISDIR(target->st.st_mode))
-        facts->is_protected = call->op != FILE_CREATE && call->op != FILE_REMOVE;
-    else if (call->op == FILE_REMOVE && read_target(target, &text) == 0)
-        facts->is_protected = !is_workspaces_setting(workspace, target->path, &text);
+    if (call->op == FILE_REMOVE) {
+        facts->is_protected = !S_ISDIR(type) && (read_setting(target, &text) < 0 ||
+                                                 !is_workspaces_setting(workspace, target->path, type, &text));
+    } else if (call->op == FILE_CREATE && git_repo_is_system_git(workspace->repo, call->caller)) {
+        if (S_ISDIR(type) || (call->link_text && is_harmless_link(workspace, target->path, call->link_text)))
+            facts->is_protected = false;
+        else if (call->opens_for_writing || call->link_text)
+            facts->route = ROUTE_DRAFT;
+    }
 }
 
 static void describe_protected(struct workspace *workspace, const struct file_call *call, struct path_facts *facts)

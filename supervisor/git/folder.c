@@ -16,6 +16,15 @@ static const char *const signatures[][SIGNATURE_NAMES] = {
     { "commondir", "HEAD" },
 };
 
+/* People also keep worktrees in a bare repository, and files that those share. */
+// clang-format off
+static const char *const bare_names[] = {
+    "branches", "common", "config", "config.lock", "config.worktree", "description", "fetch_head", "gc.*", "head",
+    "head.lock", "hooks", "index", "info", "lfs", "logs", "modules", "objects", "orig_head", "packed-refs*",
+    "rebase-apply", "rebase-merge", "refs", "reftable", "remotes", "rr-cache", "sequencer", "shallow*", "worktrees",
+};
+// clang-format on
+
 static bool same_name(const char *name, const char *signature_name)
 {
     return name_is(name, str_eq(signature_name, "HEAD") ? "head" : signature_name);
@@ -81,6 +90,24 @@ bool git_folder_completed_by(const char *path)
     return !git_folder_is(folder, strlen(folder)) && has_signature(folder, path_base(path));
 }
 
+bool git_folder_uses_name(const char *path)
+{
+    return NAME_MATCH_ANY(path, bare_names) != NULL;
+}
+
+/* Whether `path` is or lies in a checkout whose top is at or below `name`, one of its components. */
+static bool is_in_checkout(const char *path, const char *name)
+{
+    for (; name; name = path_next_name(name)) {
+        AUTO_FREE char *dot_git = xformat("%.*s/.git", (int)(strchrnul(name, '/') - path), path);
+        struct stat st;
+
+        if (lstat(dot_git, &st) == 0)
+            return true;
+    }
+    return false;
+}
+
 bool git_folder_holds(const char *path)
 {
     for (const char *name = path; (name = path_next_name(name));) {
@@ -88,7 +115,10 @@ bool git_folder_holds(const char *path)
             return true;
     }
     for (const char *name = path; (name = path_next_name(name));) {
-        if (git_folder_is(path, (size_t)(strchrnul(name, '/') - path)))
+        const char *inside = path_next_name(name);
+
+        if (git_folder_is(path, (size_t)(strchrnul(name, '/') - path)) &&
+            (!inside || git_folder_uses_name(inside) || !is_in_checkout(path, inside)))
             return true;
     }
     return false;

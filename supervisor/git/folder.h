@@ -17,7 +17,10 @@ bool git_folder_is_sign(const char *name);
 /* Whether making `path` would turn the folder that it is in into a git folder. */
 bool git_folder_completed_by(const char *path);
 
-/* Whether `path` is a git folder or lies in one. */
+/* Whether the relative `path` starts with a name that git gives a meaning to in a bare repository. No I/O. */
+bool git_folder_uses_name(const char *path);
+
+/* Whether `path` is a git folder or lies in one, other than in a checkout that a bare repository holds. */
 bool git_folder_holds(const char *path);
 
 /*

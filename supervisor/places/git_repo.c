@@ -75,6 +75,15 @@ static bool is_submodule_folder_of(const char *git_folder, const char *top)
     return back && str_eq(back, top);
 }
 
+/* Whether `path`, which is in the folder `common` of a linked worktree, is git's and not just kept there. */
+static bool is_repositorys(const char *common, const char *path)
+{
+    const char *relative = path_below(path, common);
+
+    return relative &&
+           (!*relative || strstr(common, "/.git/") || str_ends(common, "/.git") || git_folder_uses_name(relative));
+}
+
 /* Anyone can write a pointer, so a git folder that it leads to counts only if that folder points back. */
 static void find_outside_folders(struct git_repo *repo, const struct stat *dot_git)
 {
@@ -90,8 +99,8 @@ static void find_outside_folders(struct git_repo *repo, const struct stat *dot_g
     bool belongs = str_eq(common, git_folder)
                        ? S_ISDIR(dot_git->st_mode) || is_submodule_folder_of(git_folder, repo->top)
                        : is_linked_worktree_of(git_folder, common, repo->top);
-    if (belongs && !path_within(git_folder, workspace) && !path_within(workspace, common) &&
-        git_folder_is(common, strlen(common))) {
+    bool is_inside = str_eq(common, git_folder) ? path_within(workspace, common) : is_repositorys(common, workspace);
+    if (belongs && !is_inside && !path_within(git_folder, workspace) && git_folder_is(common, strlen(common))) {
         repo->git_folder = git_folder;
         repo->common = common;
     } else {
@@ -154,6 +163,11 @@ bool git_repo_is_granted(const struct git_repo *repo, const char *git_folder)
            !git_repo_in_cache(repo, git_folder) && !is_in_own_repository(repo, git_folder);
 }
 
+static bool is_gits(const struct git_repo *repo, const char *path)
+{
+    return path_within(path, repo->git_folder) || is_repositorys(repo->common, path);
+}
+
 static bool in_place(const struct git_repo *repo, const char *path, enum place_access access)
 {
     size_t count;
@@ -170,8 +184,10 @@ bool git_repo_in_bounds(const struct git_repo *repo, const char *path, enum gran
 {
     const struct config *config = repo->config;
 
-    return git_repo_in_workspace(repo, path) || path_within_any(path, &config->write_grants) ||
-           (access == GRANT_READ && path_within_any(path, &config->read_grants)) || in_place(repo, path, PLACE_WRITE);
+    if (git_repo_in_workspace(repo, path) || path_within_any(path, &config->write_grants) ||
+        (access == GRANT_READ && path_within_any(path, &config->read_grants)))
+        return true;
+    return repo->common && path_within(path, repo->common) ? is_gits(repo, path) : in_place(repo, path, PLACE_WRITE);
 }
 
 /* Whether what stands in the way to `path`, the last name on it that can be seen, is another user's. */
@@ -296,12 +312,12 @@ static void describe_beside(struct git_repo *repo, const struct caller *caller, 
         facts->routine_probe |= GIT_COMMAND_IN(caller, comparing_commands);
 }
 
-/* A local clone copies the objects that it cannot link, and an index that cannot be refreshed is only slower. */
+/* Git writes anew an object that it cannot link or touch, and an index that cannot be refreshed is only slower. */
 static bool is_optional(struct git_repo *repo, const struct caller *caller, enum file_op op, const char *path)
 {
     const struct policy *policy = &repo->config->policy;
 
-    if (op == FILE_LINK_FROM)
+    if (op == FILE_LINK_FROM || op == FILE_METADATA)
         return strstr(path, "/objects/") && git_repo_is_system_git(repo, caller);
     return op == FILE_CREATE && (policy->agent != AGENT_NONE || policy->mode == MODE_PLAN) &&
            str_eq(path_base(path), "index.lock") && GIT_COMMAND_IN(caller, refreshing_commands);
@@ -316,7 +332,7 @@ void git_repo_describe(struct git_repo *repo, const struct caller *caller, enum 
     if (!repo->common || op == FILE_CONNECT || path_within(path, repo->config->workspace))
         return;
 
-    const char *relative = path_below(path, repo->common);
+    const char *relative = is_gits(repo, path) ? path_below(path, repo->common) : NULL;
     if (relative && (!file_op_changes(op) || may_change(repo, path, relative)))
         facts->zone = ZONE_WORKSPACE;
     else if (!relative && facts->zone == ZONE_OUTSIDE && facts->covered == GRANT_NONE && path_within(path, repo->top))

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 
 #include "ops/files/change.h"
+#include "ops/files/drafts.h"
 #include "ops/operations.h"
 
 static int make(const struct request *request, const struct resolved *name, mode_t type, mode_t mode)
@@ -26,7 +27,13 @@ static int create(struct request *request, mode_t type, mode_t mode)
     if (name.wants_folder && !S_ISDIR(type) && !target_exists(&name.target))
         return -ENOENT;
     result = change_begin_new(request, &name.target, type | (mode & ALLPERMS), &planned);
-    return result < 0 ? result : change_end_new(request, &name, &planned, make(request, &name, type, planned.mode));
+    if (result < 0)
+        return result;
+    if (planned.route != ROUTE_DRAFT)
+        return change_end_new(request, &name, &planned, make(request, &name, type, planned.mode));
+    int file = or_errno(openat(name.target.parent, name.name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+    file = change_end_new(request, &name, &planned, file);
+    return file < 0 ? file : drafts_add_link(request, &name.target, file);
 }
 
 int op_mkdir(struct request *request)

@@ -23,6 +23,7 @@ struct draft {
     uint32_t git;
     int memory;
     int file;
+    char *link_text; /* NULL unless it is to be a link. */
     struct checked_content written;
     struct action action; /* The change, once its content is known. */
 };
@@ -49,6 +50,7 @@ static void draft_free(struct draft **draft)
     fd_close(&(*draft)->file);
     fd_close(&(*draft)->target.parent);
     checked_content_free(&(*draft)->written);
+    free((*draft)->link_text);
     free(*draft);
 }
 
@@ -102,7 +104,8 @@ int drafts_open(struct request *request, struct target *target, int file)
                              .caller = request->caller,
                              .target = *target,
                              .git = request->git,
-                             .file = file };
+                             .file = file,
+                             .link_text = request->op == OP_SYMLINK ? xstrdup(request->path2) : NULL };
     draft->target.fd = target_exists(target) ? file : -1;
     draft->target.parent = target_exists(target) ? -1 : fd_take(&target->parent);
     draft->action = (struct action){ .kind = ACTION_READ_FILE,
@@ -123,8 +126,19 @@ int drafts_open(struct request *request, struct target *target, int file)
     return fd;
 }
 
+int drafts_add_link(struct request *request, struct target *target, int file)
+{
+    AUTO_CLOSE int fd = drafts_open(request, target, file);
+
+    return fd < 0 ? fd : 0;
+}
+
 static int copy_in(const struct draft *draft)
 {
+    if (draft->link_text) {
+        remove_placeholder(draft);
+        return or_errno(symlinkat(draft->link_text, draft->target.parent, path_base(draft->target.path)));
+    }
     if (ftruncate(draft->file, 0) < 0 || lseek(draft->file, 0, SEEK_SET) < 0)
         return -errno;
     return fd_write_all(draft->file, draft->written.text.data, draft->written.text.length);

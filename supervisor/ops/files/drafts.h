@@ -12,5 +12,11 @@ struct drafts *drafts_new(void);
 /* Takes `file`, our descriptor of `target` for reading and writing, and returns one of its draft for the caller. */
 int drafts_open(struct request *request, struct target *target, int file);
 
+/*
+ * The same for a link that the request makes, with the empty `file` in its place for now. Git gives up a whole checkout
+ * when one link fails.
+ */
+int drafts_add_link(struct request *request, struct target *target, int file);
+
 /* Settles the drafts that have been closed, or with `all` every one. It may wait for a person: hold no lock. */
 void drafts_settle(struct broker *broker, bool all);
