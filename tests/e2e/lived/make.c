@@ -13,10 +13,10 @@ Test(light, make)
         .outputs = { "build" },
         .steps = {
             OUTSIDE("make"),
-            { "make", "up to date" },
-            { "sed -i s/hello/again/ hello.c && make && build/hello && git commit -qam again", "again" },
+            { "make", .out = "up to date" },
+            { "sed -i s/hello/again/ hello.c && make && build/hello && git commit -qam again", .out = "again" },
             { "cat my-data/customers.csv", .denial = "read my-data/customers.csv" },
-            OUTSIDE("make", "up to date"),
+            OUTSIDE("make", .out = "up to date"),
         },
     };
 
