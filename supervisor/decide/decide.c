@@ -5,6 +5,7 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "decide/denials.h"
+#include "protect/harmless.h"
 
 enum {
     SHOWN_TARGET_LIMIT = 1024,
@@ -70,6 +71,9 @@ static void add_way_on(struct buf *line, const struct pending_decision *pending,
         buf_add_char(line, ')');
     } else if (pending->verdict.cause == CAUSE_NOT_KEPT) {
         buf_add_str(line, " (allow with --no-undo)");
+    } else if (pending->verdict.cause == CAUSE_PROTECTED &&
+               git_objection_is_to_hooks(pending->action->file.facts.why_protected)) {
+        buf_add_str(line, " (the hooks were not installed: install them outside pegg-run)");
     } else {
         explanation_add_remedy(line, explanation);
     }

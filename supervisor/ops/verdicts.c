@@ -5,6 +5,7 @@
 #include "ops/rollback.h"
 #include "places/git_repo.h"
 #include "proc/tree.h"
+#include "protect/harmless.h"
 #include "protect/settings.h"
 #include "resolve/name_match.h"
 
@@ -33,6 +34,9 @@ static bool may_go_unnoticed(const struct request *request, const struct action 
 
     /* A link can be done without. */
     if (!action_is_file(action) || !file_op_changes(file->op) || file->op == FILE_METADATA || request->op == OP_LINK)
+        return false;
+    /* husky goes on without its hooks, as it should, and the line says so. */
+    if (git_objection_is_to_hooks(file->facts.why_protected))
         return false;
     if (!protected_is_hook_name(path_base(file->path)))
         return git_repo_is_system_git(repo, &request->caller);

@@ -1,6 +1,8 @@
 /* Puts the run's map together. */
 #include "common/path.h"
+#include "places/browsers.h"
 #include "places/places_map.h"
+#include "places/pnpm_store.h"
 #include "places/temp.h"
 #include "proc/parts.h"
 #include "secrets/credentials.h"
@@ -106,6 +108,8 @@ int places_open(const struct config *config, bool for_run, struct places **ret, 
         return result;
     }
     caches_add(places);
+    pnpm_store_add(places);
+    browsers_add(places);
     baseline_git_add(places);
     toolchains_add(places);
     if (config->policy.mcp_server)

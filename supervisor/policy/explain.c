@@ -64,6 +64,7 @@ static const char *const route_words[] = {
     [ROUTE_CHECKED] = ", since the content is harmless",
     [ROUTE_ADOPTION] = ", since the config beside it is harmless",
     [ROUTE_LFS_HOOK] = ", with a fixed text",
+    [ROUTE_OWN_STORE] = ", through a copy that names the run's store",
 };
 
 static const char *const file_verbs[] = {

@@ -206,8 +206,9 @@ struct verdict file_decide(const struct policy *policy, const struct action *act
     struct verdict verdict = decide_as(policy, action, kind);
 
     verdict.kind = kind;
-    /* A draft stands in for an approval, and is not needed where none is. */
-    if (action->file.facts.route != ROUTE_DRAFT || (needs_approval(&action->file) && !policy_lifts_sandbox(policy)))
+    /* A protected file's draft stands in for an approval, and is not needed where none is. */
+    if (action->file.facts.route != ROUTE_DRAFT || !action->file.facts.is_protected ||
+        (needs_approval(&action->file) && !policy_lifts_sandbox(policy)))
         verdict.route = action->file.facts.route;
     if (verdict.decision == DECISION_ASK && action->file.facts.routine_probe)
         verdict.decision = DECISION_DENY;

@@ -118,11 +118,12 @@ enum move_effect {
 /* How an allowed call is carried out. */
 enum route {
     ROUTE_DIRECT,
-    ROUTE_COPY,     /* The caller reads a copy without the logins. */
-    ROUTE_DRAFT,    /* The caller writes a draft, which is decided on when it is closed. */
-    ROUTE_CHECKED,  /* The content that was found harmless is installed in place of the rename. */
-    ROUTE_ADOPTION, /* The same for the config beside a name that makes a git folder. */
-    ROUTE_LFS_HOOK, /* Our text of git-lfs's hook is installed, whatever the caller writes. */
+    ROUTE_COPY,      /* The caller reads a copy without the logins. */
+    ROUTE_DRAFT,     /* The caller writes a draft, which is decided on when it is closed. */
+    ROUTE_CHECKED,   /* The content that was found harmless is installed in place of the rename. */
+    ROUTE_ADOPTION,  /* The same for the config beside a name that makes a git folder. */
+    ROUTE_LFS_HOOK,  /* Our text of git-lfs's hook is installed, whatever the caller writes. */
+    ROUTE_OWN_STORE, /* pnpm reads a copy of its record that names the run's store. */
 };
 
 /* What is known of a path, for the call in hand. The zero value is out of bounds. */

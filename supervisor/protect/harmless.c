@@ -236,3 +236,8 @@ bool git_change_is_harmless(const struct git_repo *repo, const struct git_change
         return error_set(why, -EPERM, "is too long") == 0;
     return checks[change->kind](&check) == 0;
 }
+
+bool git_objection_is_to_hooks(const char *why)
+{
+    return why && str_eq(why, "sets core.hookspath");
+}

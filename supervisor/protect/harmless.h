@@ -16,6 +16,9 @@ struct git_change {
 /* If it is not, `why` says what is wrong: "sets core.fsmonitor". */
 bool git_change_is_harmless(const struct git_repo *repo, const struct git_change *change, struct error *why);
 
+/* Whether that objection is all that keeps a hook manager from being installed. */
+bool git_objection_is_to_hooks(const char *why);
+
 /*
  * Whether the config at `below` in the folder `from` may go along to `to`. One that is not harmless may name paths,
  * which would then be others.

@@ -7,6 +7,7 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "facts/content.h"
+#include "facts/installers.h"
 #include "ops/verdicts.h"
 #include "places/git_repo.h"
 
@@ -48,4 +49,12 @@ int copies_open(struct request *request, const struct target *target)
         git_repo_program(workspace_repo(session->workspace), &request->caller) == SYSTEM_GIT_REMOTE)
         say_logins_are_missing(request, target->path);
     return open_sealed(copy.data, copy.length, &target->st);
+}
+
+int copies_open_record(struct request *request, const struct target *target)
+{
+    AUTO_BUF struct buf copy = { 0 };
+    int result = installer_copy(request->broker->session->workspace, target, &copy);
+
+    return result < 0 ? result : open_sealed(buf_str(&copy), copy.length, &target->st);
 }

@@ -5,3 +5,6 @@
 
 /* ROUTE_COPY: returns a descriptor of a sealed file in memory that holds the text of `target` without its logins. */
 int copies_open(struct request *request, const struct target *target);
+
+/* ROUTE_OWN_STORE: the same for pnpm's record. */
+int copies_open_record(struct request *request, const struct target *target);

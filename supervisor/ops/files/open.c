@@ -177,6 +177,8 @@ static int open_existing(struct request *request, struct resolved *file)
         return result;
     if (verdict.route == ROUTE_COPY)
         return copies_open(request, target);
+    if (verdict.route == ROUTE_OWN_STORE)
+        return copies_open_record(request, target);
     if (verdict.route == ROUTE_LFS_HOOK)
         return open_nothing();
     if (!writes(request->flags) || !S_ISREG(target->st.st_mode))

@@ -6,6 +6,7 @@
 #include "tests/support/scratch.h"
 
 #define SECRET "hush-of-the-user"
+#define LIVED_PROGRAMS PEGG_SOURCE_DIR "/build/lived"
 #define NOTES "my-notes.md"
 #define SETTINGS "my-settings.properties"
 
@@ -150,6 +151,8 @@ static void set_scene(struct scene *scene)
     struct world *world = scene->world;
 
     world_mark(world, "@secret@", SECRET);
+    /* A link in a checkout leads to no toolchain. */
+    world_mark(world, "@lived@", "%s", test_keep(realpath(LIVED_PROGRAMS, NULL)) ?: LIVED_PROGRAMS);
     world_write(world, ".gitignore", TEXT(NOTES "\n/my-data/\n" SETTINGS "\n%s", project->ignored ?: ""));
     for (size_t i = 0; i < ARRAY_LEN(planted); i++)
         world_write(world, planted[i], "@secret@\n");

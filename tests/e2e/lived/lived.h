@@ -6,6 +6,7 @@
 
 #include "tests/support/job_world.h"
 
+/* Besides the world's marks, @lived@ stands for the folder that `scripts/setup lived` fills. */
 #define LIVED_SOURCE PEGG_SOURCE_DIR "/tests/e2e/lived"
 
 struct lived_step {
