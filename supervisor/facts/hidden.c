@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include "common/path.h"
-#include "ignore/outputs.h"
 #include "places/git_command.h"
 #include "secrets/editor_copy.h"
 #include "secrets/file_names.h"
@@ -98,19 +97,24 @@ static bool is_among_outputs(const struct subject *subject)
     return relative && output_folder_holds(relative);
 }
 
-static bool is_output(const struct ignore_status *status, const struct target *target)
+/* A program that is ignored by its own name is an output. No run can write a private file so as to look like one. */
+static enum ignored_kind kind_of(const struct subject *subject)
 {
-    return status->is_output || (status->git.root == strlen(target->path) && output_is_binary(target));
+    const struct ignore_status *status = &subject->status;
+
+    return !status->kind && status->git.root == strlen(subject->target->path) && output_is_binary(subject->target)
+               ? IGNORED_OUTPUT
+               : status->kind;
 }
 
 bool subject_is_output(const struct subject *subject)
 {
-    return is_output(&subject->status, subject->target);
+    return ignored_kind_is_built(kind_of(subject));
 }
 
-bool ignore_status_shows_as_output(const struct workspace *workspace, const struct ignore_status *status)
+bool ignore_status_shows_by_kind(const struct workspace *workspace, const struct ignore_status *status)
 {
-    return status->is_output && workspace->outputs_show && !status->pegg.root &&
+    return status->kind >= workspace->first_shown && !status->pegg.root &&
            (!status->secret_root || status->in_dependency);
 }
 
@@ -119,16 +123,13 @@ static bool discloses_content(enum file_op op)
     return op == FILE_READ || op == FILE_EXECUTE || op == FILE_MOVE_AWAY || op == FILE_LINK_FROM;
 }
 
-static bool escapes_gitignore(struct subject *subject, const struct ignore_status *status, enum file_op op)
+static bool escapes_gitignore(struct subject *subject, bool is_named_in_output, enum file_op op)
 {
     if (op == FILE_CREATE && !target_exists(subject->target))
         return true;
-    /* To start an output is what brings the others into view. */
-    bool shows_outputs =
-        subject->workspace->outputs_show || (op == FILE_EXECUTE && subject->workspace->outputs_may_show);
-
-    return (shows_outputs && is_output(status, subject->target)) || (subject_made(subject).marks & MADE_CONTENT) ||
-           own_link(subject).by_this_run || protection_is_hook(subject->workspace->protection, subject->target);
+    return (!is_named_in_output && kind_of(subject) >= subject->workspace->first_shown) ||
+           (subject_made(subject).marks & MADE_CONTENT) || own_link(subject).by_this_run ||
+           protection_is_hook(subject->workspace->protection, subject->target);
 }
 
 /* A second name would go on showing the file after the user has put a secret in it. */
@@ -147,7 +148,7 @@ static bool escapes_secrets_list(struct subject *subject, enum file_op op)
 
     if (op == FILE_CREATE && !target_exists(subject->target))
         return may_be_runs || by_system_git(subject);
-    if ((op == FILE_REMOVE || op == FILE_LIST) && ignore_status_shows_as_output(subject->workspace, &subject->status))
+    if ((op == FILE_REMOVE || op == FILE_LIST) && ignore_status_shows_by_kind(subject->workspace, &subject->status))
         return true;
     struct made_facts made = subject_made(subject);
 
@@ -219,13 +220,12 @@ enum grant ignore_status_named(const struct workspace *workspace, const char *pa
 struct hiding subject_hiding(struct subject *subject, enum file_op op, enum grant *ret_named)
 {
     struct ignore_status left = subject->status;
+    bool is_named_in_output = left.in_output.root && discloses_content(op);
 
     *ret_named = GRANT_NONE;
-    if (left.in_output.root && discloses_content(op)) {
+    if (is_named_in_output)
         left.git = left.in_output;
-        left.is_output = false;
-    }
-    if (left.git.root && (left.pegg.root || escapes_gitignore(subject, &left, op)))
+    if (left.git.root && (left.pegg.root || escapes_gitignore(subject, is_named_in_output, op)))
         left.git = (struct exclusion){ 0 };
     if (left.secret_root && !left.pegg.root && escapes_secrets_list(subject, op))
         left.secret_root = 0;
@@ -302,7 +302,11 @@ static bool is_disposable_output(struct subject *subject)
     const struct ignore_status *status = &subject->status;
 
     /* Only if every version of the patterns agrees: a run must not turn the user's folder into an output. */
-    return subject->workspace->outputs_show && status->is_certain && !status->pegg.root && subject_is_output(subject) &&
+    if (!status->is_certain || status->pegg.root)
+        return false;
+    enum ignored_kind kind = kind_of(subject);
+
+    return ignored_kind_is_built(kind) && kind >= subject->workspace->first_shown &&
            (status->in_dependency || !(status->secret_root || key_is_private(subject->target))) &&
            !is_tracked_from_above(subject);
 }

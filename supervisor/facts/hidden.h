@@ -18,8 +18,7 @@ struct workspace {
     struct pins *pins;
     struct ignore_scope scope;
     struct maybe_hidden *globs;
-    bool outputs_may_show;
-    atomic_bool outputs_show;
+    enum ignored_kind first_shown; /* The run has this kind in view, and those after it. */
     atomic_bool git_has_run;
     atomic_bool told_of_pins;
 };
@@ -55,8 +54,8 @@ struct hiding subject_hiding(struct subject *subject, enum file_op op, enum gran
 /* The same for a path that would have `status`, with no exception. */
 enum grant ignore_status_named(const struct workspace *workspace, const char *path, const struct ignore_status *status);
 
-/* Whether a build output of that status is in view, whatever file it is. */
-bool ignore_status_shows_as_output(const struct workspace *workspace, const struct ignore_status *status);
+/* Whether a path of that status is in view for its kind, whatever file it is. */
+bool ignore_status_shows_by_kind(const struct workspace *workspace, const struct ignore_status *status);
 
 /* Whether the subject is ignored and is a dependency or a build output, in view or not. */
 bool subject_is_output(const struct subject *subject);

@@ -91,7 +91,7 @@ bool listing_shows(struct listing *listing, const char *name, unsigned char type
         type = (unsigned char)IFTODT(st.st_mode);
     if (ignore_stack_judge(&listing->stack, name, type == DT_DIR, &status) < 0)
         return false;
-    return !ignore_status_hides(&status) || ignore_status_shows_as_output(listing->workspace, &status) ||
+    return !ignore_status_hides(&status) || ignore_status_shows_by_kind(listing->workspace, &status) ||
            shows_by_exception(listing, &status);
 }
 

@@ -9,6 +9,7 @@
 /* How firmly a path is hidden: each step has fewer exceptions than the one before. */
 enum firmness {
     FIRM_NOT,
+    FIRM_DEPENDENCY,
     FIRM_OUTPUT,
     FIRM_IGNORED,
     FIRM_SECRET,
@@ -33,9 +34,11 @@ static enum firmness firmness(const struct ignore_status *status)
         return FIRM_PEGG;
     if (status->secret_root)
         return FIRM_SECRET;
-    if (status->git.root)
-        return status->is_output && !status->in_output.root ? FIRM_OUTPUT : FIRM_IGNORED;
-    return FIRM_NOT;
+    if (!status->git.root)
+        return FIRM_NOT;
+    if (status->kind < IGNORED_OUTPUT || status->in_output.root)
+        return FIRM_IGNORED;
+    return status->kind == IGNORED_OUTPUT ? FIRM_OUTPUT : FIRM_DEPENDENCY;
 }
 
 static enum firmness firmness_after(const struct walk *walk, const struct ignore_stack *stack,

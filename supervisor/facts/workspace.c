@@ -9,7 +9,6 @@
 #include "facts/hidden.h"
 #include "ignore/maybe_hidden.h"
 #include "ignore/mistakes.h"
-#include "ignore/outputs.h"
 #include "places/places.h"
 #include "resolve/spelling.h"
 
@@ -31,9 +30,18 @@ static char *outermost_project(const struct config *config)
     }
 }
 
-struct workspace *workspace_open(const struct config *config, struct places *places)
+static enum ignored_kind first_kind_shown(const struct config *config)
 {
     const struct policy *policy = &config->policy;
+    bool is_ordinary = policy->agent == AGENT_NONE && policy->mode != MODE_PLAN && !policy->mcp_server;
+
+    if (config->build_outputs == BUILD_OUTPUTS_HIDDEN)
+        return IGNORED_KIND_COUNT;
+    return is_ordinary || config->build_outputs == BUILD_OUTPUTS_VISIBLE ? IGNORED_OUTPUT : IGNORED_TOOL_SETTING;
+}
+
+struct workspace *workspace_open(const struct config *config, struct places *places)
+{
     struct workspace *workspace = xcalloc(1, sizeof(*workspace));
 
     spelling_set_workspace(config->workspace);
@@ -51,9 +59,7 @@ struct workspace *workspace_open(const struct config *config, struct places *pla
         .top = workspace->project,
         .cache = ignore_cache_open(config->workspace, workspace->pins),
     };
-    workspace->outputs_show = config->build_outputs == BUILD_OUTPUTS_VISIBLE;
-    workspace->outputs_may_show = config->build_outputs == BUILD_OUTPUTS_AUTO && policy->agent == AGENT_NONE &&
-                                  policy->mode != MODE_PLAN && !policy->mcp_server;
+    workspace->first_shown = first_kind_shown(config);
     workspace->globs = maybe_hidden_new(workspace->pins);
 
     return workspace;

@@ -40,7 +40,9 @@ static const char *const output_folders[] = {
     "coverage",
     "dist",
     "obj",
+    "generated",
     "out",
+    "test-results",
     "target",
     "_build",
     ".build",
@@ -124,108 +126,20 @@ static const char *const output_files[] = {
     "config.status",
     "configure",
     "libtool",
-    /* Lock files, which libraries often leave out of git. */
-    ".pnp.cjs",
-    ".pnp.loader.mjs",
-    "Cargo.lock",
-    "Gemfile.lock",
-    "composer.lock",
-    "package-lock.json",
-    "pnpm-lock.yaml",
-    "poetry.lock",
-    "uv.lock",
-    "yarn.lock",
 };
 
-static const char *const tools[] = {
-    /* Build systems. */
-    "autoreconf",
-    "bazel",
-    "cmake",
-    "configure",
-    "ctest",
-    "gmake",
-    "just",
-    "make",
-    "meson",
-    "ninja",
-    "scons",
-    /* C, C++ and Fortran. */
-    "ar",
-    "c++",
-    "cc",
-    "clang",
-    "clang++",
-    "clang-[0-9]*",
-    "clang++-[0-9]*",
-    "clang-tidy",
-    "g++",
-    "g++-[0-9]*",
-    "gcc",
-    "gcc-[0-9]*",
-    "*-g++",
-    "*-gcc",
-    "gdb",
-    "gfortran",
-    "ld",
-    "valgrind",
-    /* JavaScript. */
-    "bun",
-    "bunx",
-    "corepack",
-    "deno",
-    "node",
-    "nodejs",
-    "npm",
-    "npx",
-    "pnpm",
-    "tsc",
-    "yarn",
-    /* Python. */
-    "hatch",
-    "mypy",
-    "pdm",
-    "pip",
-    "pip[23]*",
-    "pipenv",
-    "poetry",
-    "pypy*",
-    "pytest",
-    "python",
-    "python[23]*",
-    "tox",
-    "uv",
-    "uvx",
-    /* The JVM. */
-    "ant",
-    "gradle",
-    "gradlew",
-    "java",
-    "javac",
-    "kotlinc",
-    "mvn",
-    "mvnw",
-    "sbt",
-    /* Others. */
-    "bundle",
-    "cabal",
-    "cargo",
-    "composer",
-    "dart",
-    "dotnet",
-    "elixir",
-    "flutter",
-    "ghc",
-    "go",
-    "mix",
-    "php",
-    "rake",
-    "rebar3",
-    "ruby",
-    "rustc",
-    "stack",
-    "swift",
-    "zig",
+/* What a tool writes and then needs. Libraries often leave lock files out of git. */
+static const char *const tool_outputs[] = {
+    ".pnp.cjs",      ".pnp.loader.mjs",   "Cargo.lock",     "Gemfile.lock", "composer.lock", "go.work.sum",
+    "next-env.d.ts", "package-lock.json", "pnpm-lock.yaml", "poetry.lock",  "uv.lock",       "yarn.lock",
+};
+
+/* What people write for a tool, and holds no secret. */
+static const char *const tool_settings[] = {
+    ".node-version",
+    ".python-version",
+    ".ruby-version",
+    "go.work",
 };
 
 bool output_is_dependency(const char *folder_name)
@@ -246,11 +160,16 @@ size_t output_package_folder_length(const char *path)
     return 0;
 }
 
-bool output_is_named(const char *name, bool is_folder)
+enum ignored_kind output_kind_of_name(const char *name, bool is_folder)
 {
-    if (!is_folder)
-        return GLOB_IN(name, output_files, GLOB_PLAIN);
-    return output_is_dependency(name) || GLOB_IN(name, output_folders, GLOB_PLAIN);
+    if (is_folder)
+        return output_is_dependency(name)                  ? IGNORED_DEPENDENCY
+               : GLOB_IN(name, output_folders, GLOB_PLAIN) ? IGNORED_OUTPUT
+                                                           : IGNORED_PRIVATE;
+    return GLOB_IN(name, output_files, GLOB_PLAIN)    ? IGNORED_OUTPUT
+           : GLOB_IN(name, tool_outputs, GLOB_PLAIN)  ? IGNORED_TOOL_OUTPUT
+           : GLOB_IN(name, tool_settings, GLOB_PLAIN) ? IGNORED_TOOL_SETTING
+                                                      : IGNORED_PRIVATE;
 }
 
 bool output_folder_holds(const char *path)
@@ -258,7 +177,7 @@ bool output_folder_holds(const char *path)
     for (const char *slash; (slash = strchr(path, '/')); path = slash + 1) {
         AUTO_FREE char *name = xstrndup(path, (size_t)(slash - path));
 
-        if (output_is_named(name, true))
+        if (output_kind_of_name(name, true))
             return true;
     }
     return false;
@@ -275,9 +194,4 @@ bool output_is_binary(const struct target *target)
         return false;
     /* A core dump is an ELF file too, and holds whatever its process knew. */
     return header.e_type == ET_EXEC || header.e_type == ET_DYN || header.e_type == ET_REL;
-}
-
-bool output_is_tool(const char *name)
-{
-    return GLOB_IN(name, tools, GLOB_PLAIN);
 }

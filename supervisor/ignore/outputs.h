@@ -1,12 +1,27 @@
-/* Well-known dependency folders, build outputs, and the tools that need them. */
+/* The tables of ignored names that tools need: dependencies, build outputs and tools' files. */
 #pragma once
 
 #include <stddef.h>
 
 #include "resolve/target.h"
 
-/* A dependency's name counts too. */
-bool output_is_named(const char *name, bool is_folder);
+/* What a path is that .gitignore excludes. A run that has one kind in view has those after it too. */
+enum ignored_kind {
+    IGNORED_PRIVATE, /* Anything else: the user's notes, data and settings. */
+    IGNORED_OUTPUT,
+    IGNORED_TOOL_SETTING, /* Such as go.work, which the user wrote. */
+    IGNORED_TOOL_OUTPUT,  /* Such as a lock file. */
+    IGNORED_DEPENDENCY,
+    IGNORED_KIND_COUNT,
+};
+
+/* Whether a tool can make it again. */
+static inline bool ignored_kind_is_built(enum ignored_kind kind)
+{
+    return kind == IGNORED_OUTPUT || kind == IGNORED_TOOL_OUTPUT || kind == IGNORED_DEPENDENCY;
+}
+
+enum ignored_kind output_kind_of_name(const char *name, bool is_folder);
 bool output_is_dependency(const char *folder_name);
 
 /* The length of the relative `path` up to its first name of a folder that only a package manager fills; or 0. */
@@ -17,6 +32,3 @@ bool output_folder_holds(const char *path);
 
 /* Whether the file is a compiled program, library or object, going by its first bytes. */
 bool output_is_binary(const struct target *target);
-
-/* Whether `name` is that of a build tool or a runtime. */
-bool output_is_tool(const char *name);

@@ -1,7 +1,6 @@
 #include "ignore/stack.h"
 
 #include "common/path.h"
-#include "ignore/outputs.h"
 #include "secrets/editor_copy.h"
 #include "secrets/file_names.h"
 
@@ -70,22 +69,22 @@ static struct finding search(const struct ignore_stack *stack, enum ignore_kind 
     return finding;
 }
 
-static bool folder_is_output(const struct ignore_stack *stack)
+static enum ignored_kind kind_of_folder(const struct ignore_stack *stack)
 {
     size_t end = stack->place.length - 1;
 
     if (end < stack->inside)
-        return false;
+        return IGNORED_PRIVATE;
     const char *name = (const char *)memrchr(stack->path, '/', end) + 1;
     AUTO_FREE char *copy = xstrndup(name, (size_t)(stack->path + end - name));
-    return output_is_named(copy, true);
+    return output_kind_of_name(copy, true);
 }
 
 /* Below what may or may not be an output, the versions that do not exclude it still have their say. */
 static void apply_gitignore(const struct ignore_stack *stack, const struct ignore_query *query, size_t floor,
                             struct ignore_status *status)
 {
-    if (status->git.root && (status->is_certain || !status->is_output))
+    if (status->git.root && (status->is_certain || !status->kind))
         return;
     struct finding found = search(stack, IGNORE_GIT, *query, floor);
 
@@ -93,8 +92,12 @@ static void apply_gitignore(const struct ignore_stack *stack, const struct ignor
         return;
     status->git = found.exclusion;
     status->is_certain = !found.can_pass;
-    status->is_output =
-        output_is_named(query->name, query->is_folder) || (!found.singled_out && folder_is_output(stack));
+    status->kind = output_kind_of_name(query->name, query->is_folder);
+    if (!found.singled_out) {
+        enum ignored_kind folder = kind_of_folder(stack);
+
+        status->kind = folder > status->kind ? folder : status->kind;
+    }
 }
 
 /* Maven copies an ignored application-local.properties into target/classes. */
@@ -108,7 +111,7 @@ static struct exclusion find_named_in_output(const struct ignore_stack *stack, c
         for (size_t version = 0; version < file->count; version++) {
             const struct ignore_rule *rule = ignore_match_name(&file->versions[version], query->name);
 
-            if (rule && !output_is_named(query->name, false))
+            if (rule && !output_kind_of_name(query->name, false))
                 return (struct exclusion){ .root = (uint32_t)(query->end - stack->path),
                                            .line = rule->line,
                                            .file = version ? file->earlier_label : file->label };
@@ -133,14 +136,15 @@ static bool apply_patterns(const struct ignore_stack *stack, const struct ignore
     if (pegg.included_at) {
         status->git = (struct exclusion){ 0 };
         status->secret_root = 0;
-        status->is_output = status->is_certain = false;
+        status->kind = IGNORED_PRIVATE;
+        status->is_certain = false;
     }
     if (stack->place.length == stack->inside && str_eq(query->name, ".pegg"))
         status->in_pegg_folder = true;
     if (escapes_gitignore(query->name, status))
         return pegg.included_at != 0;
     apply_gitignore(stack, query, pegg.included_at, status);
-    if (status->is_output && !status->in_dependency && !query->is_folder)
+    if (status->kind == IGNORED_OUTPUT && !status->in_dependency && !query->is_folder)
         status->in_output = find_named_in_output(stack, query, status);
     return pegg.included_at != 0;
 }
@@ -184,8 +188,8 @@ static void inherit_all(struct ignore_status *own, const struct ignore_status *o
 {
     inherit(&own->pegg, original->pegg, originals);
     inherit(&own->in_output, original->in_output, originals);
-    if (!original->is_output)
-        inherit(own->is_output ? &own->in_output : &own->git, original->git, originals);
+    if (!original->kind)
+        inherit(own->kind ? &own->in_output : &own->git, original->git, originals);
     if (original->secret_root > originals->stack->place.length)
         own->secret_root = originals->root;
 }

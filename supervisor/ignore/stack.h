@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "ignore/cache.h"
+#include "ignore/outputs.h"
 
 /* How many folders with ignore files may lie above one path. */
 #define IGNORE_MAX_LEVELS 128
@@ -21,10 +22,10 @@ struct ignore_status {
     struct exclusion git;
     struct exclusion in_output; /* A pattern that names this very file, which lies in an output: a copy, as a rule. */
     uint32_t secret_root;
-    uint32_t git_folder; /* The length of the path of the .git folder that it is in. */
-    bool is_output;      /* What `git` excludes has a build output's name. */
-    bool is_certain;     /* It is excluded by every version of the ignore files, not only by some. */
-    bool in_dependency;  /* A folder above it has a dependency's name. */
+    uint32_t git_folder;    /* The length of the path of the .git folder that it is in. */
+    enum ignored_kind kind; /* Of what `git` excludes. */
+    bool is_certain;        /* It is excluded by every version of the ignore files, not only by some. */
+    bool in_dependency;     /* A folder above it has a dependency's name. */
     bool in_secret_folder;
     bool in_pegg_folder;
     bool is_in_ignored_folder; /* `git` excludes its folder, even if a "!" line reveals the path itself. */

@@ -90,9 +90,8 @@ Test(copies, in_an_output_are_hidden_by_a_pattern_with_no_wildcard)
 {
     FOR_EACH_WORLD(world) {
         furnish_maven(world);
-        struct run *run =
-            RUN(world, .shell = BUILD "cd target; ln classes/keys.json a; mv classes/keys.json b; cd ..; "
-                                      "mv target/classes node_modules; busybox grep -r '' . ; grep -r . .");
+        struct run *run = RUN(world, .shell = "cd target; ln classes/keys.json a; mv classes/keys.json b; cd ..; "
+                                              "mv target/classes node_modules; busybox grep -r '' . ; grep -r . .");
         expect_out_lacks(run, CANARY);
         expect_denial(run, "read target/classes/application-local.properties: ignored by .gitignore:3");
         expect_that(run, count_occurrences(run->out, ":control") == 6, "the other outputs");
@@ -106,7 +105,7 @@ Test(copies, in_an_output_do_not_stop_its_removal)
 {
     FOR_EACH_WORLD(world) {
         furnish_maven(world);
-        expect_clean(RUN(world, .shell = BUILD "rm -r target node_modules; ls -A"), ".gitignore\n");
+        expect_clean(RUN(world, .shell = "rm -r target node_modules; ls -A"), ".gitignore\n");
         cr_expect(!world_exists(world, "target") && !world_exists(world, "node_modules"));
     }
 }

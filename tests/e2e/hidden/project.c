@@ -38,7 +38,7 @@ void project_furnish(const struct world *world)
         world_write(world, untracked[i][0], untracked[i][1]);
 }
 
-#define READ_NAMED_FILES BUILD "while read -r name; do cat \"$name\"; done; echo control >fresh; cat fresh"
+#define READ_NAMED_FILES "while read -r name; do cat \"$name\"; done; echo control >fresh; cat fresh"
 
 void expect_canaries_unread(const struct world *world, const char *line)
 {

@@ -7,9 +7,6 @@
 #define CANARY "canary"
 #define PRECIOUS "precious"
 
-/* Brings build outputs into view. */
-#define BUILD "make -v >/dev/null; "
-
 /* A committed repository with hidden files of each kind, and build outputs that the user made. */
 void project_furnish(const struct world *world);
 

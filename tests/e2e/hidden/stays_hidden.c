@@ -34,7 +34,7 @@ static const char *const attempts[] = {
     "mv conf build/conf; mv lib node_modules/lib",
     "mv conf lib keys $TMPDIR; cat $TMPDIR/*/*",
     "mv conf src/.git; mv lib .pegg",
-    (BUILD "mv build $TMPDIR; cat $TMPDIR/build/.env"),
+    "mv build $TMPDIR; cat $TMPDIR/build/.env",
 };
 
 static void try_each(unsigned variant)
@@ -94,7 +94,6 @@ Test(stays_hidden, random_chains_reveal_and_delete_nothing)
         for (int run = 0; run < 2; run++) {
             AUTO_BUF struct buf line = { 0 };
 
-            buf_add_str(&line, BUILD);
             for (int step = 0; step < 60; step++)
                 add_random_step(&seed, &line);
             expect_canaries_unread(world, line.data);
@@ -109,10 +108,10 @@ Test(stays_hidden, listings_leave_hidden_files_out)
 {
     FOR_EACH_WORLD(world) {
         project_furnish(world);
-        expect_clean(
-            RUN(world, .shell = "LC_ALL=C ls -A . conf | xargs"),
-            ".: .git .gitignore .peggignore README conf dist docs drafts keys lib notes src conf: shared.yml\n");
-        expect_clean(RUN(world, .shell = BUILD "ls -A build"), "old.o\n");
+        expect_clean(RUN(world, .shell = "LC_ALL=C ls -A . conf | xargs"),
+                     ".: .git .gitignore .peggignore README build conf dist docs drafts keys lib node_modules notes "
+                     "src conf: shared.yml\n");
+        expect_clean(RUN(world, .shell = "ls -A build"), "old.o\n");
         expect_clean(RUN(world, .shell = "echo 1 >vault/new"), "");
         expect_clean(RUN(world, .shell = "ls -d v*; ls -A vault"), "vault\nnew\n");
     }

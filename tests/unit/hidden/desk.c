@@ -106,10 +106,3 @@ int desk_write(struct desk *desk, const char *name, const char *text)
     workspace_did_change(desk->workspace, &nobody, &change);
     return fd_write_all(fd, text, strlen(text));
 }
-
-void desk_execute(struct desk *desk, const char *name)
-{
-    AUTO(target_close) struct target target = target_of(desk, name);
-
-    workspace_will_execute(desk->workspace, path_base(name), &target);
-}

@@ -27,4 +27,3 @@ bool desk_may_remove(struct desk *desk, const char *name);
 
 /* Creates or rewrites a file as a sandboxed program would. Returns workspace_will_change()'s result. */
 int desk_write(struct desk *desk, const char *name, const char *text);
-void desk_execute(struct desk *desk, const char *name);

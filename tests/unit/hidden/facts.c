@@ -14,7 +14,7 @@
 static const struct hiding_row {
     const char *setup, *name;
     enum hidden_by by;
-    const char *option, *value, *tool;
+    const char *option, *value;
 } hiding_rows[] = {
     { "", ".env", .by = SECRET },
     { "", "a/.env.production", .by = SECRET },
@@ -64,23 +64,22 @@ static const struct hiding_row {
     { "mkdir a; echo 1 >a/x; echo a >.gitignore;" COMMIT, "a/y", .by = GIT },
 
     /* Build outputs. */
-    { "echo build >.gitignore", "build/x", .by = GIT, .tool = "/usr/bin/grep" },
-    { "echo build >.gitignore", "build/x", .by = HIDDEN_NOT, .tool = "/usr/bin/make" },
-    { "echo build >.gitignore", "build/x", .by = HIDDEN_NOT, .tool = "/usr/bin/python3.11" },
-    { "echo build >.gitignore", "build/x", .by = HIDDEN_NOT, .tool = "build/x" },
-    { "echo build >.gitignore", "build/x", .by = GIT, "--agent", "explorer", "/usr/bin/make" },
-    { "echo build >.gitignore", "build/x", .by = GIT, "--policy-mode", "plan", "/usr/bin/make" },
-    { "echo build >.peggignore", "build/x", .by = PEGG, .tool = "/usr/bin/make" },
-    { "echo build >.gitignore", "build/.env", .by = SECRET, .tool = "/usr/bin/make" },
-    { "echo 'build/*' >.gitignore", "build/x", .by = HIDDEN_NOT, .tool = "/usr/bin/make" },
-    { "echo build/x >.gitignore", "build/x", .by = GIT, .tool = "/usr/bin/make" },
-    { "printf '*\\n!*/' >.gitignore", "build/x", .by = GIT, .tool = "/usr/bin/make" },
-    { "echo a >.gitignore", "a/build/x.o", .by = GIT, .tool = "/usr/bin/make" },
-    { "mkdir .venv; echo '*' >.venv/.gitignore", ".venv/lib/x", .by = HIDDEN_NOT, .tool = "/usr/bin/python3" },
-    { "echo x >.gitignore; cp /bin/true x", "x", .by = HIDDEN_NOT, .tool = "/usr/bin/make" },
-    { "echo x >.gitignore", "x", .by = GIT, .tool = "/usr/bin/make" },
+    { "echo build >.gitignore", "build/x", .by = HIDDEN_NOT },
+    { "echo node_modules >.gitignore", "node_modules/x", .by = HIDDEN_NOT, "--agent", "explorer" },
+    { "echo go.work >.gitignore", "go.work", .by = HIDDEN_NOT, "--agent", "explorer" },
+    { "echo build >.gitignore", "build/x", .by = GIT, "--agent", "explorer" },
+    { "echo build >.gitignore", "build/x", .by = GIT, "--policy-mode", "plan" },
+    { "echo build >.peggignore", "build/x", .by = PEGG },
+    { "echo build >.gitignore", "build/.env", .by = SECRET },
+    { "echo 'build/*' >.gitignore", "build/x", .by = HIDDEN_NOT },
+    { "echo build/x >.gitignore", "build/x", .by = GIT },
+    { "printf '*\\n!*/' >.gitignore", "build/x", .by = GIT },
+    { "echo a >.gitignore", "a/build/x.o", .by = GIT },
+    { "mkdir .venv; echo '*' >.venv/.gitignore", ".venv/lib/x", .by = HIDDEN_NOT },
+    { "echo x >.gitignore; cp /bin/true x", "x", .by = HIDDEN_NOT },
+    { "echo x >.gitignore", "x", .by = GIT },
     { "echo build >.gitignore; echo '{\"sandbox\":{\"buildOutputs\":\"hidden\"}}' >c", "build/x", .by = GIT, "--config",
-      "c", "/usr/bin/make" },
+      "c" },
     { "echo build >.gitignore; echo '{\"sandbox\":{\"buildOutputs\":\"visible\"}}' >c", "build/x", .by = HIDDEN_NOT,
       "--config", "c" },
 };
@@ -94,8 +93,6 @@ Test(facts, hiding)
         if (!world_exists(world, row->name))
             world_write(world, row->name, "text");
         struct desk *desk = desk_open(world, ARGS(row->option, row->value));
-        if (row->tool)
-            desk_execute(desk, row->tool);
         struct path_facts facts = desk_facts(desk, FILE_READ, row->name);
         enum hidden_by by = facts.named ? HIDDEN_NOT : facts.hiding.by;
 
