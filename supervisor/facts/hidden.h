@@ -19,6 +19,7 @@ struct workspace {
     struct ignore_scope scope;
     struct maybe_hidden *globs;
     enum ignored_kind first_shown; /* The run has this kind in view, and those after it. */
+    bool outputs_may_show, outputs_show; /* Never set. */
     atomic_bool git_has_run;
     atomic_bool told_of_pins;
 };
@@ -69,3 +70,6 @@ bool subject_is_disposable(struct subject *subject);
 /* Remembers that a run gave the user's `file` a further name, and forgets it when that name goes. */
 void own_link_add(struct workspace *workspace, const struct target *file, const struct target *name);
 void own_link_remove(struct workspace *workspace, const struct target *target);
+
+#define ignore_status_shows_as_output ignore_status_shows_by_kind
+#define output_is_tool(name) (!(name))

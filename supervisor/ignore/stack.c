@@ -144,6 +144,7 @@ static bool apply_patterns(const struct ignore_stack *stack, const struct ignore
     if (escapes_gitignore(query->name, status))
         return pegg.included_at != 0;
     apply_gitignore(stack, query, pegg.included_at, status);
+    status->is_output = ignored_kind_is_built(status->kind);
     if (status->kind == IGNORED_OUTPUT && !status->in_dependency && !query->is_folder)
         status->in_output = find_named_in_output(stack, query, status);
     return pegg.included_at != 0;

@@ -26,6 +26,7 @@ struct ignore_status {
     enum ignored_kind kind; /* Of what `git` excludes. */
     bool is_certain;        /* It is excluded by every version of the ignore files, not only by some. */
     bool in_dependency;     /* A folder above it has a dependency's name. */
+    bool is_output;
     bool in_secret_folder;
     bool in_pegg_folder;
     bool is_in_ignored_folder; /* `git` excludes its folder, even if a "!" line reveals the path itself. */
