@@ -70,6 +70,11 @@ void buf_format(struct buf *buf, const char *format, ...)
     va_end(arguments);
 }
 
+bool buf_equals(const struct buf *a, const struct buf *b)
+{
+    return a->length == b->length && memcmp(buf_str(a), buf_str(b), a->length) == 0;
+}
+
 const char *buf_str(const struct buf *buf)
 {
     return buf->data ? buf->data : "";

@@ -27,6 +27,8 @@ void buf_set_length(struct buf *buf, size_t length);
 /* Removes the first `count` bytes. */
 void buf_drop(struct buf *buf, size_t count);
 
+bool buf_equals(const struct buf *a, const struct buf *b);
+
 /* The content, never NULL. buf_take() hands it to the caller and leaves the buffer empty. */
 const char *buf_str(const struct buf *buf);
 char *buf_take(struct buf *buf);

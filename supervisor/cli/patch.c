@@ -92,8 +92,7 @@ static int add_patch(const char *program, const char *name, const struct version
                      struct buf *out)
 {
     static const struct version none;
-    bool is_same =
-        old->text.length == new->text.length &&memcmp(buf_str(&old->text), buf_str(&new->text), old->text.length) == 0;
+    bool is_same = buf_equals(&old->text, &new->text);
 
     if (is_same && old->mode == new->mode)
         return 0;

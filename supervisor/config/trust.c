@@ -84,7 +84,7 @@ enum trust trust_check(const struct config *config, const struct document *docum
     if (!search.own)
         return TRUST_NONE;
     build_record(document, &wanted);
-    bool same = search.stored.length == wanted.length && memcmp(search.stored.data, wanted.data, wanted.length) == 0;
+    bool same = buf_equals(&search.stored, &wanted);
 
     return same ? TRUST_ACCEPTED : TRUST_CHANGED;
 }

@@ -91,6 +91,32 @@ int file_state_at(const char *path, struct file_state *ret)
     return 0;
 }
 
+void last_folder_close(struct last_folder *last)
+{
+    if (last->path)
+        fd_close(&last->fd);
+    free(last->path);
+    last->path = NULL;
+}
+
+int file_state_after(struct last_folder *last, const char *path, struct file_state *ret)
+{
+    AUTO_FREE char *folder = path_parent(path);
+    struct stat st;
+
+    if (!last->path || !str_eq(folder, last->path)) {
+        last_folder_close(last);
+        *last = (struct last_folder){ xstrdup(folder), resolve_exact(folder, O_DIRECTORY) };
+    }
+    if (last->fd >= 0 && fstatat(last->fd, path_base(path), &st, AT_SYMLINK_NOFOLLOW) == 0)
+        *ret = file_state_of(&st, path);
+    else if (last->fd >= 0 && errno == ENOENT)
+        *ret = (struct file_state){ 0 };
+    else
+        return file_state_at(path, ret);
+    return 0;
+}
+
 bool file_state_alike(const struct file_state *a, const struct file_state *b)
 {
     if (a->staged && b->staged)

@@ -8,7 +8,8 @@
 
 #include "config/config.h"
 
-#define STEP_MAGIC "pegg-run undo 1\n"
+#define STEP_MAGIC "pegg-run undo 2\n"
+#define STEP_MAGIC_1 "pegg-run undo 1\n" /* The same, but with no word of extended attributes. */
 #define STEP_OUTPUTS ".outputs"
 #define RUN_ID_LENGTH 6
 #define STEP_NAME_SIZE 48
@@ -67,19 +68,21 @@ struct kept_content {
 
 enum record_kind {
     RECORD_BEFORE =
-        1,           /* A path is about to change for the first time in the step. Paths count from 1, in this order. */
-    RECORD_CONTENT,  /* Where the content that `file` had at first is kept. A later record replaces an earlier one. */
-    RECORD_AFTER,    /* Path number `number` as the step left it. The same holds. */
-    RECORD_NOT_KEPT, /* A dependency folder was changed. */
+        1,            /* A path is about to change for the first time in the step. Paths count from 1, in this order. */
+    RECORD_CONTENT,   /* Where the content that `file` had at first is kept. A later record replaces an earlier one. */
+    RECORD_AFTER,     /* Path number `number` as the step left it. The same holds. */
+    RECORD_NOT_KEPT,  /* A dependency folder was changed. */
+    RECORD_ATTRIBUTE, /* One extended attribute that `file` had at first, as in attributes.h. */
 };
 
 enum after_mark {
     AFTER_AS_BEFORE = 1,  /* Its content is kept only for another name's sake. */
     AFTER_SHARED = 2,     /* Something else changed it too, after the git command that it is recorded for. */
     AFTER_STILL_OPEN = 4, /* It may have been written since, through a descriptor from this step. */
+    AFTER_NEW_ATTRIBUTES = 8,
 };
 
-/* `data_length` bytes follow: a path, or content. */
+/* `data_length` bytes follow: a path, content or an attribute. */
 struct record {
     uint8_t kind;
     uint8_t keeping;    /* enum keeping. */
@@ -93,7 +96,7 @@ struct record {
         struct file_state state;
         struct kept_content content;
     };
-    uint64_t checksum; /* Of all the rest, and of a path. */
+    uint64_t checksum; /* Of all the rest, and of any data but content. */
 };
 
 /* Where the journal is, as a new string. */
@@ -116,6 +119,15 @@ struct file_state file_state_of(const struct stat *st, const char *path);
 
 /* A path with a link on its way counts as missing: what the link leads to is not what a run changed there. */
 int file_state_at(const char *path, struct file_state *ret);
+
+/* The same, quicker for a series of paths of which most lie in the folder of the one before. Start with a zero value.
+ */
+struct last_folder {
+    char *path;
+    int fd;
+};
+int file_state_after(struct last_folder *last, const char *path, struct file_state *ret);
+void last_folder_close(struct last_folder *last);
 
 /* Whether the two would look the same to a user: type, mode, size and time, or for git's index what is staged. */
 bool file_state_alike(const struct file_state *a, const struct file_state *b);

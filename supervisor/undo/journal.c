@@ -11,6 +11,7 @@
 #include "proc/thread.h"
 #include "secrets/redact.h"
 #include "state/store.h"
+#include "undo/attributes.h"
 #include "undo/losses.h"
 #include "undo/notes.h"
 #include "undo/tidy.h"
@@ -162,14 +163,27 @@ enum trace {
     TRACE_CHANGES,
 };
 
-static enum trace note_after(struct journal *journal, const char *name, const struct noted_path *path, bool is_last)
+static bool has_new_attributes(const char *name, const struct noted_path *path)
+{
+    AUTO_BUF struct buf now = { 0 };
+
+    if (!path->file || !path->file->may_have_new_attributes)
+        return false;
+    attributes_read(name, &now);
+    return !buf_equals(&now, &path->file->attributes);
+}
+
+static enum trace note_after(struct journal *journal, struct last_folder *last, const char *name,
+                             const struct noted_path *path, bool is_last)
 {
     static const struct noted_file absent;
     const struct noted_file *before = path->file ?: &absent;
     struct record record = { RECORD_AFTER, .marks = path->is_shared ? AFTER_SHARED : 0, .number = path->number };
 
-    if (file_state_at(name, &record.state) < 0)
+    if (file_state_after(last, name, &record.state) < 0)
         return TRACE_CHANGES;
+    if (has_new_attributes(name, path))
+        record.marks |= AFTER_NEW_ATTRIBUTES;
     /* The file was kept only because it lost another of its names. */
     if (before->state.links > 1 && !before->may_be_written && before->content.place != CONTENT_IN_PLACE &&
         file_state_unchanged(&before->state, CONTENT_IN_PLACE, &record.state))
@@ -187,9 +201,39 @@ static enum trace note_after(struct journal *journal, const char *name, const st
         losses_consider(&journal->losses, journal->notes.writer.name.text, name, path, &record.state);
         return path->keeping == KEEP_OBJECT && !path->file ? TRACE_NONE : TRACE_CHANGES;
     }
+    if (record.marks & AFTER_NEW_ATTRIBUTES)
+        return TRACE_CHANGES;
     return before->state.changed == record.state.changed || before->state.staged || S_ISDIR(record.state.mode)
                ? TRACE_NONE
                : TRACE_TIMES;
+}
+
+static int compare_numbers(const void *a, const void *b)
+{
+    const struct noted_path *left = ((const struct map_cursor *)a)->value;
+    const struct noted_path *right = ((const struct map_cursor *)b)->value;
+
+    return (left->number > right->number) - (left->number < right->number);
+}
+
+/* In the order of their changes, in which one folder's paths mostly come together. */
+static enum trace note_all_after(struct journal *journal, bool is_last)
+{
+    const struct map *paths = &journal->notes.paths;
+    AUTO_FREE struct map_cursor *sorted = xcalloc(paths->count + 1, sizeof(*sorted));
+    AUTO(last_folder_close) struct last_folder last = { 0 };
+    enum trace trace = TRACE_NONE;
+    size_t count = 0;
+
+    for (struct map_cursor cursor = { 0 }; map_next(paths, &cursor);)
+        sorted[count++] = cursor;
+    qsort(sorted, count, sizeof(*sorted), compare_numbers);
+    for (size_t i = 0; i < count; i++) {
+        enum trace left = note_after(journal, &last, sorted[i].key, sorted[i].value, is_last);
+
+        trace = left > trace ? left : trace;
+    }
+    return trace;
 }
 
 static void discard_step(struct notes *notes)
@@ -207,17 +251,15 @@ static void discard_step(struct notes *notes)
 static void end_step(struct journal *journal, enum step_flag flags, bool is_last)
 {
     struct notes *notes = &journal->notes;
-    enum trace trace = notes->skipped.count || (journal->flags & STEP_UNDOES) ? TRACE_CHANGES : TRACE_NONE;
 
     follow_open_files(journal, is_last);
     if (!journal->is_open)
         return;
     int unwritten = notes->has_unwritten && !journal->is_off ? writer_flush(&notes->writer) : 0;
-    for (struct map_cursor cursor = { 0 }; map_next(&notes->paths, &cursor);) {
-        enum trace left = note_after(journal, cursor.key, cursor.value, is_last);
+    enum trace trace = note_all_after(journal, is_last);
 
-        trace = left > trace ? left : trace;
-    }
+    if (notes->skipped.count || (journal->flags & STEP_UNDOES))
+        trace = TRACE_CHANGES;
     if (unwritten < 0 && trace == TRACE_CHANGES)
         notice("cannot write the journal (%s), so undo will not remove all that this run created",
                strerror(-unwritten));

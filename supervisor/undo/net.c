@@ -11,6 +11,7 @@ struct ends {
     struct file_state after;
     enum keeping keeping;
     bool is_rewritten;
+    bool has_new_attributes;
     const struct ends *origin; /* Where it was moved from. */
     bool has_moved_away;
 };
@@ -25,6 +26,7 @@ static void add_step(struct map *by_path, const struct step *step)
         if (!ends->path)
             *ends = (struct ends){ path->path, &step->files[path->file], .keeping = path->keeping };
         ends->is_rewritten |= step->files[path->file].content.place != CONTENT_IN_PLACE;
+        ends->has_new_attributes |= (path->marks & AFTER_NEW_ATTRIBUTES) && ends->before->state.mode;
         ends->after = path->after;
         if (!path->has_after)
             (void)file_state_at(path->path, &ends->after);
@@ -68,7 +70,8 @@ static void add_change(struct net *net, const struct ends *ends)
 {
     const struct file_state *before = &ends->before->state, *after = &ends->after;
 
-    if (!ends->origin && file_state_alike(before, after) && (!ends->is_rewritten || !after->mode || after->staged))
+    if (!ends->origin && !ends->has_new_attributes && file_state_alike(before, after) &&
+        (!ends->is_rewritten || !after->mode || after->staged))
         return;
     net->changes = array_grow(net->changes, net->count, sizeof(*net->changes));
     net->changes[net->count++] = (struct net_change){

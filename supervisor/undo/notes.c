@@ -8,6 +8,7 @@
 #include "git/folder.h"
 #include "ignore/outputs.h"
 #include "state/store.h"
+#include "undo/attributes.h"
 
 #define MAX_COPIED_BYTES (UINT64_C(1) << 30)
 /* A longer copy is made with no lock held that other requests need. */
@@ -102,7 +103,11 @@ static void note(const struct name *name)
         record.protection = (uint8_t)workspace_protection_of(notes->workspace, target);
     }
     writer_add(&notes->writer, record, target->path);
-    if (path->file == &path->own && name->keeping == KEEP_FILE)
+    if (path->file != &path->own)
+        return;
+    attributes_read(target->path, &path->own.attributes);
+    writer_add_attributes(&notes->writer, path->own.number, &path->own.attributes);
+    if (name->keeping == KEEP_FILE)
         note_other_links(name);
 }
 
@@ -325,6 +330,9 @@ static int take_change(const struct name *name, const struct name *to)
         if (name->keeping == KEEP_OBJECT)
             return 0;
         note(name);
+        struct noted_file *file = find_file(name->notes, &name->target->st);
+        if (file)
+            file->may_have_new_attributes = true;
         return 0;
     default:
         note(name);
@@ -402,6 +410,8 @@ void notes_forget_passing(struct notes *notes, const char *name)
 void notes_clear(struct notes *notes)
 {
     links_free(&notes->links);
+    for (struct map_cursor cursor = { 0 }; map_next(&notes->paths, &cursor);)
+        buf_free(&((struct noted_path *)cursor.value)->own.attributes);
     map_free(&notes->paths);
     map_free(&notes->inodes);
     map_free(&notes->skipped);

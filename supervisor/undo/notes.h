@@ -13,6 +13,8 @@ struct noted_file {
     uint32_t number;
     struct file_state state;
     struct kept_content content;
+    struct buf attributes;
+    bool may_have_new_attributes;
     bool is_linked;       /* Its content is kept by a link, which must not outlast a removal that fails. */
     bool would_be_missed; /* It is the user's. Known once it is kept. */
     bool may_be_written;

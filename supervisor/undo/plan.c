@@ -116,8 +116,7 @@ static bool holds_content(const struct step *step, const struct step_file *file,
     if (file->state.staged || file->content.place < CONTENT_IN_STEP || !source)
         return true;
     return source->state.size == file->state.size && step_load_content(step, &file->content, &kept, -1) == 0 &&
-           source_load(source, &present) == 0 && kept.length == present.length &&
-           memcmp(buf_str(&kept), buf_str(&present), kept.length) == 0;
+           source_load(source, &present) == 0 && buf_equals(&kept, &present);
 }
 
 /* A file whose content the step left alone is wherever the step left the file. */
@@ -139,6 +138,7 @@ static struct source *source_in_place(const struct reversal *reversal, const str
 
         state.mode &= source->state.mode | (uint32_t) ~(S_ISUID | S_ISGID);
         source->state = state;
+        source->attributes = step_attributes(reversal->step, path);
     } else if (path->after.mode != before->mode) {
         source->state.mode = before->mode & (uint32_t) ~(S_ISUID | S_ISGID);
     }
@@ -162,8 +162,9 @@ static struct source *source_before(struct plan *plan, struct reversal *reversal
         if (in_place)
             return in_place;
     }
-    *source = add_source(plan, (struct source){ file->state, .step = reversal->step, .content = file->content,
-                                                .protection = path->protection });
+    *source =
+        add_source(plan, (struct source){ file->state, step_attributes(reversal->step, path), .step = reversal->step,
+                                          .content = file->content, .protection = path->protection });
     if (has_content && file->content.place == CONTENT_IN_PLACE)
         (*source)->content.place = CONTENT_NOT_KEPT;
     return *source;
@@ -209,7 +210,8 @@ static enum course weigh(struct planner *planner, const struct step *step, const
     item->protection = path->protection;
     item->has_changed_since |=
         planner->git && ((path->marks & AFTER_SHARED) || map_get(&planner->others, path->path, strlen(path->path)));
-    if (may_be_back && is_back_already(step, path, item))
+    item->has_new_attributes |= path->marks & AFTER_NEW_ATTRIBUTES;
+    if (may_be_back && !(path->marks & AFTER_NEW_ATTRIBUTES) && is_back_already(step, path, item))
         return COURSE_LEAVE;
     item->has_changed_since |= has_changed && minds_changes(step, path);
     return has_changed && !path->file && !minds_changes(step, path) ? COURSE_LEAVE : COURSE_RESTORE;
@@ -354,6 +356,8 @@ bool item_has_work(const struct item *item)
     struct file_state wanted = wanted_state(item);
     bool stays = item->wanted == item->as_it_is || (S_ISDIR(wanted.mode) && S_ISDIR(item->present.mode));
 
+    if (item->is_chosen && item->has_new_attributes && item->wanted && item->wanted->attributes)
+        return true;
     return item->is_chosen && !(stays && file_state_alike(&wanted, &item->present));
 }
 

@@ -9,6 +9,7 @@ struct item;
 /* Where a file that is to come back is to be had. Hard links share one. */
 struct source {
     struct file_state state;        /* As it is to be. */
+    const struct buf *attributes;   /* The same; or NULL, to leave them. */
     struct item *origin;            /* The path at which it is now; or NULL, and then: */
     const struct step *step;        /* the step that has it, */
     struct kept_content content;    /* and where. */
@@ -27,6 +28,7 @@ struct item {
     enum keeping keeping;
     enum protected_kind protection; /* What protected the path when it was as is wanted. */
     bool is_touched;
+    bool has_new_attributes;
     bool has_changed_since;
     bool is_not_kept;
     bool is_chosen;

@@ -7,6 +7,7 @@
 #include "common/path.h"
 #include "secrets/file_names.h"
 #include "state/store.h"
+#include "undo/attributes.h"
 #include "undo/guard.h"
 #include "undo/writer.h"
 
@@ -181,8 +182,9 @@ static struct timespec timespec_of(int64_t ns)
 }
 
 /* `fd` may be O_PATH. A file that cannot go back to its owner does not get that owner's rights either. */
-static int set_state(int fd, const struct file_state *state)
+static int set_state(int fd, const struct item *item)
 {
+    const struct file_state *state = &item->wanted->state;
     struct timespec times[] = { timespec_of(state->accessed), timespec_of(state->modified) };
     mode_t mode = state->mode & ALLPERMS;
     struct stat st;
@@ -192,8 +194,13 @@ static int set_state(int fd, const struct file_state *state)
     if ((st.st_uid != state->owner || st.st_gid != state->group) &&
         fchownat(fd, "", state->owner, state->group, AT_EMPTY_PATH) < 0)
         mode &= (mode_t) ~(S_ISUID | S_ISGID);
-    if (!S_ISLNK(st.st_mode) && (st.st_mode & ALLPERMS) != mode && chmod(fd_path(fd).text, mode) < 0)
+    int changed = item->wanted->attributes && !S_ISLNK(st.st_mode)
+                      ? attributes_restore(fd, item->path, item->wanted->attributes)
+                      : 0;
+    if (!S_ISLNK(st.st_mode) && (changed || (st.st_mode & ALLPERMS) != mode) && chmod(fd_path(fd).text, mode) < 0)
         return -errno;
+    if (changed < 0)
+        return changed;
     return utimensat(fd, "", times, AT_EMPTY_PATH) < 0 && st.st_uid == geteuid() ? -errno : 0;
 }
 
@@ -213,7 +220,7 @@ static int put_content(struct restorer *restorer, const struct item *item, struc
     }
     if (result == 0)
         result = step_load_content(source->step, &source->content, NULL, fd);
-    return result < 0 ? result : set_state(fd, &source->state);
+    return result < 0 ? result : set_state(fd, item);
 }
 
 static int put_other(struct restorer *restorer, const struct item *item, const struct target *name)
@@ -320,7 +327,7 @@ static int finish(struct restorer *restorer, const struct item *item)
         return result < 0 ? result : -ESTALE;
     map_remove(&restorer->closed, item->path, strlen(item->path));
     result = announce(restorer, FILE_METADATA, item->keeping, &name.target, NULL);
-    return result < 0 ? result : set_state(name.target.fd, &source->state);
+    return result < 0 ? result : set_state(name.target.fd, item);
 }
 
 static void close_folders(struct restorer *restorer)

@@ -2,14 +2,17 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/limits.h>
 #include <stdio.h>
 #include <sys/file.h>
 
 #include "common/file.h"
 #include "common/hash.h"
 #include "state/store.h"
+#include "undo/attributes.h"
 
 #define MAX_STRINGS_BYTES (16 << 20)
+#define MAX_DATA_BYTES (XATTR_SIZE_MAX + PATH_MAX)
 
 size_t step_name_length(const char *name)
 {
@@ -19,11 +22,16 @@ size_t step_name_length(const char *name)
     return digits && digits < 10 ? run + 1 + digits : 0;
 }
 
+static bool has_magic(const struct step *step, const char *magic)
+{
+    return memcmp(step->head.magic, magic, sizeof(step->head.magic)) == 0;
+}
+
 static int read_strings(int fd, struct step *step)
 {
     size_t length = step->head.strings_length;
 
-    if (memcmp(step->head.magic, STEP_MAGIC, sizeof(step->head.magic)) != 0 || length > MAX_STRINGS_BYTES)
+    if (!(has_magic(step, STEP_MAGIC) || has_magic(step, STEP_MAGIC_1)) || length > MAX_STRINGS_BYTES)
         return -EBADMSG;
     step->strings = xcalloc(length + 3, 1);
     if (read(fd, step->strings, length) != (ssize_t)length ||
@@ -60,7 +68,7 @@ int step_open(int folder, const char *name, struct step *ret)
 
 static bool add_before(struct step *step, const struct record *record, const char *path)
 {
-    if (path[0] != '/' || record->file > step->file_count)
+    if (path[0] != '/' || record->data_length >= PATH_MAX || record->file > step->file_count)
         return false;
     if (record->file == step->file_count) {
         step->files = array_grow(step->files, step->file_count, sizeof(*step->files));
@@ -72,11 +80,11 @@ static bool add_before(struct step *step, const struct record *record, const cha
     return true;
 }
 
-static bool add_record(struct step *step, const struct record *record, const char *path)
+static bool add_record(struct step *step, const struct record *record, const char *data)
 {
     switch (record->kind) {
     case RECORD_BEFORE:
-        return add_before(step, record, path);
+        return add_before(step, record, data);
     case RECORD_CONTENT:
         if (!record->file || record->file >= step->file_count || record->content.place > CONTENT_IN_OUTPUT_FILE)
             return false;
@@ -90,7 +98,13 @@ static bool add_record(struct step *step, const struct record *record, const cha
         step->paths[record->number - 1].after = record->state;
         return true;
     case RECORD_NOT_KEPT:
-        strlist_add(&step->not_kept, path);
+        strlist_add(&step->not_kept, data);
+        return true;
+    case RECORD_ATTRIBUTE:
+        if (!record->file || record->file >= step->file_count ||
+            attributes_entry_length(data, record->data_length) != record->data_length)
+            return false;
+        buf_add(&step->files[record->file].attributes, data, record->data_length);
         return true;
     default:
         return false;
@@ -102,20 +116,20 @@ static int64_t read_records(struct step *step, FILE *file, int64_t size)
 {
     int64_t at = (int64_t)(sizeof(step->head) + step->head.strings_length);
     struct record record;
-    char path[PATH_MAX];
+    char data[MAX_DATA_BYTES];
 
     fseeko(file, at, SEEK_SET);
     while (fread(&record, sizeof(record), 1, file) == 1) {
         bool is_content = record.kind == RECORD_CONTENT;
 
-        if (is_content ? record_checksum(&record, "") != record.checksum : record.data_length >= sizeof(path))
+        if (is_content ? record_checksum(&record, "") != record.checksum : record.data_length >= sizeof(data))
             return -EBADMSG;
         int64_t end = at + (int64_t)(sizeof(record) + record.data_length);
         if (end > size || (is_content ? fseeko(file, end, SEEK_SET) < 0
-                                      : fread(path, 1, record.data_length, file) != record.data_length))
+                                      : fread(data, 1, record.data_length, file) != record.data_length))
             break;
-        path[is_content ? 0 : record.data_length] = '\0';
-        if (record_checksum(&record, path) != record.checksum || !add_record(step, &record, path))
+        data[is_content ? 0 : record.data_length] = '\0';
+        if (record_checksum(&record, data) != record.checksum || !add_record(step, &record, data))
             return -EBADMSG;
         at = end;
     }
@@ -143,6 +157,12 @@ static void drop_shared_links(struct step *step)
     }
 }
 
+static void free_attributes(struct step *step)
+{
+    for (size_t i = 0; i < step->file_count; i++)
+        buf_free(&step->files[i].attributes);
+}
+
 int step_read(struct step *step, struct error *error)
 {
     if (step->is_read)
@@ -156,6 +176,7 @@ int step_read(struct step *step, struct error *error)
     if (!step->files)
         step->files = array_grow(NULL, 0, sizeof(*step->files));
     step->files[0] = (struct step_file){ 0 };
+    free_attributes(step);
     step->file_count = 1;
     int64_t whole = step->workspace ? read_records(step, file, st.st_size) : -EBADMSG;
     fclose(file);
@@ -172,6 +193,7 @@ void step_free(struct step *step)
     for (size_t i = 0; i < step->path_count; i++)
         free(step->paths[i].path);
     free(step->paths);
+    free_attributes(step);
     free(step->files);
     free(step->strings);
     strlist_free(&step->undone);
@@ -185,11 +207,16 @@ void step_add_not_kept(const struct step *step, struct strlist *folders)
             strlist_add(folders, step->not_kept.items[i]);
 }
 
+const struct buf *step_attributes(const struct step *step, const struct step_path *path)
+{
+    return has_magic(step, STEP_MAGIC) ? &step->files[path->file].attributes : NULL;
+}
+
 bool step_changed(const struct step *step, const struct step_path *path)
 {
     const struct step_file *before = &step->files[path->file];
 
-    return !path->has_after || (path->marks & AFTER_STILL_OPEN) ||
+    return !path->has_after || (path->marks & (AFTER_STILL_OPEN | AFTER_NEW_ATTRIBUTES)) ||
            (!(path->marks & AFTER_AS_BEFORE) &&
             !file_state_unchanged(&before->state, before->content.place, &path->after));
 }

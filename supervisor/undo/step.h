@@ -15,6 +15,7 @@ enum step_end {
 struct step_file {
     struct file_state state;
     struct kept_content content;
+    struct buf attributes;
 };
 
 struct step_path {
@@ -60,6 +61,9 @@ void step_free(struct step *step);
 
 /* Adds the dependency folders that the step changed, unless they are there. */
 void step_add_not_kept(const struct step *step, struct strlist *folders);
+
+/* The extended attributes that `path` had before the step, or NULL if they were not kept. */
+const struct buf *step_attributes(const struct step *step, const struct step_path *path);
 
 /* Whether the step changed `path`. In doubt, yes. */
 bool step_changed(const struct step *step, const struct step_path *path);

@@ -10,6 +10,7 @@
 #include "common/path.h"
 #include "proc/outside.h"
 #include "state/store.h"
+#include "undo/attributes.h"
 
 /* The broker's threads cannot reach the journal's folder, so each use of a name there is a job for another. */
 struct job {
@@ -75,6 +76,13 @@ void writer_add(struct writer *writer, struct record record, const char *path)
 {
     record.data_length = path ? strlen(path) : 0;
     add_record(&writer->pending, &record, path ?: "");
+}
+
+void writer_add_attributes(struct writer *writer, uint32_t file, const struct buf *list)
+{
+    for (size_t at = 0, length; (length = attributes_entry_length(buf_str(list) + at, list->length - at)); at += length)
+        add_record(&writer->pending, &(struct record){ RECORD_ATTRIBUTE, .file = file, .data_length = length },
+                   list->data + at);
 }
 
 /* Adds all of `bytes` to a file that is `*length` long, or none. */

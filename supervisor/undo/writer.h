@@ -27,6 +27,7 @@ void writer_start(struct writer *writer, const char *folder, const char *name, u
 
 /* Adds to what is pending. `path` may be NULL. */
 void writer_add(struct writer *writer, struct record record, const char *path);
+void writer_add_attributes(struct writer *writer, uint32_t file, const struct buf *list);
 
 /* Writes what is pending. After a failure it still is, and the file is as it was. */
 int writer_flush(struct writer *writer);
