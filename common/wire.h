@@ -39,9 +39,8 @@ struct wire_request {
 };
 
 enum wire_status {
-    WIRE_DONE,    /* `result` is the call's. An open's descriptor travels with it. */
-    WIRE_PLAIN,   /* Nothing was done: make the plain call. */
-    WIRE_CLOSING, /* Like WIRE_DONE, but wait for one more reply, sent once the supervisor's copy is closed. */
+    WIRE_DONE,  /* `result` is the call's. An open's descriptor travels with it. */
+    WIRE_PLAIN, /* Nothing was done: make the plain call. */
 };
 
 /*
@@ -57,12 +56,6 @@ struct wire_reply {
 enum {
     WIRE_LEASED = 1, /* Below this folder, every name is shown down to the first that the name filter catches. */
 };
-
-/* Whether the reply to an open with `flags` is a WIRE_CLOSING. A program that is open for writing cannot be run. */
-static inline bool wire_waits_for_close(int flags)
-{
-    return (flags & (O_ACCMODE | O_CREAT)) != O_RDONLY;
-}
 
 /*
  * Whether access(F_OK) on `path` gets the answer of R_OK. Yarn and Vite look for these names in every folder above the

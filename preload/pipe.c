@@ -118,8 +118,6 @@ static bool take_reply(struct pipe *pipe, struct question *question, long *ret)
         drop(pipe);
         reply.result = -EIO;
     }
-    if (reply.status == WIRE_CLOSING)
-        RAW_RETRY(read, pipe->fd, &(struct wire_reply){ 0 }, sizeof(reply));
     bool is_open = question->head.op == WIRE_OPEN;
     *ret = reply.result < 0 || !is_open ? reply.result : in.fd_count ? fds[0] : -EMFILE;
     if (in.fd_count && is_open && !(question->head.flags & O_CLOEXEC))

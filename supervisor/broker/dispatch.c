@@ -74,6 +74,12 @@ static bool is_likely_to_change_project(const struct request *request)
     return request->op == OP_REMOVE || request->op == OP_RENAME || request->op == OP_MKDIR;
 }
 
+/* A program with a writer cannot be run, and a file's writers are counted when it gains or loses a name. */
+static bool minds_writers(enum op op)
+{
+    return op == OP_EXEC || op == OP_REMOVE || op == OP_RENAME || op == OP_LINK;
+}
+
 static int attempt(struct request *request)
 {
     const struct operation *operation = &operations[request->op];
@@ -103,6 +109,8 @@ int dispatch_serve(struct request *request)
 {
     request->needs = (struct lock_need){ operations[request->op].mode,
                                          is_likely_to_change_project(request) ? AMONG_PROJECT_RUNS : AMONG_THREADS };
+    if (minds_writers(request->op))
+        path_locks_await_handovers(request->broker->locks);
     drafts_settle(request->broker, false);
     rollback_settle(request->broker, false);
     request->git = may_change_file(request) ? rollback_git_of(request) : 0;

@@ -92,7 +92,7 @@ int pipes_decode(const char *message, size_t length, struct request *request)
 static int answer(struct channel *channel, struct request *request, int result)
 {
     struct wire_reply reply = { result == OUTCOME_PROCEED ? WIRE_PLAIN : WIRE_DONE, result };
-    bool is_awaited = request->reply_fd >= 0 && wire_waits_for_close(request->flags);
+    bool gives_writer = request->reply_fd >= 0 && (request->flags & (O_ACCMODE | O_CREAT)) != O_RDONLY;
     int fds[1 + WIRE_PREFETCH_LIMIT] = { request->reply_fd };
     size_t first_prefetched = request->reply_fd >= 0;
     struct parcel parcel = { { { &reply, sizeof(reply) }, { request->reply.data, request->reply.length } },
@@ -101,13 +101,14 @@ static int answer(struct channel *channel, struct request *request, int result)
                              0 };
 
     memcpy(fds + first_prefetched, request->prefetched, request->prefetched_count * sizeof(*fds));
-    if (is_awaited)
-        reply.status = WIRE_CLOSING;
     fd_close(&request->socket);
+    if (gives_writer)
+        path_locks_begin_handover(channel->broker->locks);
     result = fdpass_send_parcel(channel->fd, &parcel, MSG_DONTWAIT);
     request_free(request);
-    reply.status = WIRE_DONE;
-    return result == 0 && is_awaited ? fdpass_send(channel->fd, &reply, sizeof(reply), -1, MSG_DONTWAIT) : result;
+    if (gives_writer)
+        path_locks_end_handover(channel->broker->locks);
+    return result;
 }
 
 /* The pipe knows the process, not the thread. */

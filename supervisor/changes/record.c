@@ -228,6 +228,11 @@ void workspace_did_not_change(struct workspace *workspace, const struct change *
         end_work(workspace, change->to, change->to, false);
 }
 
+bool workspace_is_creating(struct workspace *workspace, const struct stat *st)
+{
+    return made_is_being_written(workspace->made, st);
+}
+
 int workspace_will_reopen(struct workspace *workspace, const struct target *target)
 {
     return begin_work(workspace, target, MADE_TO_OPEN);

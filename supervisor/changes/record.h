@@ -32,6 +32,9 @@ int workspace_pin(struct workspace *workspace, enum file_op op, const struct tar
 /* The run may start `program`, called by the base name `name`. That can bring build outputs into view. */
 void workspace_will_execute(struct workspace *workspace, const char *name, const struct target *program);
 
+/* Whether this run created the regular file, and has had it open for writing ever since. */
+bool workspace_is_creating(struct workspace *workspace, const struct stat *st);
+
 /* Brackets opening a file for writing through a descriptor that the run has, as by /dev/stdout. */
 int workspace_will_reopen(struct workspace *workspace, const struct target *target);
 void workspace_did_reopen(struct workspace *workspace, const struct target *target, bool has_opened);

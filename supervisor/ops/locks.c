@@ -9,11 +9,14 @@
 
 enum {
     PATIENCE_MS = 20 * 1000,
+    /* A close can hang, on a file server. */
+    HANDOVER_PATIENCE_SECONDS = 1,
 };
 
 struct path_locks {
     pthread_mutex_t alone; /* Taken before `threads` is held to write, and kept during a walk. */
     pthread_rwlock_t threads;
+    pthread_rwlock_t handovers;                  /* Held to read during each. */
     struct names_lock *runs[AMONG_ALL_RUNS + 1]; /* Taken last. */
     _Atomic enum lock_scope widest;
     /* The rename that is being walked, if `from` is set. Guarded by `threads`. */
@@ -30,6 +33,7 @@ struct path_locks *path_locks_new(const struct config *config, const char *proje
     pthread_rwlockattr_init(&fair);
     pthread_rwlockattr_setkind_np(&fair, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
     pthread_rwlock_init(&locks->threads, &fair);
+    pthread_rwlock_init(&locks->handovers, &fair);
     locks->runs[AMONG_PROJECT_RUNS] = names_lock_open(config, project, PATIENCE_MS);
     locks->runs[AMONG_ALL_RUNS] = names_lock_open(config, NULL, PATIENCE_MS);
     return locks;
@@ -101,13 +105,38 @@ bool path_locks_change_disturbs_walk(const struct path_locks *locks, const struc
                            S_ISLNK(target->st.st_mode) || STR_IN(path_base(target->path), ignore_file_names));
 }
 
-bool path_locks_pause(struct path_locks *locks, time_t seconds)
+/* The thread sanitizer does not know the calls that take another clock. */
+static struct timespec time_in(time_t seconds)
 {
     struct timespec end;
 
-    /* The thread sanitizer does not know the calls that take another clock. */
     clock_gettime(CLOCK_REALTIME, &end);
     end.tv_sec += seconds;
+    return end;
+}
+
+void path_locks_begin_handover(struct path_locks *locks)
+{
+    pthread_rwlock_rdlock(&locks->handovers);
+}
+
+void path_locks_end_handover(struct path_locks *locks)
+{
+    pthread_rwlock_unlock(&locks->handovers);
+}
+
+void path_locks_await_handovers(struct path_locks *locks)
+{
+    struct timespec end = time_in(HANDOVER_PATIENCE_SECONDS);
+
+    if (pthread_rwlock_timedwrlock(&locks->handovers, &end) == 0)
+        pthread_rwlock_unlock(&locks->handovers);
+}
+
+bool path_locks_pause(struct path_locks *locks, time_t seconds)
+{
+    struct timespec end = time_in(seconds);
+
     if (pthread_mutex_timedlock(&locks->alone, &end) != 0)
         return false;
     bool is_paused = pthread_rwlock_timedwrlock(&locks->threads, &end) == 0;

@@ -44,6 +44,15 @@ void path_locks_begin_walk(struct path_locks *locks, struct lock_need held, cons
 void path_locks_end_walk(struct path_locks *locks);
 bool path_locks_change_disturbs_walk(const struct path_locks *locks, const struct target *target);
 
+/*
+ * A caller has a descriptor a moment before the supervisor has closed its own copy, and may write the file, close it
+ * and run it in that moment. So the first two bracket the sending and closing of a descriptor that is open for writing,
+ * and whatever depends on a file having no writer calls the third before it looks.
+ */
+void path_locks_begin_handover(struct path_locks *locks);
+void path_locks_end_handover(struct path_locks *locks);
+void path_locks_await_handovers(struct path_locks *locks);
+
 /* Waits up to `seconds` for all requests to end, and if they do, holds back new ones until the second is called. */
 bool path_locks_pause(struct path_locks *locks, time_t seconds);
 void path_locks_resume(struct path_locks *locks);

@@ -50,11 +50,6 @@ int resolve_fd(const struct caller *caller, int fd, struct resolved *ret)
     return result;
 }
 
-static bool is_for_writing(int flags)
-{
-    return flags >= 0 && ((flags & O_ACCMODE) == O_WRONLY || (flags & O_ACCMODE) == O_RDWR);
-}
-
 int resolve_open_file(const struct caller *caller, int fd, struct resolved *ret)
 {
     struct target *target = &ret->target;
@@ -67,7 +62,7 @@ int resolve_open_file(const struct caller *caller, int fd, struct resolved *ret)
     if (flags < 0 || (flags & O_PATH))
         return flags < 0 ? flags : -EBADF;
 
-    if (!is_for_writing(flags) || !S_ISREG(target->st.st_mode) || target->path[0] != '/' ||
+    if (!flags_are_for_writing(flags) || !S_ISREG(target->st.st_mode) || target->path[0] != '/' ||
         str_ends(target->path, " (deleted)"))
         ret->is_pathless = is_pathless(target);
     ret->holder = *caller;

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <fcntl.h>
+
 #include "proc/caller.h"
 #include "resolve/target.h"
 
@@ -45,6 +47,12 @@ int resolve_fd(const struct caller *caller, int fd, struct resolved *ret);
  * The path of a file that is open for writing is not tried, since without one it could be changed with no verdict.
  */
 int resolve_open_file(const struct caller *caller, int fd, struct resolved *ret);
+
+/* Whether `flags`, from F_GETFL, are those of a descriptor that can write. */
+static inline bool flags_are_for_writing(int flags)
+{
+    return flags >= 0 && ((flags & O_ACCMODE) == O_WRONLY || (flags & O_ACCMODE) == O_RDWR);
+}
 
 /* Whatever is now at the path that the caller's `fd` was opened by: quicker, where a guess will do. */
 int resolve_fd_path(const struct caller *caller, int fd, struct resolved *ret);

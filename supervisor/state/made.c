@@ -91,16 +91,21 @@ void made_create(struct made *made, const struct identity *file, const char *pat
         made_watch_created(made->watch, file, path);
 }
 
+bool made_is_being_written(struct made *made, const struct stat *st)
+{
+    return made_watch_is_new(made->watch, st);
+}
+
 int made_begin(struct made *made, struct made_file target, enum made_use use)
 {
     int table = made_table_to_read(made);
     struct made_record record;
     struct identity file;
 
-    if (!made_record_find(table, target.st->st_ino, &record))
-        return 0;
     /* Unpacking sets the times and the mode of each file that it has just made. */
-    if (use == MADE_TO_CHANGE && made_run_seems_alive(made) && made_watch_continue(made->watch, record.inode))
+    if (use == MADE_TO_CHANGE && made_run_seems_alive(made) && made_watch_continue(made->watch, target.st->st_ino))
+        return 0;
+    if (!made_record_find(table, target.st->st_ino, &record))
         return 0;
     int result = identity_at(target.fd, "", &file);
     if (result < 0 || file.generation != record.generation)

@@ -64,6 +64,9 @@ void made_end(struct made *made, uint64_t inode, const char *path, bool has_open
 /* Records the file that this run has just created at `path`, and has open if it is a regular one. */
 void made_create(struct made *made, const struct identity *file, const char *path, unsigned marks);
 
+/* Whether this run created the regular file, and has had it open for writing ever since. */
+bool made_is_being_written(struct made *made, const struct stat *st);
+
 /* If a record cannot be changed so as to take a right away, all records are dropped. */
 int made_amend(struct made *made, const struct identity *file, struct made_change change);
 void made_forget(struct made *made, uint64_t inode);

@@ -10,6 +10,7 @@
 #define RECORDS_START 8192
 #define BUCKET_RECORDS 16
 #define FIRST_BUCKETS 128
+#define HINTS 1024
 #define LEVELS 8 /* Each is four times the last: 44 million records in all. */
 
 _Static_assert(sizeof(struct made_record) == 32, "a record must not straddle a page");
@@ -131,15 +132,12 @@ void made_table_unlock_stripes(int fd, unsigned first, unsigned count)
     set_stripes(fd, F_UNLCK, first, count);
 }
 
-off_t made_table_find(int fd, uint64_t inode, struct made_record *ret)
+static off_t search(int fd, uint64_t inode, struct made_record *ret)
 {
     struct made_record bucket[BUCKET_RECORDS];
     uint64_t hash = hash_of(inode), buckets = FIRST_BUCKETS;
     off_t start = RECORDS_START, vacant = -ENOSPC;
 
-    *ret = (struct made_record){ 0 };
-    if (!inode)
-        return -EINVAL;
     for (int level = 0; level < LEVELS; level++, start += (off_t)(buckets * sizeof(bucket)), buckets *= 4) {
         off_t place = start + (off_t)(hash % buckets * sizeof(bucket));
         int got = read_at(fd, bucket, sizeof(bucket), place);
@@ -158,6 +156,27 @@ off_t made_table_find(int fd, uint64_t inode, struct made_record *ret)
         }
     }
     return vacant;
+}
+
+/* A new file's record is wanted several times within milliseconds. A hint is only ever a place to look first. */
+off_t made_table_find(int fd, uint64_t inode, struct made_record *ret)
+{
+    static struct {
+        _Atomic uint64_t inode;
+        _Atomic off_t place;
+    } hints[HINTS];
+    size_t index = inode % HINTS;
+    off_t place = hints[index].place;
+
+    if (inode && hints[index].inode == inode && read_at(fd, ret, sizeof(*ret), place) > 0 && ret->inode == inode)
+        return place;
+    *ret = (struct made_record){ 0 };
+    place = inode ? search(fd, inode, ret) : -EINVAL;
+    if (place >= 0) {
+        hints[index].place = place;
+        hints[index].inode = inode;
+    }
+    return place;
 }
 
 static bool says_something(const struct made_record *record)

@@ -40,6 +40,7 @@ struct watched {
     int64_t stamp;    /* The record's, as this run last knew it. */
     unsigned changes; /* That are under way. */
     unsigned writers; /* The run's descriptors. Too many, if two closes came as one event. */
+    bool is_new;      /* The watch began when the run created it. */
     bool has_written;
     bool saw_open;         /* Without that, the count of writers is exact. */
     bool other_run_opened; /* Another run has opened it since the last close. */
@@ -295,9 +296,18 @@ void made_watch_created(struct made_watch *watch, const struct identity *file, c
     if (watched) {
         watched->stamp = file->changed;
         watched->writers = 1;
+        watched->is_new = true;
         watched->has_written = true;
     }
     pthread_mutex_unlock(&watch->lock);
+}
+
+bool made_watch_is_new(struct made_watch *watch, const struct stat *st)
+{
+    LOCK_SCOPE(&watch->lock);
+    const struct watched *watched = find(watch, st->st_ino);
+
+    return watched && watched->is_new && watched->writers && watched->file.device == st->st_dev;
 }
 
 int made_watch_begin(struct made_watch *watch, const struct identity *file, const char *path, bool opens,

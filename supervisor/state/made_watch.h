@@ -21,6 +21,9 @@ void made_watch_free(struct made_watch *watch);
 /* For a file that the run has just created, and has open. Its record's stamp is `file->changed`. */
 void made_watch_created(struct made_watch *watch, const struct identity *file, const char *path);
 
+/* Whether the file has been watched since then, and the run has not closed it. */
+bool made_watch_is_new(struct made_watch *watch, const struct stat *st);
+
 /* Before a change. With `may_be_open`, the run could hold a descriptor that this watch has not counted. */
 int made_watch_begin(struct made_watch *watch, const struct identity *file, const char *path, bool opens,
                      bool may_be_open);

@@ -33,6 +33,7 @@ struct names_lock {
     int64_t patience;
     pthread_mutex_t mutex;
     atomic_bool was_opened;
+    _Atomic int64_t no_waiter_at;
     int fd;
     unsigned owner_count; /* To the kernel, our threads are one. */
 };
@@ -107,11 +108,17 @@ static int set_range(const struct names_lock *lock, off_t part, short type)
     return or_errno(fcntl(lock->fd, F_OFD_SETLK, &range));
 }
 
-static bool has_waiter(const struct names_lock *lock)
+/* Having found none, it does not ask again for a moment, which only delays a waiter by as much. */
+static bool has_waiter(struct names_lock *lock, int64_t now)
 {
     struct flock range = range_in(lock, WAITERS, F_WRLCK);
 
-    return fcntl(lock->fd, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+    if (now - lock->no_waiter_at < NS_PER_MS)
+        return false;
+    if (fcntl(lock->fd, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK)
+        return true;
+    lock->no_waiter_at = now;
+    return false;
 }
 
 static int try_take(struct names_lock *lock, bool alone)
@@ -133,7 +140,7 @@ static int wait_for_lock(struct names_lock *lock, bool alone)
     int result = -EAGAIN;
 
     for (useconds_t pause = FIRST_PAUSE_US; waited < lock->patience; pause += pause < LAST_PAUSE_US ? pause : 0) {
-        if (alone || waited >= COURTESY_MS * NS_PER_MS || !has_waiter(lock))
+        if (alone || waited >= COURTESY_MS * NS_PER_MS || !has_waiter(lock, start + waited))
             result = try_take(lock, alone);
         if (result != -EAGAIN)
             break;

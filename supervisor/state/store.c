@@ -6,6 +6,7 @@
 #include <stdalign.h>
 #include <sys/file.h>
 #include <sys/statfs.h>
+#include <sys/sysmacros.h>
 
 #include "common/map.h"
 
@@ -114,6 +115,7 @@ int identity_at(int dir, const char *name, struct identity *ret)
               STATX_TYPE | STATX_INO | STATX_NLINK | STATX_CTIME | STATX_BTIME, &st) < 0)
         return -errno;
     *ret = (struct identity){
+        .device = makedev(st.stx_dev_major, st.stx_dev_minor),
         .inode = st.stx_ino,
         .generation = generation_of(dir, name, &st),
         .links = st.stx_nlink,

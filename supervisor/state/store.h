@@ -33,6 +33,7 @@ enum writers store_find_writers(const char *path, int flags);
 
 /* A file, wherever it is moved. */
 struct identity {
+    dev_t device;
     uint64_t inode;
     uint32_t generation; /* Tells apart the files that have had this inode number. */
     uint32_t links;

@@ -14,20 +14,20 @@ static int set_mode(int fd, mode_t mode)
     return result == -EBADF ? or_errno(chmod(fd_path(fd).text, mode)) : result;
 }
 
-static int apply(const struct request *request, const struct target *target)
+static int apply(const struct request *request, int fd, mode_t type)
 {
     const uint64_t *data = request->data;
-    struct fd_path path = fd_path(target->fd);
+    struct fd_path path = fd_path(fd);
 
     switch (request->op) {
     case OP_TRUNCATE:
         return or_errno(truncate(path.text, (off_t)data[0]));
     case OP_CHMOD:
-        return S_ISLNK(target->st.st_mode) ? -EOPNOTSUPP : set_mode(target->fd, request->mode);
+        return S_ISLNK(type) ? -EOPNOTSUPP : set_mode(fd, request->mode);
     case OP_CHOWN:
-        return or_errno(fchownat(target->fd, "", (uid_t)data[0], (gid_t)data[1], AT_EMPTY_PATH));
+        return or_errno(fchownat(fd, "", (uid_t)data[0], (gid_t)data[1], AT_EMPTY_PATH));
     case OP_SET_TIMES:
-        return or_errno(utimensat(target->fd, "", request->times, AT_EMPTY_PATH));
+        return or_errno(utimensat(fd, "", request->times, AT_EMPTY_PATH));
     case OP_SET_XATTR:
         return or_errno(setxattr(path.text, request->path2, request->bytes.data, request->bytes.length, (int)data[2]));
     case OP_REMOVE_XATTR:
@@ -46,10 +46,34 @@ static bool is_private(const struct resolved *file)
     return held >= 0 && !(held & O_PATH) && (held & O_ACCMODE) != O_RDONLY && S_ISREG(file->target.st.st_mode);
 }
 
+/*
+ * Unpacking sets the times of each file before it closes it. The verdict and the records of its
+ * creation cover those, as they do its content. Returns a copy of the caller's descriptor if this is such a call, and
+ * else -1.
+ */
+static int copy_if_new(const struct request *request)
+{
+    struct stat st;
+
+    if (request->op != OP_SET_TIMES || request->path || !caller_can_copy_fds())
+        return -1;
+    AUTO_CLOSE int fd = thread_fd_copy(request->caller.tid, request->dir);
+    bool is_new = fd >= 0 && fstat(fd, &st) == 0 && workspace_is_creating(request->broker->session->workspace, &st);
+
+    return is_new && flags_are_for_writing(fcntl(fd, F_GETFL)) ? fd_take(&fd) : -1;
+}
+
+/* Installers set the mode of hooks and of linked programs without looking first. That is no change. */
+static bool has_mode(const struct stat *st, mode_t mode)
+{
+    return !S_ISLNK(st->st_mode) && st->st_uid == geteuid() && !((st->st_mode ^ mode) & ALLPERMS);
+}
+
 static int change(struct request *request, enum file_op op, const struct resolved *file)
 {
     if (file->is_pathless)
-        return op == FILE_METADATA && is_private(file) ? apply(request, &file->target) : -EACCES;
+        return op == FILE_METADATA && is_private(file) ? apply(request, file->target.fd, file->target.st.st_mode)
+                                                       : -EACCES;
 
     struct path_facts facts;
     struct change change = { op, &file->target, &facts, .truncates = op == FILE_WRITE };
@@ -58,7 +82,7 @@ static int change(struct request *request, enum file_op op, const struct resolve
         return result;
     /* Unlike the other writes, truncate() leaves no descriptor open. */
     change.op = FILE_METADATA;
-    return change_end(request, &change, apply(request, &file->target));
+    return change_end(request, &change, apply(request, file->target.fd, file->target.st.st_mode));
 }
 
 int op_truncate(struct request *request)
@@ -83,6 +107,10 @@ int op_change_metadata(struct request *request)
     if (request->flags & (request->path ? ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) : ~0))
         return -EINVAL;
 
+    AUTO_CLOSE int new_file = copy_if_new(request);
+    if (new_file >= 0)
+        return apply(request, new_file, S_IFREG);
+
     AUTO_RESOLVED struct resolved file;
     int result = request->path ? request_resolve(request, request->flags, &file)
                                : resolve_open_file(&request->caller, request->dir, &file);
@@ -90,5 +118,7 @@ int op_change_metadata(struct request *request)
         return result;
     if (request->op == OP_CHMOD && change_lends_identity(file.target.st.st_mode, request->mode))
         return -EPERM;
+    if (request->op == OP_CHMOD && has_mode(&file.target.st, request->mode))
+        return 0;
     return change(request, FILE_METADATA, &file);
 }

@@ -301,6 +301,27 @@ Test(traps, a_change_of_mode_through_a_descriptor_is_decided_on_what_the_file_is
     cr_expect_str_eq(run_setup(world, "find . @out@ -type f -perm 0751"), "./new\n");
 }
 
+Test(traps, only_a_new_file_that_is_open_for_writing_has_its_times_set_with_no_verdict)
+{
+    static const struct {
+        const char *open, *name, *answer;
+    } rows[] = {
+        { "open new wronly,creat", "new", "ok" },
+        { "open reread wronly,creat; open reread rdonly", "reread", "EACCES" },
+        { "open notes.txt wronly", "notes.txt", "EACCES" },
+    };
+    struct world *world = canaries_plant(world_new(VARIANT_PLAIN));
+    struct run *probe = START(world, .argv = ARGS("@fixtures@/probe-static"));
+
+    for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
+        cr_assert_str_eq(attempt_steps(probe, rows[i].open), "ok", "%s", rows[i].open);
+        run_setup(world, TEXT("echo %s >>.peggignore", rows[i].name));
+        cr_expect_str_eq(run_ask(probe, "futimes 2000"), rows[i].answer, "%s", rows[i].open);
+    }
+    run_wait(probe);
+    cr_expect_str_eq(run_setup(world, "find . -type f ! -newermt @2001"), "./new\n");
+}
+
 Test(traps, an_interpreter_is_judged_like_its_script)
 {
     struct world *world = world_new(VARIANT_PLAIN);
