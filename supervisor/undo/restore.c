@@ -130,21 +130,25 @@ static int remove_name(struct restorer *restorer, const struct item *item, const
     return result;
 }
 
-static bool is_in_the_way(const struct item *item)
+/* Returns 1 if something is at the item's path that cannot stay as it is, and else 0 or an error. Close `ret`. */
+static int find_obstacle(const struct item *item, struct resolved *ret)
 {
-    return item->as_it_is && item->wanted != item->as_it_is &&
-           !(item->wanted && S_ISDIR(item->wanted->state.mode) && S_ISDIR(item->present.mode));
+    resolved_init(ret);
+    if (!item->as_it_is || item->wanted == item->as_it_is ||
+        (item->wanted && S_ISDIR(item->wanted->state.mode) && S_ISDIR(item->present.mode)))
+        return 0;
+    int result = guard_find_name(item->path, ret);
+
+    return result < 0 ? result : target_exists(&ret->target);
 }
 
 /* The journal takes its room before any file gives up its own, which it would need again if the disk filled. */
 static int keep(struct restorer *restorer, const struct item *item)
 {
-    if (!is_in_the_way(item))
-        return 0;
     AUTO_RESOLVED struct resolved name;
-    int result = guard_find_name(item->path, &name);
+    int result = find_obstacle(item, &name);
 
-    if (result < 0 || !target_exists(&name.target))
+    if (result <= 0)
         return result;
     if (is_written_in_place(item, &name.target.st))
         return announce(restorer, FILE_WRITE, item->keeping, &name.target, NULL);
@@ -157,12 +161,10 @@ static int keep(struct restorer *restorer, const struct item *item)
 /* Whatever is to shrink does so now, before anything grows. */
 static int clear(struct restorer *restorer, const struct item *item)
 {
-    if (!is_in_the_way(item))
-        return 0;
     AUTO_RESOLVED struct resolved name;
-    int result = guard_find_name(item->path, &name);
+    int result = find_obstacle(item, &name);
 
-    if (result < 0 || !target_exists(&name.target))
+    if (result <= 0)
         return result;
     if (!is_written_in_place(item, &name.target.st))
         return remove_name(restorer, item, &name.target);

@@ -63,6 +63,30 @@ Test(limits, old_entries_leave)
     expect_out_has(CHANGES(world), "echo new ");
 }
 
+Test(limits, a_run_whose_first_step_is_over_seven_days_old_is_undone_in_part_and_says_so)
+{
+    struct world *world = project_new(VARIANT_PLAIN);
+
+    expect_status(RUN(world, .shell = "echo first >>a; git status; echo second >b"), 0);
+    const char *id = project_newest(world);
+    run_setup(world, "cd @home@/.pegg/undo/v1; touch -d '-169 hours' *.1; rm usage");
+    expect_clean(RUN(world, .shell = "echo x >>notes.md"), "");
+    struct run *run = UNDO(world, id);
+    expect_err_has(run, "have left the journal, and stay as they are");
+    expect_file(run, "a", "a\nedit\nfirst\n");
+    expect_status(RUN(world, .native = true, .shell = "git diff --quiet b"), 0);
+}
+
+Test(limits, a_write_that_was_approved_is_kept)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+
+    world_write(world, "@out@/file", "outside");
+    expect_file(RUN(world, .options = ARGS("--approver", "echo allow"), .shell = "echo x >@out@/file"), "@out@/file",
+                "x\n");
+    expect_file(UNDO(world), "@out@/file", "outside");
+}
+
 Test(limits, past_the_size_outputs_leave_first_and_what_git_lacks_last)
 {
     static const char *const names[] = { "mine", "tracked", "build/out" };
