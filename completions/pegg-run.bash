@@ -30,7 +30,7 @@ _pegg_run_command() {
 }
 
 _pegg_run() {
-    local current=${COMP_WORDS[COMP_CWORD]} subcommands='changes undo mcp check trace trust decisions doctor'
+    local current=${COMP_WORDS[COMP_CWORD]} subcommands='changes undo mcp check trace grants trust decisions doctor'
     local subcommand='' i=1 operands=0 line word pattern='^  (-[-a-z]+)( ([^ ]+))?'
     local -A values=()
 
@@ -75,6 +75,7 @@ _pegg_run() {
         _pegg_run_reply -W 'read_file write_file edit_file delete_file shell network mcp_tool plugin_tool unknown'
         ;;
     check:1:* | trace:0:*) _pegg_run_reply -f ;;
+    grants:0:*) _pegg_run_reply -W 'add remove' ;;
     decisions:0:*) _pegg_run_reply -W 'forget clear' ;;
     esac
     return 0

@@ -8,6 +8,7 @@ local -a match mbegin mend specs subcommands=(
     'mcp:run an MCP server behind the policy'
     'check:say what would be decided, and by which rule'
     'trace:summarise a ledger'
+    "grants:keep grants for this workspace's runs"
     "trust:show, then accept, this workspace's config"
     'decisions:list or drop remembered decisions'
     'doctor:say what this kernel offers'
@@ -71,6 +72,7 @@ check)
     specs+=('2:target:_files')
     ;;
 trace) specs+=('1:ledger:_files') ;;
+grants) specs+=('1:action:(add remove)') ;;
 decisions) specs+=('1:action:(forget clear)') ;;
 esac
 _arguments $specs

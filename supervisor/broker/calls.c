@@ -37,9 +37,11 @@
 
 #define ALLOW(name) { SYS_##name, .handling = CALL_ALLOWED }
 #define ALLOW_IF(name, ...) { SYS_##name, .handling = CALL_ALLOWED, .when = { __VA_ARGS__ } }
-#define REFUSE(name, code) { SYS_##name, .error = (code) }
-#define REFUSE_IF(name, code, ...) { SYS_##name, .error = (code), .when = { __VA_ARGS__ } }
-#define BROKER(name, ...) { SYS_##name, .handling = CALL_BROKERED, .op = __VA_ARGS__ }
+#define REFUSE(name, code) { SYS_##name, .title = #name, .error = (code) }
+#define REFUSE_IF(name, code, ...) { SYS_##name, .title = #name, .error = (code), .when = { __VA_ARGS__ } }
+#define REFUSE_UNSCOPED(name, code, ...) \
+    { SYS_##name, .title = #name, .error = (code), .variant = FILTER_NO_SIGNAL_SCOPE, .when = { __VA_ARGS__ } }
+#define BROKER(name, ...) { SYS_##name, .title = #name, .handling = CALL_BROKERED, .op = __VA_ARGS__ }
 #define IOCTL(command) ALLOW_IF(ioctl, IS(1, command))
 #define ON_ITSELF(name) ALLOW_IF(name, IS(0, 0)), BROKER(name, OP_AIM_AT_PROCESS, .data = ARG(0))
 #define SIGNALS(name, operation) \
@@ -121,10 +123,10 @@ const struct call call_table[] = {
     ALLOW(io_setup), ALLOW(io_destroy), ALLOW(io_submit), ALLOW(io_cancel), ALLOW(io_getevents), ALLOW(io_pgetevents),
     REFUSE(io_uring_setup, ENOSYS), REFUSE(io_uring_enter, ENOSYS), REFUSE(io_uring_register, ENOSYS),
     BROKER(fcntl, OP_AIM_AT_PROCESS, .data = ARG(2), .when = { IS(1, F_SETOWN) }, .variant = FILTER_NO_SIGNAL_SCOPE),
-    { SYS_fcntl, .error = EPERM, .when = { IS(1, F_SETOWN_EX) }, .variant = FILTER_NO_SIGNAL_SCOPE },
+    REFUSE_UNSCOPED(fcntl, EPERM, IS(1, F_SETOWN_EX)),
     /* A terminal sends its foreground group the signal of one's choice, and the keeper can block all but these. */
-    { SYS_fcntl, .error = EPERM, .when = { IS(1, F_SETSIG), IS(2, SIGKILL) }, .variant = FILTER_NO_SIGNAL_SCOPE },
-    { SYS_fcntl, .error = EPERM, .when = { IS(1, F_SETSIG), IS(2, SIGSTOP) }, .variant = FILTER_NO_SIGNAL_SCOPE },
+    REFUSE_UNSCOPED(fcntl, EPERM, IS(1, F_SETSIG), IS(2, SIGKILL)),
+    REFUSE_UNSCOPED(fcntl, EPERM, IS(1, F_SETSIG), IS(2, SIGSTOP)),
     /* A lease makes others' opens wait, the supervisor's too. This is the answer of a filesystem without them. */
     REFUSE_IF(fcntl, EINVAL, IS(1, F_SETLEASE)), REFUSE_IF(fcntl, EINVAL, IS(1, KERNEL_F_SETDELEG)),
     ALLOW(fcntl),
@@ -214,7 +216,7 @@ const struct call call_table[] = {
     ALLOW(rt_sigaction),
     SIGNALS(kill, OP_KILL), SIGNALS(tkill, OP_AIM_AT_PROCESS), SIGNALS(tgkill, OP_AIM_AT_PROCESS),
     SIGNALS(rt_sigqueueinfo, OP_AIM_AT_PROCESS), SIGNALS(rt_tgsigqueueinfo, OP_AIM_AT_PROCESS),
-    { SYS_pidfd_send_signal, .error = ENOSYS, .variant = FILTER_NO_SIGNAL_SCOPE }, ALLOW(pidfd_send_signal),
+    REFUSE_UNSCOPED(pidfd_send_signal, ENOSYS, { 0 }), ALLOW(pidfd_send_signal),
     ALLOW(rt_sigprocmask), ALLOW(rt_sigreturn), ALLOW(rt_sigpending), ALLOW(rt_sigtimedwait), ALLOW(rt_sigsuspend),
     ALLOW(sigaltstack), ALLOW(restart_syscall),
 

@@ -12,6 +12,7 @@ enum filter_variant {
     FILTER_NO_SIGNAL_SCOPE = 1, /* Landlock is too old to keep signals inside the run. */
     FILTER_LIMITED_LOOKUPS = 2, /* The network is restricted, and the supervisor answers DNS queries. */
     FILTER_VARIANTS = 4,
+    FILTER_TRAPS_REFUSALS = FILTER_VARIANTS, /* Any of those, with its refusals left to the supervisor. */
 };
 
 enum handling {
@@ -51,6 +52,8 @@ struct call {
     int implied_flags;
     uint8_t dir, path, dir2, path2, flags, mode;
     uint8_t data; /* The first of the arguments that are the operation's own. */
+
+    char title[24]; /* Its name, unless it is allowed. Not a pointer, which each start would have to relocate. */
 };
 
 extern const struct call call_table[];

@@ -8,6 +8,7 @@
 #include "broker/calls.h"
 #include "broker/dispatch.h"
 #include "broker/pipes.h"
+#include "broker/refusals.h"
 #include "common/wire.h"
 #include "ops/trapped.h"
 
@@ -147,6 +148,14 @@ struct seccomp_notif_resp listener_serve(struct broker *broker, const struct sec
     request_init(&request, broker, TRANSPORT_SECCOMP);
     request.id = notification->id;
     request.caller.tid = (pid_t)notification->pid;
-    int result = call && request.caller.tid > 0 ? copy_arguments(&request, call, &notification->data, paths) : -ENOSYS;
-    return conclude(&request, result < 0 ? result : serve(&request));
+    bool shows_refused = broker->session->config->show_refused;
+    int result = shows_refused ? refusal_of(&notification->data) : 0;
+
+    if (result == 0)
+        result = call && request.caller.tid > 0 ? copy_arguments(&request, call, &notification->data, paths) : -ENOSYS;
+    if (result == 0)
+        result = serve(&request);
+    if (shows_refused)
+        refusal_show(&request, &notification->data, result);
+    return conclude(&request, result);
 }

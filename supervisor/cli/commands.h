@@ -7,6 +7,7 @@ int command_check(char *const argv[]);
 int command_trace(char *const argv[]);
 int command_changes(char *const argv[]);
 int command_undo(char *const argv[]);
+int command_grants(char *const argv[]);
 int command_trust(char *const argv[]);
 int command_decisions(char *const argv[]);
 int command_doctor(char *const argv[]);

@@ -16,6 +16,7 @@ static const char usage[] =
     "  pegg-run mcp [OPTIONS] NAME [-- COMMAND...]    run an MCP server behind the policy\n"
     "  pegg-run check [OPTIONS] [--json] KIND TARGET  say what would be decided, and by which rule\n"
     "  pegg-run trace [--json | --suggest] [FILE]     summarise a ledger\n"
+    "  pegg-run grants [add | remove] [OPTION...]     keep grants for this workspace's runs\n"
     "  pegg-run trust [--yes | --revoke]              show, then accept, this workspace's config\n"
     "  pegg-run decisions [forget KEY | clear]        list or drop remembered decisions\n"
     "  pegg-run doctor                                say what this kernel offers\n";

@@ -3,6 +3,7 @@
 #include "common/notice.h"
 #include "config/companions.h"
 #include "config/files.h"
+#include "config/kept.h"
 #include "config/profiles.h"
 #include "config/providers.h"
 #include "config/roots.h"
@@ -98,7 +99,7 @@ static void tell_of_lifting(const struct loader *loader)
                by_mode ? policy_mode_names[policy->mode] : permission_mode_names[PERMISSION_ALLOW]);
 }
 
-/* Each step overrides those before it: files, profiles, flags. */
+/* Each step overrides those before it: files, profiles, kept grants, flags. */
 static int read_settings(struct loader *loader, const struct command_line *typed, struct strlist *wrapper_options)
 {
     AUTO(user_files_free) struct user_files user = { 0 };
@@ -114,8 +115,11 @@ static int read_settings(struct loader *loader, const struct command_line *typed
     options_apply_plain(&line, loader->config);
     if (start_policy(loader, &line) < 0 ||
         files_apply(loader, &user, value_of(&line, "--config"), wrapper_options) < 0 ||
-        profiles_apply(loader, &user, typed) < 0 || options_apply(&line, loader) < 0 || loader_check_links(loader) < 0)
+        profiles_apply(loader, &user, typed) < 0 || kept_apply(loader, &line) < 0 || options_apply(&line, loader) < 0 ||
+        loader_check_links(loader) < 0)
         return -EINVAL;
+    /* The shim's requests are not system calls, and have no name to show. */
+    loader->config->no_shim |= loader->config->show_refused;
     companions_grant(loader->config);
     return loader_finish_policy(loader);
 }
@@ -135,7 +139,7 @@ static int load(struct loader *loader, char *const argv[], struct strlist *ret_a
         return -EINVAL;
     if (loader->use == CONFIG_FOR_TRACE)
         return 0;
-    if (loader->use == CONFIG_FOR_TRUST)
+    if (loader->use == CONFIG_FOR_TRUST || loader->use == CONFIG_FOR_GRANTS)
         return start_policy(loader, &typed);
     if (loader->use == CONFIG_FOR_CHANGES || loader->use == CONFIG_FOR_UNDO)
         return start_policy(loader, &typed) < 0 ? -EINVAL : options_apply(&typed, loader);

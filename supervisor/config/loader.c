@@ -88,7 +88,7 @@ int loader_check_links(const struct loader *loader)
 /* A pattern that the shell left alone would be taken for a name, and open nothing. */
 static int check_not_pattern(const struct loader *loader, const struct given *given, const char *path)
 {
-    const char *star = strchr(given->text, '*') ? strrchr(path, '*') : NULL;
+    const char *star = path && strchr(given->text, '*') ? strrchr(path, '*') : NULL;
     AUTO_FREE char *name = star ? xstrndup(path, (size_t)(strchrnul(star, '/') - path)) : NULL;
 
     if (!name || faccessat(AT_FDCWD, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0)

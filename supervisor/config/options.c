@@ -10,12 +10,13 @@ enum uses {
     MCP = 1 << CONFIG_FOR_MCP,
     CHECK = 1 << CONFIG_FOR_CHECK,
     TRUST = 1 << CONFIG_FOR_TRUST,
+    GRANTS = 1 << CONFIG_FOR_GRANTS, /* With SANDBOX: `pegg-run grants add` can keep it. */
     TRACE = 1 << CONFIG_FOR_TRACE,
     CHANGES = 1 << CONFIG_FOR_CHANGES,
     UNDO = 1 << CONFIG_FOR_UNDO,
     /* `check` takes all that a run does, so that the same options can be given to both. */
     SANDBOX = RUN | MCP | CHECK,
-    EVERY = SANDBOX | TRUST | TRACE | CHANGES | UNDO,
+    EVERY = SANDBOX | TRUST | GRANTS | TRACE | CHANGES | UNDO,
 };
 
 enum traits {
@@ -103,26 +104,27 @@ static int add_undo_path(struct loader *loader, const struct given *given)
 /* The options with neither a field nor a function are looked up by config.c, which needs them at set moments. */
 static const struct option options[] = {
     { "-c", "LINE", RUN, .help = "run a shell line", FIELD(line), .traits = TYPED_ONLY | MAY_BE_EMPTY },
-    { "--workspace", "DIR", SANDBOX | TRUST | CHANGES | UNDO, .help = "the root (default: nearest .git or .pegg)" },
+    { "--workspace", "DIR", SANDBOX | TRUST | GRANTS | CHANGES | UNDO,
+      .help = "the root (default: nearest .git or .pegg)" },
     { "--policy-mode", "MODE", SANDBOX, .help = "default, plan, acceptEdits, ci, dontAsk or\nbypassPermissions",
       .apply = set_mode },
     { "--plan", NULL, SANDBOX, .help = "plan mode, whatever else is set" },
     { "--agent", "AGENT", SANDBOX, .help = "explorer (read-only) or planner (writes plans)", .apply = set_agent },
     { "--tool", "NAME", RUN | CHECK, .help = "the tool name for permission modes and rules", FIELD(tool) },
-    { "--allow-read", "PATH", SANDBOX, .help = "let it read a file or a folder", .apply = loader_grant_read },
-    { "--allow-write", "PATH", SANDBOX, .help = "let it read and write a file or a folder",
+    { "--allow-read", "PATH", SANDBOX | GRANTS, .help = "let it read a file or a folder", .apply = loader_grant_read },
+    { "--allow-write", "PATH", SANDBOX | GRANTS, .help = "let it read and write a file or a folder",
       .apply = loader_grant_write },
-    { "--allow-socket", "PATH", SANDBOX, .help = "let it connect to a Unix socket, or to @NAME",
+    { "--allow-socket", "PATH", SANDBOX | GRANTS, .help = "let it connect to a Unix socket, or to @NAME",
       .apply = loader_grant_socket },
-    { "--allow-command", "PREFIX", SANDBOX, .help = "allow commands that start with PREFIX",
+    { "--allow-command", "PREFIX", SANDBOX | GRANTS, .help = "allow commands that start with PREFIX",
       .apply = loader_allow_command },
-    { "--allow-delete", "PATH", SANDBOX, .help = "allow deleting PATH and what is in it",
+    { "--allow-delete", "PATH", SANDBOX | GRANTS, .help = "allow deleting PATH and what is in it",
       .apply = loader_allow_delete },
-    { "--allow-host", "HOST[:PORT]", SANDBOX, .help = "allow the listed hosts and deny the rest",
+    { "--allow-host", "HOST[:PORT]", SANDBOX | GRANTS, .help = "allow the listed hosts and deny the rest",
       .apply = loader_allow_host },
     { "--no-network", NULL, SANDBOX, .help = "deny all network access", FIELD(policy.no_network) },
     { "--profile", "NAME", SANDBOX, .help = "a named set of options from the user's config", .traits = TYPED_ONLY },
-    { "--env", "NAME[=VALUE]", SANDBOX, .help = "pass or set a variable", .apply = loader_pass_variable },
+    { "--env", "NAME[=VALUE]", SANDBOX | GRANTS, .help = "pass or set a variable", .apply = loader_pass_variable },
     { "--config", "FILE", SANDBOX, .help = "use FILE in place of the project's config" },
     { "--approver", "COMMAND", SANDBOX, .help = "put questions to COMMAND, not the terminal", FIELD(approver) },
     { "--non-interactive", NULL, SANDBOX, .help = "never prompt", FIELD(non_interactive) },
@@ -134,6 +136,8 @@ static const struct option options[] = {
     { "--log-file", "FILE", SANDBOX, .help = "append the ledger to FILE", .apply = set_log_file },
     { "--timeout", "SECONDS", SANDBOX, .help = "end the run after this long, with status 124", .apply = set_timeout },
     { "--no-shim", NULL, SANDBOX, .help = "do not preload the shim: slower, same verdicts", FIELD(no_shim) },
+    { "--show-refused", NULL, SANDBOX, .help = "name the system calls that are refused in silence",
+      FIELD(show_refused) },
     { "--no-undo", NULL, SANDBOX, .help = "keep nothing, so that changes are final" },
     { "--quiet", NULL, SANDBOX, .help = "print no denial lines or warnings", FIELD(quiet) },
     { "--json", NULL, CHECK | TRACE | CHANGES, .help = "print JSON", FIELD(json), .traits = TYPED_ONLY },
@@ -178,9 +182,9 @@ void command_line_add(struct command_line *line, struct choice choice)
 static const struct option *find_option(enum config_use use, const char *name, struct error *error)
 {
     static const char *const commands[] = {
-        [CONFIG_FOR_RUN] = "a run",     [CONFIG_FOR_MCP] = "`mcp`",     [CONFIG_FOR_CHECK] = "`check`",
-        [CONFIG_FOR_TRUST] = "`trust`", [CONFIG_FOR_TRACE] = "`trace`", [CONFIG_FOR_CHANGES] = "`changes`",
-        [CONFIG_FOR_UNDO] = "`undo`",
+        [CONFIG_FOR_RUN] = "a run",     [CONFIG_FOR_MCP] = "`mcp`",       [CONFIG_FOR_CHECK] = "`check`",
+        [CONFIG_FOR_TRUST] = "`trust`", [CONFIG_FOR_TRACE] = "`trace`",   [CONFIG_FOR_CHANGES] = "`changes`",
+        [CONFIG_FOR_UNDO] = "`undo`",   [CONFIG_FOR_GRANTS] = "`grants`",
     };
     const char *valid[ARRAY_LEN(options)];
 
@@ -267,6 +271,16 @@ bool choice_is(const struct choice *choice, const char *name)
     return str_eq(choice->option->name, name);
 }
 
+bool choice_can_be_kept(const struct choice *choice)
+{
+    return (choice->option->uses & GRANTS) && choice->option->apply;
+}
+
+bool choice_takes_path(const struct choice *choice)
+{
+    return choice->value && str_eq(choice->option->value, "PATH");
+}
+
 char *choice_word(const struct choice *choice)
 {
     return choice->value ? xformat("%s=%s", choice->option->name, choice->value) : xstrdup(choice->option->name);
@@ -301,10 +315,10 @@ int options_apply(const struct command_line *line, struct loader *loader)
 
         if (!option->apply)
             continue;
-        AUTO_FREE char *origin =
-            choice->profile ? xformat("profile \"%s\", %s", choice->profile, option->name) : xstrdup(option->name);
-        struct given given = { choice->value, choice->profile ? loader_base(loader) : loader->config->cwd, origin,
-                               !choice->profile };
+        AUTO_FREE char *origin = choice->profile ? xformat("profile \"%s\", %s", choice->profile, option->name)
+                                                 : xformat("%s%s", choice->is_kept ? "the kept " : "", option->name);
+        bool typed = !choice->profile && !choice->is_kept;
+        struct given given = { choice->value, typed ? loader->config->cwd : loader_base(loader), origin, typed };
 
         if (option->apply(loader, &given) < 0) {
             struct error cause = *loader->error;

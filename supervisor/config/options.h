@@ -10,6 +10,7 @@ struct choice {
     const struct option *option;
     const char *value;   /* NULL for a switch. */
     const char *profile; /* Where it came from; NULL for the command line. */
+    bool is_kept;        /* It came from `pegg-run grants`. */
 };
 
 struct command_line {
@@ -31,6 +32,8 @@ int options_parse(enum config_use use, char *const argv[], struct command_line *
 int options_parse_profile(const char *profile, char *const argv[], struct command_line *into, struct error *error);
 
 bool choice_is(const struct choice *choice, const char *name);
+bool choice_can_be_kept(const struct choice *choice);
+bool choice_takes_path(const struct choice *choice);
 
 /* The choice as one word of a command line, as a new string. */
 char *choice_word(const struct choice *choice);

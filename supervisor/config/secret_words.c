@@ -56,6 +56,46 @@ bool credential_name(const char *name, size_t length)
     return false;
 }
 
+/* Bundlers put these in the code that every browser gets. */
+static const char *const public_prefixes[] = {
+    "EXPO_PUBLIC_", "GATSBY_", "NEXT_PUBLIC_", "NUXT_PUBLIC_", "PUBLIC_", "REACT_APP_", "VITE_", "VUE_APP_",
+};
+
+/* These say that the key is a public one. */
+static const char *const public_endings[] = { "_INTEGRITY_KEYS", "_PUBLIC_KEY", "_PUBLISHABLE_KEY", "_SITE_KEY" };
+
+/* With one of these a name is about a secret, and does not hold it: AUTH_URL, CACHE_KEY_PREFIX, JWT_EXPIRES_IN. */
+static const char *const setting_endings[] = {
+    "_ALGORITHM", "_AUDIENCE", "_DIR",      "_DISABLED", "_DOMAIN",  "_ENABLED", "_ENDPOINT", "_EXPIRES_IN", "_EXPIRY",
+    "_FILE",      "_HOST",     "_ISSUER",   "_LENGTH",   "_MAX_AGE", "_METHOD",  "_MODE",     "_NAME",       "_PATH",
+    "_PORT",      "_PREFIX",   "_PROVIDER", "_TIMEOUT",  "_TTL",     "_TYPE",    "_URI",      "_URL",
+};
+
+/* Neither a prefix nor an ending makes up for these: a webhook's URL is its secret. */
+static const char *const grave_words[] = { "cred", "pass", "private", "pwd", "secret", "webhook" };
+
+static bool ends_in_any(const char *name, const char *const endings[], size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (str_ends(name, endings[i]))
+            return true;
+    return false;
+}
+
+bool variable_is_public(const char *name)
+{
+    return STR_STARTS_ANY(name, public_prefixes);
+}
+
+bool variable_is_harmless(const char *name, const char *value)
+{
+    for (size_t i = 0; i < ARRAY_LEN(grave_words); i++)
+        if (strcasestr(name, grave_words[i]))
+            return false;
+    return variable_is_public(name) || ends_in_any(name, public_endings, ARRAY_LEN(public_endings)) ||
+           (ends_in_any(name, setting_endings, ARRAY_LEN(setting_endings)) && !strpbrk(value, "?@"));
+}
+
 bool credential_name_in_text(const char *name, size_t length)
 {
     return ends_in_secret_word(name, length, false);

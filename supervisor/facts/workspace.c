@@ -11,6 +11,7 @@
 #include "ignore/mistakes.h"
 #include "places/places.h"
 #include "resolve/spelling.h"
+#include "secrets/keys.h"
 
 /* Not the nearest: a run can put a .git in any folder, and a later run that starts there takes it for its workspace. */
 static char *outermost_project(const struct config *config)
@@ -146,7 +147,7 @@ static enum key_status key_status_of(struct subject *subject, enum file_op op)
     if (op == FILE_CREATE || op == FILE_LIST || !subject_is_key(subject))
         return KEY_NOT;
     if (!git_repo_has_content(repo, subject->target))
-        return KEY_PRIVATE;
+        return key_is_one_word(subject->target) ? KEY_COMMITTED : KEY_PRIVATE;
     return git_repo_is_system_git(repo, subject->caller) ? KEY_NOT : KEY_COMMITTED;
 }
 

@@ -254,6 +254,16 @@ int ledger_decision(struct ledger *ledger, const struct ledger_decision *decisio
     return write_event(ledger, EVENT_POLICY_DECISION, &payload);
 }
 
+int ledger_variables_removed(struct ledger *ledger, const struct strlist *names)
+{
+    if (!ledger)
+        return 0;
+
+    AUTO_PAYLOAD struct payload payload = payload_start(&ledger->config->judge);
+    payload_add_texts(&payload, "names", names);
+    return write_event(ledger, EVENT_VARIABLES_REMOVED, &payload);
+}
+
 int ledger_gate(struct ledger *ledger, const struct ledger_gate *gate)
 {
     if (!ledger)

@@ -34,6 +34,7 @@ struct ledger_gate {
 
 /* Each returns once its line is in the file. A negative errno means that the run must stop. */
 int ledger_decision(struct ledger *ledger, const struct ledger_decision *decision);
+int ledger_variables_removed(struct ledger *ledger, const struct strlist *names);
 int ledger_gate(struct ledger *ledger, const struct ledger_gate *gate);
 int ledger_tool_finished(struct ledger *ledger, const char *tool, bool failed, int64_t duration_ms);
 

@@ -62,18 +62,35 @@ static void cap(struct buf *text)
     }
 }
 
-bool payload_add_text(struct payload *payload, const char *key, const char *text)
+static bool add_string(struct payload *payload, const char *text)
 {
     struct buf *clean = &payload->scratch;
 
-    if (!text)
-        return true;
     buf_set_length(clean, 0);
     redact_with_keys(clean, text, strlen(text), &payload->judge->keys);
     cap(clean);
-    add_member(payload, key, "", "", "");
     text_add_json(&payload->text, clean->data, clean->length);
     return str_eq(buf_str(clean), text);
+}
+
+bool payload_add_text(struct payload *payload, const char *key, const char *text)
+{
+    if (text)
+        add_member(payload, key, "", "", "");
+    return !text || add_string(payload, text);
+}
+
+bool payload_add_texts(struct payload *payload, const char *key, const struct strlist *texts)
+{
+    bool is_exact = texts->count <= PAYLOAD_MAX_ITEMS;
+
+    add_member(payload, key, "[", "", "");
+    for (size_t i = 0; i < texts->count && i < PAYLOAD_MAX_ITEMS; i++) {
+        buf_add_str(&payload->text, i ? "," : "");
+        is_exact &= add_string(payload, texts->items[i]);
+    }
+    buf_add_char(&payload->text, ']');
+    return is_exact;
 }
 
 char *decimal_before(char *end, uint64_t number)

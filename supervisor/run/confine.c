@@ -52,7 +52,7 @@ int confine_landlock_abi(void)
     return abi > limit && limit >= 0 ? (int)limit : abi;
 }
 
-static bool is_nested(void)
+bool confine_is_nested(void)
 {
     /* Outside a sandbox an empty path is ENOENT, whatever the descriptor. The shim's openat would say so too. */
     AUTO_CLOSE int pipe = (int)syscall(SYS_openat, WIRE_PIPE_DIR, "", O_RDONLY | O_CLOEXEC);
@@ -79,7 +79,7 @@ static int check_landlock(struct error *error)
 {
     int abi = confine_landlock_abi();
 
-    if (abi == -EOPNOTSUPP && is_nested())
+    if (abi == -EOPNOTSUPP && confine_is_nested())
         return error_set(error, -EBUSY,
                          "already inside a pegg-run sandbox, and the kernel allows a process one supervisor: "
                          "run the command directly, since the outer sandbox applies to it");
@@ -232,7 +232,17 @@ int confine_enter(int ruleset)
 
 int confine_install_filter(unsigned variant)
 {
-    struct sock_fprog program = { filters[variant].count, (struct sock_filter *)filters[variant].steps };
+    static struct sock_filter trapping[BPF_MAXINSNS];
+    const struct filter *filter = &filters[variant % FILTER_VARIANTS];
+    struct sock_fprog program = { filter->count, (struct sock_filter *)filter->steps };
 
+    for (size_t i = 0; (variant & FILTER_TRAPS_REFUSALS) && i < filter->count; i++) {
+        struct sock_filter step = filter->steps[i];
+        bool refuses = step.code == (BPF_RET | BPF_K) && (step.k & SECCOMP_RET_ACTION_FULL) == SECCOMP_RET_ERRNO &&
+                       (step.k & SECCOMP_RET_DATA);
+
+        trapping[i] = refuses ? (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF) : step;
+        program.filter = trapping;
+    }
     return or_errno(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, FILTER_FLAGS, &program));
 }

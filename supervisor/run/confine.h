@@ -15,6 +15,9 @@ int confine_landlock_abi(void);
 /* Fails, with what to do about it, if a layer is missing or this process cannot be a supervisor. */
 int confine_check(struct error *error);
 
+/* Whether this process is itself inside a run. */
+bool confine_is_nested(void);
+
 /* Leaves the calling thread, and those that it starts, with no capability but root's rights over files. */
 int confine_drop_capabilities(void);
 

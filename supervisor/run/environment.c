@@ -101,12 +101,25 @@ static void set(struct strlist *environment, const char *entry)
     strlist_add(environment, entry);
 }
 
+static bool has_secret_name(const char *entry, size_t length)
+{
+    AUTO_FREE char *name = credential_name(entry, length) ? xstrndup(entry, length) : NULL;
+
+    return name ? !variable_is_harmless(name, entry + length + 1) : str_starts(entry, "OP_SESSION_");
+}
+
+/* Supabase's key for browsers is a JWT. */
+static bool has_secret_value(const char *entry, const char *value)
+{
+    return credential_value(value) && !(variable_is_public(entry) && str_starts(value, "eyJ"));
+}
+
 static bool is_credential(const struct config *config, const char *entry, size_t length)
 {
     /* git refuses to start if one of its numbered pairs is missing. */
     if (str_starts(entry, "GIT_CONFIG_KEY_"))
         return false;
-    return credential_name(entry, length) || str_starts(entry, "OP_SESSION_") || credential_value(entry + length + 1) ||
+    return has_secret_name(entry, length) || has_secret_value(entry, entry + length + 1) ||
            strlist_has(&config->judge.keys, entry + length + 1);
 }
 
@@ -171,4 +184,11 @@ void environment_build(const struct config *config, const struct places *places,
     }
     if (is_server && !config->quiet)
         name_withheld(config, inherited, ret);
+}
+
+void environment_removed(char *const inherited[], const struct strlist *built, struct strlist *ret)
+{
+    for (; *inherited; inherited++)
+        if (strchr(*inherited, '=') && !find(built->items, *inherited))
+            strlist_take(ret, xstrndup(*inherited, name_length(*inherited)));
 }

@@ -7,3 +7,6 @@
 /* `inherited` less credentials and handles, plus --env, the places' variables and, unless it is NULL, `shim`. */
 void environment_build(const struct config *config, const struct places *places, char *const inherited[],
                        const char *shim, struct strlist *ret);
+
+/* The names in `inherited` that `built` lacks. */
+void environment_removed(char *const inherited[], const struct strlist *built, struct strlist *ret);

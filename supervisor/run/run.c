@@ -14,6 +14,7 @@
 #include "common/patience.h"
 #include "decide/command.h"
 #include "decide/denials.h"
+#include "ledger/ledger.h"
 #include "places/sweeper.h"
 #include "proc/outside.h"
 #include "proc/parts.h"
@@ -170,6 +171,22 @@ static unsigned filter_variant(const struct policy *policy, const struct domains
            (policy_restricts_network(policy) && !policy->no_network ? FILTER_LIMITED_LOOKUPS : 0U);
 }
 
+static int tell_of_removed_variables(const struct run *run, struct error *error)
+{
+    AUTO_STRLIST struct strlist names = { 0 };
+
+    if (run->session.ledger || run->config->show_refused)
+        environment_removed(environ, &run->environment, &names);
+    if (!names.count)
+        return 0;
+    AUTO_FREE char *list = strlist_join(&names, ", ");
+    int result = ledger_variables_removed(run->session.ledger, &names);
+
+    if (run->config->show_refused)
+        notice("removed from the environment: %s (pass one with --env NAME)", list);
+    return result < 0 ? error_set(error, result, "cannot write the ledger: %s", strerror(-result)) : 0;
+}
+
 static int prepare(struct run *run, struct error *error)
 {
     const struct config *config = run->config;
@@ -186,10 +203,13 @@ static int prepare(struct run *run, struct error *error)
         return result;
     places_add_program(run->session.places, run->program.target.path);
     environment_build(config, run->session.places, environ, shim, &run->environment);
-    result = confine_build(run->session.places, policy_lifts_sandbox(&config->policy), &run->domains, error);
+    result = tell_of_removed_variables(run, error);
+    if (result == 0)
+        result = confine_build(run->session.places, policy_lifts_sandbox(&config->policy), &run->domains, error);
     run->launch.environment = run->environment.items;
     run->launch.ruleset = run->domains.sandbox;
-    run->launch.filter_variant = filter_variant(&config->policy, &run->domains);
+    run->launch.filter_variant =
+        filter_variant(&config->policy, &run->domains) | (config->show_refused ? FILTER_TRAPS_REFUSALS : 0U);
     run->launch.terminal = run->terminal;
     run->launch.workspace = run->session.workspace;
     return result;

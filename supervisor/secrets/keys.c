@@ -1,15 +1,19 @@
 #include "secrets/keys.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 
 #include "common/file.h"
 #include "common/glob.h"
 #include "common/path.h"
+#include "common/text.h"
 #include "proc/outside.h"
 #include "secrets/editor_copy.h"
 
 /* Ten times the largest CA bundle. */
 #define KEY_MAX_BYTES (4 * 1024 * 1024)
+/* Room for 64 bytes in hex, and too little for an RSA key. */
+#define WORD_MAX_BYTES 140
 
 static const char *const key_names[] = { "id_rsa",        "id_dsa",  "id_ecdsa", "id_ecdsa_sk", "id_ed25519",
                                          "id_ed25519_sk", "id_xmss", "*.p12",    "*.pfx",       "*.ppk" };
@@ -119,4 +123,18 @@ bool key_is_private(const struct target *target)
     if (is_doubtful)
         return !key_text_is_public(buf_str(&content), content.length);
     return memmem(buf_str(&content), content.length, "PRIVATE KEY-", strlen("PRIVATE KEY-")) != NULL;
+}
+
+bool key_is_one_word(const struct target *target)
+{
+    AUTO_BUF struct buf content = { 0 };
+
+    if (!str_ends(target->path, ".key") || key_is_named(target->path) || !target_exists(target) ||
+        target->st.st_size > WORD_MAX_BYTES || read_object(target, &content) < 0)
+        return false;
+    const char *word = buf_str(&content) + text_bom_length(content.data, content.length), *end = word;
+
+    while (isgraph((unsigned char)*end))
+        end++;
+    return end > word && end + strspn(end, " \r\n") == content.data + content.length;
 }

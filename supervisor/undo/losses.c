@@ -4,6 +4,7 @@
 
 #include "common/notice.h"
 #include "common/path.h"
+#include "config/companions.h"
 #include "git/objects.h"
 #include "policy/explain.h"
 
@@ -89,7 +90,8 @@ void losses_tell(const struct losses *losses, const struct config *config, const
     AUTO_BUF struct buf names = { 0 };
 
     for (const struct loss *loss = losses->candidates; loss < losses->candidates + losses->count; loss++) {
-        if (map_get(&seen, loss->path, strlen(loss->path)) || !is_lost(&search, loss))
+        if (map_get(&seen, loss->path, strlen(loss->path)) || companion_is_journal(config, loss->path) ||
+            !is_lost(&search, loss))
             continue;
         map_put(&seen, loss->path, strlen(loss->path), 0);
         if (seen.count <= MAX_NAMED) {

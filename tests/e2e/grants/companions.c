@@ -45,8 +45,7 @@ Test(companions, a_journal_that_was_left_is_hidden_and_granted_with_its_database
     expect_denial(RUN(world, .argv = ARGS("cat", "db-wal")), "read db-wal: ignored by .gitignore:1");
     expect_clean(RUN(world, .options = ARGS("--allow-read", "db"), .shell = "grep -c canary db-wal"), "1\n");
     const struct run *run = RUN(world, .options = ARGS("--allow-write", "db"), .shell = "sqlite3 db 'select * from t'");
-    expect_out(run, "canary\n");
-    expect_err_lacks(run, "permission denied");
+    expect_clean(run, "canary\n");
     expect_file(run, "db-wal", NULL);
 }
 
