@@ -5,6 +5,7 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "facts/hidden.h"
+#include "facts/installers.h"
 #include "git/config.h"
 #include "git/folder.h"
 #include "places/places.h"
@@ -123,11 +124,6 @@ static int read_target(const struct target *target, struct buf *into)
     return target_exists(target) ? file_read_at(AT_FDCWD, fd_path(target->fd).text, 0, GIT_CONFIG_MAX_BYTES, into) : 0;
 }
 
-static bool same_text(const struct buf *a, const struct buf *b)
-{
-    return a->length == b->length && memcmp(buf_str(a), buf_str(b), a->length) == 0;
-}
-
 static int read_link(const struct target *target, struct buf *into)
 {
     char text[PATH_MAX];
@@ -158,7 +154,7 @@ static bool holds_text(struct workspace *workspace, const char *path, mode_t typ
            protection_match(workspace->protection, &file.target, ZONE_WORKSPACE, type).kind &&
            subject_open(workspace, &nobody, &file.target, &subject) == 0 &&
            subject_hiding(&subject, FILE_READ, &named).by == HIDDEN_NOT && read_setting(&file.target, &held) == 0 &&
-           same_text(&held, text);
+           buf_equals(&held, text);
 }
 
 /* Whether tree/.claude/settings.json, say, holds what the workspace's .claude/settings.json does. */
@@ -330,6 +326,8 @@ static void describe_removal(struct workspace *workspace, const struct target *t
 
 int content_describe(struct workspace *workspace, const struct file_call *call, struct path_facts *facts)
 {
+    if (installer_describe(workspace, call, facts))
+        return 0;
     if (call->op == FILE_READ)
         return describe_read(workspace, call, facts);
     if (facts->is_protected)
@@ -380,7 +378,7 @@ void content_describe_arrival(struct workspace *workspace, const struct move_cal
     }
     if (lacks_logins && !restore_logins(&before, checked))
         object(checked, facts);
-    else if (target_exists(to) && !lacks_logins && same_text(&before, &checked->text))
+    else if (target_exists(to) && !lacks_logins && buf_equals(&before, &checked->text))
         facts->is_protected = false;
     else if (facts->is_protected && kind != PROTECTED_SETTING)
         judge(workspace, kind, to->path, &before, checked, facts);

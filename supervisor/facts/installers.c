@@ -59,8 +59,7 @@ static bool takes_text(const struct target *target, bool is_among_stubs, const s
 
     if (read_text(target, MAX_HOOK_BYTES, &before) < 0)
         return false;
-    if (target_exists(target) && before.length == text->length &&
-        memcmp(buf_str(&before), buf_str(text), text->length) == 0)
+    if (target_exists(target) && buf_equals(&before, text))
         return true;
     return is_among_stubs && hook_stub_is_known(name, text) &&
            (!target_exists(target) || hook_stub_is_known(name, &before));

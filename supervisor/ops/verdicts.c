@@ -35,9 +35,6 @@ static bool may_go_unnoticed(const struct request *request, const struct action 
     /* A link can be done without. */
     if (!action_is_file(action) || !file_op_changes(file->op) || file->op == FILE_METADATA || request->op == OP_LINK)
         return false;
-    /* husky goes on without its hooks, as it should, and the line says so. */
-    if (git_objection_is_to_hooks(file->facts.why_protected))
-        return false;
     if (!protected_is_hook_name(path_base(file->path)))
         return git_repo_is_system_git(repo, &request->caller);
     return git_repo_program(repo, &request->caller) != SYSTEM_OTHER ||
@@ -46,6 +43,9 @@ static bool may_go_unnoticed(const struct request *request, const struct action 
 
 static int refuse(struct request *request, const struct action actions[], size_t count)
 {
+    /* husky goes on without its hooks, as it should, and the line says so. */
+    if (git_objection_is_to_hooks(actions[count - 1].file.facts.why_protected))
+        return -EACCES;
     for (size_t i = 0; i < count && request->denial.length; i++)
         if (may_go_unnoticed(request, &actions[i])) {
             request->broker->lost_change = true;

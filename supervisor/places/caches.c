@@ -55,6 +55,7 @@ static const struct {
     { "BABEL_CACHE_PATH", "babel.json" },
     { "SPAWN_WRAP_SHIM_ROOT", "spawn-wrap" },
     { "MPLCONFIGDIR", "matplotlib" },
+    { "CHROME_CONFIG_HOME", "chromium" },
 };
 
 static const char *const fixed_variables[] = {

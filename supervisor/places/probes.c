@@ -4,14 +4,18 @@
 
 /* Any access at or below these. */
 static const char *const system_probes[] = {
-    "/run/nscd",         "/var/run/nscd", "/run/systemd", "/run/dbus",
-    "/run/avahi-daemon", "/var/lib/sss",  "/run/utmp",    "/dev/log",
+    "/run/nscd", "/var/run/nscd",     "/run/systemd",
+    "/run/dbus", "/run/avahi-daemon", "/var/lib/sss",
+    "/run/utmp", "/dev/log",          "/usr/lib/chromium/extensions",
 };
 
 /* The same, in the home folder. */
 static const char *const home_probes[] = {
-    ".config/go", ".config/configstore", ".node_repl_history", ".wget-hsts",   ".cmake/packages", ".yarn",
-    ".yarnrc",    ".config/yarn",        ".config/procps",     ".config/htop", ".dotnet/corefx",
+    ".config/go",   ".config/configstore", ".node_repl_history",
+    ".wget-hsts",   ".cmake/packages",     ".yarn",
+    ".yarnrc",      ".config/yarn",        ".config/procps",
+    ".config/htop", ".dotnet/corefx",      ".config/chromium/Crash Reports",
+    ".pki/nssdb",   ".local/share/pki",
 };
 
 /* Settings there that are read at every start. */

@@ -16,7 +16,10 @@ static const char *const dropped_elements[] = {
 };
 
 /* Settings that would send a program to write in the user's own cache. */
-static const char *const dropped_keys[] = { "plugin_cache_dir", "globalPackagesFolder" };
+static const char *const dropped_keys[] = { "plugin_cache_dir", "globalPackagesFolder",
+                                            "store-dir",        "storeDir",
+                                            "cache-dir",        "cacheDir",
+                                            "state-dir",        "stateDir" };
 
 /* Bundler keeps a login under the name of its host, which may be any name. So only its known settings are kept. */
 // clang-format off

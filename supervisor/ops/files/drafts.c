@@ -139,6 +139,10 @@ static int copy_in(const struct draft *draft)
         remove_placeholder(draft);
         return or_errno(symlinkat(draft->link_text, draft->target.parent, path_base(draft->target.path)));
     }
+    AUTO_BUF struct buf before = { 0 };
+    /* A hook that is written again is never empty meanwhile. */
+    if (read_from_start(draft->file, &before) >= 0 && buf_equals(&before, &draft->written.text))
+        return 0;
     if (ftruncate(draft->file, 0) < 0 || lseek(draft->file, 0, SEEK_SET) < 0)
         return -errno;
     return fd_write_all(draft->file, draft->written.text.data, draft->written.text.length);
@@ -218,6 +222,8 @@ static struct draft *settle_until_trouble(struct broker *broker, bool all, int *
 
 void drafts_settle(struct broker *broker, bool all)
 {
+    if (broker->drafts->count)
+        path_locks_await_handovers(broker->locks);
     while (broker->drafts->count && (all || any_is_closed(broker->drafts))) {
         int result = 0;
         AUTO(draft_free) struct draft *draft = settle_until_trouble(broker, all, &result);

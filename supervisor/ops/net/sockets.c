@@ -217,6 +217,8 @@ static int check_kind(struct request *request, int domain, int type, int protoco
     struct action action = { .kind = ACTION_UNKNOWN,
                              .tool = request->broker->session->config->policy.tool,
                              .detail = detail };
+    /* libudev listens there for new devices, in every browser. */
+    action.network.routine_probe = domain == AF_NETLINK && protocol == NETLINK_KOBJECT_UEVENT;
     return request_decide(request, &action, 1, NULL);
 }
 
