@@ -7,7 +7,6 @@
 #include "common/path.h"
 #include "config/companions.h"
 #include "facts/hidden.h"
-#include "ignore/outputs.h"
 #include "places/places.h"
 #include "secrets/file_names.h"
 
@@ -41,7 +40,7 @@ static bool is_live_ignore_file(struct workspace *workspace, enum file_op op, co
         !subject.status.is_certain)
         return true;
     AUTO_FREE char *folder = path_parent(target->path);
-    return !subject.status.is_output && !(folder_made_facts(workspace, folder).marks & MADE_NAME);
+    return !ignored_kind_is_built(subject.status.kind) && !(folder_made_facts(workspace, folder).marks & MADE_NAME);
 }
 
 static bool is_in_own_folder(const struct workspace *workspace, const struct target *target)
@@ -203,6 +202,8 @@ int workspace_will_change(struct workspace *workspace, struct change *change)
 
     if (op == FILE_REMOVE)
         git_repo_will_remove(workspace->repo, target);
+    if (op == FILE_REMOVE || op == FILE_MOVE_AWAY)
+        markers_will_lose(workspace->scope.markers, target->path);
     places_will_change(workspace->places, op, target, to);
     if (to)
         note_moving(workspace, change);
@@ -257,7 +258,7 @@ static void show_folders_above(struct workspace *workspace, const struct target 
         return;
     AUTO_FREE char *path = path_parent(target->path);
     if (ignore_stack_judge_path(&workspace->scope, path, true, &status) < 0 || !status.git.root ||
-        ignore_status_shows_as_output(workspace, &status))
+        ignore_status_shows_by_kind(workspace, &status))
         return;
     while (strlen(path) >= status.git.root && !(folder_made_facts(workspace, path).marks & MADE_CONTENT)) {
         if (identity_at(AT_FDCWD, path, &folder) == 0 && folder.is_folder)
@@ -278,7 +279,7 @@ static bool may_hold_secret(struct workspace *workspace, const struct target *na
     if (S_ISDIR(name->st.st_mode) || (!is_lifted && !workspace->config->write_grants.count))
         return false;
     return subject_open(workspace, &nobody, name, &subject) < 0 ||
-           (ignore_status_hides(&subject.status) && !subject.status.is_output &&
+           (ignore_status_hides(&subject.status) && !ignored_kind_is_built(subject.status.kind) &&
             (is_lifted || companion_of_grant(workspace->config, name->path) != COMPANION_NOT ||
              ignore_status_named(workspace, name->path, &subject.status) == GRANT_WRITE));
 }
@@ -410,18 +411,9 @@ void workspace_did_exchange(struct workspace *workspace, const struct change hal
         end_work(workspace, halves[i % 2].target, halves[i % 2].to, false);
 }
 
-void workspace_will_execute(struct workspace *workspace, const char *name, const struct target *program)
+void workspace_will_execute(struct workspace *workspace, const struct target *program)
 {
-    const char *root = workspace->config->workspace;
-    struct subject subject;
-
     /* Until then no new file need be asked who makes it. */
     if (str_starts(path_base(program->path), "git"))
         workspace->git_has_run = true;
-    if (!workspace->outputs_may_show || workspace->outputs_show || !root)
-        return;
-    if (output_is_tool(name) || output_is_tool(path_base(program->path)) ||
-        (path_within(program->path, root) && subject_open(workspace, NULL, program, &subject) == 0 &&
-         !subject.status.pegg.root && subject_is_output(&subject)))
-        workspace->outputs_show = true;
 }

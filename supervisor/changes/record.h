@@ -29,8 +29,8 @@ void workspace_did_not_change(struct workspace *workspace, const struct change *
 /* The part of workspace_will_change() that saves an ignore file's patterns. */
 int workspace_pin(struct workspace *workspace, enum file_op op, const struct target *target);
 
-/* The run may start `program`, called by the base name `name`. That can bring build outputs into view. */
-void workspace_will_execute(struct workspace *workspace, const char *name, const struct target *program);
+/* The run may start `program`. */
+void workspace_will_execute(struct workspace *workspace, const struct target *program);
 
 /* Whether this run created the regular file, and has had it open for writing ever since. */
 bool workspace_is_creating(struct workspace *workspace, const struct stat *st);

@@ -10,6 +10,11 @@ enum build_outputs {
     BUILD_OUTPUTS_HIDDEN,
 };
 
+enum hide {
+    HIDE_IGNORED,
+    HIDE_SECRETS, /* .gitignore hides nothing. */
+};
+
 /* Which command line is being read: it decides which options are valid. */
 enum config_use {
     CONFIG_FOR_RUN,
@@ -62,6 +67,7 @@ struct config {
     struct strlist socket_grants; /* A path, or "@NAME". */
     struct strlist env;           /* NAME or NAME=VALUE; for an MCP server, its entry's too. */
     enum build_outputs build_outputs;
+    enum hide hide;
 
     bool no_undo;
     double undo_days, undo_megabytes; /* 0 for a subcommand that leaves the journal's size alone. */

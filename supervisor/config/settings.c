@@ -258,12 +258,14 @@ int settings_apply_sandbox(struct loader *loader, const struct document *documen
         { "hosts", expand_path_variables, loader_allow_host },
         { "env", expand_variables, loader_pass_variable },
     };
-    const char *outputs = node_text(sandbox, "buildOutputs");
+    const char *outputs = node_text(sandbox, "buildOutputs"), *hide = node_text(sandbox, "hide");
     const cJSON *hosts = node_get(sandbox, "hosts");
 
     if (outputs)
         loader->config->build_outputs =
             (enum build_outputs)checked_choice(outputs, build_outputs_names, ARRAY_LEN(build_outputs_names));
+    if (hide)
+        loader->config->hide = (enum hide)checked_choice(hide, hide_names, ARRAY_LEN(hide_names));
     apply_undo(loader->config, node_get(sandbox, "undo"));
     if (hosts && !hosts->child) {
         loader->has_hosts = true;

@@ -35,6 +35,11 @@ const char *const build_outputs_names[3] = {
     [BUILD_OUTPUTS_HIDDEN] = "hidden",
 };
 
+const char *const hide_names[2] = {
+    [HIDE_IGNORED] = "ignored",
+    [HIDE_SECRETS] = "secrets",
+};
+
 static const char *const foreign_kinds[] = {
     "vcs_read", "vcs_write", "integration_read", "integration_write", "spawn_agent",
 };
@@ -85,6 +90,7 @@ static const struct shape text_map = { cJSON_Object, "an object of strings", .ea
 static const struct shape kind = { ONE_OF(action_kind_names), .also_named = shape_is_foreign_kind };
 static const struct shape mode = { ONE_OF(policy_mode_names) };
 static const struct shape build_outputs = { ONE_OF(build_outputs_names) };
+static const struct shape hide = { ONE_OF(hide_names) };
 
 const struct shape shape_words = { cJSON_Array, "an array of strings", .each = &text };
 
@@ -128,6 +134,7 @@ static const struct shape sandbox = {
         { "hosts", &list },
         { "env", &list },
         { "buildOutputs", &build_outputs },
+        { "hide", &hide },
         { "undo", &undo },
     },
 };

@@ -20,6 +20,7 @@ int shape_check(const struct document *document, const cJSON *node, const struct
 int shape_choose(const char *word, const char *const names[], size_t count, struct error *error);
 
 extern const char *const build_outputs_names[3];
+extern const char *const hide_names[2];
 
 /* Whether `name` is a kind of action that only tsforge's own tools have. */
 bool shape_is_foreign_kind(const char *name);

@@ -8,6 +8,9 @@
 #include "secrets/file_names.h"
 #include "secrets/keys.h"
 
+/* A larger tracked file is listed whatever it holds. */
+#define MAX_HASHED_FOR_LISTING (1 << 20)
+
 int subject_open(struct workspace *workspace, const struct caller *caller, const struct target *target,
                  struct subject *ret)
 {
@@ -102,14 +105,48 @@ static enum ignored_kind kind_of(const struct subject *subject)
 {
     const struct ignore_status *status = &subject->status;
 
-    return !status->kind && status->git.root == strlen(subject->target->path) && output_is_binary(subject->target)
+    return !status->kind && status->git.root == strlen(subject->target->path) && markers_is_binary(subject->target)
                ? IGNORED_OUTPUT
                : status->kind;
 }
 
-bool subject_is_output(const struct subject *subject)
+/* The folder of an output that is ignored by its own ignore file, or by a pattern for all its content, and that file,
+ * go with the rest. */
+static enum ignored_kind kind_of_content(const struct subject *subject)
 {
-    return ignored_kind_is_built(kind_of(subject));
+    const struct target *target = subject->target;
+    bool is_folder = S_ISDIR(target->st.st_mode);
+
+    if (!target_exists(target) || subject->status.git.root ||
+        !(is_folder || str_eq(path_base(target->path), ignore_file_names[IGNORE_GIT])))
+        return IGNORED_PRIVATE;
+    AUTO_FREE char *folder = is_folder ? xstrdup(target->path) : path_parent(target->path);
+    const struct ignore_scope *scope = &subject->workspace->scope;
+    const char *relative = scope->workspace ? path_below(folder, scope->workspace) : NULL;
+
+    if (!relative || !relative[0] || !ignore_folder_kind(scope, folder, &(struct supposed){ 0 }))
+        return IGNORED_PRIVATE;
+    AUTO_FREE char *any = path_join(folder, "any");
+    struct ignore_status status;
+
+    if (ignore_stack_judge_path(scope, any, false, &status) < 0 || !status.is_certain)
+        return IGNORED_PRIVATE;
+    return git_repo_tracks_below(subject->workspace->repo, folder) ? IGNORED_PRIVATE : status.kind;
+}
+
+/* Only if every version of the patterns agrees: a run must not turn the user's folder into an output. */
+static enum ignored_kind built_kind(const struct subject *subject)
+{
+    if (subject->status.pegg.root)
+        return IGNORED_PRIVATE;
+    enum ignored_kind kind = subject->status.is_certain ? kind_of(subject) : kind_of_content(subject);
+
+    return ignored_kind_is_built(kind) ? kind : IGNORED_PRIVATE;
+}
+
+bool subject_is_built(const struct subject *subject)
+{
+    return built_kind(subject) != IGNORED_PRIVATE;
 }
 
 bool ignore_status_shows_by_kind(const struct workspace *workspace, const struct ignore_status *status)
@@ -127,7 +164,15 @@ static bool escapes_gitignore(struct subject *subject, bool is_named_in_output, 
 {
     if (op == FILE_CREATE && !target_exists(subject->target))
         return true;
-    return (!is_named_in_output && kind_of(subject) >= subject->workspace->first_shown) ||
+    enum ignored_kind first = subject->workspace->first_shown, kind = subject->status.kind;
+
+    /* A run that was granted the source writes its bytecode, too. */
+    if (is_named_in_output && subject->status.has_hidden_source)
+        return first == IGNORED_PRIVATE;
+    if (first == IGNORED_OUTPUT &&
+        (kind == IGNORED_LOG ? op == FILE_WRITE || op == FILE_METADATA : kind == IGNORED_LOADED && subject->is_listed))
+        return true;
+    return first == IGNORED_PRIVATE || (!is_named_in_output && kind_of(subject) >= first) ||
            (subject_made(subject).marks & MADE_CONTENT) || own_link(subject).by_this_run ||
            protection_is_hook(subject->workspace->protection, subject->target);
 }
@@ -170,6 +215,8 @@ static bool is_as_git_has_it(const struct subject *subject, enum file_op op)
 
     if (S_ISDIR(target->st.st_mode))
         return git_repo_tracks_below(subject->workspace->repo, target->path);
+    if (subject->is_listed && target->st.st_size > MAX_HASHED_FOR_LISTING)
+        return git_repo_tracks(subject->workspace->repo, target->path);
     /* A second name would go on showing the file after the user has put a secret in it. */
     return op != FILE_LINK_FROM && target_exists(target) && git_repo_has_content(subject->workspace->repo, target);
 }
@@ -300,13 +347,9 @@ static bool is_tracked_from_above(struct subject *subject)
 static bool is_disposable_output(struct subject *subject)
 {
     const struct ignore_status *status = &subject->status;
+    enum ignored_kind kind = built_kind(subject);
 
-    /* Only if every version of the patterns agrees: a run must not turn the user's folder into an output. */
-    if (!status->is_certain || status->pegg.root)
-        return false;
-    enum ignored_kind kind = kind_of(subject);
-
-    return ignored_kind_is_built(kind) && kind >= subject->workspace->first_shown &&
+    return kind && kind >= subject->workspace->first_shown &&
            (status->in_dependency || !(status->secret_root || key_is_private(subject->target))) &&
            !is_tracked_from_above(subject);
 }

@@ -19,7 +19,6 @@ struct workspace {
     struct ignore_scope scope;
     struct maybe_hidden *globs;
     enum ignored_kind first_shown; /* The run has this kind in view, and those after it. */
-    bool outputs_may_show, outputs_show; /* Never set. */
     atomic_bool git_has_run;
     atomic_bool told_of_pins;
 };
@@ -30,6 +29,7 @@ struct subject {
     const struct caller *caller;
     const struct target *target;
     struct ignore_status status;
+    bool is_listed; /* Only its name is asked for. */
     bool knows_made, knows_tracked, is_tracked;
     struct made_facts made;
 };
@@ -58,8 +58,8 @@ enum grant ignore_status_named(const struct workspace *workspace, const char *pa
 /* Whether a path of that status is in view for its kind, whatever file it is. */
 bool ignore_status_shows_by_kind(const struct workspace *workspace, const struct ignore_status *status);
 
-/* Whether the subject is ignored and is a dependency or a build output, in view or not. */
-bool subject_is_output(const struct subject *subject);
+/* Whether the subject is a dependency or a build output, in view or not, by every version of the ignore files. */
+bool subject_is_built(const struct subject *subject);
 
 /* Whether the subject is a private key that is not the run's own. */
 bool subject_is_key(struct subject *subject);
@@ -70,6 +70,3 @@ bool subject_is_disposable(struct subject *subject);
 /* Remembers that a run gave the user's `file` a further name, and forgets it when that name goes. */
 void own_link_add(struct workspace *workspace, const struct target *file, const struct target *name);
 void own_link_remove(struct workspace *workspace, const struct target *target);
-
-#define ignore_status_shows_as_output ignore_status_shows_by_kind
-#define output_is_tool(name) (!(name))

@@ -42,13 +42,11 @@ enum author workspace_author(struct workspace *workspace, const struct target *t
     return is_runs_work(made) ? AUTHOR_RUN : made.marks == MADE_ALL_MARKS ? AUTHOR_EITHER : AUTHOR_USER;
 }
 
-/* Only if every version of the patterns agrees: a run must not turn the user's folder into an output. */
 static bool is_built(struct subject *subject)
 {
     const struct ignore_status *status = &subject->status;
 
-    return status->is_certain && !status->pegg.root && (status->in_dependency || !status->secret_root) &&
-           subject_is_output(subject) &&
+    return (status->in_dependency || !status->secret_root) && subject_is_built(subject) &&
            (!target_exists(subject->target) || is_runs_work(subject_made(subject)) || !subject_is_tracked(subject));
 }
 

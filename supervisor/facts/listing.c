@@ -63,7 +63,7 @@ static bool leads_to_revealed(const struct listing *listing, const struct ignore
 static bool shows_by_exception(struct listing *listing, const struct ignore_status *status)
 {
     struct target target;
-    struct subject subject = { listing->workspace, &listing->caller, &target, .status = *status };
+    struct subject subject = { listing->workspace, &listing->caller, &target, .status = *status, .is_listed = true };
     enum grant named;
 
     if (granted_deletion(listing->workspace->config, listing->stack.path, status))

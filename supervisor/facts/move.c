@@ -3,6 +3,7 @@
 #include "common/path.h"
 #include "facts/content.h"
 #include "facts/hidden.h"
+#include "facts/marking.h"
 #include "places/places.h"
 #include "secrets/keys.h"
 
@@ -20,6 +21,7 @@ struct walk {
     struct workspace *workspace;
     struct protected_move move;
 
+    bool arrives_built; /* The folder itself goes to where undo keeps less, and is judged for that. */
     bool reclassifies;
 
     struct ignore_stack from;
@@ -66,6 +68,11 @@ static bool weakens(const struct walk *walk, const struct ignore_status *from, c
     return before > FIRM_OUTPUT && (after < before || (after == FIRM_IGNORED && !bare->is_certain));
 }
 
+static bool is_built(const struct ignore_status *status)
+{
+    return status->is_certain && ignored_kind_is_built(status->kind);
+}
+
 /* Keys are not looked for in the run's temp folders. */
 static bool may_unmask_key(const struct walk *walk)
 {
@@ -94,13 +101,15 @@ static int judge_entry(struct walk *walk, int folder, const struct dirent *entry
         return 0;
 
     bool may_reveal = !is_folder && weakens(walk, &subject.status, &to, &bare);
+    bool becomes_built = !is_folder && !walk->arrives_built && is_built(&to) && !is_built(&subject.status);
 
-    if (!may_reveal && !may_unmask_key(walk))
+    if (!may_reveal && !becomes_built && !may_unmask_key(walk))
         return 0;
     if ((result = subject_target_at(&walk->from, folder, &walk->entry)) < 0)
         return result;
     walk->reclassifies =
         (may_reveal && subject_hiding(&subject, FILE_MOVE_AWAY, &named).by != HIDDEN_NOT && named != GRANT_WRITE) ||
+        (becomes_built && !marking_spares(walk->workspace, &walk->entry)) ||
         (may_unmask_key(walk) && subject_is_key(&subject));
 
     close(walk->entry.fd);
@@ -149,8 +158,10 @@ static int walk_move(struct walk *walk)
 
     if ((result = open_parent_stack(walk, from, &walk->from)) == 0 &&
         (result = open_parent_stack(walk, to, &walk->to)) == 0 &&
-        (result = open_parent_stack(walk, to, &walk->bare)) == 0)
+        (result = open_parent_stack(walk, to, &walk->bare)) == 0) {
+        walk->to.supposed = walk->bare.supposed = (struct supposed){ .moved_from = from->path, .moved_to = to->path };
         result = walk_folder(walk, from->parent, path_base(from->path), path_base(to->path));
+    }
     ignore_stack_close(&walk->from);
     ignore_stack_close(&walk->to);
     ignore_stack_close(&walk->bare);
@@ -189,6 +200,7 @@ static int describe_paths(struct workspace *workspace, const struct move_call *c
     AUTO_FREE struct walk *walk = xcalloc(1, sizeof(*walk));
     walk->workspace = workspace;
     walk->move = move;
+    walk->arrives_built = to_facts->keeping <= KEEP_OUTPUT;
 
     result = walk_move(walk);
     if (walk->reclassifies)

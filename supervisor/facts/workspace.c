@@ -7,6 +7,7 @@
 #include "config/roots.h"
 #include "facts/granted.h"
 #include "facts/hidden.h"
+#include "facts/marking.h"
 #include "ignore/maybe_hidden.h"
 #include "ignore/mistakes.h"
 #include "places/places.h"
@@ -36,6 +37,8 @@ static enum ignored_kind first_kind_shown(const struct config *config)
     const struct policy *policy = &config->policy;
     bool is_ordinary = policy->agent == AGENT_NONE && policy->mode != MODE_PLAN && !policy->mcp_server;
 
+    if (config->hide == HIDE_SECRETS)
+        return IGNORED_PRIVATE;
     if (config->build_outputs == BUILD_OUTPUTS_HIDDEN)
         return IGNORED_KIND_COUNT;
     return is_ordinary || config->build_outputs == BUILD_OUTPUTS_VISIBLE ? IGNORED_OUTPUT : IGNORED_TOOL_SETTING;
@@ -59,6 +62,7 @@ struct workspace *workspace_open(const struct config *config, struct places *pla
         .workspace = config->workspace,
         .top = workspace->project,
         .cache = ignore_cache_open(config->workspace, workspace->pins),
+        .markers = markers_open(workspace->repo),
     };
     workspace->first_shown = first_kind_shown(config);
     workspace->globs = maybe_hidden_new(workspace->pins);
@@ -104,6 +108,7 @@ void workspace_free(struct workspace *workspace)
     if (!workspace)
         return;
     ignore_cache_free(workspace->scope.cache);
+    markers_free(workspace->scope.markers);
     maybe_hidden_free(workspace->globs);
     pins_free(workspace->pins);
     made_free(workspace->made);
@@ -158,6 +163,8 @@ static void describe_hiding(struct subject *subject, enum file_op op, struct pat
     if (!ignore_status_hides(&subject->status) || facts->credential_store)
         return;
     facts->hiding = subject_hiding(subject, op, &named);
+    /* Python goes on to the source, and the denial of that has the fix. */
+    facts->routine_probe |= op == FILE_READ && subject->status.has_hidden_source;
     if (named <= facts->named)
         return;
     /* A grant for a hidden folder brings it into view, and does not name the hooks or the keys in it. */
@@ -201,6 +208,8 @@ int subject_facts(struct subject *subject, bool knows_status, enum file_op op, s
         return result;
     ret->in_plain_folder = !subject->status.is_in_ignored_folder;
     ret->key = key_status_of(subject, op);
+    if ((op == FILE_CREATE || op == FILE_REPLACE) && ret->zone == ZONE_WORKSPACE && !ret->is_protected)
+        marking_describe(workspace, target, ret);
     describe_links(subject, op, ret);
     describe_hiding(subject, op, ret);
     if (op == FILE_REMOVE || op == FILE_MOVE_AWAY || op == FILE_REPLACE)

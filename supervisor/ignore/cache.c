@@ -12,6 +12,7 @@
 #define SHARDS 16
 #define SHARD_BYTES (128 * 1024)
 #define WATCH_AFTER_USES 8
+#define WATCH_BUSY_AFTER_USES 2 /* A folder that is being filled takes three looks at each use. */
 
 struct node {
     struct stamp folder;
@@ -293,7 +294,7 @@ struct folder_rules *ignore_cache_get(struct ignore_cache *cache, const char *fo
         return node.rules;
 
     /* A watch counts only below watched folders: those would tell if this path came to mean another one. */
-    bool try_watch = *descent && node.uses >= WATCH_AFTER_USES;
+    bool try_watch = *descent && node.uses >= (node.folder.racy ? WATCH_BUSY_AFTER_USES : WATCH_AFTER_USES);
     is_watched = try_watch && ignore_watch_add(&cache->watch, folder);
     bool changed = refresh(cache, folder, &node);
     if (!is_watched || !is_settled(node.rules))

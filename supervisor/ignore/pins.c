@@ -205,13 +205,13 @@ static bool has_entry(const struct pins *pins, const char *name)
 {
     AUTO_FREE char *path = path_join(pins->folder, name);
 
-    return access(path, F_OK) == 0;
+    return faccessat(AT_FDCWD, path, F_OK, AT_EACCESS) == 0;
 }
 
 /* Landlock does not bound access(), so the usual answer takes no help from outside. */
 bool pins_has(const struct pins *pins, const char *path)
 {
-    if (access(pins->folder, F_OK) < 0)
+    if (faccessat(AT_FDCWD, pins->folder, F_OK, AT_EACCESS) < 0)
         return false;
     struct pin_names names = names_of(path);
 

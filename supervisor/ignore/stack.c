@@ -11,6 +11,7 @@
 struct finding {
     struct exclusion exclusion;
     bool singled_out;   /* Some pattern that excludes it is not one for a whole folder's content. */
+    bool by_own_file;   /* The folder's own ignore file, as the user left it, excludes all that is in it. */
     bool can_pass;      /* Under some choice it is not excluded. */
     size_t included_at; /* The level, from 1, at or below which every choice has met a pattern. */
 };
@@ -47,6 +48,7 @@ static bool search_file(const struct ignore_stack *stack, const struct ignore_le
                                                      .file = i ? file->earlier_label : file->label,
                                                      .takes_all = takes_all };
         finding->singled_out |= !takes_all;
+        finding->by_own_file |= takes_all && i == 1 && level->base == stack->place.length;
     }
     return matched && matched == file->count;
 }
@@ -64,40 +66,61 @@ static struct finding search(const struct ignore_stack *stack, enum ignore_kind 
             finding.included_at = finding.exclusion.root ? 0 : i;
             return finding;
         }
+        if (finding.by_own_file)
+            break;
     }
     finding.can_pass = true;
     return finding;
 }
 
-static enum ignored_kind kind_of_folder(const struct ignore_stack *stack)
+enum ignored_kind ignore_folder_kind(const struct ignore_scope *scope, const char *path,
+                                     const struct supposed *supposed)
 {
-    size_t end = stack->place.length - 1;
+    return output_kind_of(path_below(path, scope->workspace), SIZE_MAX, true)
+               ?: markers_kind_of(scope->markers, path, supposed);
+}
 
-    if (end < stack->inside)
+static enum ignored_kind kind_of_place(struct ignore_stack *stack)
+{
+    struct ignore_place *place = &stack->place;
+
+    if (!place->knows_kind && place->length > stack->inside) {
+        AUTO_FREE char *folder = xstrndup(stack->path, place->length - 1);
+
+        place->kind = ignore_folder_kind(stack->scope, folder, &stack->supposed);
+        place->knows_kind = true;
+    }
+    return place->knows_kind ? place->kind : IGNORED_PRIVATE;
+}
+
+/* Of the name in hand, if a pattern excludes the first `root` bytes of its path. */
+static enum ignored_kind kind_of_name(const struct ignore_stack *stack, const struct ignore_query *query, size_t root)
+{
+    if (root <= stack->inside)
         return IGNORED_PRIVATE;
-    const char *name = (const char *)memrchr(stack->path, '/', end) + 1;
-    AUTO_FREE char *copy = xstrndup(name, (size_t)(stack->path + end - name));
-    return output_kind_of_name(copy, true);
+    if (query->is_folder && stack->path + root == query->end)
+        return ignore_folder_kind(stack->scope, stack->path, &stack->supposed);
+    return output_kind_of(stack->path + stack->inside, root - stack->inside, query->is_folder);
 }
 
 /* Below what may or may not be an output, the versions that do not exclude it still have their say. */
-static void apply_gitignore(const struct ignore_stack *stack, const struct ignore_query *query, size_t floor,
+static void apply_gitignore(struct ignore_stack *stack, const struct ignore_query *query, size_t floor,
                             struct ignore_status *status)
 {
+    if (status->git.root && !status->kind)
+        status->kind = kind_of_name(stack, query, status->git.root);
     if (status->git.root && (status->is_certain || !status->kind))
         return;
     struct finding found = search(stack, IGNORE_GIT, *query, floor);
 
     if (!found.exclusion.root)
         return;
-    status->git = found.exclusion;
-    status->is_certain = !found.can_pass;
-    status->kind = output_kind_of_name(query->name, query->is_folder);
-    if (!found.singled_out) {
-        enum ignored_kind folder = kind_of_folder(stack);
+    enum ignored_kind folder = found.singled_out ? IGNORED_PRIVATE : kind_of_place(stack);
 
-        status->kind = folder > status->kind ? folder : status->kind;
-    }
+    status->git = found.exclusion;
+    /* To remove an output that ignores itself, a run takes its ignore file away before the rest. */
+    status->is_certain = !found.can_pass || (folder && found.by_own_file);
+    status->kind = folder ?: kind_of_name(stack, query, status->git.root);
 }
 
 /* Maven copies an ignored application-local.properties into target/classes. */
@@ -111,7 +134,7 @@ static struct exclusion find_named_in_output(const struct ignore_stack *stack, c
         for (size_t version = 0; version < file->count; version++) {
             const struct ignore_rule *rule = ignore_match_name(&file->versions[version], query->name);
 
-            if (rule && !output_kind_of_name(query->name, false))
+            if (rule && output_kind_of(query->name, SIZE_MAX, false) < IGNORED_OUTPUT)
                 return (struct exclusion){ .root = (uint32_t)(query->end - stack->path),
                                            .line = rule->line,
                                            .file = version ? file->earlier_label : file->label };
@@ -127,8 +150,7 @@ static bool escapes_gitignore(const char *name, const struct ignore_status *stat
 }
 
 /* Returns whether a "!" line of a .peggignore reveals the name. */
-static bool apply_patterns(const struct ignore_stack *stack, const struct ignore_query *query,
-                           struct ignore_status *status)
+static bool apply_patterns(struct ignore_stack *stack, const struct ignore_query *query, struct ignore_status *status)
 {
     struct finding pegg = search(stack, IGNORE_PEGG, *query, 0);
 
@@ -144,7 +166,6 @@ static bool apply_patterns(const struct ignore_stack *stack, const struct ignore
     if (escapes_gitignore(query->name, status))
         return pegg.included_at != 0;
     apply_gitignore(stack, query, pegg.included_at, status);
-    status->is_output = ignored_kind_is_built(status->kind);
     if (status->kind == IGNORED_OUTPUT && !status->in_dependency && !query->is_folder)
         status->in_output = find_named_in_output(stack, query, status);
     return pegg.included_at != 0;
@@ -189,8 +210,8 @@ static void inherit_all(struct ignore_status *own, const struct ignore_status *o
 {
     inherit(&own->pegg, original->pegg, originals);
     inherit(&own->in_output, original->in_output, originals);
-    if (!original->kind)
-        inherit(own->kind ? &own->in_output : &own->git, original->git, originals);
+    if (original->kind < IGNORED_OUTPUT)
+        inherit(own->kind >= IGNORED_OUTPUT ? &own->in_output : &own->git, original->git, originals);
     if (original->secret_root > originals->stack->place.length)
         own->secret_root = originals->root;
 }
@@ -205,6 +226,36 @@ static bool judge_original(const char *name, void *context)
     return false;
 }
 
+#define BYTECODE_FOLDER "__pycache__/"
+
+/* Python's __pycache__/settings.cpython-311.pyc holds all that settings.py does. */
+static void inherit_from_source(struct ignore_stack *stack, const char *name, struct ignore_status *status)
+{
+    struct ignore_place cache = stack->place;
+    size_t folder = cache.length - strlen(BYTECODE_FOLDER), length = strlen(stack->path);
+
+    if (cache.length < stack->inside + strlen(BYTECODE_FOLDER) ||
+        !str_starts(stack->path + folder - 1, "/" BYTECODE_FOLDER))
+        return;
+    AUTO_FREE char *tail = xstrdup(stack->path + folder);
+    AUTO_FREE char *source = xformat("%.*s.py", (int)strcspn(name, "."), name);
+    struct ignore_status found;
+
+    stack->place = (struct ignore_place){ .length = folder, .level_count = cache.level_count };
+    while (stack->place.level_count && stack->levels[stack->place.level_count - 1].base > folder)
+        stack->place.level_count--;
+    int result = judge(stack, source, strlen(source), false, &found);
+    stack->place = cache;
+    memcpy(stack->path + folder, tail, length - folder + 1);
+    if (result < 0)
+        return;
+    if (found.pegg.root && !status->pegg.root)
+        status->pegg = (struct exclusion){ (uint32_t)length, found.pegg.line, found.pegg.file, false };
+    if (found.git.root && found.kind < IGNORED_OUTPUT && !(found.git.takes_all && status->git.root < folder))
+        status->in_output = (struct exclusion){ (uint32_t)length, found.git.line, found.git.file, false };
+    status->has_hidden_source = status->in_output.root != 0;
+}
+
 int ignore_stack_judge(struct ignore_stack *stack, const char *name, bool is_folder, struct ignore_status *ret)
 {
     size_t length = strlen(name);
@@ -216,6 +267,8 @@ int ignore_stack_judge(struct ignore_stack *stack, const char *name, bool is_fol
     int result = judge(stack, name, length, is_folder, ret);
     if (result == 0)
         inherit_all(ret, &originals.hiding, &originals);
+    if (result == 0 && stack->inside && !is_folder && !ret->in_dependency && str_ends(name, ".pyc"))
+        inherit_from_source(stack, stack->path + stack->place.length, ret);
     return result < 0 ? result : 0;
 }
 
@@ -227,7 +280,7 @@ static int enter(struct ignore_stack *stack, const char *name, size_t length)
 
     if (result < 0)
         return result;
-    status.in_dependency |= output_is_dependency(stack->path + place->length);
+    status.in_dependency |= status.kind == IGNORED_DEPENDENCY || output_is_dependency(stack->path + place->length);
     bool is_git_folder = !status.git_folder && str_eq(stack->path + place->length, ".git");
     place->length += length + 1;
     memcpy(stack->path + place->length - 1, "/", sizeof("/"));
@@ -239,6 +292,7 @@ static int enter(struct ignore_stack *stack, const char *name, size_t length)
         status.git_folder = (uint32_t)place->length - 1;
     }
     place->status = status;
+    place->knows_kind = false;
     return 0;
 }
 
@@ -304,6 +358,7 @@ int ignore_stack_open(const struct ignore_scope *scope, const char *path, size_t
     ret->scope = scope;
     ret->inside = inside;
     ret->workspace_is_ignored = false;
+    ret->supposed = (struct supposed){ 0 };
     ret->place = (struct ignore_place){
         .length = inside ? length_with_slash(scope->top) : 1,
         .descent = inside ? ignore_cache_begin(scope->cache) : 0,

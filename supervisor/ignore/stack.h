@@ -4,7 +4,7 @@
 #include <limits.h>
 
 #include "ignore/cache.h"
-#include "ignore/outputs.h"
+#include "ignore/markers.h"
 
 /* How many folders with ignore files may lie above one path. */
 #define IGNORE_MAX_LEVELS 128
@@ -25,8 +25,8 @@ struct ignore_status {
     uint32_t git_folder;    /* The length of the path of the .git folder that it is in. */
     enum ignored_kind kind; /* Of what `git` excludes. */
     bool is_certain;        /* It is excluded by every version of the ignore files, not only by some. */
-    bool in_dependency;     /* A folder above it has a dependency's name. */
-    bool is_output;
+    bool in_dependency;     /* A folder above it is a dependency, or has the name of one. */
+    bool has_hidden_source; /* It is bytecode, and `in_output` is the pattern for its source. */
     bool in_secret_folder;
     bool in_pegg_folder;
     bool is_in_ignored_folder; /* `git` excludes its folder, even if a "!" line reveals the path itself. */
@@ -42,6 +42,7 @@ struct ignore_scope {
     const char *workspace; /* May be NULL. */
     const char *top;       /* The workspace, or the outermost project around it. */
     struct ignore_cache *cache;
+    struct markers *markers;
 };
 
 /* What changes on entering a folder. Copy it before, and hand it to ignore_stack_return() after. */
@@ -50,12 +51,15 @@ struct ignore_place {
     size_t level_count;
     uint64_t descent;
     struct ignore_status status;
+    bool knows_kind;
+    enum ignored_kind kind; /* What the folder would be if it were ignored. Found on first need. */
 };
 
 struct ignore_stack {
     const struct ignore_scope *scope;
     size_t inside; /* The length of the workspace's path with a slash; 0 if the stack is elsewhere. */
     bool workspace_is_ignored;
+    struct supposed supposed; /* May be set once the stack is open. */
     struct ignore_place place;
     struct ignore_level {
         struct folder_rules *rules;
@@ -77,7 +81,11 @@ int ignore_stack_judge(struct ignore_stack *stack, const char *name, bool is_fol
 int ignore_stack_judge_path(const struct ignore_scope *scope, const char *path, bool is_folder,
                             struct ignore_status *ret);
 
-/* Goes into a folder without looking at the disk. Follow it with one of the next two for its ignore files to count. */
+/* What the folder at `path`, which is below the workspace, would be if it were ignored. */
+enum ignored_kind ignore_folder_kind(const struct ignore_scope *scope, const char *path,
+                                     const struct supposed *supposed);
+
+/* Goes into a folder without reading its ignore files. Follow it with one of the next two for those to count. */
 int ignore_stack_enter(struct ignore_stack *stack, const char *name);
 int ignore_stack_load(struct ignore_stack *stack);
 /* Takes the ignore files of the folder that `other` is in. */

@@ -67,7 +67,7 @@ static int decide_step(struct chain *chain, const struct resolved *program, bool
         };
     int result = count ? request_decide(request, actions, count, &verdict) : 0;
     if (result == 0 && !program->is_pathless)
-        workspace_will_execute(session->workspace, path_base(chain->called), &program->target);
+        workspace_will_execute(session->workspace, &program->target);
     chain->is_approved |= result == 0 && !is_decided && verdict.passes_on;
     return result;
 }

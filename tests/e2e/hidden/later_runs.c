@@ -86,7 +86,7 @@ Test(later_runs, get_no_more_of_a_project_on_the_path)
 
     project_furnish(world);
     world_script(world, "bin/tool", "#!/bin/sh\necho tool\n");
-    expect_clean(RUN(world, .shell = "touch pyvenv.cfg"), "");
+    expect_clean(RUN(world, .options = ARGS("--allow-write", "pyvenv.cfg"), .shell = "touch pyvenv.cfg"), "");
 
     const struct run *run =
         RUN(world, .folder = "@out@", .env = ARGS("PATH=/usr/bin:/bin:@ws@/bin"), .shell = "tool; cat @ws@/.env");

@@ -12,7 +12,7 @@ static const char whole[] =
     "'ask': "
     "[]}},"
     " 'sandbox': {'read': ['a'], 'write': ['b'], 'sockets': ['c'], 'hosts': ['d'], 'env': ['E'], 'buildOutputs': "
-    "'auto', 'undo': {'days': 1, 'megabytes': 1}},"
+    "'auto', 'hide': 'secrets', 'undo': {'days': 1, 'megabytes': 1}},"
     " 'providers': [{'provider': 'p', 'driver': 'openai', 'api_key': 'k', 'base_url': 'u', 'model': 'm', 'timeout': 1,"
     "  'headers': {'A': 'b'}}],"
     " 'notification': {'enabled': true},"
