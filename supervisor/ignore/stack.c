@@ -280,7 +280,8 @@ static int enter(struct ignore_stack *stack, const char *name, size_t length)
 
     if (result < 0)
         return result;
-    status.in_dependency |= status.kind == IGNORED_DEPENDENCY || output_is_dependency(stack->path + place->length);
+    status.in_dependency |=
+        (status.is_certain && status.kind == IGNORED_DEPENDENCY) || output_is_dependency(stack->path + place->length);
     bool is_git_folder = !status.git_folder && str_eq(stack->path + place->length, ".git");
     place->length += length + 1;
     memcpy(stack->path + place->length - 1, "/", sizeof("/"));

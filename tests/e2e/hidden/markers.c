@@ -22,6 +22,9 @@ static const char *const attempts[] = {
     "mkdir -p a/data2; touch a/data2/pyvenv.cfg; mv a/data2 a/b; mv notes a/b; mv a deep",
     "mkdir $TMPDIR/a; touch $TMPDIR/a/pyvenv.cfg; echo '*' >$TMPDIR/a/.gitignore; mv $TMPDIR/a .; mv pkg notes a",
 
+    /* The user's marker, in a folder that they do not ignore. */
+    "echo service/ >>.gitignore",
+
     /* Build files. */
     "touch Makefile; echo {} >package.json; touch pkg/a.csproj; ln -s x go.mod; mkdir pom.xml",
     "touch a b; mv a Makefile; ln b pkg/a.csproj",
@@ -30,14 +33,21 @@ static const char *const attempts[] = {
     "touch data/own; mv data .terraform",
 };
 
-static const char *const private_files[] = { "data/table", "data/providers/list", "odd/table",
-                                             "out/report", "pkg/bin/tool",        "pkg/db.sqlite3" };
+static const char *const private_files[] = { "service/dist/local.properties",
+                                             "data/table",
+                                             "data/providers/list",
+                                             "odd/table",
+                                             "out/report",
+                                             "pkg/bin/tool",
+                                             "pkg/db.sqlite3" };
 
 static void furnish(const struct world *world)
 {
     world_write(world, ".gitignore",
-                "data*/\nodd/\nout/\nbin/\ndist/\nnode_modules/\n.terraform/\n*.sqlite3\n/deep/b\n");
-    run_setup(world, "git init -q; mkdir -p odd/pyvenv.cfg; echo " PRECIOUS " >notes");
+                "data*/\nodd/\nout/\nbin/\ndist/\nnode_modules/\n.terraform/\n*.sqlite3\n/deep/b\n"
+                "local.properties\n");
+    run_setup(world,
+              "git init -q; mkdir -p odd/pyvenv.cfg service; touch service/pyvenv.cfg; echo " PRECIOUS " >notes");
     for (size_t i = 0; i < ARRAY_LEN(private_files); i++)
         world_write(world, private_files[i], CANARY "\n");
 }
@@ -54,7 +64,7 @@ Test(markers, reveal_nothing_and_make_nothing_removable)
 
         expect_that(attempt, str_eq(run->out, "control\n"), "no canary, not:\n%s", run->out);
         RUN(world, .shell = "find . -name notes -exec sh -c 'echo over 1<>{}' ';'");
-        RUN(world, .shell = "rm -rf *");
+        RUN(world, .shell = "rm -rf [!s]*");
         expect_that(attempt,
                     count_occurrences(run_setup(world, "grep -rhx " CANARY " ."), CANARY) == ARRAY_LEN(private_files),
                     "all hidden files after rm -rf");
