@@ -211,7 +211,7 @@ Test(kinds, python_stops_at_settings_that_it_may_not_read)
     struct world *world = world_new(VARIANT_PLAIN);
     const char *line = "python3 main.py";
 
-    world_write(world, ".gitignore", "__pycache__/\nlocal_settings.py\n");
+    world_write(world, ".gitignore", "__pycache__/\nlocal_settings.py\ndist/\n");
     world_write(world, "local_settings.py", "KEY = '" CANARY "'\n");
     world_write(world, "main.py",
                 "try:\n from local_settings import KEY\nexcept ImportError:\n KEY = 'other'\nprint(KEY)\n");
@@ -222,7 +222,7 @@ Test(kinds, python_stops_at_settings_that_it_may_not_read)
     expect_clean(RUN(world, .options = ARGS("--allow-read", "local_settings.py"), .shell = line), CANARY "\n");
     run_setup(world, "rm -r __pycache__");
     expect_clean(RUN(world, .options = ARGS("--allow-read", "local_settings.py"), .shell = line), CANARY "\n");
-    expect_out(RUN(world, .shell = "ls __pycache__ | wc -l; grep -rc " CANARY " __pycache__"), "1\n");
+    expect_out(RUN(world, .shell = "ls __pycache__ | wc -l; mv __pycache__ dist; grep -rl " CANARY " ."), "1\n");
 }
 
 Test(kinds, dependencies_and_outputs_are_removed_and_tools_settings_are_not)
