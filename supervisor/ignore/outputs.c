@@ -190,6 +190,10 @@ static const char *const output_files[] = {
     "junit.xml",
     "lcov.info",
     "nosetests.xml",
+    /* Automake removes these before each test run. */
+    "*.trs",
+    "test-suite.log",
+    "tests/*.log",
     /* Written by a configure step. */
     ".dirstamp",
     ".ninja_deps",
