@@ -7,6 +7,7 @@
 #include "facts/granted.h"
 #include "facts/hidden.h"
 #include "ignore/maybe_hidden.h"
+#include "places/git_command.h"
 #include "places/places.h"
 
 struct listing {
@@ -15,6 +16,8 @@ struct listing {
     int folder;
     bool asks_places; /* The folder is one that shows only the way down, or only the run's own files. */
     bool hides;
+    bool knows_added;
+    struct strlist added;
     struct ignore_stack stack;
     char path[PATH_MAX];
 };
@@ -31,6 +34,8 @@ int workspace_list(struct workspace *workspace, const struct caller *caller, con
     listing->workspace = workspace;
     listing->caller = *caller;
     listing->folder = folder->fd;
+    listing->knows_added = false;
+    listing->added = (struct strlist){ 0 };
     listing->asks_places = !is_lifted && facts.zone == ZONE_ABOVE;
     listing->hides = !is_lifted && (facts.zone == ZONE_WORKSPACE || facts.zone == ZONE_OUTSIDE);
     memcpy(listing->path, folder->path, strlen(folder->path) + 1);
@@ -46,8 +51,11 @@ int workspace_list(struct workspace *workspace, const struct caller *caller, con
 
 void listing_free(struct listing *listing)
 {
-    if (listing && listing->hides)
+    if (!listing)
+        return;
+    if (listing->hides)
         ignore_stack_close(&listing->stack);
+    strlist_free(&listing->added);
     free(listing);
 }
 
@@ -76,6 +84,16 @@ static bool shows_by_exception(struct listing *listing, const struct ignore_stat
     return shows;
 }
 
+/* `git add -f .env` would add nothing and exit 0. Once it finds the name, it is denied the content, and says so. */
+static bool is_named_to_git(struct listing *listing, const char *name)
+{
+    if (!listing->knows_added && listing->workspace->git_has_run &&
+        git_repo_is_system_git(listing->workspace->repo, &listing->caller))
+        git_command_added_names(&listing->caller, &listing->added);
+    listing->knows_added = true;
+    return strlist_has(&listing->added, name);
+}
+
 bool listing_shows(struct listing *listing, const char *name, unsigned char type)
 {
     struct ignore_status status;
@@ -92,7 +110,7 @@ bool listing_shows(struct listing *listing, const char *name, unsigned char type
     if (ignore_stack_judge(&listing->stack, name, type == DT_DIR, &status) < 0)
         return false;
     return !ignore_status_hides(&status) || ignore_status_shows_by_kind(listing->workspace, &status) ||
-           shows_by_exception(listing, &status);
+           shows_by_exception(listing, &status) || is_named_to_git(listing, name);
 }
 
 int listing_facts(struct listing *listing, enum file_op op, const struct target *target, struct path_facts *ret)

@@ -31,15 +31,33 @@ const char *git_command_among(const struct strlist *argv)
     return "";
 }
 
-bool git_command_in(const struct caller *caller, const char *const names[], size_t count)
+static void read_argv(const struct caller *caller, struct strlist *into)
 {
     char line[HEAD_SIZE];
     const char *end = line + read_head(caller->tid, "cmdline", line);
-    AUTO_STRLIST struct strlist argv = { 0 };
 
     for (const char *word = line; word < end; word += strlen(word) + 1)
-        strlist_add(&argv, word);
+        strlist_add(into, word);
+}
+
+bool git_command_in(const struct caller *caller, const char *const names[], size_t count)
+{
+    AUTO_STRLIST struct strlist argv = { 0 };
+
+    read_argv(caller, &argv);
     return str_in(git_command_among(&argv), names, count);
+}
+
+void git_command_added_names(const struct caller *caller, struct strlist *into)
+{
+    static const char *const adding[] = { "add", "stage" };
+    AUTO_STRLIST struct strlist argv = { 0 };
+
+    read_argv(caller, &argv);
+    const char *command = git_command_among(&argv);
+    for (size_t i = argv.count; STR_IN(command, adding) && argv.items[--i] != command;)
+        for (char *rest = argv.items[i], *name; (name = strsep(&rest, "/"));)
+            strlist_add(into, name);
 }
 
 bool git_command_cleans_for_stash(const struct caller *caller)

@@ -25,6 +25,17 @@ GIT_TEST(git_tracked, hidden_files_leave_the_status_clean)
     }
 }
 
+GIT_TEST(git_tracked, adding_a_hidden_file_by_name_is_not_passed_over_in_silence)
+{
+    struct world *world = repos_world(*variant, ONE_COMMIT "mkdir data; echo canary | tee .env data/x >plans.md; "
+                                                           "echo data/ >.gitignore; echo plans.md >.peggignore");
+
+    expect_denial(RUN(world, .shell = "git add -f .env"), "read .env");
+    expect_denial(RUN(world, .shell = "git add ./plans.md"), "read plans.md");
+    expect_denial(RUN(world, .shell = "git add -f data/x"), "data");
+    expect_clean(RUN(world, .shell = "git add -A; git diff --cached --name-only"), ".gitignore\n.peggignore\n");
+}
+
 GIT_TEST(git_tracked, hidden_files_stay_hidden_from_all_else)
 {
     struct world *world = repos_world(*variant, setups[0]);
