@@ -72,6 +72,7 @@ add_long_test(programs races "" e2e-core --filter "programs/@(shells_are_not*|*a
 add_long_test(narrow-races races "${narrow}" e2e-containment --filter "races/*@(descriptor|socket)*")
 add_long_test(narrow-cases races "${narrow}" e2e-core --filter "cases/*")
 add_long_test(faults faults "" e2e-faults --filter "@(deaths/*moment|temp_files/*|shortage/*allocation*|load/a_signal*)")
+add_long_test(fixes faults "" e2e-grants --filter "fixes/*")
 add_long_test(recovery faults "" e2e-recovery)
 add_long_test(narrow-faults faults "${narrow}" e2e-faults --filter "deaths/*moment")
 add_long_test(lived lived "" e2e-lived --filter "heavy/*")

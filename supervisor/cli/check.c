@@ -194,7 +194,7 @@ static void add_text(struct buf *out, const struct verdict *verdict, const struc
 
     buf_format(&line, "%s: %s %s: %s", decision_names[verdict->decision], words->verb, buf_str(&words->target),
                buf_str(&words->reason));
-    explanation_add_remedy(&line, words);
+    fix_describe(&words->fix, &line);
     text_add_escaped(out, line.data, line.length);
     buf_format(out, "\nrule %s, risk %s\n", buf_str(&words->rule), risk_names[verdict->risk]);
 }

@@ -49,13 +49,12 @@ bool companion_is_journal(const struct config *config, const char *path)
     return false;
 }
 
-/* No program looks for its settings under an ending that is as long as mkstemp's, or is a number. */
-static bool is_passing(const char *ending)
+bool companion_ending_is_passing(const char *ending)
 {
-    size_t length = strlen(ending + 1);
+    size_t length = strlen(ending + 1), random = strlen("XXXXXX");
 
-    return STR_IN(ending, passing_endings) || strspn(ending + 1, "0123456789") == length ||
-           (length >= strlen("XXXXXX") && strspn(ending + 1, "abcdefghijklmnopqrstuvwxyz") < length);
+    return STR_IN(ending, passing_endings) || (length && strspn(ending + 1, "0123456789") == length) ||
+           length == random || (length > random && strspn(ending + 1, "abcdefghijklmnopqrstuvwxyz") < length);
 }
 
 enum companion companion_of_grant(const struct config *config, const char *path)
@@ -64,7 +63,7 @@ enum companion companion_of_grant(const struct config *config, const char *path)
         const char *file = config->file_grants.items[i], *suffix = str_starts(path, file) ? path + strlen(file) : "";
 
         if (suffix[0] == '.' && suffix[1] && !strchr(suffix, '/'))
-            return is_passing(strrchr(suffix, '.')) ? COMPANION_PASSING : COMPANION_OTHER;
+            return companion_ending_is_passing(strrchr(suffix, '.')) ? COMPANION_PASSING : COMPANION_OTHER;
     }
     return COMPANION_NOT;
 }

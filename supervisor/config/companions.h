@@ -17,3 +17,6 @@ enum companion {
 
 /* Whether `path` is NAME.* for a NAME that has a write grant and is no folder. No I/O. */
 enum companion companion_of_grant(const struct config *config, const char *path);
+
+/* Whether ".tmp", ".1234" or ".Xa81Kq" makes a name COMPANION_PASSING. */
+bool companion_ending_is_passing(const char *ending);

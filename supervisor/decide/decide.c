@@ -3,8 +3,8 @@
 #include <sys/eventfd.h>
 
 #include "common/path.h"
-#include "common/text.h"
 #include "decide/denials.h"
+#include "decide/stand_in.h"
 #include "protect/harmless.h"
 
 enum {
@@ -16,7 +16,9 @@ struct pending_decision {
     const struct action *action;
     struct verdict verdict;
     bool was_gated;
-    struct answer answer; /* Set if `was_gated`. */
+    struct answer answer;                /* Set if `was_gated`. */
+    const struct pending_decision *call; /* All the actions of its call, or none. */
+    size_t call_count;
 };
 
 static bool is_routine(const struct action *action)
@@ -62,9 +64,11 @@ static void add_way_on(struct buf *line, const struct pending_decision *pending,
 {
     if (pending->verdict.cause == CAUSE_PERMISSION_MODE && pending->was_gated && pending->answer.nobody) {
         buf_add_str(line, " (the call needs approval: answer in a terminal or through --approver, or set up a judge");
-        if (explanation->remedy == REMEDY_ALLOW_COMMAND && explanation->remedy_value.length) {
-            buf_add_str(line, "; or allow it with --allow-command ");
-            text_add_shell_word(line, buf_str(&explanation->remedy_value));
+        const struct fix *fix = &explanation->fix;
+
+        if (fix->count && fix->parts[0].remedy == REMEDY_ALLOW_COMMAND && fix->parts[0].value[0]) {
+            buf_add_str(line, "; or allow it with ");
+            fix_add_flags(fix, line);
         }
         if (pending->action->shell.line && !str_eq(pending->action->tool, "run"))
             buf_add_str(line, "; or rely on the sandbox with --tool run -c LINE");
@@ -75,7 +79,7 @@ static void add_way_on(struct buf *line, const struct pending_decision *pending,
                git_objection_is_to_hooks(pending->action->file.facts.why_protected)) {
         buf_add_str(line, " (the hooks were not installed: install them outside pegg-run)");
     } else {
-        explanation_add_remedy(line, explanation);
+        fix_describe(&explanation->fix, line);
     }
 }
 
@@ -102,17 +106,51 @@ static void say_denied(struct session *session, const struct asker *asker, const
         denials_print(session->denials, line->data);
 }
 
+/* The fix is for the whole call: both ends of a move, say. */
+static void complete_fix(const struct config *config, const struct pending_decision *pending,
+                         const struct stand_in *stand_in, struct explanation *explanation)
+{
+    bool works = explanation->fix.count > 0, is_new = pending->action->file.op == FILE_CREATE;
+
+    /* A rule matches the very path, so only a grant can be for a new name's stand-in. */
+    if (works && stand_in->reason != STAND_IN_NONE && (!is_new || !fix_has_rule(&explanation->fix))) {
+        fix_free(&explanation->fix);
+        works = !stand_in->cannot_help && explanation_fix_file(&config->policy, &stand_in->action, explanation);
+        explanation->guards_secret |= path_within(config->home, stand_in->path);
+    } else if (stand_in->reason == STAND_IN_FOR_RANDOM) {
+        works = false;
+    }
+    for (size_t i = 0; works && i < pending->call_count; i++)
+        if (&pending->call[i] != pending && pending->call[i].verdict.decision != DECISION_ALLOW &&
+            action_is_file(pending->call[i].action))
+            works = explanation_fix_file(&config->policy, pending->call[i].action, explanation);
+    if (!works)
+        fix_free(&explanation->fix);
+}
+
+static void hide_random_name(const struct policy *policy, const struct stand_in *stand_in, struct buf *target)
+{
+    buf_set_length(target, 0);
+    buf_add_str(target, stand_in->is_folder ? "a temp file in " : "a temp file for ");
+    explain_path(policy, stand_in->path, target);
+}
+
 static struct verdict conclude_denied(struct session *session, const struct asker *asker,
                                       struct pending_decision *pending, const char *detail)
 {
     AUTO(explanation_free) struct explanation explanation = { 0 };
+    struct stand_in stand_in;
 
     /* Explained while it is still an ask, so that the words say why it went to the gate. */
     policy_explain(&session->config->policy, pending->action, &pending->verdict, &explanation);
+    stand_in_find(session, asker, pending->action, &stand_in);
+    complete_fix(session->config, pending, &stand_in, &explanation);
     if (detail)
         buf_format(&explanation.reason, ": %s", detail);
     pending->verdict.decision = DECISION_DENY;
     (void)log_decision(session, asker, pending, &explanation);
+    if (stand_in.reason == STAND_IN_FOR_RANDOM)
+        hide_random_name(&session->config->policy, &stand_in, &explanation.target);
     if (!is_routine(pending->action))
         say_denied(session, asker, pending, &explanation);
     return pending->verdict;
@@ -210,6 +248,8 @@ struct verdict decide_actions(struct session *session, const struct asker *asker
         all[i].action = &actions[i];
         all[i].verdict = policy_decide(&session->config->policy, &actions[i]);
         all[i].was_gated = false;
+        all[i].call = all;
+        all[i].call_count = count;
     }
     return settle(session, asker, all, count);
 }

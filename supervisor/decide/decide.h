@@ -33,12 +33,23 @@ enum patience {
     ASK_NEVER,     /* Only look: no gate, no ledger and no line. For `check`, `access` and `tools/list`. */
 };
 
+/* What a call that makes a new name makes, for the wording of its denial. */
+enum making {
+    MAKES_NOTHING,
+    MAKES_FILE,
+    MAKES_PRIVATE_FILE, /* Exclusively and for its owner alone, as mkstemp does. */
+    MAKES_FOLDER,
+    MAKES_PRIVATE_FOLDER,
+    MAKES_LINK,
+};
+
 /* Who asks, and how. */
 struct asker {
     struct caller caller;
     const char *via;     /* For the ledger: "pipe", "seccomp" or NULL. */
     const char *program; /* For the ledger, if it is known already; else NULL. */
     enum patience patience;
+    enum making makes;
     bool tentative;     /* Nothing is done if it is allowed, so only a denial is logged. */
     struct buf *denial; /* If set, receives the denial line, which is then not printed. */
 };

@@ -4,27 +4,24 @@
 #include "config/companions.h"
 
 /* The length of the path of the outermost thing that hides, or SIZE_MAX. */
-static size_t outermost_root(const struct config *config, const char *path, const struct ignore_status *status)
+static size_t outermost_root(const struct workspace *workspace, const char *path, const struct ignore_status *status)
 {
     const struct exclusion sources[] = { status->git, status->pegg, { .root = status->secret_root } };
     size_t outermost = SIZE_MAX;
 
     for (size_t i = 0; i < ARRAY_LEN(sources); i++) {
-        size_t root = sources[i].root;
-        size_t folder = sources[i].takes_all ? (size_t)((const char *)memrchr(path, '/', root) - path) : 0;
+        size_t root = exclusion_naming_root(workspace, path, &sources[i]);
 
-        /* A pattern for all of a folder's content hides the folder. */
-        if (folder && folder > strlen(config->workspace))
-            root = folder;
         outermost = root && root < outermost ? root : outermost;
     }
     return outermost;
 }
 
-bool granted_deletion(const struct config *config, const char *path, const struct ignore_status *status)
+bool granted_deletion(const struct workspace *workspace, const char *path, const struct ignore_status *status)
 {
-    return config->delete_grants.count &&
-           path_within_any_from(path, &config->delete_grants, outermost_root(config, path, status));
+    const struct strlist *grants = &workspace->config->delete_grants;
+
+    return grants->count && path_within_any_from(path, grants, outermost_root(workspace, path, status));
 }
 
 /* A file that was there before keeps its own verdict, whatever it is called. */
@@ -63,6 +60,6 @@ void granted_describe(struct subject *subject, enum file_op op, struct path_fact
     if (op == FILE_REMOVE && S_ISREG(target->st.st_mode) && companion_is_journal(config, target->path))
         facts->removal = REMOVAL_FREE;
     if ((op == FILE_REMOVE || op == FILE_LIST) && facts->hiding.by != HIDDEN_NOT &&
-        granted_deletion(config, target->path, &subject->status))
+        granted_deletion(subject->workspace, target->path, &subject->status))
         facts->hiding = (struct hiding){ .by = HIDDEN_NOT };
 }

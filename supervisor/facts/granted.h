@@ -7,4 +7,4 @@
 void granted_describe(struct subject *subject, enum file_op op, struct path_facts *facts);
 
 /* Whether --allow-delete names `path`, which has `status`, or a hidden folder that it is in. */
-bool granted_deletion(const struct config *config, const char *path, const struct ignore_status *status);
+bool granted_deletion(const struct workspace *workspace, const char *path, const struct ignore_status *status);

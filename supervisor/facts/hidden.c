@@ -222,7 +222,7 @@ static bool is_as_git_has_it(const struct subject *subject, enum file_op op)
 }
 
 /* A pattern for all of a folder's content is the same to the user as one for the folder. */
-static size_t naming_root(const struct workspace *workspace, const char *path, const struct exclusion *exclusion)
+size_t exclusion_naming_root(const struct workspace *workspace, const char *path, const struct exclusion *exclusion)
 {
     if (!exclusion->takes_all)
         return exclusion->root;
@@ -251,8 +251,8 @@ static bool is_granted_original(const char *name, void *context)
 /* A grant must reach the deepest thing that hides: naming an ignored folder does not name the .env in it. */
 enum grant ignore_status_named(const struct workspace *workspace, const char *path, const struct ignore_status *status)
 {
-    size_t root = larger(status->secret_root, larger(naming_root(workspace, path, &status->pegg),
-                                                     naming_root(workspace, path, &status->git)));
+    size_t root = larger(status->secret_root, larger(exclusion_naming_root(workspace, path, &status->pegg),
+                                                     exclusion_naming_root(workspace, path, &status->git)));
 
     const struct strlist *writable = &workspace->config->write_grants;
 

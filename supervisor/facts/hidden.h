@@ -55,6 +55,9 @@ struct hiding subject_hiding(struct subject *subject, enum file_op op, enum gran
 /* The same for a path that would have `status`, with no exception. */
 enum grant ignore_status_named(const struct workspace *workspace, const char *path, const struct ignore_status *status);
 
+/* The length of the part of `path` that a grant has to name to lift `exclusion`. */
+size_t exclusion_naming_root(const struct workspace *workspace, const char *path, const struct exclusion *exclusion);
+
 /* Whether a path of that status is in view for its kind, whatever file it is. */
 bool ignore_status_shows_by_kind(const struct workspace *workspace, const struct ignore_status *status);
 

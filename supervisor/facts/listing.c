@@ -74,7 +74,7 @@ static bool shows_by_exception(struct listing *listing, const struct ignore_stat
     struct subject subject = { listing->workspace, &listing->caller, &target, .status = *status, .is_listed = true };
     enum grant named;
 
-    if (granted_deletion(listing->workspace->config, listing->stack.path, status))
+    if (granted_deletion(listing->workspace, listing->stack.path, status))
         return true;
     if (subject_target_at(&listing->stack, listing->folder, &target) < 0)
         return false;

@@ -201,28 +201,42 @@ const char *ledger_path(const struct ledger *ledger)
     return ledger ? ledger->path : NULL;
 }
 
-static bool is_utf8(const struct buf *text)
+static bool is_utf8(const char *text)
 {
     uint32_t code;
 
-    for (size_t at = 0, size; at < text->length; at += size) {
-        size = utf8_decode(text->data + at, text->length - at, &code);
+    for (size_t left = strlen(text), size; left; text += size, left -= size) {
+        size = utf8_decode(text, left, &code);
         if (!size)
             return false;
     }
     return true;
 }
 
+/* Returns whether the value is there as it was: one that was redacted, cut or respelled names something else. */
+static bool add_part(struct payload *payload, const struct fix_part *part)
+{
+    payload_add_name(payload, "remedy", remedy_names[part->remedy]);
+    return payload_add_text(payload, "remedyValue", part->value) && is_utf8(part->value);
+}
+
 static void add_remedy(struct payload *payload, const struct ledger_decision *decision)
 {
-    const struct explanation *explanation = decision->explanation;
+    const struct fix *fix = &decision->explanation->fix;
 
-    if (decision->verdict->decision == DECISION_ALLOW || explanation->remedy == REMEDY_NONE)
+    if (decision->verdict->decision == DECISION_ALLOW || !fix->count)
         return;
-    payload_add_name(payload, "remedy", remedy_names[explanation->remedy]);
-    /* A value that was redacted, cut or respelled names something else. */
-    bool exact = payload_add_text(payload, "remedyValue", buf_str(&explanation->remedy_value));
-    payload_add_bool(payload, "suggest", exact && !explanation->guards_secret && is_utf8(&explanation->remedy_value));
+    bool exact = add_part(payload, &fix->parts[0]);
+
+    for (size_t i = 1; i < fix->count; i++) {
+        AUTO_PAYLOAD struct payload also = payload_start(payload->judge);
+
+        payload_add_name(&also, "action", action_kind_names[fix->parts[i].kind]);
+        exact &= add_part(&also, &fix->parts[i]);
+        buf_format(&payload->text, "%s{%s}%s", i == 1 ? ",\"also\":[" : ",", also.text.data,
+                   i + 1 == fix->count ? "]" : "");
+    }
+    payload_add_bool(payload, "suggest", exact && !decision->explanation->guards_secret);
 }
 
 static void add_decision(struct payload *payload, const struct ledger_decision *decision)

@@ -27,6 +27,7 @@ static const struct json keys[FIELD_COUNT] = {
     [FIELD_MODE] = KEY("mode"),           [FIELD_AGENT] = KEY("agent"),
     [FIELD_FAILED] = KEY("failed"),       [FIELD_EXIT_CODE] = KEY("exitCode"),
     [FIELD_SIGNAL] = KEY("signal"),       [FIELD_DURATION] = KEY("durationMs"),
+    [FIELD_ALSO] = KEY("also"),
 };
 
 void reader_free(struct ledger_reader *reader)

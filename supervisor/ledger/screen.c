@@ -30,7 +30,7 @@ static void draw_denial(const struct screen *screen, const struct row *row)
 
     size_t used = INDENT + (critical ? strlen("critical: ") : 0);
     used += paint_fitted(screen, DIM, row->texts[DENIAL_REASON], used);
-    if (!summary_add_flag(&flag, row) && summary_remedy(row) == REMEDY_ALLOW_RULE && (row->flags & DENIAL_SUGGESTED))
+    if (!summary_add_flag(&flag, row) && (row->flags & DENIAL_SUGGESTED))
         buf_add_str(&flag, "a rule from --suggest");
     if (flag.length) {
         /* The flag is there to be copied, so it is never cut. */

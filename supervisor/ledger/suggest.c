@@ -1,6 +1,5 @@
 /* The smallest config that would have allowed what was denied. A sandboxed program chose every name in it. */
-#include <ctype.h>
-
+#include "common/path.h"
 #include "common/text.h"
 #include "config/document.h"
 #include "ledger/summary.h"
@@ -30,100 +29,81 @@ enum entry_flags {
 };
 
 /* False if there is no room for it. */
-static bool suggest(struct tally *entries, const struct row *denial, enum list list, const char *field,
-                    const char *value)
+static bool suggest(struct tally *entries, const struct row *denial, enum list list, const char *value)
 {
-    const char *kind = list == LIST_RULES ? denial->texts[DENIAL_ACTION] : "";
     struct row *row =
-        tally_add(entries, &(struct tally_event){ { list_keys[list], kind, field, value }, .key_texts = ENTRY_TEXTS });
+        tally_add(entries, &(struct tally_event){ { list_keys[list], "", "", value }, .key_texts = ENTRY_TEXTS });
 
-    if (row && str_starts(denial->texts[DENIAL_RULE], "sandbox:") &&
-        !str_eq(denial->texts[DENIAL_RULE], "sandbox:out-of-bounds"))
+    if (row && !str_eq(denial->texts[DENIAL_RULE], "sandbox:out-of-bounds"))
         row->flags = ENTRY_MUST_BE_NAMED;
     return row != NULL;
 }
 
-static bool suggest_path_rule(struct tally *entries, const struct row *denial, const char *path)
+static bool suggest_field(struct tally *entries, enum action_kind kind, const char *field, const char *value)
 {
-    AUTO_BUF struct buf pattern = { 0 };
+    struct tally_event event = { { list_keys[LIST_RULES], action_kind_names[kind], field, value },
+                                 .key_texts = ENTRY_TEXTS };
 
-    text_add_glob_literal(&pattern, path);
-    return suggest(entries, denial, LIST_RULES, "pathPattern", buf_str(&pattern));
+    return field && tally_add(entries, &event);
 }
 
-static bool suggest_line_rule(struct tally *entries, const struct row *denial, const char *line)
+/* `tail` is added to the rule's pattern. */
+static bool suggest_rule(struct tally *entries, const struct fix_part *part, const char *tail)
 {
-    AUTO_BUF struct buf pattern = { 0 };
+    AUTO_BUF struct buf text = { 0 };
+    const char *field = fix_rule_field(part, &text);
 
-    buf_add_char(&pattern, '^');
-    for (line += strspn(line, " \t"); *line; line++) {
-        buf_add_str(&pattern, strchr("\\^$.|?*+()[]{}", *line) ? "\\" : "");
-        buf_add_char(&pattern, *line);
+    buf_add_str(&text, tail);
+    return suggest_field(entries, part->kind, field, text.data);
+}
+
+/* A config has nothing like --allow-delete, which also takes in a folder's content and opens what is hidden. */
+static bool suggest_delete(struct tally *entries, const struct row *denial, const struct fix_part *part)
+{
+    const char *target = denial->texts[DENIAL_TARGET];
+    bool is_folder = str_eq(denial->texts[DENIAL_VERB], "list") ||
+                     (path_within(target, part->value) && !str_eq(target, part->value));
+
+    return (!str_eq(denial->texts[DENIAL_RULE], "sandbox:hidden") ||
+            suggest(entries, denial, LIST_WRITE, part->value)) &&
+           suggest_rule(entries, part, "") && (!is_folder || suggest_rule(entries, part, "/**"));
+}
+
+static bool suggest_part(struct tally *entries, const struct row *denial, const struct fix_part *part)
+{
+    switch (part->remedy) {
+    case REMEDY_ALLOW_READ:
+        return suggest(entries, denial, LIST_READ, part->value);
+    case REMEDY_ALLOW_WRITE:
+        return suggest(entries, denial, LIST_WRITE, part->value);
+    case REMEDY_ALLOW_SOCKET:
+        return suggest(entries, denial, LIST_SOCKETS, part->value);
+    case REMEDY_ALLOW_HOST:
+        /* Starting a host list where there was none would shut out hosts that rules allow. */
+        return fix_is_one_host(part->value) &&
+               (str_starts(denial->texts[DENIAL_RULE], "mode:") ? suggest_rule(entries, part, "")
+                                                                : suggest(entries, denial, LIST_HOSTS, part->value));
+    case REMEDY_ALLOW_COMMAND:
+        return suggest_field(entries, ACTION_SHELL, "commandPrefix", part->value);
+    case REMEDY_ALLOW_DELETE:
+        return suggest_delete(entries, denial, part);
+    case REMEDY_ALLOW_RULE:
+        return suggest_rule(entries, part, "");
+    default:
+        return false;
     }
-    buf_add_char(&pattern, '$');
-    return suggest(entries, denial, LIST_RULES, "commandPattern", pattern.data);
-}
-
-static bool is_action(const struct row *denial, enum action_kind kind)
-{
-    return str_eq(denial->texts[DENIAL_ACTION], action_kind_names[kind]);
-}
-
-static bool suggest_rule(struct tally *entries, const struct row *denial, const char *value)
-{
-    if (str_ends(denial->texts[DENIAL_ACTION], "_file")) {
-        /* A denial names only its first obstacle, and outside the workspace the bounds are the next. */
-        bool needs_grant = value[0] == '/' && str_starts(denial->texts[DENIAL_RULE], "mode:");
-
-        return (!needs_grant || suggest(entries, denial, LIST_WRITE, "", value)) &&
-               suggest_path_rule(entries, denial, value);
-    }
-    if (is_action(denial, ACTION_NETWORK))
-        return strchr(value, '/')
-                   ? suggest_path_rule(entries, denial, value)
-                   : value[0] != '@' && strchr(value, ':') && suggest(entries, denial, LIST_RULES, "host", value);
-    if (is_action(denial, ACTION_SHELL))
-        return suggest_line_rule(entries, denial, value);
-    return suggest(entries, denial, LIST_RULES, "toolName", denial->texts[DENIAL_TOOL]);
-}
-
-/* A program can ask for a name such as "*.com" or "0.0.0.0/0", which in a config would mean far more. */
-static bool is_one_host(const char *value)
-{
-    for (const char *at = value; *at; at++)
-        if (!isalnum((unsigned char)*at) && !strchr("-_.:[]", *at))
-            return false;
-
-    AUTO(policy_free) struct policy trial = { 0 };
-    struct error unused;
-    return policy_add_host(&trial, value, &unused) == 0;
 }
 
 static bool suggest_remedy(struct tally *entries, const struct row *denial)
 {
-    const char *value = denial->texts[DENIAL_REMEDY_VALUE];
+    AUTO_FIX struct fix fix = { 0 };
 
-    switch (denial->flags & DENIAL_SUGGESTED && value[0] ? summary_remedy(denial) : REMEDY_NONE) {
-    case REMEDY_ALLOW_READ:
-        return suggest(entries, denial, LIST_READ, "", value);
-    case REMEDY_ALLOW_WRITE:
-        return suggest(entries, denial, LIST_WRITE, "", value) &&
-               (!is_action(denial, ACTION_DELETE_FILE) || suggest_path_rule(entries, denial, value));
-    case REMEDY_ALLOW_SOCKET:
-        return suggest(entries, denial, LIST_SOCKETS, "", value);
-    case REMEDY_ALLOW_HOST:
-        /* Starting a host list where there was none would shut out hosts that rules allow. */
-        return is_one_host(value) &&
-               (str_starts(denial->texts[DENIAL_RULE], "mode:") ? suggest(entries, denial, LIST_RULES, "host", value)
-                                                                : suggest(entries, denial, LIST_HOSTS, "", value));
-    case REMEDY_ALLOW_COMMAND:
-        return suggest(entries, denial, LIST_RULES, "commandPrefix", value);
-    case REMEDY_ALLOW_DELETE:
-    case REMEDY_ALLOW_RULE:
-        return suggest_rule(entries, denial, value);
-    default:
-        return false;
-    }
+    if (denial->flags & DENIAL_SUGGESTED)
+        summary_fix(denial, &fix);
+    for (size_t i = 0; i < fix.count; i++)
+        if (!suggest_part(entries, denial, &fix.parts[i]))
+            return false;
+    return fix.count > 0;
 }
 
 static bool has_entry(const struct tally *entries, const struct row *like, const char *list, const char *value)

@@ -1,6 +1,6 @@
 #include "ledger/summary.h"
 
-#include "common/text.h"
+#include "common/path.h"
 #include "ledger/reader.h"
 
 #define MAX_OPEN_RUNS 100000
@@ -139,10 +139,12 @@ static const char *read_target(struct reading *reading, const struct run_summary
     return reading->path.data;
 }
 
-static void count_denial(struct reading *reading, const char *target)
+static void count_denial(struct reading *reading, const struct run_summary *run)
 {
     struct ledger_reader *reader = &reading->reader;
-    const char *value = reader_text(reader, FIELD_REMEDY_VALUE);
+    const char *target = read_target(reading, run);
+    AUTO_FREE char *also = xstrndup(reader->fields[FIELD_ALSO].text ?: "", reader->fields[FIELD_ALSO].length);
+    bool is_elsewhere = run && is_file_action(reader) && !str_eq(run->workspace, reading->first_workspace);
     bool critical = reader_is(reader, FIELD_RISK, risk_names[RISK_CRITICAL]);
     struct tally_event event = {
         .texts = {
@@ -152,7 +154,9 @@ static void count_denial(struct reading *reading, const char *target)
             [DENIAL_REASON] = reader_text(reader, FIELD_MESSAGE),
             [DENIAL_ACTION] = reader_text(reader, FIELD_ACTION),
             [DENIAL_REMEDY] = reader_text(reader, FIELD_REMEDY),
-            [DENIAL_REMEDY_VALUE] = value[0] && target == reading->path.data ? target : value,
+            [DENIAL_REMEDY_VALUE] = reader_text(reader, FIELD_REMEDY_VALUE),
+ [DENIAL_ALSO] = also,
+ [DENIAL_BASE] = is_elsewhere ? run->workspace : "",
             [DENIAL_TOOL] = reader_text(reader, FIELD_TOOL),
         },
         .key_texts = DENIAL_REASON,
@@ -229,7 +233,7 @@ static void count_decision(struct reading *reading, const struct run_summary *ru
     else if (reader_is_true(reader, FIELD_PROBE))
         reading->summary->probes++;
     else if (reader_is(reader, FIELD_DECISION, decision_names[DECISION_DENY]))
-        count_denial(reading, read_target(reading, run));
+        count_denial(reading, run);
 }
 
 static void count_question(struct reading *reading)
@@ -308,21 +312,45 @@ const char *summary_change_name(const struct row *change)
     return change->flags & CHANGE_DELETED ? "deleted" : change->flags & CHANGE_MOVED ? "moved" : "edited";
 }
 
-enum remedy summary_remedy(const struct row *denial)
+static void add_part(const struct row *denial, const char *remedy, const char *action, const char *value,
+                     struct fix *fix)
 {
-    for (enum remedy remedy = REMEDY_NONE + 1; remedy < REMEDY_COUNT; remedy++)
-        if (str_eq(denial->texts[DENIAL_REMEDY], remedy_names[remedy]))
-            return remedy;
-    return REMEDY_NONE;
+    const char *base = denial->texts[DENIAL_BASE];
+    AUTO_FREE char *whole = base[0] ? path_clean(base, value) : xstrdup(value);
+    enum action_kind kind = ACTION_KIND_COUNT - 1;
+
+    while (kind != ACTION_UNKNOWN && !str_eq(action, action_kind_names[kind]))
+        kind--;
+    for (enum remedy known = REMEDY_NONE + 1; value[0] && known < REMEDY_COUNT; known++)
+        if (str_eq(remedy, remedy_names[known]))
+            fix_add(fix, known, known == REMEDY_ALLOW_DELETE ? ACTION_DELETE_FILE : kind, whole);
+}
+
+void summary_fix(const struct row *denial, struct fix *ret)
+{
+    const char *const *texts = denial->texts;
+    struct json also = { 0 };
+
+    add_part(denial, texts[DENIAL_REMEDY], texts[DENIAL_ACTION], texts[DENIAL_REMEDY_VALUE], ret);
+    if (json_validate(texts[DENIAL_ALSO], strlen(texts[DENIAL_ALSO]), JSON_PLAIN, &also, NULL) < 0)
+        return;
+    for (struct json_cursor part = { 0 }; json_next(also, &part);) {
+        AUTO_FREE char *remedy = json_string_dup(json_member(part.value, "remedy"));
+        AUTO_FREE char *action = json_string_dup(json_member(part.value, "action"));
+        AUTO_FREE char *value = json_string_dup(json_member(part.value, "remedyValue"));
+
+        if (remedy && action && value)
+            add_part(denial, remedy, action, value, ret);
+    }
 }
 
 bool summary_add_flag(struct buf *out, const struct row *denial)
 {
-    const char *flag = remedy_flags[summary_remedy(denial)];
+    AUTO_FIX struct fix fix = { 0 };
 
-    if (flag) {
-        buf_format(out, "%s ", flag);
-        text_add_shell_word(out, denial->texts[DENIAL_REMEDY_VALUE]);
-    }
-    return flag != NULL;
+    summary_fix(denial, &fix);
+    if (fix_has_rule(&fix))
+        return false;
+    fix_add_flags(&fix, out);
+    return fix.count > 0;
 }

@@ -22,6 +22,8 @@ enum denial_text {
     DENIAL_REMEDY, /* One of remedy_names, or "". */
     DENIAL_REMEDY_VALUE,
     DENIAL_TOOL,
+    DENIAL_ALSO, /* The fix's further parts, as a JSON array; or "". */
+    DENIAL_BASE, /* What its paths are relative to, if not the first run's workspace; or "". */
 };
 
 enum question_text {
@@ -73,9 +75,9 @@ const struct run_summary *summary_run(const struct summary *summary, uint64_t nu
 /* "created", "edited", "deleted", "moved" (away), or "temporary" for what was created and is gone again. */
 const char *summary_change_name(const struct row *change);
 
-enum remedy summary_remedy(const struct row *denial);
+void summary_fix(const struct row *denial, struct fix *ret);
 
-/* Appends the flag that would allow a denied action, ready for a shell. False if there is none. */
+/* Appends the flags that would allow a denied action, ready for a shell. False if it takes none, or a rule too. */
 bool summary_add_flag(struct buf *out, const struct row *denial);
 
 struct screen_shape {

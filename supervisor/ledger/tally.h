@@ -6,7 +6,7 @@
 
 #define TALLY_MAX_ROWS 10000
 #define TALLY_MAX_BYTES (1536 * 1024)
-#define ROW_MAX_TEXTS 8
+#define ROW_MAX_TEXTS 10
 
 struct row {
     uint64_t count;

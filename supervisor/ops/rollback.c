@@ -199,22 +199,20 @@ static void add_once(struct git_command *git, struct strlist *list, const char *
     is_listed[list == &git->deletes] = true;
 }
 
-/* With the sandbox's own objection lifted, the mode's to a delete may still be there. */
 static void note_grants(struct git_command *git, const struct policy *policy, const struct action *action)
 {
-    struct action granted = *action;
+    AUTO(explanation_free) struct explanation explanation = { 0 };
+    const struct fix *fix = &explanation.fix;
 
-    for (int round = 0; round < 2; round++) {
-        AUTO(explanation_free) struct explanation explanation = { 0 };
-        struct verdict verdict = policy_decide(policy, &granted);
+    if (!explanation_fix_file(policy, action, &explanation))
+        return;
+    for (size_t i = 0; i < fix->count; i++) {
+        AUTO_FREE char *value = fix_flag_value(fix, &fix->parts[i]);
 
-        policy_explain(policy, &granted, &verdict, &explanation);
-        AUTO_FREE char *value = explanation_flag_value(&explanation);
-        if (explanation.remedy == REMEDY_ALLOW_DELETE)
+        if (fix->parts[i].remedy == REMEDY_ALLOW_DELETE)
             add_once(git, &git->deletes, action->file.path);
-        else if (explanation.remedy == REMEDY_ALLOW_WRITE && round == 0)
+        else if (fix->parts[i].remedy == REMEDY_ALLOW_WRITE)
             add_once(git, &git->grants, value);
-        granted.file.facts.named = GRANT_WRITE;
     }
 }
 

@@ -1,5 +1,7 @@
 #include "ops/verdicts.h"
 
+#include <fcntl.h>
+
 #include "common/path.h"
 #include "git/folder.h"
 #include "ops/rollback.h"
@@ -9,6 +11,17 @@
 #include "protect/settings.h"
 #include "resolve/name_match.h"
 
+static enum making making_of(const struct request *request)
+{
+    bool is_private = !(request->mode & (S_IRWXG | S_IRWXO));
+
+    if (request->op == OP_OPEN)
+        return is_private && (request->flags & O_EXCL) ? MAKES_PRIVATE_FILE : MAKES_FILE;
+    if (request->op == OP_MKDIR)
+        return is_private ? MAKES_PRIVATE_FOLDER : MAKES_FOLDER;
+    return request->op == OP_SYMLINK ? MAKES_LINK : MAKES_NOTHING;
+}
+
 static struct asker asker_of(struct request *request, enum patience patience)
 {
     return (struct asker){
@@ -16,6 +29,7 @@ static struct asker asker_of(struct request *request, enum patience patience)
         .via = request->transport == TRANSPORT_PIPE ? "pipe" : "seccomp",
         .program = request->known ? request->known->program : NULL,
         .patience = patience,
+        .makes = making_of(request),
         .tentative = request->is_tentative,
         .denial = &request->denial,
     };

@@ -1,7 +1,6 @@
 #include "policy/explain.h"
 
 #include "common/path.h"
-#include "common/text.h"
 #include "policy/critical.h"
 #include "policy/host_pattern.h"
 #include "policy/stages.h"
@@ -240,33 +239,66 @@ static void explain_cause(const struct wording *wording)
     }
 }
 
-static void offer(struct explanation *out, enum remedy remedy, const char *value)
+bool cause_has_fix(enum cause cause)
 {
-    out->remedy = remedy;
-    buf_add_str(&out->remedy_value, value);
+    return causes[cause].remedy_kind != OFFER_NONE;
 }
 
-static void offer_grant(const struct wording *wording)
+static bool is_secret(const struct path_facts *facts)
 {
-    const struct file_action *file = &wording->action->file;
-    enum cause cause = wording->verdict->cause;
-    enum remedy remedy = file_op_changes(file->op) ? REMEDY_ALLOW_WRITE : REMEDY_ALLOW_READ;
+    return facts->key != KEY_NOT || facts->credential_store ||
+           (facts->hiding.by != HIDDEN_NOT && (facts->hiding.by != HIDDEN_BY_GITIGNORE || facts->hiding.also_secret));
+}
 
-    if (cause == CAUSE_PRIVATE_KEY && file->facts.key != KEY_COMMITTED)
-        return;
-    offer(wording->out, file->op == FILE_CONNECT ? REMEDY_ALLOW_SOCKET : remedy, buf_str(&wording->out->target));
-    wording->out->guards_secret =
-        file->facts.key != KEY_NOT || file->facts.credential_store ||
-        (cause == CAUSE_HIDDEN && (file->facts.hiding.by != HIDDEN_BY_GITIGNORE || file->facts.hiding.also_secret));
+/* Each option is tried on the facts, to see what would be in the way next. */
+static bool offer_grant(const struct policy *policy, struct file_action file, const char *path, struct explanation *out)
+{
+    enum remedy grant = file.op == FILE_CONNECT    ? REMEDY_ALLOW_SOCKET
+                        : file_op_changes(file.op) ? REMEDY_ALLOW_WRITE
+                                                   : REMEDY_ALLOW_READ;
+    struct verdict verdict = file_decide_by_place(policy, &file);
+
+    out->guards_secret |= verdict.decision != DECISION_ALLOW && is_secret(&file.facts);
+    if (verdict.cause == CAUSE_HIDDEN && file.op == FILE_REMOVE) {
+        fix_add(&out->fix, REMEDY_ALLOW_DELETE, ACTION_DELETE_FILE, path);
+        file.facts.hiding.by = HIDDEN_NOT;
+        verdict = file_decide_by_place(policy, &file);
+    }
+    if (verdict.decision == DECISION_ALLOW || causes[verdict.cause].remedy_kind != OFFER_GRANT)
+        return verdict.decision == DECISION_ALLOW;
+    fix_add(&out->fix, grant, verdict.kind, path);
+    file.facts.covered = file.facts.named = GRANT_WRITE;
+    return file_decide_by_place(policy, &file).decision == DECISION_ALLOW;
+}
+
+bool explanation_fix_file(const struct policy *policy, const struct action *action, struct explanation *into)
+{
+    struct verdict ruled = file_decide_by_rules(policy, action);
+    AUTO_BUF struct buf path = { 0 };
+
+    explain_path(policy, action->file.path, &path);
+    if (action->file.path[0] == '/' && policy->cwd && policy->workspace && !str_eq(policy->cwd, policy->workspace))
+        into->fix.base = policy->workspace;
+    if (!offer_grant(policy, action->file, path.data, into))
+        return false;
+    if (ruled.decision == DECISION_ALLOW || causes[ruled.cause].remedy_kind != OFFER_RULE)
+        return ruled.decision == DECISION_ALLOW;
+    fix_add(&into->fix, ruled.kind == ACTION_DELETE_FILE ? REMEDY_ALLOW_DELETE : REMEDY_ALLOW_RULE, ruled.kind,
+            path.data);
+    /* Making a file is followed by setting its mode or its times, and the next run finds it there. */
+    if (ruled.kind == ACTION_WRITE_FILE)
+        fix_add(&into->fix, REMEDY_ALLOW_RULE, ACTION_EDIT_FILE, path.data);
+    return true;
 }
 
 static void offer_host(const struct wording *wording)
 {
     const struct network_action *network = &wording->action->network;
     bool link_local = network_is_link_local(network);
+    AUTO_BUF struct buf endpoint = { 0 };
 
-    wording->out->remedy = REMEDY_ALLOW_HOST;
-    network_add_endpoint(&wording->out->remedy_value, link_local ? NULL : network->host, network);
+    network_add_endpoint(&endpoint, link_local ? NULL : network->host, network);
+    fix_add(&wording->out->fix, REMEDY_ALLOW_HOST, ACTION_NETWORK, buf_str(&endpoint));
     wording->out->guards_secret = link_local;
 }
 
@@ -274,14 +306,18 @@ static void offer_host(const struct wording *wording)
 static void offer_command(const struct shell_action *shell, struct explanation *out)
 {
     const char *first = exec_arguments(shell)[0];
+    bool has_subcommand = first && first[0] && first[0] != '-' && !first[strspn(first, "abcdefghijklmnopqrstuvwxyz-")];
 
     if (shell->line) {
-        offer(out, shell_has_metacharacters(shell->line) ? REMEDY_ALLOW_RULE : REMEDY_ALLOW_COMMAND, shell->line);
+        fix_add(&out->fix, shell_has_metacharacters(shell->line) ? REMEDY_ALLOW_RULE : REMEDY_ALLOW_COMMAND,
+                ACTION_SHELL, shell->line);
         return;
     }
-    offer(out, REMEDY_ALLOW_COMMAND, shell->program_writable && shell->program ? shell->program : exec_name(shell));
-    if (first && first[0] && first[0] != '-' && !first[strspn(first, "abcdefghijklmnopqrstuvwxyz-")])
-        buf_format(&out->remedy_value, " %s", first);
+    AUTO_FREE char *prefix =
+        xformat("%s%s%s", shell->program_writable && shell->program ? shell->program : exec_name(shell),
+                has_subcommand ? " " : "", has_subcommand ? first : "");
+
+    fix_add(&out->fix, REMEDY_ALLOW_COMMAND, ACTION_SHELL, prefix);
 }
 
 static void offer_rule(const struct wording *wording)
@@ -297,8 +333,8 @@ static void offer_rule(const struct wording *wording)
     else if (wording->action->kind == ACTION_NETWORK && verdict->cause == CAUSE_MODE)
         offer_host(wording);
     else
-        offer(out, verdict->kind == ACTION_DELETE_FILE ? REMEDY_ALLOW_DELETE : REMEDY_ALLOW_RULE,
-              buf_str(&out->target));
+        fix_add(&out->fix, REMEDY_ALLOW_RULE, verdict->kind,
+                verdict->kind == ACTION_NETWORK ? buf_str(&out->target) : wording->action->tool);
 }
 
 void policy_explain(const struct policy *policy, const struct action *action, const struct verdict *verdict,
@@ -313,35 +349,14 @@ void policy_explain(const struct policy *policy, const struct action *action, co
     explain_cause(&wording);
     if (verdict->decision == DECISION_ALLOW)
         buf_add_str(&ret->reason, route_words[verdict->route]);
-    if (remedy_kind == OFFER_GRANT && action_is_file(action))
-        offer_grant(&wording);
-    else if (remedy_kind == OFFER_HOST && action->kind == ACTION_NETWORK)
+    if (action_is_file(action)) {
+        if (remedy_kind != OFFER_NONE && !explanation_fix_file(policy, action, ret))
+            fix_free(&ret->fix);
+    } else if (remedy_kind == OFFER_HOST && action->kind == ACTION_NETWORK) {
         offer_host(&wording);
-    else if (remedy_kind == OFFER_RULE)
+    } else if (remedy_kind == OFFER_RULE) {
         offer_rule(&wording);
-    if (action_is_file(action) && policy->cwd && policy->workspace && !str_eq(policy->cwd, policy->workspace) &&
-        path_within(action->file.path, policy->workspace))
-        ret->remedy_base = policy->workspace;
-}
-
-char *explanation_flag_value(const struct explanation *explanation)
-{
-    const char *value = buf_str(&explanation->remedy_value);
-
-    return explanation->remedy_base ? path_clean(explanation->remedy_base, value) : xstrdup(value);
-}
-
-void explanation_add_remedy(struct buf *out, const struct explanation *explanation)
-{
-    if (explanation->remedy == REMEDY_ALLOW_RULE)
-        buf_add_str(out, " (allow with a rule under policy.rules.allow)");
-    if (!remedy_flags[explanation->remedy])
-        return;
-    AUTO_FREE char *value = explanation_flag_value(explanation);
-
-    buf_format(out, " (allow with %s ", remedy_flags[explanation->remedy]);
-    text_add_shell_word(out, value);
-    buf_add_char(out, ')');
+    }
 }
 
 void explanation_free(struct explanation *explanation)
@@ -349,5 +364,5 @@ void explanation_free(struct explanation *explanation)
     buf_free(&explanation->rule);
     buf_free(&explanation->target);
     buf_free(&explanation->reason);
-    buf_free(&explanation->remedy_value);
+    fix_free(&explanation->fix);
 }

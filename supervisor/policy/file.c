@@ -184,6 +184,32 @@ static struct verdict by_rules_and_mode(const struct policy *policy, const struc
     return by_rules_on_renaming(policy, file, query, verdict);
 }
 
+static struct verdict by_bounds(const struct policy *policy, const struct file_action *file)
+{
+    if (file->op == FILE_CONNECT)
+        return by_socket_grant(policy, &file->facts);
+    struct verdict verdict = by_sandbox(file);
+
+    return verdict.decision != DECISION_ALLOW && policy_lifts_sandbox(policy) ? verdict_of(DECISION_ALLOW, CAUSE_MODE)
+                                                                              : verdict;
+}
+
+struct verdict file_decide_by_place(const struct policy *policy, const struct file_action *file)
+{
+    struct verdict fixed = by_fixed_limits(policy, file);
+
+    return fixed.decision == DECISION_DENY ? fixed : by_bounds(policy, file);
+}
+
+struct verdict file_decide_by_rules(const struct policy *policy, const struct action *action)
+{
+    enum action_kind kind = classify(&action->file);
+    struct verdict verdict = by_rules_and_mode(policy, action, kind);
+
+    verdict.kind = kind;
+    return verdict;
+}
+
 static struct verdict decide_as(const struct policy *policy, const struct action *action, enum action_kind kind)
 {
     const struct file_action *file = &action->file;
@@ -192,9 +218,9 @@ static struct verdict decide_as(const struct policy *policy, const struct action
     if (fixed.decision == DECISION_DENY)
         return fixed;
     struct verdict ruled = by_rules_and_mode(policy, action, kind);
-    struct verdict bounded = file->op == FILE_CONNECT ? by_socket_grant(policy, &file->facts) : by_sandbox(file);
+    struct verdict bounded = by_bounds(policy, file);
 
-    if (bounded.decision == DECISION_ALLOW || (file->op != FILE_CONNECT && policy_lifts_sandbox(policy)))
+    if (bounded.decision == DECISION_ALLOW)
         return ruled;
     /* A deny rule is named first, since the sandbox's remedy would not get past it. */
     return ruled.cause == CAUSE_DENY_RULE ? ruled : verdict_stricter(bounded, ruled);

@@ -4,6 +4,9 @@
 #include "policy/rules.h"
 
 struct verdict file_decide(const struct policy *policy, const struct action *action);
+/* Its two halves, which are lifted by a grant and by a rule. */
+struct verdict file_decide_by_place(const struct policy *policy, const struct file_action *file);
+struct verdict file_decide_by_rules(const struct policy *policy, const struct action *action);
 struct verdict command_decide(const struct policy *policy, const struct action *action);
 struct verdict network_decide(const struct policy *policy, const struct action *action);
 

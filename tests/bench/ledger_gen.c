@@ -29,19 +29,19 @@ static const struct {
 static int write_decision(struct ledger *ledger, size_t row, const char *number, struct explanation *explanation)
 {
     struct verdict verdict = { .decision = mix[row].decision, .kind = mix[row].kind };
-    struct buf *texts[] = { &explanation->rule, &explanation->reason, &explanation->target,
-                            &explanation->remedy_value };
+    struct buf *texts[] = { &explanation->rule, &explanation->reason, &explanation->target };
 
     for (size_t i = 0; i < ARRAY_LEN(texts); i++)
         buf_set_length(texts[i], 0);
     explanation->verb = mix[row].verb;
-    explanation->remedy = verdict.decision == DECISION_DENY ? REMEDY_ALLOW_READ : REMEDY_NONE;
+    fix_free(&explanation->fix);
     buf_add_str(&explanation->rule, mix[row].rule);
     buf_add_str(&explanation->reason, mix[row].reason);
     buf_add_str(&explanation->target, mix[row].before);
     buf_add_str(&explanation->target, number);
     buf_add_str(&explanation->target, mix[row].after);
-    buf_add_str(&explanation->remedy_value, explanation->target.data);
+    if (verdict.decision == DECISION_DENY)
+        fix_add(&explanation->fix, REMEDY_ALLOW_READ, verdict.kind, explanation->target.data);
     return ledger_decision(
         ledger, &(struct ledger_decision){ "run", 4242, "/usr/bin/cc", "pipe", &verdict, explanation, false });
 }

@@ -69,7 +69,7 @@ Test(refused_git, a_worktree_that_cannot_all_be_removed_still_works)
         const char *setup, *grants;
     } rows[] = {
         { "echo x >wt/mine", "(allow it all with --allow-delete wt/mine)" },
-        { "echo S=1 >wt/.env", "(allow it all with --allow-write wt/.env --allow-delete wt/.env)" },
+        { "echo S=1 >wt/.env", "(allow it all with --allow-delete wt/.env)" },
         { "touch wt/1 wt/2 wt/3 wt/src/4", "(allow it all with --allow-delete wt)" },
     };
 
@@ -83,7 +83,7 @@ Test(refused_git, a_worktree_that_cannot_all_be_removed_still_works)
         expect_status(run, 126);
         expect_err_has(run, rows[i].grants);
         expect_state(world, "wt", before);
-        run = RUN(world, .options = ARGS("--allow-delete", "wt", "--allow-write", "wt/.env"),
+        run = RUN(world, .options = ARGS("--allow-delete", "wt", "--allow-delete", "wt/.env"),
                   .argv = ARGS("git", "worktree", "remove", "--force", "wt"));
         expect_status(run, 0);
         expect_file(run, "wt", NULL);

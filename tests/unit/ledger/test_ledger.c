@@ -56,12 +56,13 @@ static int record(struct ledger *ledger, struct entry entry)
     bool critical = entry.rule && str_starts(entry.rule, "critical:");
     struct verdict verdict = { entry.rule ? DECISION_DENY : DECISION_ALLOW, entry.kind,
                                .risk = critical ? RISK_CRITICAL : RISK_LOW };
-    AUTO(explanation_free) struct explanation explanation = { .verb = entry.verb, .remedy = entry.remedy };
+    AUTO(explanation_free) struct explanation explanation = { .verb = entry.verb };
 
     buf_add_str(&explanation.rule, entry.rule ? entry.rule : "mode:default");
     buf_add_str(&explanation.target, entry.target);
     buf_add_str(&explanation.reason, "why");
-    buf_add_str(&explanation.remedy_value, entry.target);
+    if (entry.remedy)
+        fix_add(&explanation.fix, entry.remedy, entry.kind, entry.target);
     return ledger_decision(
         ledger, &(struct ledger_decision){ .tool = "run", .verdict = &verdict, .explanation = &explanation });
 }

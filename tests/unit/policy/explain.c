@@ -9,8 +9,8 @@ static void expect_words(const struct policy *policy, struct action action, cons
 
     policy_explain(policy, &action, &verdict, &words);
     buf_format(&text, "%s|%s %s: %s", buf_str(&words.rule), words.verb, buf_str(&words.target), buf_str(&words.reason));
-    if (remedy_flags[words.remedy])
-        buf_format(&text, "|%s %s", remedy_flags[words.remedy], buf_str(&words.remedy_value));
+    buf_add_str(&text, words.fix.count ? "|" : "");
+    fix_add_flags(&words.fix, &text);
     buf_add_str(&text, words.guards_secret ? "|secret" : "");
     cr_expect_str_eq(text.data, expected);
 }
@@ -31,19 +31,19 @@ Test(explain, a_denial_gives_its_rule_reason_and_remedy)
         { file_action(FILE_WRITE, WORKSPACE "/.env", secret),
           "sandbox:hidden|edit .env: ignored by the built-in list of secrets|--allow-write .env|secret" },
         { file_action(FILE_READ, "/a/id_rsa", (struct path_facts){ .key = KEY_PRIVATE }),
-          "critical:private-key-read|read /a/id_rsa: it is a private key" },
+          "critical:private-key-read|read /a/id_rsa: it is a private key|secret" },
         { file_action(FILE_CONNECT, "@bus", (struct path_facts){ 0 }),
           "sandbox:out-of-bounds|connect @bus: out of bounds|--allow-socket @bus" },
         { workspace_file(FILE_REMOVE, WORKSPACE "/-a"),
           "mode:ci|delete ./-a: delete_file is denied in ci mode|--allow-delete ./-a" },
         { exec_action(ARGV("/usr/bin/npm", "test", "-s")),
-          "mode:ci|run npm test -s: shell is denied in ci mode|--allow-command npm test" },
+          "mode:ci|run npm test -s: shell is denied in ci mode|--allow-command 'npm test'" },
         { exec_action(ARGV("git", "push")),
           "config:deny[0]|run git push: denied by rule config:deny[0] from tsforge.config.json" },
         { line_action("mkfs a"),
           "critical:destructive-shell|run mkfs a: making or wiping a filesystem is never allowed" },
         { network_action(NULL, "2001:db8::1", 443),
-          "mode:ci|connect [2001:db8::1]:443: network is denied in ci mode|--allow-host [2001:db8::1]:443" },
+          "mode:ci|connect [2001:db8::1]:443: network is denied in ci mode|--allow-host '[2001:db8::1]:443'" },
         { network_action("example.com", NULL, 0),
           "mode:ci|look up example.com: network is denied in ci mode|--allow-host example.com" },
         { network_action("example.com", "169.254.1.1", 80),
