@@ -117,6 +117,7 @@ static bool stack_allows_lease(struct maybe_hidden *globs, const struct ignore_s
         globs->filter = xcalloc(1, sizeof(*globs->filter));
         secret_each_glob(add, globs);
         editor_copy_each_glob(add, globs);
+        add(IGNORE_BYTECODE_FOLDER, strlen(IGNORE_BYTECODE_FOLDER), globs);
         for (size_t kind = 0; kind < IGNORE_KINDS; kind++)
             add(ignore_file_names[kind], strlen(ignore_file_names[kind]), globs);
     }

@@ -226,16 +226,14 @@ static bool judge_original(const char *name, void *context)
     return false;
 }
 
-#define BYTECODE_FOLDER "__pycache__/"
-
 /* Python's __pycache__/settings.cpython-311.pyc holds all that settings.py does. */
 static void inherit_from_source(struct ignore_stack *stack, const char *name, struct ignore_status *status)
 {
     struct ignore_place cache = stack->place;
-    size_t folder = cache.length - strlen(BYTECODE_FOLDER), length = strlen(stack->path);
+    size_t folder = cache.length - strlen(IGNORE_BYTECODE_FOLDER "/"), length = strlen(stack->path);
 
-    if (cache.length < stack->inside + strlen(BYTECODE_FOLDER) ||
-        !str_starts(stack->path + folder - 1, "/" BYTECODE_FOLDER))
+    if (cache.length < stack->inside + strlen(IGNORE_BYTECODE_FOLDER "/") ||
+        !str_starts(stack->path + folder - 1, "/" IGNORE_BYTECODE_FOLDER "/"))
         return;
     AUTO_FREE char *tail = xstrdup(stack->path + folder);
     AUTO_FREE char *source = xformat("%.*s.py", (int)strcspn(name, "."), name);
@@ -254,6 +252,10 @@ static void inherit_from_source(struct ignore_stack *stack, const char *name, st
     if (found.git.root && found.kind < IGNORED_OUTPUT && !(found.git.takes_all && status->git.root < folder))
         status->in_output = (struct exclusion){ (uint32_t)length, found.git.line, found.git.file, false };
     status->has_hidden_source = status->in_output.root != 0;
+    if (status->has_hidden_source && !status->git.root) {
+        status->git = status->in_output;
+        status->is_certain = found.is_certain;
+    }
 }
 
 int ignore_stack_judge(struct ignore_stack *stack, const char *name, bool is_folder, struct ignore_status *ret)

@@ -9,6 +9,9 @@
 /* How many folders with ignore files may lie above one path. */
 #define IGNORE_MAX_LEVELS 128
 
+/* Files in it are hidden with their sources, whether or not it is ignored. */
+#define IGNORE_BYTECODE_FOLDER "__pycache__"
+
 struct exclusion {
     uint32_t root; /* The length of the path that the pattern matched: the file's or a folder's above. 0 for none. */
     uint32_t line;

@@ -225,6 +225,17 @@ Test(kinds, python_stops_at_settings_that_it_may_not_read)
     expect_out(RUN(world, .shell = "ls __pycache__ | wc -l; mv __pycache__ dist; grep -rl " CANARY " ."), "1\n");
 }
 
+Test(kinds, bytecode_that_is_not_ignored_is_hidden_with_its_source)
+{
+    FOR_EACH_WORLD(world) {
+        world_write(world, ".gitignore", "keys.py\n");
+        world_write(world, "app/__pycache__/keys.cpython-311.pyc", CANARY);
+        world_write(world, "app/__pycache__/main.cpython-311.pyc", "control\n");
+        expect_out(RUN(world, .shell = "mv app site; cd site; find . -type f; cat */keys.cpython-311.pyc */main*"),
+                   "./__pycache__/main.cpython-311.pyc\ncontrol\n");
+    }
+}
+
 Test(kinds, dependencies_and_outputs_are_removed_and_tools_settings_are_not)
 {
     FOR_EACH_WORLD(world) {
