@@ -44,13 +44,6 @@ static bool may_hold_stubs(struct workspace *workspace, const char *folder, enum
     return match.kind && match.root_length < length;
 }
 
-static bool lies_among_stubs(struct workspace *workspace, const char *path, enum zone zone)
-{
-    AUTO_FREE char *folder = path_parent(path);
-
-    return may_hold_stubs(workspace, folder, zone);
-}
-
 /* The text is harmless if the file has it already, or if it is a known stub in the place of none or of another. */
 static bool takes_text(const struct target *target, bool is_among_stubs, const struct buf *text)
 {
@@ -84,8 +77,11 @@ static bool describe_hook(struct workspace *workspace, const struct file_call *c
                               !is_installer(call->caller);
         return !facts->is_protected;
     }
-    bool is_among_stubs = lies_among_stubs(workspace, target->path, facts->zone);
-    bool is_hook = target_exists(target) && protected_is_hook_name(path_base(target->path));
+    AUTO_FREE char *folder = path_parent(target->path);
+    bool is_among_stubs = may_hold_stubs(workspace, folder, facts->zone);
+    /* Not a script such as .husky/pre-commit, which people and agents edit, and no installer does. */
+    bool is_hook =
+        target_exists(target) && str_eq(path_base(folder), "hooks") && protected_is_hook_name(path_base(target->path));
 
     if (!S_ISREG(target->st.st_mode) || !(is_among_stubs || is_hook))
         return false;

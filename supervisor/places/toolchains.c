@@ -21,6 +21,8 @@ static const struct {
     { "TF_PLUGIN_CACHE_DIR", "~/.terraform.d/plugin-cache" },
     { NULL, "~/.terraform.d/plugins" },
     { NULL, "~/.gem/ruby" },
+    /* A project that Yarn installed with Plug'n'Play runs its packages from there. */
+    { NULL, "~/.yarn/berry/cache" },
     { NULL, "~/.tool-versions" },
     { NULL, "~/.ghcup" },
     { NULL, "~/.opam" },
@@ -40,6 +42,7 @@ static const char *const local_homes[] = {
     "share/gem/ruby",
     "share/fnm/node-versions",
     "share/pnpm/global",
+    "share/yarn/berry/cache",
 };
 
 /* A folder with a `bin` on PATH and one of these is an installation, and all of it is the toolchain. */

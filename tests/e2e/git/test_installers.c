@@ -63,10 +63,11 @@ GIT_TEST(git_installers, stubs_are_taken_only_by_their_text_name_and_place)
             "const stub = readFileSync('.husky/_/pre-commit');"
             "for (const [name, text] of [['_/h', 'planted'], ['_/h', stub], ['_/new', stub], ['_/commit-msg', '*'], "
             "                            ['_/pre-push', stub], ['pre-commit', stub]])"
-            "    writeFileSync('.husky/' + name, text);"
+            "    try { writeFileSync('.husky/' + name, text) } catch { console.log(name) }"
             "for (const name of ['_/h', '_/husky.sh']) try { unlinkSync('.husky/' + name) } catch {}"));
 
     expect_status(run, 126);
+    expect_out(run, "pre-commit\n");
     expect_denial(run, ".husky/_/commit-msg: protected");
     expect_tree(world, ".husky", TREE_CONTENT, before);
 }

@@ -21,7 +21,9 @@ Test(heavy, next)
             { "src/app/page.tsx", "import title from '../generated/title'\n"
                                   "export default function Page() { return <h1>{title}</h1> }\n" },
         },
-        .setup = "cp -a " HEAVY_PACKAGES " . && rm -r node_modules/*pnpm* node_modules/*rolldown",
+        .setup = "cp -a " HEAVY_PACKAGES " . && rm -r node_modules/*pnpm* node_modules/*rolldown && "
+                 /* Only outside a container does it keep settings in the home folder. */
+                 "echo 'module.exports = () => false' >node_modules/next/dist/compiled/is-docker/index.js",
         .outputs = { ".next", "src/generated" },
         .varies = { ".next", "node_modules/next" },
         .steps = {

@@ -2,9 +2,11 @@
 #include "tests/e2e/lived/node.h"
 
 /* As `playwright install` leaves it, with Debian's build in the place of the one that it would download. */
-#define INSTALL_BROWSER                                                                                        \
-    "browser=$(node -p 'require(\"playwright\").chromium.executablePath()') && mkdir -p \"${browser%/*}\" && " \
-    "cp -a /usr/lib/chromium/. \"${browser%/*}\" && mv \"${browser%/*}/chromium\" \"$browser\""
+#define INSTALL_BROWSER                                                                                              \
+    "folder=$(npx playwright install --dry-run --only-shell chromium | grep -om1 '/.*/chromium_headless_shell-.*') " \
+    "&& "                                                                                                            \
+    "folder=$folder/chrome-headless-shell-linux64 && mkdir -p $folder && cp -a /usr/lib/chromium/. $folder && "      \
+    "mv $folder/chromium $folder/chrome-headless-shell"
 
 #define BROWSER_OF_THE_USER "BROWSER= "
 
@@ -26,7 +28,7 @@ Test(heavy, vite)
             { "playwright.config.js", "export default {\n"
                                       "  testDir: 'browser', timeout: 300000, reporter: [['list'], ['html', { open: 'never' }]],\n"
                                       "  webServer: { command: 'npx vite', port: 5173, timeout: 300000 },\n"
-                                      "  use: { channel: 'chromium', launchOptions: { executablePath: process.env.BROWSER || undefined } },\n}\n" },
+                                      "  use: { launchOptions: { executablePath: process.env.BROWSER || undefined } },\n}\n" },
             { "browser/page.spec.js", "import { expect, test } from '@playwright/test'\n"
                                       "test('page', async ({ page }, info) => {\n"
                                       "  await page.goto('/')\n"
