@@ -6,6 +6,7 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "config/companions.h"
+#include "secrets/editor_copy.h"
 
 #define DIGITS "0123456789"
 #define SMALL_LETTERS "abcdefghijklmnopqrstuvwxyz"
@@ -45,14 +46,18 @@ static bool is_random_word(const struct asker *asker, const char *word)
                                                    (strspn(word, SMALL_LETTERS) < length || str_starts(word, "tmp"))));
 }
 
-/* Nobody types a name that was made up at random. */
-static bool is_random(const struct asker *asker, const char *name, const struct strlist *arguments)
+static bool is_typed(const char *name, const struct strlist *arguments)
+{
+    for (size_t i = 0; i < arguments->count; i++)
+        if (strstr(arguments->items[i], name))
+            return true;
+    return false;
+}
+
+static bool is_random(const struct asker *asker, const char *name)
 {
     AUTO_FREE char *words = xstrdup(name);
 
-    for (size_t i = 0; i < arguments->count; i++)
-        if (strstr(arguments->items[i], name))
-            return false;
     for (char *rest = words, *word; (word = strsep(&rest, ".-~ "));)
         if (word[0] && is_random_word(asker, word))
             return true;
@@ -97,12 +102,14 @@ static void find_for_new_name(struct session *session, const struct asker *asker
     const struct file_action *file = &ret->action.file;
     const char *name = path_base(file->path);
     bool is_file = asker->makes == MAKES_FILE || asker->makes == MAKES_PRIVATE_FILE;
-    bool is_temp = asker->makes != MAKES_LINK && is_random(asker, name, arguments);
+    bool is_made_up = asker->makes != MAKES_LINK && !is_typed(name, arguments);
+    bool is_temp = is_made_up && is_random(asker, name);
     bool is_draft = strchr(name, '.') && STR_IN(strrchr(name, '.'), draft_endings);
+    AUTO_FREE char *original = is_file && is_made_up ? editor_copy_find_original(file->path) : NULL;
 
-    stpcpy(ret->path, file->path);
-    if (is_file && (is_temp || is_draft) && cut_to_file(ret->path)) {
-        ret->reason = is_temp ? STAND_IN_FOR_RANDOM : STAND_IN_PLAIN;
+    stpcpy(ret->path, original ?: file->path);
+    if (original || (is_file && (is_temp || is_draft) && cut_to_file(ret->path))) {
+        ret->reason = is_temp && !original ? STAND_IN_FOR_RANDOM : STAND_IN_PLAIN;
         return;
     }
     /* No link may take the place of a granted path, and a grant with a * must name what exists. */

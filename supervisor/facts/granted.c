@@ -2,6 +2,7 @@
 
 #include "common/path.h"
 #include "config/companions.h"
+#include "secrets/editor_copy.h"
 
 /* The length of the path of the outermost thing that hides, or SIZE_MAX. */
 static size_t outermost_root(const struct workspace *workspace, const char *path, const struct ignore_status *status)
@@ -43,7 +44,10 @@ static bool could_be_settings(const struct subject *subject, const struct path_f
 
 static bool is_companion(struct subject *subject, const struct path_facts *facts)
 {
-    enum companion companion = companion_of_grant(subject->workspace->config, subject->target->path);
+    const struct config *config = subject->workspace->config;
+    const char *path = subject->target->path;
+    enum companion companion =
+        editor_copy_is_of_listed(path, &config->file_grants) ? COMPANION_PASSING : companion_of_grant(config, path);
 
     return companion != COMPANION_NOT && S_ISREG(subject->target->st.st_mode) && !facts->linked_outside &&
            (companion == COMPANION_PASSING || !could_be_settings(subject, facts)) && is_new(subject, companion);

@@ -235,19 +235,6 @@ static size_t larger(size_t a, size_t b)
     return a > b ? a : b;
 }
 
-struct granted_copy {
-    const struct strlist *grants;
-    const char *path;
-};
-
-static bool is_granted_original(const char *name, void *context)
-{
-    const struct granted_copy *copy = context;
-    AUTO_FREE char *path = xformat("%.*s%s", (int)(path_base(copy->path) - copy->path), copy->path, name);
-
-    return strlist_has(copy->grants, path);
-}
-
 /* A grant must reach the deepest thing that hides: naming an ignored folder does not name the .env in it. */
 enum grant ignore_status_named(const struct workspace *workspace, const char *path, const struct ignore_status *status)
 {
@@ -257,9 +244,7 @@ enum grant ignore_status_named(const struct workspace *workspace, const char *pa
     const struct strlist *writable = &workspace->config->write_grants;
 
     /* An editor saves the file that it was granted by way of its copies. */
-    if (path_within_any_from(path, writable, root) ||
-        (writable->count &&
-         editor_copy_of_any(path_base(path), is_granted_original, &(struct granted_copy){ writable, path })))
+    if (path_within_any_from(path, writable, root) || editor_copy_is_of_listed(path, writable))
         return GRANT_WRITE;
     return path_within_any_from(path, &workspace->config->read_grants, root) ? GRANT_READ : GRANT_NONE;
 }

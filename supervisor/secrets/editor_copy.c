@@ -1,8 +1,10 @@
 #include "secrets/editor_copy.h"
 
 #include <ctype.h>
+#include <sys/stat.h>
 
 #include "common/glob.h"
+#include "common/path.h"
 
 /* notes.txt.bak~ is two deep. Each step may have several readings, so the depth bounds the work. */
 #define MAX_DEPTH 3
@@ -33,6 +35,7 @@ static const struct {
     COPY(".", ".swn"),
     COPY(".", ".swo"),
     COPY(".", ".swp"),
+    COPY(".", ".swpx"),
     COPY(".", ".un~"),
     COPY("", ".swn"),
     COPY("", ".swo"),
@@ -71,6 +74,37 @@ static bool search(const char *name, size_t length, unsigned depth, bool (*test)
 bool editor_copy_of_any(const char *name, bool (*test)(const char *original, void *context), void *context)
 {
     return search(name, strlen(name), 0, test, context);
+}
+
+struct beside {
+    const char *path;
+    const struct strlist *listed; /* NULL: any regular file will do. */
+    char *found;
+};
+
+static bool is_original(const char *name, void *context)
+{
+    struct beside *beside = context;
+    AUTO_FREE char *path = xformat("%.*s%s", (int)(path_base(beside->path) - beside->path), beside->path, name);
+    struct stat st;
+
+    if (beside->listed)
+        return strlist_has(beside->listed, path);
+    beside->found = lstat(path, &st) == 0 && S_ISREG(st.st_mode) ? xstrdup(path) : NULL;
+    return beside->found;
+}
+
+bool editor_copy_is_of_listed(const char *path, const struct strlist *listed)
+{
+    return listed->count && editor_copy_of_any(path_base(path), is_original, &(struct beside){ path, listed, NULL });
+}
+
+char *editor_copy_find_original(const char *path)
+{
+    struct beside beside = { .path = path };
+
+    editor_copy_of_any(path_base(path), is_original, &beside);
+    return beside.found;
 }
 
 void editor_copy_each_glob(void (*visit)(const char *glob, size_t length, void *context), void *context)

@@ -55,7 +55,18 @@ static int decide_leftover(void *context, int folder, const struct dirent *entry
     return result <= OUTCOME_PROCEED ? result : 0;
 }
 
-/* Git cannot see the hidden files in a worktree, fails to remove their folder, and would still forget the worktree. */
+/*
+ * Neither sees the hidden files in a folder. rm would call an empty-looking folder "not empty", and git would still
+ * forget a worktree. Other programs try rmdir just in case.
+ */
+static bool means_to_empty(const struct request *request, const struct target *folder)
+{
+    char program[PATH_MAX];
+
+    return (rollback_removes_worktree(request) && !git_folder_holds(folder->path)) ||
+           (caller_program(&request->caller, program) == 0 && str_eq(path_base(program), "rm"));
+}
+
 static int decide_leftovers(struct request *request, const struct target *folder)
 {
     request->is_tentative = true;
@@ -68,7 +79,7 @@ static int remove_name(struct request *request, const struct resolved *name)
     struct change change = { FILE_REMOVE, &name->target, .facts = &facts };
     int result = check_type(name, request->flags & AT_REMOVEDIR);
 
-    if (result == -ENOTEMPTY && rollback_removes_worktree(request) && !git_folder_holds(name->target.path))
+    if (result == -ENOTEMPTY && means_to_empty(request, &name->target))
         return decide_leftovers(request, &name->target);
     if (result < 0 || (result = request_allow(request, FILE_REMOVE, &name->target, &facts)) < 0 ||
         (result = change_begin(request, &change)) < 0)
