@@ -48,6 +48,8 @@ static const struct {
     { "GRADLE_USER_HOME", "gradle" },
     { "DOTNET_CLI_HOME", "dotnet" },
     { "NUGET_PACKAGES", "dotnet/.nuget/packages" },
+    { "NUGET_HTTP_CACHE_PATH", "dotnet/http-cache" },
+    { "NUGET_PLUGINS_CACHE_PATH", "dotnet/plugins-cache" },
     { "BUNDLE_USER_HOME", "bundler" },
     { "GEM_SPEC_CACHE", "gem-specs" },
     { "CCACHE_DIR", "ccache" },

@@ -11,11 +11,21 @@ static const char *const system_probes[] = {
 
 /* The same, in the home folder. */
 static const char *const home_probes[] = {
-    ".config/go",   ".config/configstore", ".node_repl_history",
-    ".wget-hsts",   ".cmake/packages",     ".yarn",
-    ".yarnrc",      ".config/yarn",        ".config/procps",
-    ".config/htop", ".dotnet/corefx",      ".config/chromium/Crash Reports",
-    ".pki/nssdb",   ".local/share/pki",
+    ".config/go",
+    ".config/configstore",
+    ".node_repl_history",
+    ".wget-hsts",
+    ".cmake/packages",
+    ".yarn",
+    ".yarnrc",
+    ".config/yarn",
+    ".config/procps",
+    ".config/htop",
+    ".dotnet/corefx",
+    ".local/share/NuGet",
+    ".config/chromium/Crash Reports",
+    ".pki/nssdb",
+    ".local/share/pki",
 };
 
 /* Settings there that are read at every start. */

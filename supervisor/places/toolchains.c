@@ -50,7 +50,9 @@ static const char *const installation_marks[] = { "pyvenv.cfg", "conda-meta", "p
                                                   "bin/m2.conf" };
 
 /* Any other may be someone's project, and gives only these. So does one in a project, where a run can add a mark. */
-static const char *const prefix_folders[] = { "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg" };
+static const char *const prefix_folders[] = {
+    "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg", "ssl/openssl.cnf", "ssl/cacert.pem",
+};
 
 static bool is_installation(const char *prefix)
 {
