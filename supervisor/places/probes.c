@@ -24,6 +24,8 @@ static const char *const home_probes[] = {
     ".dotnet/corefx",
     ".local/share/NuGet",
     ".config/chromium/Crash Reports",
+    ".config/nextjs-nodejs",
+    ".config/turborepo",
     ".pki/nssdb",
     ".local/share/pki",
 };
@@ -86,8 +88,10 @@ static const char *const upward_probes[] = {
 };
 
 /* Caches that a runtime keeps beside its own files, where it can. Yarn takes /usr/local/share for root's home. */
-static const char *const toolchain_caches[] = { "/__pycache__",       "/shims",         "/.rustup/", "/var/cache/",
-                                                "/usr/local/share/.", "dotnet/metadata" };
+static const char *const toolchain_caches[] = {
+    "/__pycache__",           "/shims", "/.rustup/", "/var/cache/", "/usr/local/share/.", "dotnet/metadata",
+    "/DEPENDENCIES_VALIDATED"
+};
 
 static bool within_table(const char *path, const char *const table[], size_t count)
 {
