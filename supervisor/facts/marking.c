@@ -104,7 +104,7 @@ void marking_describe(struct workspace *workspace, const struct target *target, 
     if (workspace->scope.workspace && !(target_exists(target) && S_ISREG(target->st.st_mode)))
         markers_find_folders(target->path, &folders);
     for (size_t i = 0; i < folders.count && !facts->is_protected; i++)
-        facts->is_protected = is_refused_for(workspace, folders.items[i], target->path);
+        facts->marks_folder = facts->is_protected = is_refused_for(workspace, folders.items[i], target->path);
     if (facts->is_protected)
         facts->why_protected = markers_has_name(path_base(target->path))
                                    ? "would make a folder of yours count as a dependency or a build output"

@@ -219,6 +219,8 @@ static void explain_cause(const struct wording *wording)
                                 : "making or wiping a filesystem is never allowed");
         break;
     case CAUSE_PROTECTED:
+        if (wording->action->file.facts.marks_folder)
+            buf_set_length(reason, strcspn(buf_str(reason), ":"));
         if (wording->action->file.facts.why_protected)
             buf_format(reason, ": it %.200s", wording->action->file.facts.why_protected);
         break;

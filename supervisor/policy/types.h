@@ -141,6 +141,7 @@ struct path_facts {
     enum route route;          /* The way that the call would have to take. */
     bool is_protected;         /* The change would run code outside the sandbox later, or loosen the sandbox. */
     const char *why_protected; /* What follows "it" in a denial, or NULL: "sets core.pager". */
+    bool marks_folder;         /* It is protected as a marker or a build file, and runs no code. */
     bool credential_store;     /* Takes a grant that names it, and is never prompted for. */
     bool in_plain_folder;      /* No .gitignore excludes its folder. False if that was not looked into. */
     bool block_device;

@@ -141,7 +141,7 @@ Test(facts, a_key_is_only_its_own_runs)
     struct world *world = desk_world("echo 1 >old.key;" COMMIT);
     struct desk *first = desk_open(world, NULL), *second = desk_open(world, NULL);
 
-    cr_assert_eq(desk_write(first, "new.key", "1"), 0);
+    cr_assert_eq(desk_write(first, "new.key", ARMOUR("PRIVATE KEY")), 0);
     cr_expect_eq(desk_facts(first, FILE_READ, "new.key").key, KEY_NOT);
     cr_expect_eq(desk_facts(second, FILE_READ, "new.key").key, KEY_PRIVATE);
     cr_expect_eq(desk_facts(second, FILE_READ, "old.key").key, KEY_COMMITTED);
