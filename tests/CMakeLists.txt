@@ -78,6 +78,7 @@ add_long_test(narrow-races races "${narrow}" e2e-containment --filter "races/*@(
 add_long_test(narrow-cases races "${narrow}" e2e-core --filter "cases/*")
 add_long_test(faults faults "" e2e-faults --filter "@(deaths/*moment|temp_files/*|shortage/*allocation*|load/a_signal*)")
 add_long_test(proxy faults "" e2e-proxy --filter "@(others/large_bodies*|streams/many_*)")
+add_long_test(fixes faults "" e2e-grants --filter "fixes/*")
 add_long_test(recovery faults "" e2e-recovery)
 add_long_test(narrow-faults faults "${narrow}" e2e-faults --filter "deaths/*moment")
 add_long_test(lived lived "" e2e-lived --filter "heavy/*")

@@ -11,12 +11,18 @@ enum build_outputs {
     BUILD_OUTPUTS_HIDDEN,
 };
 
+enum hide {
+    HIDE_IGNORED,
+    HIDE_SECRETS, /* .gitignore hides nothing. */
+};
+
 /* Which command line is being read: it decides which options are valid. */
 enum config_use {
     CONFIG_FOR_RUN,
     CONFIG_FOR_MCP,
     CONFIG_FOR_CHECK,
     CONFIG_FOR_TRUST,   /* Finds the workspace, and reads no config file. */
+    CONFIG_FOR_GRANTS,  /* The same, and it takes the options that can be kept. */
     CONFIG_FOR_CHANGES, /* These two do the same, and need no workspace. */
     CONFIG_FOR_UNDO,
     CONFIG_FOR_TRACE, /* Only the options, the operands and the user's folders. */
@@ -57,9 +63,12 @@ struct config {
 
     struct strlist read_grants;
     struct strlist write_grants;
+    struct strlist file_grants;   /* The write grants that are no folder. */
+    struct strlist delete_grants; /* What --allow-delete names, which is also a rule. */
     struct strlist socket_grants; /* A path, or "@NAME". */
     struct strlist env;           /* NAME or NAME=VALUE; for an MCP server, its entry's too. */
     enum build_outputs build_outputs;
+    enum hide hide;
 
     bool no_undo;
     double undo_days, undo_megabytes; /* 0 for a subcommand that leaves the journal's size alone. */
@@ -82,6 +91,7 @@ struct config {
     char *log_file;
     double timeout_seconds; /* 0: none. */
     bool no_shim;
+    bool show_refused;
     bool quiet;
     bool json;
     bool suggest;

@@ -3,11 +3,13 @@
 #include <fcntl.h>
 
 #include "common/path.h"
-#include "ignore/outputs.h"
 #include "places/git_command.h"
 #include "secrets/editor_copy.h"
 #include "secrets/file_names.h"
 #include "secrets/keys.h"
+
+/* A larger tracked file is listed whatever it holds. */
+#define MAX_HASHED_FOR_LISTING (1 << 20)
 
 int subject_open(struct workspace *workspace, const struct caller *caller, const struct target *target,
                  struct subject *ret)
@@ -98,19 +100,58 @@ static bool is_among_outputs(const struct subject *subject)
     return relative && output_folder_holds(relative);
 }
 
-static bool is_output(const struct ignore_status *status, const struct target *target)
+/* A program that is ignored by its own name is an output. No run can write a private file so as to look like one. */
+static enum ignored_kind kind_of(const struct subject *subject)
 {
-    return status->is_output || (status->git.root == strlen(target->path) && output_is_binary(target));
+    const struct ignore_status *status = &subject->status;
+
+    return !status->kind && status->git.root == strlen(subject->target->path) && markers_is_binary(subject->target)
+               ? IGNORED_OUTPUT
+               : status->kind;
 }
 
-bool subject_is_output(const struct subject *subject)
+/* The folder of an output that is ignored by its own ignore file, or by a pattern for all its content, and that file,
+ * go with the rest. */
+static enum ignored_kind kind_of_content(const struct subject *subject)
 {
-    return is_output(&subject->status, subject->target);
+    const struct target *target = subject->target;
+    bool is_folder = S_ISDIR(target->st.st_mode);
+
+    if (!target_exists(target) || subject->status.git.root ||
+        !(is_folder || str_eq(path_base(target->path), ignore_file_names[IGNORE_GIT])))
+        return IGNORED_PRIVATE;
+    AUTO_FREE char *folder = is_folder ? xstrdup(target->path) : path_parent(target->path);
+    const struct ignore_scope *scope = &subject->workspace->scope;
+    const char *relative = scope->workspace ? path_below(folder, scope->workspace) : NULL;
+
+    if (!relative || !relative[0] || !ignore_folder_kind(scope, folder, &(struct supposed){ 0 }))
+        return IGNORED_PRIVATE;
+    AUTO_FREE char *any = path_join(folder, "any");
+    struct ignore_status status;
+
+    if (ignore_stack_judge_path(scope, any, false, &status) < 0 || !status.is_certain)
+        return IGNORED_PRIVATE;
+    return git_repo_tracks_below(subject->workspace->repo, folder) ? IGNORED_PRIVATE : status.kind;
 }
 
-bool ignore_status_shows_as_output(const struct workspace *workspace, const struct ignore_status *status)
+/* Only if every version of the patterns agrees: a run must not turn the user's folder into an output. */
+static enum ignored_kind built_kind(const struct subject *subject)
 {
-    return status->is_output && workspace->outputs_show && !status->pegg.root &&
+    if (subject->status.pegg.root)
+        return IGNORED_PRIVATE;
+    enum ignored_kind kind = subject->status.is_certain ? kind_of(subject) : kind_of_content(subject);
+
+    return ignored_kind_is_built(kind) ? kind : IGNORED_PRIVATE;
+}
+
+bool subject_is_built(const struct subject *subject)
+{
+    return built_kind(subject) != IGNORED_PRIVATE;
+}
+
+bool ignore_status_shows_by_kind(const struct workspace *workspace, const struct ignore_status *status)
+{
+    return status->kind >= workspace->first_shown && !status->pegg.root &&
            (!status->secret_root || status->in_dependency);
 }
 
@@ -119,16 +160,21 @@ static bool discloses_content(enum file_op op)
     return op == FILE_READ || op == FILE_EXECUTE || op == FILE_MOVE_AWAY || op == FILE_LINK_FROM;
 }
 
-static bool escapes_gitignore(struct subject *subject, const struct ignore_status *status, enum file_op op)
+static bool escapes_gitignore(struct subject *subject, bool is_named_in_output, enum file_op op)
 {
     if (op == FILE_CREATE && !target_exists(subject->target))
         return true;
-    /* To start an output is what brings the others into view. */
-    bool shows_outputs =
-        subject->workspace->outputs_show || (op == FILE_EXECUTE && subject->workspace->outputs_may_show);
+    enum ignored_kind first = subject->workspace->first_shown, kind = subject->status.kind;
 
-    return (shows_outputs && is_output(status, subject->target)) || (subject_made(subject).marks & MADE_CONTENT) ||
-           own_link(subject).by_this_run || protection_is_hook(subject->workspace->protection, subject->target);
+    /* A run that was granted the source writes its bytecode, too. */
+    if (is_named_in_output && subject->status.has_hidden_source)
+        return first == IGNORED_PRIVATE;
+    if (first == IGNORED_OUTPUT &&
+        (kind == IGNORED_LOG ? op == FILE_WRITE || op == FILE_METADATA : kind == IGNORED_LOADED && subject->is_listed))
+        return true;
+    return first == IGNORED_PRIVATE || (!is_named_in_output && kind_of(subject) >= first) ||
+           (subject_made(subject).marks & MADE_CONTENT) || own_link(subject).by_this_run ||
+           protection_is_hook(subject->workspace->protection, subject->target);
 }
 
 /* A second name would go on showing the file after the user has put a secret in it. */
@@ -147,7 +193,7 @@ static bool escapes_secrets_list(struct subject *subject, enum file_op op)
 
     if (op == FILE_CREATE && !target_exists(subject->target))
         return may_be_runs || by_system_git(subject);
-    if ((op == FILE_REMOVE || op == FILE_LIST) && ignore_status_shows_as_output(subject->workspace, &subject->status))
+    if ((op == FILE_REMOVE || op == FILE_LIST) && ignore_status_shows_by_kind(subject->workspace, &subject->status))
         return true;
     struct made_facts made = subject_made(subject);
 
@@ -169,12 +215,14 @@ static bool is_as_git_has_it(const struct subject *subject, enum file_op op)
 
     if (S_ISDIR(target->st.st_mode))
         return git_repo_tracks_below(subject->workspace->repo, target->path);
+    if (subject->is_listed && target->st.st_size > MAX_HASHED_FOR_LISTING)
+        return git_repo_tracks(subject->workspace->repo, target->path);
     /* A second name would go on showing the file after the user has put a secret in it. */
     return op != FILE_LINK_FROM && target_exists(target) && git_repo_has_content(subject->workspace->repo, target);
 }
 
 /* A pattern for all of a folder's content is the same to the user as one for the folder. */
-static size_t naming_root(const struct workspace *workspace, const char *path, const struct exclusion *exclusion)
+size_t exclusion_naming_root(const struct workspace *workspace, const char *path, const struct exclusion *exclusion)
 {
     if (!exclusion->takes_all)
         return exclusion->root;
@@ -187,31 +235,16 @@ static size_t larger(size_t a, size_t b)
     return a > b ? a : b;
 }
 
-struct granted_copy {
-    const struct strlist *grants;
-    const char *path;
-};
-
-static bool is_granted_original(const char *name, void *context)
-{
-    const struct granted_copy *copy = context;
-    AUTO_FREE char *path = xformat("%.*s%s", (int)(path_base(copy->path) - copy->path), copy->path, name);
-
-    return strlist_has(copy->grants, path);
-}
-
 /* A grant must reach the deepest thing that hides: naming an ignored folder does not name the .env in it. */
 enum grant ignore_status_named(const struct workspace *workspace, const char *path, const struct ignore_status *status)
 {
-    size_t root = larger(status->secret_root, larger(naming_root(workspace, path, &status->pegg),
-                                                     naming_root(workspace, path, &status->git)));
+    size_t root = larger(status->secret_root, larger(exclusion_naming_root(workspace, path, &status->pegg),
+                                                     exclusion_naming_root(workspace, path, &status->git)));
 
     const struct strlist *writable = &workspace->config->write_grants;
 
     /* An editor saves the file that it was granted by way of its copies. */
-    if (path_within_any_from(path, writable, root) ||
-        (writable->count &&
-         editor_copy_of_any(path_base(path), is_granted_original, &(struct granted_copy){ writable, path })))
+    if (path_within_any_from(path, writable, root) || editor_copy_is_of_listed(path, writable))
         return GRANT_WRITE;
     return path_within_any_from(path, &workspace->config->read_grants, root) ? GRANT_READ : GRANT_NONE;
 }
@@ -219,13 +252,12 @@ enum grant ignore_status_named(const struct workspace *workspace, const char *pa
 struct hiding subject_hiding(struct subject *subject, enum file_op op, enum grant *ret_named)
 {
     struct ignore_status left = subject->status;
+    bool is_named_in_output = left.in_output.root && discloses_content(op);
 
     *ret_named = GRANT_NONE;
-    if (left.in_output.root && discloses_content(op)) {
+    if (is_named_in_output)
         left.git = left.in_output;
-        left.is_output = false;
-    }
-    if (left.git.root && (left.pegg.root || escapes_gitignore(subject, &left, op)))
+    if (left.git.root && (left.pegg.root || escapes_gitignore(subject, is_named_in_output, op)))
         left.git = (struct exclusion){ 0 };
     if (left.secret_root && !left.pegg.root && escapes_secrets_list(subject, op))
         left.secret_root = 0;
@@ -300,9 +332,9 @@ static bool is_tracked_from_above(struct subject *subject)
 static bool is_disposable_output(struct subject *subject)
 {
     const struct ignore_status *status = &subject->status;
+    enum ignored_kind kind = built_kind(subject);
 
-    /* Only if every version of the patterns agrees: a run must not turn the user's folder into an output. */
-    return subject->workspace->outputs_show && status->is_certain && !status->pegg.root && subject_is_output(subject) &&
+    return kind && kind >= subject->workspace->first_shown &&
            (status->in_dependency || !(status->secret_root || key_is_private(subject->target))) &&
            !is_tracked_from_above(subject);
 }

@@ -18,8 +18,7 @@ struct workspace {
     struct pins *pins;
     struct ignore_scope scope;
     struct maybe_hidden *globs;
-    bool outputs_may_show;
-    atomic_bool outputs_show;
+    enum ignored_kind first_shown; /* The run has this kind in view, and those after it. */
     atomic_bool git_has_run;
     atomic_bool told_of_pins;
 };
@@ -30,6 +29,7 @@ struct subject {
     const struct caller *caller;
     const struct target *target;
     struct ignore_status status;
+    bool is_listed; /* Only its name is asked for. */
     bool knows_made, knows_tracked, is_tracked;
     struct made_facts made;
 };
@@ -55,11 +55,14 @@ struct hiding subject_hiding(struct subject *subject, enum file_op op, enum gran
 /* The same for a path that would have `status`, with no exception. */
 enum grant ignore_status_named(const struct workspace *workspace, const char *path, const struct ignore_status *status);
 
-/* Whether a build output of that status is in view, whatever file it is. */
-bool ignore_status_shows_as_output(const struct workspace *workspace, const struct ignore_status *status);
+/* The length of the part of `path` that a grant has to name to lift `exclusion`. */
+size_t exclusion_naming_root(const struct workspace *workspace, const char *path, const struct exclusion *exclusion);
 
-/* Whether the subject is ignored and is a dependency or a build output, in view or not. */
-bool subject_is_output(const struct subject *subject);
+/* Whether a path of that status is in view for its kind, whatever file it is. */
+bool ignore_status_shows_by_kind(const struct workspace *workspace, const struct ignore_status *status);
+
+/* Whether the subject is a dependency or a build output, in view or not, by every version of the ignore files. */
+bool subject_is_built(const struct subject *subject);
 
 /* Whether the subject is a private key that is not the run's own. */
 bool subject_is_key(struct subject *subject);

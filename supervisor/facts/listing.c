@@ -4,8 +4,10 @@
 
 #include "common/path.h"
 #include "facts/content.h"
+#include "facts/granted.h"
 #include "facts/hidden.h"
 #include "ignore/maybe_hidden.h"
+#include "places/git_command.h"
 #include "places/places.h"
 
 struct listing {
@@ -14,6 +16,8 @@ struct listing {
     int folder;
     bool asks_places; /* The folder is one that shows only the way down, or only the run's own files. */
     bool hides;
+    bool knows_added;
+    struct strlist added;
     struct ignore_stack stack;
     char path[PATH_MAX];
 };
@@ -30,6 +34,8 @@ int workspace_list(struct workspace *workspace, const struct caller *caller, con
     listing->workspace = workspace;
     listing->caller = *caller;
     listing->folder = folder->fd;
+    listing->knows_added = false;
+    listing->added = (struct strlist){ 0 };
     listing->asks_places = !is_lifted && facts.zone == ZONE_ABOVE;
     listing->hides = !is_lifted && (facts.zone == ZONE_WORKSPACE || facts.zone == ZONE_OUTSIDE);
     memcpy(listing->path, folder->path, strlen(folder->path) + 1);
@@ -45,8 +51,11 @@ int workspace_list(struct workspace *workspace, const struct caller *caller, con
 
 void listing_free(struct listing *listing)
 {
-    if (listing && listing->hides)
+    if (!listing)
+        return;
+    if (listing->hides)
         ignore_stack_close(&listing->stack);
+    strlist_free(&listing->added);
     free(listing);
 }
 
@@ -62,15 +71,27 @@ static bool leads_to_revealed(const struct listing *listing, const struct ignore
 static bool shows_by_exception(struct listing *listing, const struct ignore_status *status)
 {
     struct target target;
-    struct subject subject = { listing->workspace, &listing->caller, &target, .status = *status };
+    struct subject subject = { listing->workspace, &listing->caller, &target, .status = *status, .is_listed = true };
     enum grant named;
 
+    if (granted_deletion(listing->workspace, listing->stack.path, status))
+        return true;
     if (subject_target_at(&listing->stack, listing->folder, &target) < 0)
         return false;
     bool shows = subject_hiding(&subject, FILE_READ, &named).by == HIDDEN_NOT || named != GRANT_NONE ||
                  (S_ISDIR(target.st.st_mode) && leads_to_revealed(listing, status));
     close(target.fd);
     return shows;
+}
+
+/* `git add -f .env` would add nothing and exit 0. Once it finds the name, it is denied the content, and says so. */
+static bool is_named_to_git(struct listing *listing, const char *name)
+{
+    if (!listing->knows_added && listing->workspace->git_has_run &&
+        git_repo_is_system_git(listing->workspace->repo, &listing->caller))
+        git_command_added_names(&listing->caller, &listing->added);
+    listing->knows_added = true;
+    return strlist_has(&listing->added, name);
 }
 
 bool listing_shows(struct listing *listing, const char *name, unsigned char type)
@@ -88,8 +109,8 @@ bool listing_shows(struct listing *listing, const char *name, unsigned char type
         type = (unsigned char)IFTODT(st.st_mode);
     if (ignore_stack_judge(&listing->stack, name, type == DT_DIR, &status) < 0)
         return false;
-    return !ignore_status_hides(&status) || ignore_status_shows_as_output(listing->workspace, &status) ||
-           shows_by_exception(listing, &status);
+    return !ignore_status_hides(&status) || ignore_status_shows_by_kind(listing->workspace, &status) ||
+           shows_by_exception(listing, &status) || is_named_to_git(listing, name);
 }
 
 int listing_facts(struct listing *listing, enum file_op op, const struct target *target, struct path_facts *ret)

@@ -3,12 +3,14 @@
 #include "common/path.h"
 #include "facts/content.h"
 #include "facts/hidden.h"
+#include "facts/marking.h"
 #include "places/places.h"
 #include "secrets/keys.h"
 
 /* How firmly a path is hidden: each step has fewer exceptions than the one before. */
 enum firmness {
     FIRM_NOT,
+    FIRM_DEPENDENCY,
     FIRM_OUTPUT,
     FIRM_IGNORED,
     FIRM_SECRET,
@@ -19,6 +21,7 @@ struct walk {
     struct workspace *workspace;
     struct protected_move move;
 
+    bool arrives_built; /* The folder itself goes to where undo keeps less, and is judged for that. */
     bool reclassifies;
 
     struct ignore_stack from;
@@ -33,9 +36,11 @@ static enum firmness firmness(const struct ignore_status *status)
         return FIRM_PEGG;
     if (status->secret_root)
         return FIRM_SECRET;
-    if (status->git.root)
-        return status->is_output && !status->in_output.root ? FIRM_OUTPUT : FIRM_IGNORED;
-    return FIRM_NOT;
+    if (!status->git.root)
+        return FIRM_NOT;
+    if (status->kind < IGNORED_OUTPUT || status->in_output.root)
+        return FIRM_IGNORED;
+    return status->kind == IGNORED_OUTPUT ? FIRM_OUTPUT : FIRM_DEPENDENCY;
 }
 
 static enum firmness firmness_after(const struct walk *walk, const struct ignore_stack *stack,
@@ -63,6 +68,11 @@ static bool weakens(const struct walk *walk, const struct ignore_status *from, c
     return before > FIRM_OUTPUT && (after < before || (after == FIRM_IGNORED && !bare->is_certain));
 }
 
+static bool is_built(const struct ignore_status *status)
+{
+    return status->is_certain && ignored_kind_is_built(status->kind);
+}
+
 /* Keys are not looked for in the run's temp folders. */
 static bool may_unmask_key(const struct walk *walk)
 {
@@ -82,6 +92,7 @@ static int judge_entry(struct walk *walk, int folder, const struct dirent *entry
         (result = ignore_stack_judge(&walk->bare, entry->d_name, is_folder, &bare)) < 0)
         return result;
     walk->reclassifies =
+        places_is_shared_temp(walk->workspace->places, walk->move.to->path) ||
         places_is_closed_store(walk->workspace->places, walk->from.path) ||
         places_is_closed_store(walk->workspace->places, walk->to.path) ||
         protection_forbids_move(walk->workspace->protection, &walk->move,
@@ -90,13 +101,15 @@ static int judge_entry(struct walk *walk, int folder, const struct dirent *entry
         return 0;
 
     bool may_reveal = !is_folder && weakens(walk, &subject.status, &to, &bare);
+    bool becomes_built = !is_folder && !walk->arrives_built && is_built(&to) && !is_built(&subject.status);
 
-    if (!may_reveal && !may_unmask_key(walk))
+    if (!may_reveal && !becomes_built && !may_unmask_key(walk))
         return 0;
     if ((result = subject_target_at(&walk->from, folder, &walk->entry)) < 0)
         return result;
     walk->reclassifies =
         (may_reveal && subject_hiding(&subject, FILE_MOVE_AWAY, &named).by != HIDDEN_NOT && named != GRANT_WRITE) ||
+        (becomes_built && !marking_spares(walk->workspace, &walk->entry)) ||
         (may_unmask_key(walk) && subject_is_key(&subject));
 
     close(walk->entry.fd);
@@ -145,8 +158,10 @@ static int walk_move(struct walk *walk)
 
     if ((result = open_parent_stack(walk, from, &walk->from)) == 0 &&
         (result = open_parent_stack(walk, to, &walk->to)) == 0 &&
-        (result = open_parent_stack(walk, to, &walk->bare)) == 0)
+        (result = open_parent_stack(walk, to, &walk->bare)) == 0) {
+        walk->to.supposed = walk->bare.supposed = (struct supposed){ .moved_from = from->path, .moved_to = to->path };
         result = walk_folder(walk, from->parent, path_base(from->path), path_base(to->path));
+    }
     ignore_stack_close(&walk->from);
     ignore_stack_close(&walk->to);
     ignore_stack_close(&walk->bare);
@@ -185,6 +200,7 @@ static int describe_paths(struct workspace *workspace, const struct move_call *c
     AUTO_FREE struct walk *walk = xcalloc(1, sizeof(*walk));
     walk->workspace = workspace;
     walk->move = move;
+    walk->arrives_built = to_facts->keeping <= KEEP_OUTPUT;
 
     result = walk_move(walk);
     if (walk->reclassifies)

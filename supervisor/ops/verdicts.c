@@ -1,12 +1,26 @@
 #include "ops/verdicts.h"
 
+#include <fcntl.h>
+
 #include "common/path.h"
 #include "git/folder.h"
 #include "ops/rollback.h"
 #include "places/git_repo.h"
 #include "proc/tree.h"
+#include "protect/harmless.h"
 #include "protect/settings.h"
 #include "resolve/name_match.h"
+
+static enum making making_of(const struct request *request)
+{
+    bool is_private = !(request->mode & (S_IRWXG | S_IRWXO));
+
+    if (request->op == OP_OPEN)
+        return is_private && (request->flags & O_EXCL) ? MAKES_PRIVATE_FILE : MAKES_FILE;
+    if (request->op == OP_MKDIR)
+        return is_private ? MAKES_PRIVATE_FOLDER : MAKES_FOLDER;
+    return request->op == OP_SYMLINK ? MAKES_LINK : MAKES_NOTHING;
+}
 
 static struct asker asker_of(struct request *request, enum patience patience)
 {
@@ -15,6 +29,7 @@ static struct asker asker_of(struct request *request, enum patience patience)
         .via = request->transport == TRANSPORT_PIPE ? "pipe" : "seccomp",
         .program = request->known ? request->known->program : NULL,
         .patience = patience,
+        .makes = making_of(request),
         .tentative = request->is_tentative,
         .denial = &request->denial,
     };
@@ -42,6 +57,9 @@ static bool may_go_unnoticed(const struct request *request, const struct action 
 
 static int refuse(struct request *request, const struct action actions[], size_t count)
 {
+    /* husky goes on without its hooks, as it should, and the line says so. */
+    if (git_objection_is_to_hooks(actions[count - 1].file.facts.why_protected))
+        return -EACCES;
     for (size_t i = 0; i < count && request->denial.length; i++)
         if (may_go_unnoticed(request, &actions[i])) {
             request->broker->lost_change = true;

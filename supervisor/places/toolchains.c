@@ -17,6 +17,12 @@ static const struct {
     { "HOMEBREW_PREFIX", "/home/linuxbrew/.linuxbrew" },
     { "GOROOT", NULL },
     { "JAVA_HOME", NULL },
+    { "DOTNET_ROOT", NULL },
+    { "TF_PLUGIN_CACHE_DIR", "~/.terraform.d/plugin-cache" },
+    { NULL, "~/.terraform.d/plugins" },
+    { NULL, "~/.gem/ruby" },
+    /* A project that Yarn installed with Plug'n'Play runs its packages from there. */
+    { NULL, "~/.yarn/berry/cache" },
     { NULL, "~/.tool-versions" },
     { NULL, "~/.ghcup" },
     { NULL, "~/.opam" },
@@ -32,8 +38,11 @@ static const char *const local_homes[] = {
     "share/uv/python",
     "share/uv/tools",
     "share/mise/installs",
+    "share/mise/plugins",
+    "share/gem/ruby",
     "share/fnm/node-versions",
     "share/pnpm/global",
+    "share/yarn/berry/cache",
 };
 
 /* A folder with a `bin` on PATH and one of these is an installation, and all of it is the toolchain. */
@@ -41,7 +50,9 @@ static const char *const installation_marks[] = { "pyvenv.cfg", "conda-meta", "p
                                                   "bin/m2.conf" };
 
 /* Any other may be someone's project, and gives only these. So does one in a project, where a run can add a mark. */
-static const char *const prefix_folders[] = { "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg" };
+static const char *const prefix_folders[] = {
+    "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg", "ssl/openssl.cnf", "ssl/cacert.pem",
+};
 
 static bool is_installation(const char *prefix)
 {

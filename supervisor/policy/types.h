@@ -127,6 +127,7 @@ enum route {
     ROUTE_CHECKED,   /* The content that was found harmless is installed in place of the rename. */
     ROUTE_ADOPTION,  /* The same for the config beside a name that makes a git folder. */
     ROUTE_LFS_HOOK,  /* Our text of git-lfs's hook is installed, whatever the caller writes. */
+    ROUTE_OWN_STORE, /* pnpm reads a copy of its record that names the run's store. */
 
     /* These two hand a connection to pegg-proxy. The later is the stronger. */
     ROUTE_LENDING,   /* It reads HTTPS to a credential's host, and passes anything else on as it is. */
@@ -148,6 +149,7 @@ struct path_facts {
     enum route route;          /* The way that the call would have to take. */
     bool is_protected;         /* The change would run code outside the sandbox later, or loosen the sandbox. */
     const char *why_protected; /* What follows "it" in a denial, or NULL: "sets core.pager". */
+    bool marks_folder;         /* It is protected as a marker or a build file, and runs no code. */
     bool credential_store;     /* Takes a grant that names it, and is never prompted for. */
     bool in_plain_folder;      /* No .gitignore excludes its folder. False if that was not looked into. */
     bool block_device;

@@ -11,3 +11,6 @@ void environment_build(const struct config *config, const struct places *places,
 
 /* Then sets the placeholders, and has git use them. */
 void environment_lend(const struct lent *lent, struct strlist *environment);
+
+/* The names in `inherited` that `built` lacks. */
+void environment_removed(char *const inherited[], const struct strlist *built, struct strlist *ret);

@@ -18,11 +18,6 @@ enum {
     PATH_WORD_DIGITS = 2,
 };
 
-static const char *const public_prefixes[] = {
-    "EXPO_PUBLIC_", "GATSBY_",    "NEXT_PUBLIC_", "NUXT_PUBLIC_", "PUBLIC_",
-    "REACT_APP_",   "STORYBOOK_", "VITE_",        "VUE_APP_",
-};
-
 /* In any case. None of them is a usual password, as `postgres`, `root` and `admin` are. */
 static const char *const words[] = {
     "true",        "false",   "yes",     "no",      "on",         "off",      "enabled", "disabled", "null",
@@ -41,7 +36,7 @@ bool value_is_public(const char *name, const char *value)
 {
     AUTO_BUF struct buf redacted = { 0 };
 
-    if (!STR_STARTS_ANY(name, public_prefixes))
+    if (!variable_is_public(name))
         return false;
     redact(&redacted, value, strlen(value));
     return str_eq(buf_str(&redacted), value) && !credential_has_login(value);

@@ -8,6 +8,7 @@
 #include "common/text.h"
 #include "facts/content.h"
 #include "facts/copies.h"
+#include "facts/installers.h"
 #include "ops/verdicts.h"
 #include "places/git_repo.h"
 #include "secrets/dotenv_mask.h"
@@ -105,4 +106,12 @@ int copies_open_trust_store(struct request *request, const struct target *target
     int result = copies_add_authority(request->broker->session->workspace, target, &copy);
 
     return result < 0 ? result : open_sealed(copy.data, copy.length, &target->st);
+}
+
+int copies_open_record(struct request *request, const struct target *target)
+{
+    AUTO_BUF struct buf copy = { 0 };
+    int result = installer_copy(request->broker->session->workspace, target, &copy);
+
+    return result < 0 ? result : open_sealed(buf_str(&copy), copy.length, &target->st);
 }

@@ -9,3 +9,6 @@ int copies_open(struct request *request, const struct target *target);
 /* The same for ROUTE_MASKED and ROUTE_AUTHORITY. */
 int copies_open_masked(struct request *request, const struct target *target);
 int copies_open_trust_store(struct request *request, const struct target *target);
+
+/* ROUTE_OWN_STORE: the same for pnpm's record. */
+int copies_open_record(struct request *request, const struct target *target);
