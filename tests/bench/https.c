@@ -117,6 +117,9 @@ static CURL *open_client(const char *url)
     curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, getenv("TOKEN"));
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, discard);
     curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, 100L * 1024); /* As the curl command has it. */
+    /* srt starts the command before its proxy listens. */
+    for (double end = now() + 5; curl_easy_perform(curl) == CURLE_COULDNT_CONNECT && now() < end;)
+        usleep(10 * 1000);
     for (int i = 0; i < WARM_UP; i++)
         fetch(curl);
     return curl;
