@@ -69,6 +69,13 @@ static bool suggest_delete(struct tally *entries, const struct row *denial, cons
            suggest_rule(entries, part, "") && (!is_folder || suggest_rule(entries, part, "/**"));
 }
 
+/* Starting a host list where there was none would shut out hosts that rules allow. */
+static bool suggest_host(struct tally *entries, const struct row *denial, const struct fix_part *part)
+{
+    return str_starts(denial->texts[DENIAL_RULE], "mode:") ? suggest_rule(entries, part, "")
+                                                           : suggest(entries, denial, LIST_HOSTS, part->value);
+}
+
 static bool suggest_part(struct tally *entries, const struct row *denial, const struct fix_part *part)
 {
     switch (part->remedy) {
@@ -79,13 +86,9 @@ static bool suggest_part(struct tally *entries, const struct row *denial, const 
     case REMEDY_ALLOW_SOCKET:
         return suggest(entries, denial, LIST_SOCKETS, part->value);
     case REMEDY_ALLOW_HOST:
-        /* Starting a host list where there was none would shut out hosts that rules allow. */
-        return fix_is_one_host(part->value) &&
-               (str_starts(denial->texts[DENIAL_RULE], "mode:") ? suggest_rule(entries, part, "")
-                                                                : suggest(entries, denial, LIST_HOSTS, part->value));
+        return fix_is_one_host(part->value) && suggest_host(entries, denial, part);
     case REMEDY_ALLOW_HTTP:
-        return !strpbrk(part->value, "*${}\\") && !str_starts(denial->texts[DENIAL_RULE], "mode:") &&
-               suggest(entries, denial, LIST_HOSTS, part->value);
+        return !strpbrk(part->value, "*${}\\") && suggest_host(entries, denial, part);
     case REMEDY_ALLOW_COMMAND:
         return suggest_field(entries, ACTION_SHELL, "commandPrefix", part->value);
     case REMEDY_ALLOW_DELETE:
@@ -120,7 +123,8 @@ static bool has_entry(const struct tally *entries, const struct row *like, const
 static bool is_covered(const struct tally *entries, const struct row *row, enum list list)
 {
     bool is_grant = list == LIST_READ || list == LIST_WRITE;
-    bool is_host = list == LIST_HOSTS || str_eq(row->texts[ENTRY_FIELD], "host");
+    bool is_host =
+        (list == LIST_HOSTS && fix_is_one_host(row->texts[ENTRY_VALUE])) || str_eq(row->texts[ENTRY_FIELD], "host");
     bool is_command = str_eq(row->texts[ENTRY_FIELD], "commandPrefix");
     AUTO_FREE char *wider = xstrdup(row->texts[ENTRY_VALUE]);
 
@@ -149,10 +153,11 @@ static void add_item(struct buf *out, const struct row *row, enum list list)
     if (list == LIST_RULES) {
         buf_add_str(out, "{ \"kind\": ");
         text_add_json(out, row->texts[ENTRY_KIND], strlen(row->texts[ENTRY_KIND]));
-        buf_format(out, ", \"%s\": ", row->texts[ENTRY_FIELD]);
+        fix_add_rule_members(out, row->texts[ENTRY_FIELD], buf_str(&value), " ");
+        buf_add_str(out, " }");
+    } else {
+        text_add_json(out, value.data, value.length);
     }
-    text_add_json(out, value.data, value.length);
-    buf_add_str(out, list == LIST_RULES ? " }" : "");
 }
 
 /* Adds the list to the members in `out`, unless it is empty. */

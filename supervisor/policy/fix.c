@@ -4,8 +4,11 @@
 
 #include "common/path.h"
 #include "common/text.h"
-#include "policy/host_pattern.h"
+#include "policy/http_pattern.h"
 #include "policy/policy.h"
+
+/* No field of a rule: it stands for the three that "METHOD HOST/PATH" takes. */
+static const char request_field[] = "request";
 
 void fix_free(struct fix *fix)
 {
@@ -78,10 +81,28 @@ static void add_line_pattern(struct buf *out, const char *line)
     buf_add_char(out, '$');
 }
 
+static bool add_request(struct buf *out, const char *request)
+{
+    AUTO(http_words_free) struct http_words words = { 0 };
+    AUTO(http_pattern_free) struct http_pattern pattern = { 0 };
+    AUTO_BUF struct buf glob = { 0 };
+    struct error unused;
+
+    if (http_words_split(request, &words, &unused) < 0 || !fix_is_one_host(words.host))
+        return false;
+    text_add_glob_literal(&glob, words.path);
+    buf_format(out, "%s %s%s", words.method, words.host, glob.data);
+    return http_pattern_set_method(&pattern, words.method, &unused) == 0 && pattern.method &&
+           http_pattern_set_path(&pattern, glob.data, &unused) == 0;
+}
+
 const char *fix_rule_field(const struct fix_part *part, struct buf *text)
 {
     const char *value = part->value;
 
+    if (part->kind == ACTION_NETWORK && add_request(text, value))
+        return request_field;
+    buf_set_length(text, 0);
     if (action_kind_is_file(part->kind) || (part->kind == ACTION_NETWORK && value[0] != '@' && strchr(value, '/'))) {
         text_add_glob_literal(text, value);
         return "pathPattern";
@@ -92,6 +113,26 @@ const char *fix_rule_field(const struct fix_part *part, struct buf *text)
     }
     buf_add_str(text, value);
     return part->kind != ACTION_NETWORK ? "toolName" : fix_is_one_host(value) ? "host" : NULL;
+}
+
+static void add_member(struct buf *out, const char *field, const char *text, const char *space)
+{
+    buf_format(out, ",%s\"%s\":%s", space, field, space);
+    text_add_json(out, text, strlen(text));
+}
+
+void fix_add_rule_members(struct buf *out, const char *field, const char *text, const char *space)
+{
+    AUTO(http_words_free) struct http_words words = { 0 };
+    struct error unused;
+
+    if (!str_eq(field, request_field) || http_words_split(text, &words, &unused) < 0) {
+        add_member(out, field, text, space);
+        return;
+    }
+    add_member(out, "method", words.method, space);
+    add_member(out, "host", words.host, space);
+    add_member(out, "urlPath", words.path, space);
 }
 
 /* False if one of them cannot be put as a rule. */
@@ -106,7 +147,7 @@ static bool add_rules(const struct fix *fix, struct buf *out)
         if (!field[0])
             continue;
         buf_format(out, "%s{\"kind\":\"%s\"", out->length ? ", " : "", action_kind_names[part->kind]);
-        text_add_json_member(out, field, buf_str(&text));
+        fix_add_rule_members(out, field, buf_str(&text), "");
         buf_add_char(out, '}');
     }
     return true;

@@ -59,5 +59,8 @@ void fix_describe(const struct fix *fix, struct buf *out);
  */
 const char *fix_rule_field(const struct fix_part *part, struct buf *text);
 
+/* Appends what fix_rule_field() gave as JSON members, each after a comma. `space` follows each comma and colon. */
+void fix_add_rule_members(struct buf *out, const char *field, const char *text, const char *space);
+
 /* A program can ask for a name such as "*.com" or "0.0.0.0/0", which in a config would mean far more. */
 bool fix_is_one_host(const char *value);

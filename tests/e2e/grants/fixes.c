@@ -4,6 +4,8 @@
  */
 #include <criterion/criterion.h>
 #include <criterion/parameterized.h>
+#include <fcntl.h>
+#include <pthread.h>
 
 #include "policy/explain.h"
 #include "tests/support/listener.h"
@@ -28,6 +30,8 @@ struct fix_case {
 #define RUNS(line) "FIX -- sh -c '" line "'"
 #define PYTHON(code) "FIX -- python3 -Sc \"" code "\""
 #define CONNECTS(host) "FIX -- bash -c ': <>/dev/tcp/" host "/@port@'"
+#define POSTS "FIX -- curl -fsS -d a http://127.0.0.1:@web@/new"
+#define ONLY_GETS "--allow-http 'GET 127.0.0.1/**' "
 #define SAVES(make, path) PYTHON("import os; t = " make "; open(t, 'w').close(); os.rename(t, '" path "')")
 #define REPOSITORY "git init -q --template=; mkdir .git/hooks; touch .git/hooks/pre-commit"
 #define CALLS_TOOL                                                                                                  \
@@ -91,6 +95,10 @@ static const struct fix_case cases[] = {
     { CAUSE_HIDDEN, USUAL, RUNS("cat local_settings.py"), .says = "--allow-read local_settings.py)",
       .setup = "echo local_settings.py | tee local_settings.py >>.gitignore" },
     { CAUSE_HIDDEN, NOT_SUGGESTED, RUNS("cat .env"), .says = "--allow-read .env)" },
+    { CAUSE_HIDDEN, NOT_SUGGESTED, RUNS(": <.env"), .says = "it cannot be masked: line 1",
+      .setup = "echo 'A=\"open' >.env" },
+    { CAUSE_HIDDEN, NOT_SUGGESTED, RUNS("cp .env $TMPDIR"), .says = "--allow-read .env)", .setup = "echo A=b >.env" },
+    { CAUSE_HIDDEN, NOT_SUGGESTED, RUNS("echo B=c >>.env"), .says = "--allow-write .env)", .setup = "echo A=b >.env" },
     { CAUSE_HIDDEN, NOT_SUGGESTED, RUNS("rm .env"), .says = "--allow-delete .env)" },
     { CAUSE_HIDDEN, NOT_SUGGESTED, RUNS("cat file"), .says = ".peggignore:1", .setup = "echo file >.peggignore" },
     { CAUSE_HIDDEN, USUAL, RUNS("cat ../notes"), .says = "--allow-read @ws@/notes)", .setup = "cd src" },
@@ -149,6 +157,10 @@ static const struct fix_case cases[] = {
     { CAUSE_AGENT_SCOPE, NO_FIX, "--agent explorer " RUNS("touch new"), .says = "the explorer is read-only" },
     { CAUSE_HOST_LIST, USUAL, "--allow-host 127.0.0.2 " CONNECTS("127.0.0.1"), .says = "not in the host list" },
     { CAUSE_HOST_LIST, USUAL, "--allow-host 127.0.0.2 " CONNECTS("localhost"), .says = "not in the host list" },
+    { CAUSE_HOST_LIST, USUAL, ONLY_GETS POSTS, .says = "(allow with --allow-http 'POST " },
+    { CAUSE_ASK_RULE, USUAL, POSTS, .says = "request POST", .rules = "\"ask\":[{\"method\":\"POST\"}]" },
+    { CAUSE_MODE, USUAL, "--policy-mode ci --allow-command curl " POSTS, .says = "(allow with --allow-http 'POST ",
+      .rules = "\"allow\":[{\"method\":\"GET\"}]" },
     { CAUSE_LINK_LOCAL, NOT_SUGGESTED, "check FIX network 169.254.1.1:80", .says = "a link-local address" },
     { CAUSE_NOT_KEPT, NOT_SUGGESTED | NOT_KEPT, RUNS(": >file"), .says = "undo cannot keep its content",
       .setup = "mkdir -p ~/.pegg; rm -rf ~/.pegg/undo; truncate -s 1100M file" },
@@ -168,6 +180,11 @@ static const struct fix_case cases[] = {
     { CAUSE_REDIRECTS, NO_FIX, "--allow-read new " RUNS("ln -s file new"), .says = "would follow a link there" },
     { CAUSE_PEGG_SCOPE, NO_FIX, RUNS("touch .pegg/x"), .says = "only plans/ and rules/", .setup = "mkdir .pegg" },
     { CAUSE_NO_NETWORK, NO_FIX, "--no-network " CONNECTS("127.0.0.1"), .says = "the network is off" },
+    { CAUSE_ONLY_HTTP, NO_FIX,
+      ONLY_GETS PYTHON("import _socket as s; s.socket(type=s.SOCK_DGRAM).sendto(b'a', ('127.0.0.1', @datagrams@))"),
+      .says = "takes only HTTP over TCP" },
+    { CAUSE_AMBIGUOUS_REQUEST, NO_FIX, ONLY_GETS "FIX -- curl -fsS --path-as-is http://127.0.0.1:@web@/a/../b",
+      .says = "its path has a . or .. segment" },
 };
 // clang-format on
 
@@ -229,12 +246,28 @@ static const char *first_denial(const struct run *run, const struct fix_case *ro
     return line;
 }
 
+/* Until the listener is shut down. */
+static void *serve_empty_replies(void *listener)
+{
+    static const char reply[] = "HTTP/1.1 204 No Content\r\n\r\n";
+    char request[1024];
+
+    for (int fd; (fd = accept4(*(int *)listener, NULL, NULL, SOCK_CLOEXEC)) >= 0; close(fd))
+        while (read(fd, request, sizeof(request)) > 0)
+            send(fd, reply, strlen(reply), MSG_NOSIGNAL);
+    return NULL;
+}
+
 static void try_case(const struct fix_case *row)
 {
     struct world *world = world_new(VARIANT_PLAIN);
     struct pollfd listeners[] = { listen_loopback(world, SOCK_STREAM, "@port@"),
-                                  listen_unix(world_path(world, "@root@/socket"), false) };
+                                  listen_unix(world_path(world, "@root@/socket"), false),
+                                  listen_loopback(world, SOCK_DGRAM, "@datagrams@") };
+    AUTO_CLOSE int web = listen_loopback(world, SOCK_STREAM, "@web@").fd;
+    pthread_t server;
 
+    cr_assert(fcntl(web, F_SETFL, 0) == 0 && pthread_create(&server, NULL, serve_empty_replies, &web) == 0);
     world_write(world, "@home@/.pegg/pegg-run.json",
                 test_keep(xformat("{\"policy\":{\"rules\":{%s}}}", row->rules ?: "")));
     const struct run *denied = attempt(world, row, "--log-file @root@/log");
@@ -254,8 +287,10 @@ static void try_case(const struct fix_case *row)
         run_setup(world, test_keep(xformat("@pegg-run@ grants add %s", fix)));
         expect_pass(attempt(world, row, ""));
     }
-    close(listeners[0].fd);
-    close(listeners[1].fd);
+    shutdown(web, SHUT_RDWR);
+    pthread_join(server, NULL);
+    for (size_t i = 0; i < ARRAY_LEN(listeners); i++)
+        close(listeners[i].fd);
 }
 
 ParameterizedTestParameters(fixes, work_the_first_time)

@@ -55,6 +55,30 @@ Test(kept, grants_are_added_listed_used_and_removed)
     expect_denial(RUN(world, .shell = "cat @out@/file"), "out of bounds");
 }
 
+Test(kept, a_credential_and_an_http_rule_are_kept)
+{
+    struct world *world = project(VARIANT_USER);
+    const char *const *env = ARGS("TOKEN=canary-7Qx2Lm9Z");
+
+    expect_clean(RUN(world, .env = env,
+                     .options = ARGS("grants", "add", "--credential", "TOKEN@localhost,127.0.0.2:8443", "--allow-http",
+                                     "GET localhost/v1/**")),
+                 NULL);
+    expect_clean(LIST(world), "--credential TOKEN@localhost,127.0.0.2:8443\n--allow-http 'GET localhost/v1/**'\n");
+    cr_expect_null(strstr(world_read(world, stored_file(world)), "canary"));
+    expect_out_has(RUN(world, .env = env, .shell = "echo $TOKEN"), "pegg-masked");
+    expect_status(RUN(world, .options = ARGS("check", "network", "GET localhost/v1/a")), 0);
+    expect_status(RUN(world, .options = ARGS("check", "network", "PUT localhost/v1/a")), 1);
+    expect_err_has(RUN(world, .shell = "true"), "TOKEN");
+
+    expect_err_has(GRANTS(world, "add", "--credential", "TOKEN"), "a variable's name and a host");
+    expect_err_has(GRANTS(world, "add", "--allow-http", "GET localhost"), "METHOD HOST[:PORT]/PATH");
+    expect_status(GRANTS(world, "remove", "--credential", "TOKEN@localhost,127.0.0.2:8443", "--allow-http",
+                         "GET localhost/v1/**"),
+                  0);
+    expect_clean(RUN(world, .env = env, .shell = "echo $TOKEN"), "\n");
+}
+
 Test(kept, only_this_workspaces_ordinary_runs_get_them)
 {
     const char *const *const others[] = {
