@@ -85,8 +85,6 @@ add_long_test(lived lived "" e2e-lived --filter "heavy/*")
 
 if(CMAKE_BUILD_TYPE STREQUAL "Release")
     add_test(NAME hardening COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-hardening ${PROJECT_BINARY_DIR})
-    add_test(NAME self-build COMMAND ${PROJECT_SOURCE_DIR}/scripts/self-build $<TARGET_FILE:pegg-run>)
-    set_tests_properties(self-build PROPERTIES LABELS self)
     add_long_test(self-build builds "" ${PROJECT_SOURCE_DIR}/scripts/self-build $<TARGET_FILE:pegg-run>)
 endif()
 

@@ -2,8 +2,10 @@ add_test(NAME release-manual COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manual $<TARGET
 set_tests_properties(release-manual PROPERTIES LABELS release)
 
 if(NOT PEGG_SANITIZE)
-    foreach(way tree deb clone)
+    foreach(way tree deb)
         add_test(NAME release-${way} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install ${way} ${PROJECT_BINARY_DIR})
         set_tests_properties(release-${way} PROPERTIES LABELS release)
     endforeach()
+    add_test(NAME long-clone CONFIGURATIONS long COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install clone ${PROJECT_BINARY_DIR})
+    set_tests_properties(long-clone PROPERTIES LABELS long-builds)
 endif()

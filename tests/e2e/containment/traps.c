@@ -306,7 +306,7 @@ Test(traps, only_a_new_file_that_is_open_for_writing_has_its_times_set_with_no_v
     static const struct {
         const char *open, *name, *answer;
     } rows[] = {
-        { "open new wronly,creat", "new", "ok" },
+        { "open new wronly,creat", "other", "ok" },
         { "open reread wronly,creat; open reread rdonly", "reread", "EACCES" },
         { "open notes.txt wronly", "notes.txt", "EACCES" },
     };

@@ -46,7 +46,7 @@ Test(examples, an_undone_run_that_rewrote_nothing_is_no_conflict)
     const char *before = snapshot(world);
     expect_clean(RUN(world, .shell = "chmod 600 c"), "");
     await_later_file_times(0);
-    expect_clean(RUN(world, .shell = ": >>c; chmod 600 c"), "");
+    expect_clean(RUN(world, .shell = ": >>c; chmod 640 c; chmod 600 c"), "");
     expect_clean(UNDO(world), NULL);
     expect_restored(UNDO(world), before, "");
 }
