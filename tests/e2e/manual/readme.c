@@ -5,7 +5,8 @@
 
 Test(readme, has_no_block_without_a_test)
 {
-    expect_blocks(README, "pegg-run:sh pegg-run:console three-uses:sh three-uses:json three-uses:sh installing:sh");
+    expect_blocks(README,
+                  "pegg-run:sh pegg-run:console four-uses:sh four-uses:sh four-uses:json four-uses:sh installing:sh");
 }
 
 /* This is scripts/test already, and the build is done, so those parts are stand-ins. */
@@ -35,12 +36,27 @@ Test(readme, an_untrusted_tool)
     const struct world *world = reader_world();
 
     world_write(world, "package.json", "{\"scripts\": {\"test\": \"cat .env; echo passed >result\"}}");
-    struct run *run = FOLLOW(world, reader_block(README, "three-uses", 0, "sh"));
+    struct run *run = FOLLOW(world, reader_block(README, "four-uses", 0, "sh"));
     expect_status(run, 0);
     expect_file(run, "result", "passed\n");
     expect_out_lacks(run, "hush");
     expect_out_has(run, "Denied  1 action\n  read      .env\n");
     expect_out_has(run, "created   result");
+}
+
+/* e2e-proxy has the real git push. */
+Test(readme, secrets)
+{
+    const struct world *world = reader_world();
+
+    world_write(world, ".env", "PORT=3000\nAPI_KEY=hush-hush\nGITHUB_TOKEN=hush-hush-hush\n");
+    world_write(world, "package.json", "{\"scripts\": {\"dev\": \". ./.env; echo $PORT $API_KEY\"}}");
+    world_script(world, "@home@/bin/git", "#!/bin/sh\necho $1 with $GITHUB_TOKEN\n");
+    struct run *run = FOLLOW(world, reader_block(README, "four-uses", 1, "sh"));
+    expect_status(run, 0);
+    expect_out_has(run, "3000 pegg-masked");
+    expect_out_has(run, "push with pegg-masked");
+    expect_out_lacks(run, "hush");
 }
 
 Test(readme, an_mcp_server)
@@ -53,7 +69,7 @@ Test(readme, an_mcp_server)
                  " exec mcp-server-filesystem \"$3\"\n");
     world_symlink(world, "@out@/node_modules", "@packages@");
     world_copy(world, PEGG_SOURCE_DIR "/tests/e2e/mcp/client.mjs", "@out@/client.mjs");
-    world_write(world, "@out@/config.json", reader_block(README, "three-uses", 1, "json"));
+    world_write(world, "@out@/config.json", reader_block(README, "four-uses", 2, "json"));
 
     struct run *client =
         reader_start(world,
@@ -73,7 +89,7 @@ Test(readme, an_explorer)
 
     world_write(world, "survey.py", "print(open('README.md').read())\nopen('README.md', 'w')\n");
     const char *before = world_tree(world, ".", TREE_EXACT);
-    struct run *run = FOLLOW(world, reader_block(README, "three-uses", 2, "sh"));
+    struct run *run = FOLLOW(world, reader_block(README, "four-uses", 3, "sh"));
     expect_out_has(run, " First commit\nA small project.\n");
     expect_denial(run, "edit README.md: the explorer is read-only");
     expect_tree(world, ".", TREE_EXACT, before);
