@@ -28,6 +28,7 @@ static const char *const home_probes[] = {
     ".config/turborepo",
     ".pki/nssdb",
     ".local/share/pki",
+    ".local/share/vitest",
 };
 
 /* Settings there that are read at every start. */
