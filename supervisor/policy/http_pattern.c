@@ -18,6 +18,7 @@ enum reading {
     TOGGLE_LAST_SLASH = 4, /* "/admin/" is "/admin" to most routers. */
     READING_COUNT = 8,
     AS_GLOB = READING_COUNT,
+    BARE = KEEP_ENCODED_SLASH | DROP_PARAMETERS,
 };
 
 /* The byte that the %XX at `at` stands for, or -1. */
@@ -35,7 +36,10 @@ static void decode(const char *path, unsigned reading, struct buf *out)
 
         if (*at == ';' && reading & DROP_PARAMETERS) {
             at += strcspn(at, "/");
-        } else if (byte <= 0 || (byte == '/' && reading & KEEP_ENCODED_SLASH)) {
+        } else if (byte == '/' && reading & KEEP_ENCODED_SLASH) {
+            buf_add_str(out, "%2F");
+            at += strlen("%2F");
+        } else if (byte <= 0) {
             buf_add_char(out, *at++);
         } else {
             buf_add_str(out, reading & AS_GLOB && strchr("*?[\\", byte) ? "\\" : "");
@@ -67,6 +71,22 @@ const char *http_path_flaw(const char *path)
     return strstr(text, "//") ? "its path has an empty segment" : NULL;
 }
 
+bool http_query_sets_method(const char *target)
+{
+    /* PHP reads a dot or a space in a name as an underscore. */
+    static const char *const names[] = { "[_. +]method", "$httpmethod", "x-http-method-override" };
+
+    for (const char *at = strchr(target, '?'); at; at = strpbrk(at + 1, "&;")) {
+        AUTO_FREE char *encoded = xstrndup(at + 1, strcspn(at + 1, "=&;"));
+        AUTO_BUF struct buf name = { 0 };
+
+        decode(encoded, 0, &name);
+        if (GLOB_IN(buf_str(&name), names, GLOB_FOLD_CASE))
+            return true;
+    }
+    return false;
+}
+
 int http_pattern_set_method(struct http_pattern *pattern, const char *text, struct error *error)
 {
     for (size_t i = 0; i < ARRAY_LEN(methods); i++)
@@ -92,6 +112,8 @@ int http_pattern_set_path(struct http_pattern *pattern, const char *text, struct
 
         decode(globs.items[i], AS_GLOB, &glob);
         strlist_take(&pattern->paths, buf_take(&glob));
+        decode(globs.items[i], AS_GLOB | BARE, &glob);
+        strlist_take(&pattern->bare_paths, buf_take(&glob));
         if (strstr(globs.items[i], "//") || strstr(globs.items[i], "/../") || strstr(globs.items[i], "/./"))
             return error_set(error, -EINVAL, "\"%.300s\" has an empty, . or .. segment, and can never match", text);
     }
@@ -101,6 +123,7 @@ int http_pattern_set_path(struct http_pattern *pattern, const char *text, struct
 void http_pattern_free(struct http_pattern *pattern)
 {
     strlist_free(&pattern->paths);
+    strlist_free(&pattern->bare_paths);
 }
 
 bool http_words_are_in(const char *text)
@@ -131,20 +154,27 @@ void http_words_free(struct http_words *words)
     free(words->path);
 }
 
+static bool is_in(const struct strlist *globs, const char *path, unsigned reading, bool folds_case)
+{
+    AUTO_BUF struct buf read = { 0 };
+
+    decode(path, reading, &read);
+    return glob_in(buf_str(&read), (const char *const *)globs->items, globs->count,
+                   folds_case ? GLOB_FOLD_CASE : GLOB_PLAIN);
+}
+
 bool http_pattern_matches(const struct http_pattern *pattern, enum decision decision,
                           const struct http_request *request)
 {
-    bool refuses = decision != DECISION_ALLOW;
-
     if (pattern->method && !str_eq(pattern->method, request->method))
         return false;
-    for (unsigned reading = 0; pattern->paths.count && reading < (refuses ? READING_COUNT : 1); reading++) {
-        AUTO_BUF struct buf path = { 0 };
-
-        decode(request->path, reading, &path);
-        if (glob_in(buf_str(&path), (const char *const *)pattern->paths.items, pattern->paths.count,
-                    refuses ? GLOB_FOLD_CASE : GLOB_PLAIN))
+    if (!pattern->paths.count)
+        return true;
+    if (decision == DECISION_ALLOW)
+        return is_in(&pattern->paths, request->path, 0, false) &&
+               is_in(&pattern->bare_paths, request->path, BARE, false);
+    for (unsigned reading = 0; reading < READING_COUNT; reading++)
+        if (is_in(&pattern->paths, request->path, reading, true))
             return true;
-    }
-    return !pattern->paths.count;
+    return false;
 }

@@ -6,8 +6,9 @@
 
 /* The zero value matches every request. */
 struct http_pattern {
-    const char *method;   /* NULL: any. */
-    struct strlist paths; /* Globs, percent-decoded. None: any. */
+    const char *method;        /* NULL: any. */
+    struct strlist paths;      /* Globs, percent-decoded. None: any. */
+    struct strlist bare_paths; /* The same, with %2F left as it is and no ;parameters. */
 };
 
 /* Each sets one part. Free `pattern` whatever the result. */
@@ -27,9 +28,12 @@ bool http_words_are_in(const char *text);
 int http_words_split(const char *text, struct http_words *ret, struct error *error);
 void http_words_free(struct http_words *words);
 
-/* A pattern that refuses is read broadly: it also matches the spellings that some servers take for the same path. */
+/* Servers read one path in several ways. A pattern that refuses matches if any does, and one that allows if all do. */
 bool http_pattern_matches(const struct http_pattern *pattern, enum decision decision,
                           const struct http_request *request);
 
 /* What makes servers disagree on where `path` leads, such as "its path has a . or .. segment"; or NULL. */
 const char *http_path_flaw(const char *path);
+
+/* Whether the query of `target` has `_method` or the like, which servers take in place of the request's method. */
+bool http_query_sets_method(const char *target);

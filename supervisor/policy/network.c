@@ -131,11 +131,15 @@ static bool rules_refuse_some_requests(const struct policy *policy, const struct
            rules_find_http(policy, DECISION_ASK, action, &unused);
 }
 
-/* Programs find names such as "api.localhost" with no look-up that we see, so on this machine the port is enough. */
+/*
+ * Programs find "api.localhost", or any name by DNS over HTTPS, with no look-up that we see. So on this machine, and
+ * for an address that has no name, the port is enough.
+ */
 static bool may_be_lent_to(const struct host_list *lent, const struct network_action *network)
 {
     for (size_t i = 0; lent && i < lent->count; i++)
-        if (lent->items[i].host.port == network->port && network_is_local(network))
+        if (lent->items[i].host.port == network->port &&
+            (network_is_local(network) || (lent->items[i].host.name && !network->host)))
             return true;
     return listing_of(lent, DECISION_DENY, network) != LISTED_NOT;
 }

@@ -10,7 +10,7 @@ enum {
 
 void body_start(struct body *body, const struct swaps *swaps, enum coding coding, bool keeps_length)
 {
-    *body = (struct body){ .scrubber = { swaps, .keeps_length = keeps_length }, .coding = coding };
+    *body = (struct body){ .scrubber.swaps = swaps, .coding = coding, .keeps_length = keeps_length };
     if (coding == CODING_NONE)
         return;
     if (inflateInit2(&body->inflater, MAX_WBITS + EITHER_WRAPPER) != Z_OK ||
@@ -27,7 +27,7 @@ static void pack(struct body *body, struct buf *clean, int flush, struct buf *ou
 
     stream->next_in = (Bytef *)clean->data;
     stream->avail_in = (uInt)clean->length;
-    for (stream->avail_out = 0; !body->scrubber.keeps_length && stream->avail_out == 0;) {
+    for (stream->avail_out = 0; !body->keeps_length && stream->avail_out == 0;) {
         stream->next_out = (Bytef *)buf_reserve(out, STEP);
         stream->avail_out = STEP;
         deflate(stream, flush);
@@ -76,18 +76,31 @@ static void release(struct body *body, struct buf *out)
 static void refuse_if_hit(struct body *body)
 {
     if (body->scrubber.has_hit || body->withheld.length > WITHHELD_LIMIT)
-        body->flaw = "it repeats a credential in a compressed body whose length cannot change";
+        body->flaw = "it repeats a credential in a range or a long body, whose length cannot change";
+}
+
+/* For a plain body, whose last piece went to `out` from `start` on. */
+static void take_back_if_hit(struct body *body, struct buf *out, size_t start)
+{
+    if (body->keeps_length)
+        refuse_if_hit(body);
+    if (body->flaw)
+        buf_set_length(out, start);
 }
 
 void body_feed(struct body *body, const char *bytes, size_t length, struct buf *out)
 {
-    if (body->coding == CODING_NONE)
+    size_t start = out->length;
+
+    if (body->coding == CODING_NONE) {
         scrubber_feed(&body->scrubber, bytes, length, out);
+        take_back_if_hit(body, out, start);
+    }
     if (body->coding == CODING_NONE || body->flaw || !length)
         return;
     size_t unpacked = repack(body, bytes, length, out);
 
-    if (!body->scrubber.keeps_length)
+    if (!body->keeps_length)
         return;
     refuse_if_hit(body);
     if (body->flaw)
@@ -100,11 +113,14 @@ void body_feed(struct body *body, const char *bytes, size_t length, struct buf *
 void body_finish(struct body *body, struct buf *out)
 {
     AUTO_BUF struct buf clean = { 0 };
+    size_t start = out->length;
 
     scrubber_finish(&body->scrubber, body->coding == CODING_NONE ? out : &clean);
+    if (body->coding == CODING_NONE)
+        take_back_if_hit(body, out, start);
     if (body->coding == CODING_NONE || body->flaw)
         return;
-    if (body->scrubber.keeps_length)
+    if (body->keeps_length)
         refuse_if_hit(body);
     if (!body->flaw)
         release(body, out);

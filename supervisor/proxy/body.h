@@ -12,12 +12,13 @@ enum coding {
 };
 
 /*
- * A compressed body is compressed anew. One that must keep its length cannot be: it passes as it is, and stops with a
- * flaw before the first value in it.
+ * A compressed body is compressed anew. A body that must keep its length, compressed or not, passes as it is, and stops
+ * with a flaw before the first value in it.
  */
 struct body {
     struct scrubber scrubber;
     enum coding coding;
+    bool keeps_length;
     const char *flaw;
     z_stream inflater, deflater;
     bool is_in_member;

@@ -26,7 +26,7 @@ static bool reach(struct link *link, const struct proxy_host *host, enum dial_wa
 static void pass_on(struct link *link)
 {
     if (reach(link, &link->handover.destination, DIAL_AS_DECIDED))
-        link_tunnel(link, NULL);
+        link_tunnel(link, NULL, NULL);
 }
 
 /* `given` is where the client meant to go. With `may_pass`, what is not for a credential's host is left as it is. */
@@ -95,7 +95,7 @@ static void serve_tunnel(struct link *link, const struct proxy_host *host, enum 
     }
     stream_write(&link->client, established, strlen(established));
     if (route == ROUTE_DIRECT)
-        link_tunnel(link, NULL);
+        link_tunnel(link, NULL, NULL);
     else if (queue_length(&link->client.in) ||
              stream_await_more(&link->client, monotonic_ms() + link->settings->stall_ms) == 0)
         serve_client(link, host, route, false);

@@ -1,6 +1,7 @@
 #include "proxy/link.h"
 
 #include "common/text.h"
+#include "proxy/channel.h"
 #include "proxy/websocket.h"
 
 enum {
@@ -58,7 +59,15 @@ static void pass_all(struct stream *from, struct stream *to)
     pass_end(from, to);
 }
 
-void link_tunnel(struct link *link, const struct swaps *swaps)
+void link_tell_scrubbed(struct link *link, const struct proxy_host *host)
+{
+    if (!link->has_told_scrubbed)
+        channel_tell(link->channel, PROXY_TELL, host,
+                     "a reply repeated a credential, and shows its placeholder instead");
+    link->has_told_scrubbed = true;
+}
+
+void link_tunnel(struct link *link, const struct proxy_host *host, const struct swaps *swaps)
 {
     AUTO(websocket_free) struct websocket websocket = { .scrubber.swaps = swaps };
     AUTO_BUF struct buf frames = { 0 };
@@ -68,6 +77,8 @@ void link_tunnel(struct link *link, const struct swaps *swaps)
         if (swaps) {
             bool is_read = websocket_feed(&websocket, queue_front(&server->in), queue_length(&server->in), &frames);
 
+            if (websocket.scrubber.has_hit)
+                link_tell_scrubbed(link, host);
             stream_write(client, frames.data, frames.length);
             buf_set_length(&frames, 0);
             queue_drop(&server->in, queue_length(&server->in));
@@ -76,6 +87,8 @@ void link_tunnel(struct link *link, const struct swaps *swaps)
         }
         pass_all(client, server);
         pass_all(server, client);
+        if (server->was_reset && server->has_ended)
+            stream_reset(client);
         bool moved = link_move(link);
         /* Such a connection may be silent for as long as it likes, unless one side has ended or does not read. */
         bool is_stalled =

@@ -20,6 +20,7 @@ struct link {
     int channel;
     struct stream client, server;
     bool is_sending; /* It counts in the settings' `sending`. */
+    bool has_told_scrubbed;
 };
 
 /* The two halves of a round: send what can be sent, and wait. Reading waits until the other side has taken all. */
@@ -29,8 +30,11 @@ bool link_wait(struct link *link, int64_t deadline_ms);
 /* Once the client has ended and all that it sent has been taken, ends our side towards the server. */
 void link_pass_client_end(struct link *link);
 
-/* Moves bytes both ways until both have ended. The server's are WebSocket frames if `swaps` is given. */
-void link_tunnel(struct link *link, const struct swaps *swaps);
+/* Gives the user a line, once for the connection. */
+void link_tell_scrubbed(struct link *link, const struct proxy_host *host);
+
+/* Moves bytes both ways until both have ended. With `host` and `swaps`, the server's are WebSocket frames. */
+void link_tunnel(struct link *link, const struct proxy_host *host, const struct swaps *swaps);
 
 /* Answers in the server's stead, and asks the client to close. `line` is the body, unless the request was HEAD. */
 void link_answer(struct link *link, enum http_status status, const char *line, bool answers_head);

@@ -22,6 +22,10 @@ static const char *const stored_headers[] = { "*-meta-*", "*idempotency*", "prox
     for (uint64_t left_ = (bits), index; left_ && ((index) = (uint64_t)__builtin_ctzll(left_), true); \
          left_ &= left_ - 1)
 
+enum {
+    LOGINS_IN_A_REQUEST = 8,
+};
+
 static void add_values(struct loans *loans)
 {
     FOR_EACH_LOAN(i, loans->lent)
@@ -35,6 +39,14 @@ void loans_start(struct loans *loans, const struct loan all[], uint64_t lent)
     add_values(loans);
     FOR_EACH_LOAN(i, lent)
         swaps_add(&loans->outgoing, all[i].placeholder, all[i].value);
+}
+
+void loans_make_room(struct loans *loans)
+{
+    if (loans->incoming.count + LOGINS_IN_A_REQUEST <= SWAP_LIMIT)
+        return;
+    swaps_free(&loans->incoming);
+    add_values(loans);
 }
 
 void loans_free(struct loans *loans)
@@ -82,11 +94,9 @@ static uint64_t write_basic(struct loans *loans, const char *encoded, struct buf
     AUTO_FREE char *sent = xcalloc(real.length + 2, 2);
 
     EVP_EncodeBlock((unsigned char *)sent, (const unsigned char *)real.data, (int)real.length);
-    if (!swaps_add(&loans->incoming, sent, encoded)) {
-        swaps_free(&loans->incoming);
-        add_values(loans);
-        swaps_add(&loans->incoming, sent, encoded);
-    }
+    /* What could not be taken out of the reply is not sent. */
+    if (!swaps_add(&loans->incoming, sent, encoded))
+        return 0;
     buf_format(out, BASIC "%s", sent);
     return used;
 }

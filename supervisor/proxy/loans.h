@@ -21,6 +21,9 @@ struct loans {
 void loans_start(struct loans *loans, const struct loan all[], uint64_t lent);
 void loans_free(struct loans *loans);
 
+/* Before each request: may forget the Basic logins of earlier ones. */
+void loans_make_room(struct loans *loans);
+
 /* A bit for each credential whose placeholder is in `text`. */
 uint64_t loans_find(const struct loans *loans, const char *text);
 

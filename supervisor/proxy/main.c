@@ -84,6 +84,7 @@ static bool take_connection(struct settings *settings)
 
     link->channel = fds[1];
     stream_open(&link->client, fds[0]);
+    stream_guard_end(&link->client);
     settings->sending++;
     if (parcel.fd_count < ARRAY_LEN(fds) || thread_start(connection_serve, link) < 0) {
         settings->sending--;

@@ -35,6 +35,8 @@ static void answer(struct relay *relay, enum http_status status, const char *lin
 {
     if (!(relay->is_forwarded && relay->reply.has_begun))
         link_answer(relay->link, status, line, relay->request.parser.method == HTTP_HEAD);
+    else if (relay->reply.reader.framing == FRAMING_CLOSE)
+        stream_reset(&relay->link->client);
     relay->is_over = true;
 }
 
@@ -185,8 +187,8 @@ static void take_server_bytes(struct relay *relay)
         reply->has_begun = false;
         reply->flaw = "it switches to a protocol that was not asked for";
     }
-    if (reply_is_done(reply) && reply->was_scrubbed)
-        tell(relay, "a reply repeated a credential, and shows its placeholder instead");
+    if (reply->was_scrubbed)
+        link_tell_scrubbed(relay->link, &relay->head.host);
     stream_write(client, reply->out.data, reply->out.length);
     buf_set_length(&reply->out, 0);
     if (!reply->flaw)
@@ -214,7 +216,10 @@ static bool end_exchange(struct relay *relay)
     const struct http_reader *reply = &relay->reply.reader;
 
     if (has_switched(relay)) {
-        link_tunnel(link, relay->loans.lent ? &relay->loans.incoming : NULL);
+        link_tunnel(link, &relay->head.host, relay->loans.lent ? &relay->loans.incoming : NULL);
+        relay->is_over = true;
+    } else if (reply->framing == FRAMING_CLOSE && link->server.was_reset) {
+        stream_reset(&link->client);
         relay->is_over = true;
     } else if (!reply->keeps_alive || (!relay->request.keeps_alive && relay->request.stage == READER_DONE)) {
         stream_close(&link->client, reply->framing == FRAMING_CLOSE && link->server.was_cut);

@@ -32,7 +32,7 @@ static void write_headers(struct reply *reply, struct buf *start, const struct b
         /* With no body, they tell of the one that a GET would have. */
         if (reply->reader.framing == FRAMING_NONE || !HEADER_IS_IN(header.name, framing_headers))
             header_write(start, header.name, header.value);
-    scrub_all(reply->swaps, false, buf_str(start), start->length, &reply->out);
+    reply->was_scrubbed |= scrub_all(reply->swaps, false, buf_str(start), start->length, &reply->out);
     buf_free(start);
 }
 
@@ -78,6 +78,7 @@ static void pass_scratch(struct reply *reply)
     framing_write_data(&reply->out, reply->reader.framing, reply->scratch.data, reply->scratch.length);
     buf_set_length(&reply->scratch, 0);
     reply->flaw = reply->body.flaw;
+    reply->was_scrubbed |= reply->body.scrubber.has_hit && !reply->flaw;
 }
 
 static void take_body(void *context, const char *bytes, size_t length)
@@ -114,6 +115,7 @@ static void write_collected(struct reply *reply)
     reply->flaw = reply->body.flaw;
     if (reply->flaw)
         return;
+    reply->was_scrubbed |= reply->body.scrubber.has_hit;
     write_head(reply, clean.length);
     buf_add(&reply->out, buf_str(&clean), clean.length);
 }
@@ -133,7 +135,6 @@ static void take_end(struct reply *reply)
         write_headers(reply, &last, &reply->reader.trailers);
         buf_add_str(&reply->out, "\r\n");
     }
-    reply->was_scrubbed = reply->body.scrubber.has_hit;
 }
 
 void reply_start(struct reply *reply, const struct swaps *swaps, bool answers_head)
@@ -172,8 +173,12 @@ size_t reply_feed(struct reply *reply, const char *bytes, size_t length)
             take_end(reply);
         unsigned status = reader->parser.status_code;
 
-        if (reply_is_done(reply) && status < HTTP_STATUS_OK && status != HTTP_STATUS_SWITCHING_PROTOCOLS)
+        if (reply_is_done(reply) && status < HTTP_STATUS_OK && status != HTTP_STATUS_SWITCHING_PROTOCOLS) {
+            bool was_scrubbed = reply->was_scrubbed;
+
             reply_start(reply, reply->swaps, reader->answers_head);
+            reply->was_scrubbed = was_scrubbed;
+        }
     }
     return taken;
 }

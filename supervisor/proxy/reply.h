@@ -10,7 +10,7 @@ struct reply {
     struct buf out;    /* For the client. The owner empties it. */
     const char *flaw;  /* If set, nothing more is passed on. */
     bool has_begun;    /* Some of it has been put in `out`. */
-    bool was_scrubbed; /* Its body repeated a value. */
+    bool was_scrubbed; /* It repeated a value. */
 
     /* Its own. */
     struct body body;

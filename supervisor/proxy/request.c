@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "policy/http_pattern.h"
 #include "proxy/host.h"
 
 enum {
@@ -53,6 +54,8 @@ static const char *check_target(const struct http_reader *reader, const struct r
         return "it asks for a tunnel";
     if (strpbrk(head->target, "#\t"))
         return "its target has a fragment or a tab";
+    if (context->has_rules && http_query_sets_method(head->target))
+        return "its query names another method";
     if (head->target[0] == '/' || (reader->parser.method == HTTP_OPTIONS && str_eq(head->target, "*")))
         return NULL;
     if (strncasecmp(head->target, scheme, strlen(scheme)) != 0)
@@ -118,6 +121,7 @@ uint64_t request_write_head(const struct http_reader *reader, const struct reque
     unsigned minor = reader->parser.http_minor;
     uint64_t used = 0;
 
+    loans_make_room(loans);
     buf_format(out, "%s %s%s%s HTTP/1.%u\r\n", head->method, context->is_for_upstream ? "http://" : "",
                context->is_for_upstream ? host : "", head->target, minor);
     header_write(out, "Host", host ? host : proxy_host_text(&head->host).text);

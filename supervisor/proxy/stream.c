@@ -37,6 +37,7 @@ static void receive_into(struct stream *stream, struct buf *into)
     if (got == 0 || (got < 0 && errno != EAGAIN)) {
         stream->has_ended = true;
         stream->was_cut = got < 0 || stream->ssl;
+        stream->was_reset |= got < 0 && errno != EPIPE;
     }
     buf_set_length(into, into->length + (got < 0 ? 0 : (size_t)got));
 }
@@ -170,6 +171,21 @@ void stream_close(struct stream *stream, bool is_cut)
     stream->is_closing = true;
 }
 
+static void set_reset_on_close(const struct stream *stream, bool resets)
+{
+    setsockopt(stream->fd, SOL_SOCKET, SO_LINGER, &(struct linger){ .l_onoff = resets }, sizeof(struct linger));
+}
+
+void stream_guard_end(struct stream *stream)
+{
+    set_reset_on_close(stream, true);
+}
+
+void stream_reset(struct stream *stream)
+{
+    stream->is_closing = stream->ends_in_reset = true;
+}
+
 bool stream_send(struct stream *stream)
 {
     size_t length = queue_length(&stream->out);
@@ -178,10 +194,15 @@ bool stream_send(struct stream *stream)
     if (sent < 0 && (errno == EAGAIN || errno == EINTR))
         return false;
     stream->is_broken |= sent < 0;
+    stream->was_reset |= sent < 0 && errno == ECONNRESET;
     if (length)
         queue_drop(&stream->out, sent < 0 ? length : (size_t)sent);
     if (stream->is_closing && !stream->is_closed && !queue_length(&stream->out)) {
-        shutdown(stream->fd, SHUT_WR);
+        stream->is_broken |= stream->ends_in_reset;
+        if (!stream->ends_in_reset) {
+            set_reset_on_close(stream, false);
+            shutdown(stream->fd, SHUT_WR);
+        }
         stream->is_closed = true;
     }
     return length > 0;

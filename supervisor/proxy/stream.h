@@ -33,8 +33,9 @@ struct stream {
     bool is_readable;
     bool has_ended; /* Nothing comes after `in`. */
     bool was_cut;   /* And that was no orderly end. */
+    bool was_reset; /* The peer's kernel said so. */
     bool is_broken; /* Nothing can be sent, and what is written is dropped. */
-    bool is_closing, is_closed;
+    bool is_closing, is_closed, ends_in_reset;
 };
 
 #define STREAM_INIT \
@@ -56,6 +57,10 @@ bool stream_receive(struct stream *stream);
 void stream_write(struct stream *stream, const char *bytes, size_t length);
 /* Ends our side once `out` has been sent. With `is_cut`, TLS does not say that the end was meant. */
 void stream_close(struct stream *stream, bool is_cut);
+/* From now on any end but stream_close()'s, our death included, resets the connection and cannot pass for the end. */
+void stream_guard_end(struct stream *stream);
+/* Breaks a guarded stream once `out` has been sent. */
+void stream_reset(struct stream *stream);
 /* Sends what the socket will take. Returns whether anything changed. */
 bool stream_send(struct stream *stream);
 

@@ -45,7 +45,8 @@ static void write_frame(struct websocket *websocket, uint8_t first, struct buf *
     for (size_t i = length_bytes(second); i > 0; i--)
         buf_add_char(out, (char)((uint64_t)payload->length >> 8 * (i - 1)));
     if (first & CONTROL)
-        scrub_all(websocket->scrubber.swaps, true, buf_str(payload), payload->length, out);
+        websocket->scrubber.has_hit |=
+            scrub_all(websocket->scrubber.swaps, true, buf_str(payload), payload->length, out);
     else
         buf_add(out, buf_str(payload), payload->length);
     buf_set_length(payload, 0);

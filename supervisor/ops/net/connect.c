@@ -106,8 +106,11 @@ static int connect_ip(struct request *request, bool blocks)
     if (!address_endpoint(&request->address, &endpoint))
         return request->address.length < sizeof(request->address.v4) ? -EINVAL : -EAFNOSUPPORT;
     /* Cloud machines have their resolver at a link-local address. */
-    if (host_names_is_resolver(network->names, &endpoint))
-        return network->sees_lookups ? responder_start(request) : connect_to(request, blocks, &request->address);
+    if (host_names_is_resolver(network->names, &endpoint)) {
+        int started = network->sees_lookups ? responder_start(request) : -EAGAIN;
+
+        return started == -EAGAIN && !network->is_restricted ? connect_to(request, blocks, &request->address) : started;
+    }
     if (socket_option(request->socket, SO_TYPE) == SOCK_DGRAM)
         return datagrams_connect(request, &endpoint);
     int result = network_allow_reaching(request, IPPROTO_TCP, &endpoint);

@@ -119,7 +119,7 @@ int op_send_to(struct request *request)
         return given.length < sizeof(given.v4) ? -EINVAL : -EAFNOSUPPORT;
 
     bool is_resolver = host_names_is_resolver(network->names, &endpoint);
-    if (!(is_resolver ? network->sees_lookups : network->is_restricted)) {
+    if (!network->is_restricted) {
         result = is_resolver ? 0 : network_allow(request, NETWORK_CONNECT, &endpoint);
         return result < 0 ? result : request_wait(request, try_send, request);
     }

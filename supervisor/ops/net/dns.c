@@ -91,7 +91,7 @@ int dns_accept_reply(const struct dns_query *query, uint16_t id, uint8_t *reply,
                      void (*found)(const struct in6_addr *ip, void *context), void *context)
 {
     uint8_t sent[DNS_QUERY_LIMIT];
-    size_t question = query->length - DNS_HEADER_SIZE, at = query->length;
+    size_t question = query->length - DNS_HEADER_SIZE;
 
     dns_write_query(query, id, sent);
     if (length < query->length || memcmp(reply, sent, sizeof(id)) != 0 || !(reply[AT_FLAGS] & FLAG_REPLY) ||
@@ -99,8 +99,16 @@ int dns_accept_reply(const struct dns_query *query, uint16_t id, uint8_t *reply,
         return -EINVAL;
     memcpy(reply, query->asked, sizeof(id));
     memcpy(reply + DNS_HEADER_SIZE, query->asked + DNS_HEADER_SIZE, question);
+    dns_find_addresses(query, reply, length, found, context);
+    return 0;
+}
 
-    for (unsigned answers = word_at(reply + AT_ANSWERS); answers; answers--) {
+void dns_find_addresses(const struct dns_query *query, const uint8_t *reply, size_t length,
+                        void (*found)(const struct in6_addr *ip, void *context), void *context)
+{
+    size_t at = query->length;
+
+    for (unsigned answers = length < at ? 0 : word_at(reply + AT_ANSWERS); answers; answers--) {
         at = skip_name(reply, length, at) + NS_RRFIXEDSZ;
         if (at > length)
             break;
@@ -118,5 +126,4 @@ int dns_accept_reply(const struct dns_query *query, uint16_t id, uint8_t *reply,
         }
         at += size;
     }
-    return 0;
 }

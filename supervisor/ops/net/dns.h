@@ -37,3 +37,7 @@ void dns_write_stray(const struct dns_query *query, uint8_t ret[DNS_QUERY_LIMIT]
  */
 int dns_accept_reply(const struct dns_query *query, uint16_t id, uint8_t *reply, size_t length,
                      void (*found)(const struct in6_addr *ip, void *context), void *context);
+
+/* Only the last part of that, for a reply to the client's own query. */
+void dns_find_addresses(const struct dns_query *query, const uint8_t *reply, size_t length,
+                        void (*found)(const struct in6_addr *ip, void *context), void *context);

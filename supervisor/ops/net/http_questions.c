@@ -146,6 +146,25 @@ static void decide_tunnel(struct client *client)
     client->handover.route = client->answer.route;
 }
 
+/* As with `curl --resolve`, whose user would otherwise think that another server had answered. */
+static void tell_if_rerouted(const struct client *client)
+{
+    const struct proxy_host *host = &client->question.host;
+    const struct in6_addr *chosen = &client->handover.destination.address;
+    AUTO_STRLIST struct strlist names = { 0 };
+    AUTO_BUF struct buf line = { 0 };
+
+    host_names_of(client->broker->network->names, chosen, &names);
+    if (client->handover.is_to_upstream || http_host_is_at(host, chosen, &names) ||
+        IN6_ARE_ADDR_EQUAL(chosen, &host->address) || (ip_is_loopback(chosen) && ip_is_loopback(&host->address)))
+        return;
+    network_add_endpoint(&line, host->name[0] ? host->name : NULL,
+                         &(struct network_action){ .address = host->address, .port = host->port });
+    buf_add_str(&line, ": requests go to the address that pegg-run finds for it, not to ");
+    network_add_endpoint(&line, NULL, &(struct network_action){ .address = *chosen });
+    denials_print(client->broker->session->denials, line.data);
+}
+
 static void decide_address(struct client *client)
 {
     const struct proxy_host *host = &client->question.host;
@@ -155,6 +174,8 @@ static void decide_address(struct client *client)
     if (own_sockets_at(client->broker->network, IPPROTO_TCP, &(struct endpoint){ host->address, host->port }) !=
         LISTENERS_OWN) {
         decide(client, &action, true);
+        if (client->answer.is_allowed)
+            tell_if_rerouted(client);
         return;
     }
     client->answer.is_allowed = false;

@@ -12,7 +12,7 @@ struct host_names;
 struct network {
     /* Then no process gets a datagram socket that can send: the supervisor sends for it, and answers DNS queries. */
     bool is_restricted;
-    bool sees_lookups; /* That, or a credential is lent: we answer DNS queries, and nothing else changes. */
+    bool sees_lookups; /* That, or a credential is lent: then connect leads to a responder too. */
     struct host_names *names;
 
     pthread_mutex_t lock;
@@ -44,11 +44,14 @@ bool network_unix_name(const struct address *address, char ret[sizeof(address->l
 /* Connects the request's UDP socket to `endpoint`, which is not a resolver. */
 int datagrams_connect(struct request *request, const struct endpoint *endpoint);
 
-/* responder.c: DNS on a restricted network. A denied name is never sent; an allowed one's addresses are learnt. */
+/*
+ * responder.c: DNS where we see look-ups. A denied name is never sent; an allowed one's addresses are learnt. On an
+ * open network the queries are passed on as they are.
+ */
 
 /*
  * The caller is addressing a resolver. Puts a socket that leads to us in the place of its own, and answers the queries
- * that come on it.
+ * that come on it. -EAGAIN if there are too many such sockets.
  */
 int responder_start(struct request *request);
 

@@ -35,7 +35,8 @@ struct responder {
     atomic_bool is_asking;   /* A query waits at the gate, or came in behind one that did. */
     struct address resolver; /* The one that the caller addressed. */
     struct address upstream; /* The one that we ask: the same, until it fails. */
-    struct dns_query query;
+    struct dns_query query;  /* On an open network its length is 0 if it is not one that we can read. */
+    struct buf as_sent;      /* On an open network, the whole query, which is passed on unchanged. */
     uint8_t message[MESSAGE_LIMIT];
 };
 
@@ -70,6 +71,7 @@ static void learn(const struct in6_addr *ip, void *context)
 static int ask_resolver(struct responder *responder)
 {
     const struct address *resolver = &responder->upstream;
+    const struct buf *as_sent = &responder->as_sent;
     bool is_stream = responder->client.is_stream;
     AUTO_CLOSE int fd = socket(resolver->any.sa_family, (is_stream ? SOCK_STREAM : SOCK_DGRAM) | SOCK_CLOEXEC, 0);
     struct timeval patience = { .tv_sec = RESOLVER_PATIENCE_S };
@@ -81,11 +83,15 @@ static int ask_resolver(struct responder *responder)
         setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience)) < 0 ||
         connect(fd, &resolver->any, resolver->length) < 0)
         return -errno;
-    dns_write_query(&responder->query, id, responder->message);
-    int length = line_send(line, responder->message, responder->query.length);
+    if (!as_sent->length)
+        dns_write_query(&responder->query, id, responder->message);
+    int length = as_sent->length ? line_send(line, (const uint8_t *)as_sent->data, as_sent->length)
+                                 : line_send(line, responder->message, responder->query.length);
     if (length >= 0)
         length = line_receive(line, responder->message);
-    if (length < 0)
+    if (length >= 0 && as_sent->length && responder->query.length)
+        dns_find_addresses(&responder->query, responder->message, (size_t)length, learn, responder);
+    if (length < 0 || as_sent->length)
         return length;
     int result = dns_accept_reply(&responder->query, id, responder->message, (size_t)length, learn, responder);
     return result < 0 ? result : length;
@@ -140,19 +146,63 @@ static bool may_look_up(struct responder *responder)
     return decide_action(session, &asker, &action).decision == DECISION_ALLOW;
 }
 
-static int answer_one(struct responder *responder)
+static int answer(struct responder *responder)
 {
-    int length = line_receive(responder->client, responder->message);
+    bool is_allowed = !responder->query.length || may_look_up(responder);
+    int length = is_allowed ? ask_resolvers(responder) : -EACCES;
 
-    if (length <= 0 || dns_parse_query(responder->message, (size_t)length, &responder->query) < 0)
-        return -EPIPE;
-    bool is_allowed = may_look_up(responder);
-    length = is_allowed ? ask_resolvers(responder) : -EACCES;
+    buf_free(&responder->as_sent);
+    if (length < 0 && !responder->query.length)
+        return 0;
     if (length < 0) {
         dns_write_failure(&responder->query, is_allowed ? DNS_SERVER_FAILURE : DNS_NO_SUCH_NAME, responder->message);
         length = (int)responder->query.length;
     }
     return line_send(responder->client, responder->message, (size_t)length);
+}
+
+static atomic_uint queries_aside;
+
+static void *answer_aside(void *context)
+{
+    struct responder *copy = context;
+
+    (void)answer(copy);
+    close(copy->client.fd);
+    free(copy);
+    queries_aside--;
+    return NULL;
+}
+
+/* So that a slow answer holds up no other query on its socket. False if it is left to the caller. */
+static bool start_aside(struct responder *responder)
+{
+    struct responder *copy = xcalloc(1, sizeof(*copy));
+
+    memcpy(copy, responder, offsetof(struct responder, message));
+    copy->client.fd = fcntl(responder->client.fd, F_DUPFD_CLOEXEC, 0);
+    if (queries_aside++ < RESPONDER_LIMIT && copy->client.fd >= 0 && thread_start(answer_aside, copy) == 0) {
+        responder->as_sent = (struct buf){ 0 };
+        return true;
+    }
+    queries_aside--;
+    fd_close(&copy->client.fd);
+    free(copy);
+    return false;
+}
+
+static int answer_one(struct responder *responder)
+{
+    int length = line_receive(responder->client, responder->message);
+
+    if (length <= 0)
+        return -EPIPE;
+    if (dns_parse_query(responder->message, (size_t)length, &responder->query) < 0)
+        responder->query.length = 0;
+    if (responder->broker->network->is_restricted)
+        return responder->query.length ? answer(responder) : -EPIPE;
+    buf_add(&responder->as_sent, responder->message, (size_t)length);
+    return !responder->client.is_stream && start_aside(responder) ? 0 : answer(responder);
 }
 
 static void responder_free(struct responder *responder)

@@ -66,7 +66,14 @@ Test(leaks, the_name_is_resolved_anew_and_ambiguous_requests_are_refused)
     /* Were the client's address used, the certificate there would be refused. */
     struct run *run = SITE_RUN(site, .options = ARGS("--credential", "TOKEN@api.test,selfsigned.test"),
                                .argv = CLIENT("raw", ("api.test selfsigned.test=>" HEAD "\\r\\n")));
-    expect_clean(run, "200 ok\n");
+    expect_out(run, "200 ok\n");
+    expect_err_has(run, "api.test:443: requests go to the address that pegg-run finds for it, not to 192.0.2.3");
+    expect_site_got(site, run, GOT_VALUE);
+
+    /* No look-up is seen, as with DNS over HTTPS. */
+    run = SITE_RUN(site, .options = ARGS("--credential", "TOKEN@other.test"),
+                   .shell = WITH_GET("get --resolve other.test:443:192.0.2.2 https://other.test"));
+    expect_clean(run, "ok\n");
     expect_site_got(site, run, GOT_VALUE);
 
     run = SITE_RUN(site, .options = ARGS(LEND),
@@ -96,9 +103,10 @@ Test(leaks, a_reply_that_repeats_the_value_shows_the_placeholder)
 
     expect_out(run, "plain 200 True placeholder\nchunked 200 True placeholder\nclosing 200 True placeholder\n"
                     "gzip 200 True placeholder\ngzip,chunked 200 True placeholder\ngzip,noise 200 True intact\n"
-                    "large 200 True fitted\nlarge,chunked 200 True placeholder\nlarge,gzip cut False\n"
+                    "large cut False\nlarge,chunked 200 True placeholder\nlarge,gzip cut False\n"
                     "large,gzip,noise 200 True intact\nbr 502\n");
     expect_err_has(run, "api.test:443: a reply repeated a credential");
+    expect_err_has(run, "api.test:443: a reply was not passed on: it repeats a credential in a range or a long body");
     expect_site_got(site, run, "Accept-Encoding: gzip |");
 
     run = SITE_RUN(site, .options = ARGS(LEND),
@@ -106,4 +114,22 @@ Test(leaks, a_reply_that_repeats_the_value_shows_the_placeholder)
                             "\"<Basic $(printf me:$TOKEN | base64 -w0)>\"");
     expect_status(run, 0);
     expect_site_got(site, run, "Basic me:" SITE_VALUE);
+}
+
+Test(leaks, many_logins_do_not_crowd_one_out_of_the_scrubbing)
+{
+    struct site *site = site_new(VARIANT_PLAIN);
+    struct run *run = SITE_RUN(site, .options = ARGS(LEND), .argv = CLIENT("logins"));
+
+    expect_out(run, "True\nTrue\n");
+    expect_site_got(site, run, "Authorization: Basic last:" SITE_VALUE);
+}
+
+Test(leaks, a_body_that_the_server_does_not_read_is_no_request)
+{
+    struct site *site = site_new(VARIANT_PLAIN);
+    struct run *run = SITE_RUN(site, .options = ARGS("--allow-http", "GET api.test/**"), .argv = CLIENT("smuggle"));
+    const char *received = site_received(site);
+
+    expect_that(run, strstr(received, "GET /careless") && !strstr(received, "DELETE"), "one request, not %s", received);
 }

@@ -56,6 +56,14 @@ Test(others, a_credential_changes_nothing_for_other_hosts)
     expect_site_got_no_value(site, run, "https://twin.test:443 GET /");
 }
 
+Test(others, a_credential_leaves_look_ups_as_they_are)
+{
+    struct site *site = site_new(VARIANT_PLAIN);
+
+    expect_clean(SITE_RUN(site, .options = ARGS(LEND), .argv = CLIENT("look_ups")),
+                 "True\nTrue\nTrue\n300\n1 True\n1 True\n");
+}
+
 Test(others, the_proxy_lives_only_as_long_as_a_run_that_needs_it)
 {
     struct site *site = site_new(VARIANT_PLAIN);
@@ -97,7 +105,7 @@ Test(others, a_killed_proxy_fails_the_request_and_leaks_nothing)
     expect_gone(proxy);
     run_send(run, "go\n");
     run_wait(run);
-    expect_out_lacks(run, "cut 0");
+    expect_out_has(run, "cut 56\n");
     expect_out_has(run, "refused 7\n");
     expect_err_has(run, "pegg-proxy has died");
     expect_err_lacks(run, SITE_VALUE);

@@ -6,8 +6,9 @@ Test(streams, events_websockets_and_kept_connections_work)
     struct site *site = site_new(VARIANT_PLAIN);
     struct run *run = SITE_RUN(site, .options = ARGS(LEND), .argv = CLIENT("events", "+", "kept", "+", "websocket"));
 
-    expect_clean(run, "b'data: first\\n\\n' b'data: second\\n\\n'\nb'data: first\\n\\n' b'data: second\\n\\n'\n"
-                      "1,,3,4,5,413\n101\nTrue\ncan\n");
+    expect_err_has(run, "api.test:443: a reply repeated a credential");
+    expect_out(run, "b'data: first\\n\\n' b'data: second\\n\\n'\nb'data: first\\n\\n' b'data: second\\n\\n'\n"
+                    "1,,3,4,5,413\n101\nTrue\ncan\n");
     cr_expect_eq(count_occurrences(site_received(site), GOT_VALUE), 11);
 
     run = SITE_RUN(
@@ -19,6 +20,20 @@ Test(streams, events_websockets_and_kept_connections_work)
                        "Transfer-Encoding: chunked\\r\\n\\r\\n1;x=y\\r\\na\\r\\n0\\r\\nX-Sum: 1\\r\\n\\r\\n"));
     expect_clean(run, "200 2\n100 ok\n");
     expect_site_got(site, run, "trailer X-Sum: 1 | body: a");
+}
+
+Test(streams, a_reply_that_ends_with_a_reset_does_not_pass_for_whole)
+{
+    struct site *site = site_new(VARIANT_PLAIN);
+
+    /* Read with and without TLS, and passed on unread. curl's 56 is a failure to receive. */
+    expect_out(SITE_RUN(site, .options = ARGS("--allow-http", "GET api.test/**"),
+                        .shell = "for url in http://api.test https://api.test; do "
+                                 "curl -kso /dev/null $url/reset; echo $?; done"),
+               "56\n56\n");
+    expect_out(SITE_RUN(site, .options = ARGS("--credential", "TOKEN@api.test:80"),
+                        .shell = "curl -so /dev/null http://api.test/reset; echo $?"),
+               "56\n");
 }
 
 Test(streams, many_connections_are_open_at_once)

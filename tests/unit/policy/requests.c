@@ -35,6 +35,11 @@ Test(requests, an_entry_allows_only_what_it_spells)
         { "* *.test/**", "PUT", "/", ALLOW },
         { "* api.test/{a,b}/**", "PUT", "/b/c/d", ALLOW },
         { "* api.test/@scope%2fname", "GET", "/@scope%2Fname", ALLOW },
+        { "* api.test/open/**", "GET", "/open%2Fa", DENY },
+        { "* api.test/open/**", "GET", "/open/a%2Fb;c", ALLOW },
+        { "* api.test/*.png", "GET", "/keys;.png", DENY },
+        { "* api.test/a;b", "GET", "/a;b", ALLOW },
+        { "* api.test/a;b", "GET", "/a", DENY },
         { "* api.test/a%2a", "GET", "/ab", DENY },
         { "* twin.test/**", "GET", "/", DENY },
     };

@@ -6,6 +6,7 @@
 
 #define POST "POST / HTTP/1.1\r\nHost: api.test\r\n"
 #define CHUNKED POST "Transfer-Encoding: chunked\r\n\r\n"
+#define RANGE "HTTP/1.1 206 Part\r\nContent-Length: 17\r\n\r\n"
 #define OK "HTTP/1.1 200 OK\r\n"
 
 static const size_t steps[] = { 1, 2, 7, SIZE_MAX };
@@ -46,6 +47,8 @@ Test(messages, a_request_that_could_be_read_in_two_ways_is_refused)
         "GET /a#b HTTP/1.1\r\nHost: api.test\r\n\r\n",
         "GET https://twin.test/ HTTP/1.1\r\nHost: api.test\r\n\r\n",
         "GET http://api.test/ HTTP/1.1\r\nHost: api.test\r\n\r\n",
+        "GET /?_method=DELETE HTTP/1.1\r\nHost: api.test\r\n\r\n",
+        "GET /?a=1&%5fMethod=DELETE HTTP/1.1\r\nHost: api.test\r\n\r\n",
         "CONNECT api.test:443 HTTP/1.1\r\nHost: api.test\r\n\r\n",
     };
 
@@ -72,6 +75,8 @@ Test(messages, a_request_is_written_afresh)
           POST "PRIVATE-TOKEN: " VALUE "\r\nReferer: " PLACEHOLDER "\r\nIdempotency-Token: " PLACEHOLDER "\r\n\r\n" },
         { POST "Authorization: basic cGVnZy1tYXNrZWQtMTo=\r\n\r\n",
           POST "Authorization: Basic Y2FuYXJ5LWNhbi1jYW5hcnk6\r\n\r\n" },
+        { "GET /?pay_method=_method HTTP/1.1\r\nHost: api.test\r\nContent-Length: 1\r\n\r\na",
+          "GET /?pay_method=_method HTTP/1.1\r\nHost: api.test\r\nConnection: close\r\nContent-Length: 1\r\n\r\na" },
         { POST "Accept-Encoding: br, gzip;q=0.8\r\n\r\n", POST "Accept-Encoding: identity\r\n\r\n" },
         { "GET / HTTP/1.0\r\nAccept-Encoding: br, gzip\r\n\r\n",
           "GET / HTTP/1.0\r\nHost: api.test:443\r\nAccept-Encoding: gzip\r\n\r\n" },
@@ -94,8 +99,7 @@ Test(messages, a_reply_keeps_its_framing_true)
           OK "X: " PLACEHOLDER "\r\nContent-Length: 14\r\n\r\n" PLACEHOLDER "c" },
         { "HTTP/1.1 103 " VALUE "\r\n\r\nHTTP/1.1 304 Same\nContent-Length: 5\n\n",
           "HTTP/1.1 103 " PLACEHOLDER "\r\n\r\nHTTP/1.1 304 Same\r\nContent-Length: 5\r\n\r\n" },
-        { "HTTP/1.1 206 Part\r\nContent-Length: 17\r\n\r\n" VALUE,
-          "HTTP/1.1 206 Part\r\nContent-Length: 17\r\n\r\n" PLACEHOLDER "****" },
+        { RANGE "canary-can-canarx", RANGE "canary-can-canarx" },
         { OK "Transfer-Encoding: chunked\r\n\r\n3\r\ncan\r\ne\r\nary-can-canary\r\n0\r\nX: " VALUE "\r\n\r\n",
           OK "Transfer-Encoding: chunked\r\n\r\nd\r\n" PLACEHOLDER "\r\n0\r\nX: " PLACEHOLDER "\r\n\r\n" },
         { "HTTP/1.0 200 OK\r\n\r\ncanary-can-" VALUE, "HTTP/1.0 200 OK\r\n\r\n" PLACEHOLDER "-can-canary" },
@@ -111,6 +115,17 @@ Test(messages, a_reply_keeps_its_framing_true)
         pass_reply(row[0], strlen(row[0]), steps[i % ARRAY_LEN(steps)], &passage);
         cr_expect_eq(passage.is_done, row[1] != NULL, "%s: %s", row[0], passage.flaw);
         cr_expect_str_eq(buf_str(&passage.out), row[1] ? row[1] : "");
+    }
+}
+
+Test(messages, a_body_whose_length_cannot_change_stops_before_the_value)
+{
+    for (size_t i = 0; i < ARRAY_LEN(steps); i++) {
+        AUTO_PASSAGE struct passage passage;
+
+        pass_reply(RANGE VALUE, strlen(RANGE VALUE), steps[i], &passage);
+        cr_expect_not_null(passage.flaw);
+        cr_expect_str_eq(buf_str(&passage.out), RANGE);
     }
 }
 

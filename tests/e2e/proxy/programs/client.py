@@ -1,9 +1,11 @@
 """Makes the requests that ordinary clients will not. The arguments are FUNCTION [ARGUMENT...] [+ ...]."""
+import base64
 import errno
 import hashlib
 import http.client
 import itertools
 import os
+import select
 import socket
 import ssl
 import sys
@@ -47,15 +49,52 @@ def echoes(*queries):
         try:
             body = sent = reply.read()
         except http.client.IncompleteRead as error:
-            print(query, "cut", b"canary" in zlib.decompressobj(31).decompress(error.partial))
+            unpack = zlib.decompressobj(31).decompress if "gzip" in query else bytes
+            print(query, "cut", b"canary" in unpack(error.partial))
             continue
         if reply.getheader("Content-Encoding"):
             body = zlib.decompress(body, 31)
         shown = body.rpartition(b"<")[2][7:-2].decode()
         is_intact = hashlib.sha256(sent).hexdigest() == reply.getheader("X-Digest")
-        form = "placeholder" if shown == TOKEN else "fitted" if TOKEN.startswith(shown.rstrip("*")) else shown
+        form = "placeholder" if shown == TOKEN else shown
         echoed = reply.getheader("X-Echo") == LOGIN["Authorization"]
         print(query, reply.status, *([echoed, "intact" if is_intact else form] if reply.status == 200 else []))
+
+
+def logins():
+    """Whether the first of a hundred Basic logins comes back as it was sent, and then one more on that connection."""
+    connection = http.client.HTTPSConnection("api.test", context=context)
+    for users in range(100), ["last"]:
+        first, *others = ("Basic " + base64.b64encode(f"{user}:{TOKEN}".encode()).decode() for user in users)
+        headers = {f"X-{i}-Token": login for i, login in enumerate(others)}
+        print(get("/echo", connection=connection, Authorization=first, **headers).read().decode() == f"<{first}>\n")
+
+
+def smuggle():
+    hidden = "DELETE / HTTP/1.1\r\nHost: api.test\r\nConnection: close\r\n\r\n"
+    raw(f"GET /careless HTTP/1.1\r\nHost: api.test\r\nContent-Length: {len(hidden)}\r\n\r\n{hidden}")
+
+
+def look_ups():
+    """The resolver sends a query for NAME.mirror back as it came, and never answers one for NAME.mute."""
+
+    def ask(*queries):
+        end = socket.socket(type=socket.SOCK_DGRAM)
+        end.connect(("127.0.0.53", 53))
+        for query in queries:
+            end.send(query)
+        return end, end.recv(512) == queries[-1]
+
+    head, text, dnssec = b"id\0\x20\0\1\0\0\0\0\0\1", b"\0\0\x10\0\1", b"\0\0\x29\x10\0\0\0\x80\0\0\0"
+    usual = head + b"\1A\6mirror" + text + dnssec
+    for queries in [usual], [usual.replace(b"A", b"*")], [head + b"\1a\4mute" + text + dnssec, usual]:
+        print(ask(*queries)[1])
+    print(sum(is_same for _, is_same in [ask(usual) for _ in range(300)]))
+    with socket.socket(type=socket.SOCK_DGRAM) as end, select.epoll() as waiter:
+        waiter.register(end, select.EPOLLIN)
+        for place in ("127.0.0.53", 53), ("192.0.2.1", 443):
+            end.sendto(b"id" + bytes(10) + b"\6mirror\0\0\1\0\1", place)
+            print(len(waiter.poll(20)), end.recvfrom(512)[1] == place)
 
 
 def events():

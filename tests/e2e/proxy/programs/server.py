@@ -79,7 +79,7 @@ class Handler(socketserver.StreamRequestHandler):
             self.login = self.headers.get("authorization", "")
             self.served += 1
             page = getattr(self, "page_" + self.path.split("/")[1], None) if self.path[0] == "/" else None
-            if page != self.page_early:
+            if page not in (self.page_early, self.page_careless):
                 self.read_body()
             received.append(" | ".join([f"{self.place} {self.method} {target}", *map(self.shown, self.lines)]) + " || ")
             (self.tunnel if self.method == "CONNECT" else page or self.send_file)()
@@ -217,6 +217,15 @@ class Handler(socketserver.StreamRequestHandler):
         self.reply(b"too large\n", "Connection: close", status="413 Content Too Large")
         self.is_last = True
 
+    def page_careless(self):
+        """Leaves a body unread, and so takes it for the next request."""
+        self.reply(b"ok\n")
+
+    def page_reset(self):
+        self.wfile.write(self.head() + b"a part")
+        self.request.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        self.is_last = True
+
     def page_oversized(self):
         self.reply(b"", "X-Large: " + "x" * 70000)
 
@@ -256,6 +265,8 @@ def answer(query):
         labels.append(query[at + 1 : at + 1 + query[at]].decode())
         at += query[at] + 1
     address = NAMES.get(".".join(labels))
+    if labels[-1] in ("mirror", "mute"):
+        return labels[-1] == "mirror" and query
     if labels[0].startswith("secret"):
         received.append("dns " + ".".join(labels) + " || ")
     has_record = bool(address) and query[end + 2] == 1
@@ -272,7 +283,8 @@ def echo(data):
 def serve_datagrams(end, respond):
     while True:
         data, sender = end.recvfrom(65535)
-        end.sendto(respond(data), sender)
+        if reply := respond(data):
+            end.sendto(reply, sender)
 
 
 certify("site-ca", "-addext", "keyUsage=keyCertSign")
