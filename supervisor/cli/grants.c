@@ -13,7 +13,7 @@
 static const char usage[] = "Usage: " USAGE "\n"
                             "\n"
                             "Lists the options that are kept for every run in this workspace, adds some, or drops\n"
-                            "some or all. Runs with --agent or in plan mode, and MCP servers, do not get them.\n";
+                            "some or all. Runs with --agent and MCP servers get none, and plan mode only the hosts.\n";
 
 /* One call: what was typed, what is stored, and what is to be said. */
 struct errand {
@@ -54,7 +54,7 @@ static bool clashes_with_any(const char *word, char *const others[])
 static bool lists_hosts(const struct strlist *words)
 {
     for (size_t i = 0; i < words->count; i++)
-        if (str_starts(words->items[i], "--allow-host=") || str_starts(words->items[i], "--allow-http="))
+        if (kept_word_lists_host(words->items[i]))
             return true;
     return false;
 }
@@ -79,7 +79,7 @@ static int add(struct errand *errand)
     for (size_t i = 0; i < errand->kept.count; i++)
         if (!clashes_with_any(errand->kept.items[i], errand->given.items))
             strlist_add(&words, errand->kept.items[i]);
-    if (kept_check(errand->config, &words, &errand->typed, &errand->error) < 0)
+    if (kept_check(errand->config, &words, &errand->given, &errand->error) < 0)
         return -EINVAL;
     for (size_t i = 0; i < errand->given.count; i++) {
         if (clashes_with_any(errand->given.items[i], errand->given.items + i + 1))

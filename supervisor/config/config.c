@@ -100,6 +100,24 @@ static void tell_of_lifting(const struct loader *loader)
                by_mode ? policy_mode_names[policy->mode] : permission_mode_names[PERMISSION_ALLOW]);
 }
 
+/*
+ * A list of hosts is also a limit, which neither plan mode nor a .git that a run has made may lift. So a run that has
+ * no list of its own gets those from around it. An agent has no network, which a list would give it.
+ */
+static int limit_network(struct loader *loader)
+{
+    const struct config *config = loader->config;
+
+    if (loader->has_hosts || !config->workspace || config->policy.mcp_server || config->policy.agent != AGENT_NONE)
+        return 0;
+    int result = kept_apply_nearest_hosts(loader);
+
+    loader->has_hosts |= loader->has_outer_hosts;
+    for (size_t i = 0; i < loader->outer_hosts.count; i++)
+        strlist_add(&loader->hosts, loader->outer_hosts.items[i]);
+    return result;
+}
+
 /* Each step overrides those before it: files, profiles, kept grants, flags. */
 static int read_settings(struct loader *loader, const struct command_line *typed, struct strlist *wrapper_options)
 {
@@ -117,7 +135,7 @@ static int read_settings(struct loader *loader, const struct command_line *typed
     if (start_policy(loader, &line) < 0 ||
         files_apply(loader, &user, value_of(&line, "--config"), wrapper_options) < 0 ||
         profiles_apply(loader, &user, typed) < 0 || kept_apply(loader, &line) < 0 || options_apply(&line, loader) < 0 ||
-        loader_check_links(loader) < 0)
+        limit_network(loader) < 0 || loader_check_links(loader) < 0)
         return -EINVAL;
     /* The shim's requests are not system calls, and have no name to show. */
     loader->config->no_shim |= loader->config->show_refused;

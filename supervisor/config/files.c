@@ -1,6 +1,7 @@
 #include "config/files.h"
 
 #include "common/path.h"
+#include "config/expand.h"
 #include "config/providers.h"
 #include "config/roots.h"
 #include "config/servers.h"
@@ -88,6 +89,22 @@ int files_review(struct config *config, const char *name, struct document *ret, 
     return 0;
 }
 
+static void note_outer_hosts(struct loader *loader, const struct document *document)
+{
+    const cJSON *hosts = node_get(node_get(document->root, "sandbox"), "hosts");
+
+    if (!hosts || loader->has_outer_hosts || trust_check(loader->config, document) != TRUST_ACCEPTED)
+        return;
+    loader->has_outer_hosts = true;
+    NODE_FOR_EACH(item, hosts) {
+        char *host = NULL;
+
+        /* The list is only a limit here, so an entry that cannot be used is left out. */
+        if (item->valuestring && expand_path_variables(item->valuestring, &host, &(struct error){ 0 }) == 0)
+            strlist_take(&loader->outer_hosts, host);
+    }
+}
+
 static int apply_enclosing(struct loader *loader)
 {
     struct config *config = loader->config;
@@ -105,6 +122,7 @@ static int apply_enclosing(struct loader *loader)
         if (load_file(loader, folder, PROJECT_CONFIG, &shape_enclosing, &document) < 0 ||
             settings_apply_enclosing(loader, &document, folder) < 0)
             return -EINVAL;
+        note_outer_hosts(loader, &document);
     }
     return 0;
 }

@@ -29,6 +29,11 @@ static size_t public_length(const char *word)
                                            : strlen(word);
 }
 
+bool kept_word_lists_host(const char *word)
+{
+    return str_starts(word, "--allow-host=") || str_starts(word, "--allow-http=");
+}
+
 bool kept_words_clash(const char *a, const char *b)
 {
     return public_length(a) == public_length(b) && strncmp(a, b, public_length(a)) == 0;
@@ -53,9 +58,23 @@ static void note_secret(struct config *config, const char *word)
         strlist_add(&config->judge.keys, end + 1);
 }
 
+/* Nobody looks at a kept path again, and a run in another workspace may be free to put a link there. */
+static int refuse_links_from(const struct loader *loader, size_t first)
+{
+    if (loader->links.count == first)
+        return 0;
+    const char *link = loader->links.items[first];
+    AUTO_FREE char *target = roots_resolve(loader->config, "/", link);
+
+    return error_set(loader->error, -ELOOP,
+                     "%s is a symbolic link, which a kept grant does not follow; if you mean %s, keep that", link,
+                     target);
+}
+
 static int apply_word(struct loader *loader, char *word)
 {
     AUTO_COMMAND_LINE struct command_line line = { 0 };
+    size_t links = loader->links.count;
 
     if (options_parse(CONFIG_FOR_GRANTS, (char *const[]){ word, NULL }, &line, loader->error) < 0)
         return -EINVAL;
@@ -63,7 +82,7 @@ static int apply_word(struct loader *loader, char *word)
         return error_set(loader->error, -EINVAL, "it is no option that can be kept");
     line.choices[0].is_kept = true;
     note_secret(loader->config, word);
-    return options_apply(&line, loader);
+    return options_apply(&line, loader) < 0 ? -EINVAL : refuse_links_from(loader, links);
 }
 
 static int apply_words(struct loader *loader, const struct strlist *words)
@@ -90,11 +109,41 @@ int kept_apply(struct loader *loader, const struct command_line *line)
     return kept_file_read(loader->config, &words, loader->error) < 0 ? -EINVAL : apply_words(loader, &words);
 }
 
-int kept_check(struct config *config, const struct strlist *kept, const struct command_line *added, struct error *error)
+static int apply_hosts_of(struct loader *loader, char *folder)
+{
+    AUTO_STRLIST struct strlist words = { 0 };
+    int result = kept_file_read(&(struct config){ .pegg_home = loader->config->pegg_home, .workspace = folder }, &words,
+                                loader->error);
+
+    for (size_t i = 0; result == 0 && i < words.count; i++)
+        if (kept_word_lists_host(words.items[i]))
+            result = apply_word(loader, words.items[i]);
+    if (result == 0)
+        return 0;
+    struct error cause = *loader->error;
+    return error_set(loader->error, -EINVAL, "in the workspace %.300s: %.600s", folder, cause.text);
+}
+
+int kept_apply_nearest_hosts(struct loader *loader)
+{
+    if (!kept_file_any(loader->config))
+        return 0;
+    AUTO_FREE char *folder = xstrdup(loader->config->workspace);
+    int result = 0;
+
+    for (; result == 0 && folder[0] && !loader->has_hosts; *strrchr(folder, '/') = '\0')
+        result = apply_hosts_of(loader, folder);
+    return result;
+}
+
+int kept_check(struct config *config, const struct strlist *kept, const struct strlist *added, struct error *error)
 {
     AUTO(loader_free) struct loader loader = { .use = CONFIG_FOR_GRANTS, .config = config, .error = error };
+    int result = apply_words(&loader, kept);
 
-    return apply_words(&loader, kept) < 0 || options_apply(added, &loader) < 0 ? -EINVAL : loader_check_links(&loader);
+    for (size_t i = 0; result == 0 && i < added->count; i++)
+        result = apply_word(&loader, added->items[i]);
+    return result;
 }
 
 /* The last name may be a link, which --allow-delete does not follow. */

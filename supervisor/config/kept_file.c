@@ -84,6 +84,13 @@ int kept_file_read(const struct config *config, struct strlist *into, struct err
     return result;
 }
 
+bool kept_file_any(const struct config *config)
+{
+    AUTO_FREE char *folder = folder_of(config);
+
+    return access(folder, F_OK) == 0 || errno != ENOENT;
+}
+
 static int fail_to_write(const char *folder, int code, struct error *error)
 {
     return error_set(error, code, "cannot keep grants in %s: %s", folder,

@@ -6,6 +6,9 @@
 /* Adds the workspace's words to `into`. With none stored this takes one system call. */
 int kept_file_read(const struct config *config, struct strlist *into, struct error *error);
 
+/* False if no workspace has ever had any. */
+bool kept_file_any(const struct config *config);
+
 /* Returns a descriptor that holds off other writers until it is closed. Readers need none. */
 int kept_file_lock(const struct config *config, struct error *error);
 

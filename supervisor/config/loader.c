@@ -11,6 +11,7 @@ void loader_free(struct loader *loader)
 {
     strlist_free(&loader->warnings);
     strlist_free(&loader->hosts);
+    strlist_free(&loader->outer_hosts);
     strlist_free(&loader->links);
     map_free(&loader->permissions);
     free(loader->mode_setting);

@@ -13,8 +13,10 @@ struct loader {
 
     bool has_hosts;
     struct strlist hosts;
-    struct strlist links;   /* Those that loader_resolve() has followed. */
-    struct map permissions; /* A key of permission.rules to its place in the policy's list, from 1. */
+    bool has_outer_hosts;
+    struct strlist outer_hosts; /* Of the nearest trusted config around the workspace that has a list. */
+    struct strlist links;       /* Those that loader_resolve() has followed. */
+    struct map permissions;     /* A key of permission.rules to its place in the policy's list, from 1. */
 
     /* The settings that could lift the sandbox, as "KEY in FILE". NULL where a flag or nothing set them. */
     char *mode_setting;

@@ -105,6 +105,56 @@ Test(kept, hosts_limit_the_network_whatever_an_untrusted_config_says)
     expect_status(RUN(world, .options = ARGS("check", "network", "127.0.0.1:2")), 1);
 }
 
+Test(kept, neither_a_nested_workspace_nor_plan_mode_lifts_the_list_of_hosts)
+{
+    struct world *world = project(VARIANT_PLAIN);
+    const char *const *listed = ARGS("check", "network", "127.0.0.1:1");
+    const char *const *other = ARGS("check", "network", "127.0.0.1:2");
+
+    expect_status(GRANTS(world, "add", "--allow-host", "127.0.0.1:1", "--allow-read", "@out@"), 0);
+    expect_clean(RUN(world, .shell = "git init -q sub/new"), "");
+    expect_status(RUN(world, .folder = "sub/new", .options = listed), 0);
+    expect_status(RUN(world, .folder = "sub/new", .options = other), 1);
+    expect_status(RUN(world, .folder = "sub/new", .options = ARGS("check", "read_file", "@out@/file")), 2);
+    expect_status(RUN(world, .options = ARGS("check", "--plan", "network", "127.0.0.1:2")), 1);
+    expect_status(RUN(world, .options = ARGS("check", "--agent", "explorer", "network", "127.0.0.1:1")), 1);
+
+    expect_status(GRANTS(world, "add", "--workspace", "sub/new", "--allow-host", "127.0.0.1:2"), 0);
+    expect_status(RUN(world, .folder = "sub/new", .options = listed), 1);
+    expect_status(RUN(world, .folder = "sub/new", .options = other), 0);
+}
+
+Test(kept, nor_is_the_list_in_a_trusted_config_lifted)
+{
+    struct world *world = project(VARIANT_PLAIN);
+    const char *const *other = ARGS("check", "network", "127.0.0.1:2");
+
+    world_folder(world, "sub/.git");
+    world_write(world, "tsforge.config.json", "{\"sandbox\":{\"hosts\":[\"127.0.0.1:1\"]}}");
+    expect_status(RUN(world, .folder = "sub", .options = other), 0);
+    expect_status(RUN(world, .options = ARGS("trust", "--yes")), 0);
+    expect_status(RUN(world, .folder = "sub", .options = other), 1);
+    expect_status(RUN(world, .folder = "sub", .options = ARGS("check", "network", "127.0.0.1:1")), 0);
+}
+
+Test(kept, a_run_in_another_workspace_cannot_redirect_one)
+{
+    struct world *world = project(VARIANT_PLAIN);
+
+    world_folder(world, "sub/.git");
+    world_write(world, "shared/file", "shared\n");
+    expect_status(GRANTS(world, "add", "--workspace", "sub", "--allow-read", "shared"), 0);
+    expect_clean(RUN(world, .folder = "sub", .shell = "cat ../shared/file"), "shared\n");
+    expect_clean(RUN(world, .shell = "mv shared old && ln -s @out@ shared"), "");
+    const struct run *run = RUN(world, .folder = "sub", .shell = "cat ../shared/file");
+
+    expect_status(run, 125);
+    expect_err_has(run, "@ws@/shared is a symbolic link, which a kept grant does not follow");
+    expect_status(GRANTS(world, "remove", "--workspace", "sub", "--allow-read", "shared"), 0);
+    expect_err_has(GRANTS(world, "add", "--workspace", "sub", "--allow-read", "shared"),
+                   "if you mean @out@, keep that");
+}
+
 Test(kept, what_cannot_be_kept_is_refused_and_no_value_is_shown)
 {
     const struct {
