@@ -69,14 +69,14 @@ static bool holds_project(const struct config *config, const char *folder)
     return path_within(config->home, folder) || (config->workspace && path_within(config->workspace, folder));
 }
 
-/* A hidden path, a protected one and a credential store open only to a grant that names them or their own folder. */
+/* Hidden and protected paths, keys and credential stores open only to a grant that names them or their own folder. */
 static bool folder_would_open(struct session *session, const struct path_facts *facts, const char *folder)
 {
     struct target target = { .fd = -1, .parent = -1, .st.st_mode = S_IFREG };
 
     /* A folder is protected if any name in it is. */
     snprintf(target.path, sizeof(target.path), "%s/x", folder);
-    return facts->hiding.by == HIDDEN_NOT &&
+    return facts->hiding.by == HIDDEN_NOT && facts->key == KEY_NOT &&
            (!facts->is_protected || workspace_protection_of(session->workspace, &target) != PROTECTED_NOT) &&
            (!facts->credential_store || places_is_closed_store(session->places, folder));
 }

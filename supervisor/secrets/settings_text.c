@@ -154,7 +154,7 @@ static bool is_dropped_key(const char *name)
     return false;
 }
 
-static bool filter_lines(const char *text, bool (*is_secret)(const char *line), struct buf *out)
+static bool filter_lines(const char *text, bool has_sections, bool (*is_secret)(const char *line), struct buf *out)
 {
     bool had_login = false;
 
@@ -162,7 +162,8 @@ static bool filter_lines(const char *text, bool (*is_secret)(const char *line), 
         AUTO_FREE char *line = xstrndup(text, strcspn(text, "\r\n"));
         char first = line[strspn(line, BLANKS)];
         bool comment = first == '#' || first == ';';
-        bool secret = !comment && first != '[' && (is_secret(line) || credential_value(line));
+        bool is_section = has_sections && first == '[';
+        bool secret = !comment && !is_section && (is_secret(line) || credential_value(line));
 
         had_login |= secret || credential_has_login(line) || (comment && (sets_secret(line) || credential_value(line)));
         if (!secret && !comment && !is_dropped_key(line + strspn(line, BLANKS))) {
@@ -176,7 +177,7 @@ static bool filter_lines(const char *text, bool (*is_secret)(const char *line), 
 
 bool settings_filter_lines(const char *text, struct buf *out)
 {
-    return filter_lines(text, sets_secret, out);
+    return filter_lines(text, true, sets_secret, out);
 }
 
 /* In a key, a dot is written as two underscores and a dash as three. */
@@ -202,7 +203,7 @@ static bool may_be_bundler_login(const char *line)
 
 bool settings_filter_bundler(const char *text, struct buf *out)
 {
-    return filter_lines(text, may_be_bundler_login, out);
+    return filter_lines(text, false, may_be_bundler_login, out);
 }
 
 settings_filter *settings_filter_of_project_file(const char *path)

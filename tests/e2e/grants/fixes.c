@@ -106,6 +106,8 @@ static const struct fix_case cases[] = {
       .setup = REPOSITORY "; git remote add origin https://me:word@localhost/a" },
     { CAUSE_PRIVATE_KEY, NOT_SUGGESTED, RUNS("cat master.key"), .says = "it is a private key",
       .setup = "echo 01 >master.key" },
+    { CAUSE_PRIVATE_KEY, NOT_SUGGESTED, "--allow-delete src " RUNS("rm -r src"),
+      .says = "(allow with --allow-write src/master.key)", .setup = "echo 01 >src/master.key" },
     { CAUSE_PRIVATE_KEY, NO_FIX, RUNS("cat id_rsa"), .says = "it is a private key", .setup = "echo key >id_rsa" },
     { CAUSE_CREDENTIAL_STORE, NOT_SUGGESTED, RUNS("cat ~/.aws/config"), .says = "it is a credential store",
       .setup = "mkdir -p ~/.aws; touch ~/.aws/config" },

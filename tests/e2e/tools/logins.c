@@ -23,6 +23,15 @@ Test(logins, an_ignored_bundle_config_is_read_without_them)
     }
 }
 
+Test(logins, another_hidden_file_shows_nothing_by_taking_that_name)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+
+    world_write(world, ".gitignore", "config\n");
+    world_write(world, "app/config", "[\"hush\"]\nhush\n" BUNDLER);
+    expect_clean(RUN(world, .shell = "mv app .bundle && cat .bundle/config"), BUNDLER);
+}
+
 Test(logins, nuget_makes_its_own_settings_only_if_the_user_has_none)
 {
     struct world *world = world_new(VARIANT_PLAIN);
