@@ -30,10 +30,24 @@ static const char *const settings[] = {
     ".vscode/tasks.json",
     ".zed/settings.json",
     ".zed/tasks.json",
+    /* mise's, which it loads on `cd`. The rows for `mise/` also serve `.config/mise/`. */
+    "mise.toml",
+    "mise.*.toml",
+    "mise/conf.d",
+    "mise/config*.toml",
+    ".mise.toml",
+    ".mise.*.toml",
+    ".mise/conf.d",
+    ".mise/config*.toml",
+    ".miserc.toml",
+    "miserc.toml",
+    ".rtx.toml",
+    ".rtx.*.toml",
+    ".tool-versions",
 };
 
 /* A link in the place of one would bring settings from elsewhere. */
-static const char *const setting_folders[] = { ".cursor", ".vscode", ".zed", ".config" };
+static const char *const setting_folders[] = { ".cursor", ".vscode", ".zed", ".config", ".mise", "mise" };
 
 /* A hook manager installs a stub that runs whatever its files in the working tree say. Each may be a folder. */
 static const char *const hook_manager_files[] = {

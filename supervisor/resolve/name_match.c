@@ -25,6 +25,13 @@ static bool match_folded(const char **path, const char **pattern)
 const char *name_match_fully(const char *path, const char *pattern)
 {
     while (*pattern) {
+        if (*pattern == '*' && pattern[1] && pattern[1] != '/') {
+            const char *end;
+
+            while (!(end = name_match(path, pattern + 1)) && *path && *path != '/')
+                path++;
+            return end;
+        }
         if (*pattern == '*') {
             path = strchrnul(path, '/');
             pattern++;

@@ -8,7 +8,7 @@ const char *name_match_fully(const char *path, const char *pattern);
 
 /*
  * Matches `pattern`, which is lower case, against whole components at the start of the relative `path`. A `*` stands
- * for the rest of a component. Returns where the match ends, at a slash or at the end of `path`; NULL if there is none.
+ * for any part of a component. Returns where the match ends, at a slash or at the end of `path`; NULL if there is none.
  */
 static inline const char *name_match(const char *path, const char *pattern)
 {
