@@ -5,6 +5,7 @@
 #include "common/notice.h"
 #include "decide/denials.h"
 #include "ops/files/drafts.h"
+#include "ops/files/rewrites.h"
 #include "ops/operations.h"
 #include "ops/rollback.h"
 #include "proc/outside.h"
@@ -105,15 +106,10 @@ static int serve_here(void *context)
     return -EAGAIN;
 }
 
-int dispatch_serve(struct request *request)
+static int serve(struct request *request)
 {
     request->needs = (struct lock_need){ operations[request->op].mode,
                                          is_likely_to_change_project(request) ? AMONG_PROJECT_RUNS : AMONG_THREADS };
-    if (minds_writers(request->op))
-        path_locks_await_handovers(request->broker->locks);
-    drafts_settle(request->broker, false);
-    rollback_settle(request->broker, false);
-    request->git = may_change_file(request) ? rollback_git_of(request) : 0;
     int result = serve_here(request);
 
     /* A Landlock rule hangs on an inode, so it misses a granted name that is yet to be made, or is being replaced. */
@@ -130,4 +126,14 @@ int dispatch_serve(struct request *request)
     if (request->git)
         rollback_settle(request->broker, false);
     return result == OUTCOME_OUTSIDE ? -EACCES : result;
+}
+
+int dispatch_serve(struct request *request)
+{
+    if (minds_writers(request->op))
+        path_locks_await_handovers(request->broker->locks);
+    drafts_settle(request->broker, false);
+    rollback_settle(request->broker, false);
+    request->git = may_change_file(request) ? rollback_git_of(request) : 0;
+    return (request->git ? rewrites_settle(request, serve) : 0) ?: serve(request);
 }

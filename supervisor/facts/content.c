@@ -105,8 +105,11 @@ static int describe_read(struct workspace *workspace, const struct file_call *ca
             *facts = (struct path_facts){ .zone = ZONE_BASELINE, .route = ROUTE_COPY };
         return 0;
     }
-    if (facts->hiding.by && !facts->named && !call->opens_for_writing && project_filter(workspace, call->target))
+    if (facts->hiding.by && !facts->named && !call->opens_for_writing && project_filter(workspace, call->target)) {
         facts->hiding = (struct hiding){ .by = HIDDEN_NOT };
+        facts->route = ROUTE_COPY;
+        return 0;
+    }
     int result = facts->hiding.by && !facts->named ? 0 : content_copy(workspace, call->target, &copy);
     if (result > 0 && call->opens_for_writing) {
         facts->hiding.by = HIDDEN_FOR_LOGINS;
@@ -288,12 +291,19 @@ static void describe_protected(struct workspace *workspace, const struct file_ca
     AUTO_BUF struct buf before = { 0 };
 
     if (call->is_draft) {
-        if (read_target(target, &before) == 0)
+        if (read_target(target, &before) < 0)
+            return;
+        if (target_exists(target) && buf_equals(&before, &call->checked->text))
+            facts->is_protected = false;
+        else
             judge(workspace, kind, target->path, &before, call->checked, facts);
     } else if (call->opens_for_writing && git_repo_program(workspace->repo, call->caller) == SYSTEM_GIT_LFS &&
                lfs_hook_fits(target)) {
         facts->is_protected = false;
         facts->route = ROUTE_LFS_HOOK;
+    } else if (call->op == FILE_WRITE && call->opens_for_writing && !protected_takes_harmless(kind) &&
+               S_ISREG(target->st.st_mode) && git_repo_is_system_git(workspace->repo, call->caller)) {
+        facts->route = ROUTE_DRAFT;
     } else if (kind == PROTECTED_SETTING) {
         describe_nested_setting(workspace, call, facts);
     } else if (kind == PROTECTED_NEW_GIT_FOLDER && call->checked) {

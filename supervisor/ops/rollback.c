@@ -20,6 +20,7 @@
 /* What these cannot create is left out of a checkout that was not there before. */
 static const char *const new_checkout_commands[] = { "clone", "init", "submodule", "worktree" };
 static const char *const removing_commands[] = { "rm", "worktree" };
+static const char *const restoring_commands[] = { "checkout", "reset", "restore", "switch" };
 
 enum git_state {
     GIT_AT_WORK,
@@ -263,6 +264,11 @@ static bool is_command(const struct request *request, enum git_state least, cons
 bool rollback_removes_worktree(const struct request *request)
 {
     return is_command(request, GIT_AT_WORK, (const char *const[]){ "worktree" }, 1);
+}
+
+bool rollback_restores_files(const struct request *request)
+{
+    return is_command(request, GIT_AT_WORK, restoring_commands, ARRAY_LEN(restoring_commands));
 }
 
 bool rollback_lets_removal_go_on(const struct request *request)

@@ -24,6 +24,9 @@ bool rollback_stops(const struct request *request, const struct path_facts *fact
 bool rollback_removes_worktree(const struct request *request);
 bool rollback_lets_removal_go_on(const struct request *request);
 
+/* Whether the caller is a git that may write a file although it has the text already. */
+bool rollback_restores_files(const struct request *request);
+
 /* Undoes each refused git that was stopped or has ended, or with `all` every one. Call with no lock held. */
 void rollback_settle(struct broker *broker, bool all);
 

@@ -6,6 +6,7 @@
 #include "common/path.h"
 #include "git/folder.h"
 #include "ops/files/change.h"
+#include "ops/files/rewrites.h"
 #include "ops/operations.h"
 #include "ops/rollback.h"
 
@@ -75,14 +76,17 @@ static int decide_leftovers(struct request *request, const struct target *folder
 
 static int remove_name(struct request *request, const struct resolved *name)
 {
-    struct path_facts facts;
-    struct change change = { FILE_REMOVE, &name->target, .facts = &facts };
+    struct action action;
+    struct change change = { FILE_REMOVE, &name->target, .facts = &action.file.facts };
     int result = check_type(name, request->flags & AT_REMOVEDIR);
 
     if (result == -ENOTEMPTY && means_to_empty(request, &name->target))
         return decide_leftovers(request, &name->target);
-    if (result < 0 || (result = request_allow(request, FILE_REMOVE, &name->target, &facts)) < 0 ||
-        (result = change_begin(request, &change)) < 0)
+    if (result == 0)
+        result = request_describe(request, (struct file_call){ .op = FILE_REMOVE, .target = &name->target }, &action);
+    if (result < 0 || rewrites_put_off(request, &name->target, change.facts))
+        return result;
+    if ((result = request_decide(request, &action, 1, NULL)) < 0 || (result = change_begin(request, &change)) < 0)
         return result;
     return change_end(request, &change, or_errno(unlinkat(name->target.parent, name->name, request->flags)));
 }

@@ -45,6 +45,58 @@ Test(refused_git, a_switch_or_a_merge_leaves_the_checkout_as_it_was)
     }
 }
 
+static struct world *with_tracked_settings(unsigned variant)
+{
+    struct world *world = with_settings_on_a_branch(variant);
+
+    run_setup(world, "git reset -q --hard; git switch -q other; git switch -qc changed; echo y >.envrc; "
+                     "git commit -qam changed; git switch -qc program other; chmod +x .envrc; git commit -qam program; "
+                     "git switch -q other");
+    return world;
+}
+
+Test(refused_git, a_protected_file_that_was_only_touched_is_no_obstacle)
+{
+    static const unsigned variants[] = { VARIANT_PLAIN, VARIANT_USER | VARIANT_NO_SHIM };
+    static const char *const lines[] = { "git reset -q --hard", "git checkout -q -- .", "git restore ." };
+
+    for (size_t v = 0; v < ARRAY_LEN(variants); v++) {
+        struct world *world = with_tracked_settings(variants[v]);
+
+        for (size_t i = 0; i < ARRAY_LEN(lines); i++) {
+            run_setup(world, "touch -d 2001-01-01 .envrc .mcp.json; rm b");
+            struct run *run = RUN(world, .shell = lines[i]);
+
+            expect_clean(run, "");
+            expect_file(run, ".envrc", "x\n");
+            cr_expect_str_eq(run_setup(world, "git status -s -uno"), "");
+        }
+    }
+}
+
+Test(refused_git, its_removal_and_another_text_or_mode_still_take_an_approval)
+{
+    static const char *const branches[] = { "main", "changed", "program" };
+    struct world *world = with_tracked_settings(VARIANT_PLAIN);
+    const char *before = project_state(world, ".");
+
+    world_script(world, "@out@/approve", "#!/bin/sh\necho allow\n");
+    for (size_t i = 0; i < ARRAY_LEN(branches); i++) {
+        struct run *run = RUN(world, .argv = ARGS("git", "switch", "-q", branches[i]));
+        const char *difference = tree_difference(before, project_state(world, "."));
+
+        expect_status(run, 126);
+        expect_err_has(run, UNDONE " (allow it all with --allow-write .envrc");
+        expect_that(run, !difference, "%s", difference);
+    }
+    for (size_t i = 0; i < ARRAY_LEN(branches); i++) {
+        expect_clean(RUN(world, .options = ARGS("--approver", "@out@/approve"),
+                         .argv = ARGS("git", "switch", "-q", branches[i])),
+                     "");
+        cr_expect_str_eq(run_setup(world, "git status -s -- .envrc .mcp.json; git switch -q other"), "");
+    }
+}
+
 Test(refused_git, what_the_rest_of_the_run_did_stays)
 {
     struct world *world = with_settings_on_a_branch(VARIANT_PLAIN);
