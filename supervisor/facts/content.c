@@ -252,6 +252,15 @@ static bool needs_draft(struct workspace *workspace, const struct file_call *cal
            git_repo_is_system_git(workspace->repo, call->caller);
 }
 
+/* Git may also write any other protected file again, with the text that it has. */
+static bool takes_draft(struct workspace *workspace, const struct file_call *call, enum protected_kind kind)
+{
+    if (protected_takes_harmless(kind))
+        return needs_draft(workspace, call, kind) && !holds_login(workspace, call->target);
+    return call->op == FILE_WRITE && S_ISREG(call->target->st.st_mode) &&
+           git_repo_is_system_git(workspace->repo, call->caller);
+}
+
 /* Only the workspace's own links protect their targets. Any other must lead to a document or to another setting. */
 static bool is_harmless_link(struct workspace *workspace, const char *path, const char *link_text)
 {
@@ -301,8 +310,7 @@ static void describe_protected(struct workspace *workspace, const struct file_ca
                lfs_hook_fits(target)) {
         facts->is_protected = false;
         facts->route = ROUTE_LFS_HOOK;
-    } else if (call->op == FILE_WRITE && call->opens_for_writing && !protected_takes_harmless(kind) &&
-               S_ISREG(target->st.st_mode) && git_repo_is_system_git(workspace->repo, call->caller)) {
+    } else if (call->opens_for_writing && takes_draft(workspace, call, kind)) {
         facts->route = ROUTE_DRAFT;
     } else if (kind == PROTECTED_SETTING) {
         describe_nested_setting(workspace, call, facts);
@@ -310,9 +318,6 @@ static void describe_protected(struct workspace *workspace, const struct file_ca
         describe_adoption(workspace, call->caller, target, call->checked, facts);
     } else if (kind == PROTECTED_GIT_SYMLINK) {
         facts->is_protected = !is_link_probe(call);
-    } else if (call->opens_for_writing && protected_takes_harmless(kind) && needs_draft(workspace, call, kind) &&
-               !holds_login(workspace, target)) {
-        facts->route = ROUTE_DRAFT;
     }
 }
 
