@@ -64,7 +64,7 @@ Test(temp_files, private_names_go_even_as_they_are_being_made)
     const char *line = TEXT("i=0; while true >%s$i; do [ $i = 0 ] && echo started; i=$((i + 1)); done", prefix);
     uint64_t seed = 1;
 
-    for (int moment = 0; moment < test_size(15, 40); moment++) {
+    for (int moment = 0; moment < test_size(15, 400); moment++) {
         struct run *run = START(world, .shell = line);
 
         run_await(run, "started\n");
