@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "changes/distrusting.h"
 #include "common/folder.h"
 #include "common/notice.h"
 #include "common/path.h"
@@ -199,11 +200,11 @@ int workspace_will_change(struct workspace *workspace, struct change *change)
     int result = op == FILE_METADATA ? 0 : workspace_pin(workspace, op, target);
     if (result < 0 || (to && (result = workspace_pin(workspace, arrival_op(to), to)) < 0))
         return result;
+    if ((result = distrusting_will_change(workspace, change)) < 0)
+        return result;
 
     if (op == FILE_REMOVE)
         git_repo_will_remove(workspace->repo, target);
-    if (op == FILE_REMOVE || op == FILE_MOVE_AWAY)
-        markers_will_lose(workspace->scope.markers, target->path);
     places_will_change(workspace->places, op, target, to);
     if (to)
         note_moving(workspace, change);

@@ -12,6 +12,7 @@
 #include "config/files.h"
 #include "config/roots.h"
 #include "ignore/pins.h"
+#include "state/distrust.h"
 
 static const char usage[] =
     "Usage: pegg-run trust [--workspace DIR] [--yes | --revoke]\n"
@@ -125,6 +126,11 @@ static int accept_files(const struct config *config, const struct review *review
     if (released)
         buf_format(out, "Dropped the earlier patterns of %d ignore file%s that runs changed.\n", released,
                    released == 1 ? "" : "s");
+    released = distrust_release(config);
+    if (released < 0)
+        return error_set(error, released, "cannot make markers and build files count: %s", strerror(-released));
+    if (released)
+        buf_format(out, "Accepted %d marker or build file%s that did not count.\n", released, released == 1 ? "" : "s");
     return 0;
 }
 

@@ -1,8 +1,10 @@
 /* Inside workspace.h: its state, and what the exceptions and the delete rule say of one path. */
 #pragma once
 
+#include <pthread.h>
 #include <stdatomic.h>
 
+#include "common/map.h"
 #include "facts/workspace.h"
 #include "ignore/stack.h"
 #include "protect/protection.h"
@@ -21,6 +23,8 @@ struct workspace {
     enum ignored_kind first_shown; /* The run has this kind in view, and those after it. */
     atomic_bool git_has_run;
     atomic_bool told_of_pins;
+    pthread_mutex_t voiding;
+    struct map voided_indexes; /* A working tree's path, to the stamp of the index whose markers have been voided. */
 };
 
 /* One path under judgement. Leave the fields after `status` zero. */

@@ -80,33 +80,47 @@ static bool is_users_folder(struct workspace *workspace, const char *folder)
     return !(made.marks & MADE_NAME) || ((made.marks & MADE_MAY_BE_USERS) && !made.by_this_run);
 }
 
-static bool is_refused_for(struct workspace *workspace, const char *folder, const char *new_file)
+static bool would_change_kind(const struct workspace *workspace, const char *folder, const struct supposed *supposed)
 {
     const struct ignore_scope *scope = &workspace->scope;
-    const char *relative = path_below(folder, scope->workspace);
-    struct supposed supposed = { .new_file = new_file };
-    bool is_marker = markers_has_name(path_base(new_file));
+    const char *relative = scope->workspace ? path_below(folder, scope->workspace) : NULL;
     struct stat st;
 
-    if (!relative || lstat(folder, &st) < 0 || !S_ISDIR(st.st_mode))
-        return false;
-    if (!relative[0])
-        return is_marker;
-    if (ignore_folder_kind(scope, folder, &supposed) == ignore_folder_kind(scope, folder, &(struct supposed){ 0 }))
-        return false;
-    return (is_marker && is_users_folder(workspace, folder)) || changes_users_files(workspace, folder, &supposed);
+    return relative && relative[0] && lstat(folder, &st) == 0 && S_ISDIR(st.st_mode) &&
+           ignore_folder_kind(scope, folder, supposed) != ignore_folder_kind(scope, folder, &(struct supposed){ 0 });
+}
+
+bool marking_takes_in_users_files(struct workspace *workspace, const char *path)
+{
+    AUTO_STRLIST struct strlist folders = { 0 };
+    struct supposed supposed = { .new_file = path };
+
+    markers_find_folders(path, &folders);
+    for (size_t i = 0; i < folders.count; i++)
+        if (would_change_kind(workspace, folders.items[i], &supposed) &&
+            changes_users_files(workspace, folders.items[i], &supposed))
+            return true;
+    return false;
+}
+
+static bool marks_users_folder(struct workspace *workspace, const char *marker)
+{
+    AUTO_FREE char *folder = path_parent(marker);
+
+    return str_eq(folder, workspace->scope.workspace) ||
+           (would_change_kind(workspace, folder, &(struct supposed){ .new_file = marker }) &&
+            is_users_folder(workspace, folder));
 }
 
 void marking_describe(struct workspace *workspace, const struct target *target, struct path_facts *facts)
 {
-    AUTO_STRLIST struct strlist folders = { 0 };
+    bool is_marker = markers_has_name(path_base(target->path));
 
-    if (workspace->scope.workspace && !(target_exists(target) && S_ISREG(target->st.st_mode)))
-        markers_find_folders(target->path, &folders);
-    for (size_t i = 0; i < folders.count && !facts->is_protected; i++)
-        facts->marks_folder = facts->is_protected = is_refused_for(workspace, folders.items[i], target->path);
+    if (!workspace->scope.workspace || (target_exists(target) && S_ISREG(target->st.st_mode)))
+        return;
+    facts->marks_folder = facts->is_protected = (is_marker && marks_users_folder(workspace, target->path)) ||
+                                                marking_takes_in_users_files(workspace, target->path);
     if (facts->is_protected)
-        facts->why_protected = markers_has_name(path_base(target->path))
-                                   ? "would make a folder of yours count as a dependency or a build output"
-                                   : "would make an ignored folder of yours beside it count as a build output";
+        facts->why_protected = is_marker ? "would make a folder of yours count as a dependency or a build output"
+                                         : "would make an ignored folder of yours beside it count as a build output";
 }

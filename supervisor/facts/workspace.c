@@ -51,6 +51,7 @@ struct workspace *workspace_open(const struct config *config, struct places *pla
     spelling_set_workspace(config->workspace);
     workspace->config = config;
     workspace->places = places;
+    pthread_mutex_init(&workspace->voiding, NULL);
     workspace->project = config->workspace ? outermost_project(config) : NULL;
     if (workspace->project && !str_eq(workspace->project, config->workspace))
         places_add_reach(places, workspace->project, PLACE_CONSULT);
@@ -62,7 +63,7 @@ struct workspace *workspace_open(const struct config *config, struct places *pla
         .workspace = config->workspace,
         .top = workspace->project,
         .cache = ignore_cache_open(config->workspace, workspace->pins),
-        .markers = markers_open(workspace->repo),
+        .markers = markers_open(config, workspace->repo),
     };
     workspace->first_shown = first_kind_shown(config);
     workspace->globs = maybe_hidden_new(workspace->pins);
@@ -109,6 +110,8 @@ void workspace_free(struct workspace *workspace)
         return;
     ignore_cache_free(workspace->scope.cache);
     markers_free(workspace->scope.markers);
+    map_free(&workspace->voided_indexes);
+    pthread_mutex_destroy(&workspace->voiding);
     maybe_hidden_free(workspace->globs);
     pins_free(workspace->pins);
     made_free(workspace->made);

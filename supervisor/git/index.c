@@ -141,6 +141,10 @@ static void take_entry(struct reader *reader)
     size_t shared = take_name(reader, stated, reader->version < 4 ? -size % ALIGNMENT : 0),
            length = reader->name_length;
 
+    if (reader->source->visit && !reader->failed) {
+        reader->name[length] = '\0';
+        reader->source->visit(name, mode == MODE_SUBMODULE, reader->source->visit_context);
+    }
     if (reader->digests) {
         uint64_t staged[] = { git_id_prefix(fixed + STAT_SIZE), mode, flags & FLAG_STAGE, more_flags };
 

@@ -24,6 +24,9 @@ struct git_index_source {
     /* Opens the file that a split index builds on, by its name in the git folder. NULL if there is none. */
     FILE *(*open_shared)(const char *name, void *context);
     void *context;
+    /* If set, it is told each entry's name. */
+    void (*visit)(const char *name, bool is_submodule, void *visit_context);
+    void *visit_context;
 };
 
 /* -EINVAL if it is malformed or needs an extension that is not known here, -EFBIG past the limits. */

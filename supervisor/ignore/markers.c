@@ -11,25 +11,31 @@
 #include "common/map.h"
 #include "common/path.h"
 #include "places/git_repo.h"
+#include "state/distrust.h"
 #include "state/stamp.h"
 #include "state/store.h"
 
 #define MAX_CACHED 4096
+#define VENV_MARKER "pyvenv.cfg"
 
 /* The first that a folder has decides. */
 static const struct {
     const char *name;
     enum ignored_kind kind;
 } marker_files[] = {
-    { "pyvenv.cfg", IGNORED_DEPENDENCY },
+    { VENV_MARKER, IGNORED_DEPENDENCY },
     { "CACHEDIR.TAG", IGNORED_OUTPUT },
 };
 
+static const char *const venv_parts[] = { "bin", "include", "lib", "lib64", VENV_MARKER };
+
 struct markers {
+    const struct config *config;
     struct git_repo *repo;
     pthread_mutex_t lock;
     struct map sightings; /* A folder's path, to its struct sighting. */
     struct map kept;      /* A struct folder_id, to the kind that the folder had. */
+    struct map lost;      /* A path, to the struct folder_id that it was in. */
     atomic_bool has_kept;
 };
 
@@ -42,10 +48,11 @@ struct folder_id {
     uint64_t inode, generation;
 };
 
-struct markers *markers_open(struct git_repo *repo)
+struct markers *markers_open(const struct config *config, struct git_repo *repo)
 {
     struct markers *markers = xcalloc(1, sizeof(*markers));
 
+    markers->config = config;
     markers->repo = repo;
     pthread_mutex_init(&markers->lock, NULL);
     return markers;
@@ -55,6 +62,7 @@ void markers_free(struct markers *markers)
 {
     map_free(&markers->sightings);
     map_free(&markers->kept);
+    map_free(&markers->lost);
     pthread_mutex_destroy(&markers->lock);
     free(markers);
 }
@@ -84,10 +92,19 @@ static bool is_build_file(const struct plain_name *row, const char *name)
     return glob_in(name, row->build_files, count, GLOB_PLAIN);
 }
 
-static int find_build_file(void *row, int folder, const struct dirent *entry)
+struct search {
+    const struct config *config;
+    const char *folder;
+    const struct plain_name *row;
+};
+
+static int find_build_file(void *context, int folder, const struct dirent *entry)
 {
+    const struct search *search = context;
+    AUTO_FREE char *path = is_build_file(search->row, entry->d_name) ? path_join(search->folder, entry->d_name) : NULL;
+
     (void)folder;
-    return is_build_file(*(const struct plain_name **)row, entry->d_name);
+    return path && !distrust_of(search->config, path);
 }
 
 /* While a folder's stamp is unchanged, no name has come or gone in it. */
@@ -104,7 +121,7 @@ static bool has_build_file(struct markers *markers, const char *parent, const st
     if (is_current)
         return now.has_build_file;
 
-    int found = folder_visit(AT_FDCWD, parent, find_build_file, &row);
+    int found = folder_visit(AT_FDCWD, parent, find_build_file, &(struct search){ markers->config, parent, row });
     now.has_build_file = found > 0;
     now.parent.racy |= found < 0;
     LOCK_SCOPE(&markers->lock);
@@ -123,25 +140,34 @@ static enum ignored_kind by_build_file(struct markers *markers, const char *path
         AUTO_FREE char *present = on_disk(parent, supposed);
         const char *new_name = new_name_in(parent, supposed);
 
-        if ((new_name && is_build_file(row, new_name)) || has_build_file(markers, present, row))
+        if ((new_name && is_build_file(row, new_name) && !distrust_of(markers->config, supposed->new_file)) ||
+            has_build_file(markers, present, row))
             return row->kind;
     }
     return IGNORED_PRIVATE;
 }
 
+/* A marker that is not there is void. */
+static enum distrust judge_marker(struct markers *markers, const char *folder, const char *name,
+                                  const struct supposed *supposed)
+{
+    const char *new_name = new_name_in(folder, supposed);
+    AUTO_FREE char *marker = path_join(folder, name);
+    AUTO_FREE char *present = on_disk(marker, supposed);
+    struct stat st;
+
+    if (new_name && strcasecmp(new_name, name) == 0)
+        return DISTRUST_NONE;
+    if (lstat(present, &st) < 0 || !S_ISREG(st.st_mode) || git_repo_tracks(markers->repo, marker))
+        return DISTRUST_VOID;
+    return distrust_of(markers->config, present);
+}
+
 static enum ignored_kind by_marker(struct markers *markers, const char *path, const struct supposed *supposed)
 {
-    const char *new_name = new_name_in(path, supposed);
-
-    for (size_t i = 0; i < ARRAY_LEN(marker_files); i++) {
-        AUTO_FREE char *marker = path_join(path, marker_files[i].name);
-        AUTO_FREE char *present = on_disk(marker, supposed);
-        struct stat st;
-
-        if ((new_name && strcasecmp(new_name, marker_files[i].name) == 0) ||
-            (lstat(present, &st) == 0 && S_ISREG(st.st_mode) && !git_repo_tracks(markers->repo, marker)))
+    for (size_t i = 0; i < ARRAY_LEN(marker_files); i++)
+        if (judge_marker(markers, path, marker_files[i].name, supposed) == DISTRUST_NONE)
             return marker_files[i].kind;
-    }
     return IGNORED_PRIVATE;
 }
 
@@ -167,8 +193,18 @@ static enum ignored_kind kept_kind(struct markers *markers, const char *path, co
     return kind ? *kind : IGNORED_PRIVATE;
 }
 
+bool markers_is_part_of_venv(struct markers *markers, const char *path, const struct supposed *supposed)
+{
+    AUTO_FREE char *folder = STR_IN(path_base(path), venv_parts) ? path_parent(path) : NULL;
+
+    return folder && (judge_marker(markers, folder, VENV_MARKER, supposed) != DISTRUST_VOID ||
+                      kept_kind(markers, path, supposed) == IGNORED_DEPENDENCY);
+}
+
 enum ignored_kind markers_kind_of(struct markers *markers, const char *path, const struct supposed *supposed)
 {
+    if (markers_is_part_of_venv(markers, path, supposed))
+        return IGNORED_DEPENDENCY;
     return by_build_file(markers, path, supposed)
                ?: ignored_kind_later(by_marker(markers, path, supposed), kept_kind(markers, path, supposed));
 }
@@ -182,24 +218,57 @@ bool markers_has_name(const char *name)
     return false;
 }
 
+bool markers_may_vouch(const char *name)
+{
+    for (size_t i = 0; i < output_plain_name_count; i++)
+        if (is_build_file(&output_plain_names[i], name))
+            return true;
+    return markers_has_name(name);
+}
+
 void markers_find_folders(const char *path, struct strlist *into)
 {
     const char *name = path_base(path);
 
     if (markers_has_name(name))
         strlist_take(into, path_parent(path));
+    for (size_t i = 0; i < ARRAY_LEN(venv_parts) && strcasecmp(name, VENV_MARKER) == 0; i++)
+        strlist_take(into, xformat("%.*s%s", (int)(name - path), path, venv_parts[i]));
     for (size_t i = 0; i < output_plain_name_count; i++)
         if (is_build_file(&output_plain_names[i], name))
             strlist_take(into, xformat("%.*s%s", (int)(name - path), path, output_plain_names[i].name));
 }
 
+static bool parent_id_of(const char *path, struct folder_id *ret)
+{
+    AUTO_FREE char *parent = path_parent(path);
+
+    return folder_id_of(parent, ret);
+}
+
+bool markers_has_lost(struct markers *markers, const char *path)
+{
+    struct folder_id id;
+
+    if (!parent_id_of(path, &id))
+        return false;
+    LOCK_SCOPE(&markers->lock);
+    const struct folder_id *was = map_get(&markers->lost, path, strlen(path));
+    return was && was->inode == id.inode && was->generation == id.generation;
+}
+
 void markers_will_lose(struct markers *markers, const char *path)
 {
     AUTO_STRLIST struct strlist folders = { 0 };
+    struct folder_id id;
+    struct stat st;
 
     markers_find_folders(path, &folders);
+    if (folders.count && lstat(path, &st) == 0 && S_ISREG(st.st_mode) && parent_id_of(path, &id)) {
+        LOCK_SCOPE(&markers->lock);
+        *(struct folder_id *)map_put(&markers->lost, path, strlen(path), sizeof(id)) = id;
+    }
     for (size_t i = 0; i < folders.count; i++) {
-        struct folder_id id;
         enum ignored_kind kind = folder_id_of(folders.items[i], &id)
                                      ? markers_kind_of(markers, folders.items[i], &(struct supposed){ 0 })
                                      : IGNORED_PRIVATE;

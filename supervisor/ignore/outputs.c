@@ -166,6 +166,9 @@ static const char *const output_files[] = {
     "*.tsbuildinfo",
     "*.war",
     "*.wasm",
+    /* What NuGet's restore leaves. */
+    "obj/*.nuget.*",
+    "obj/project.assets.json",
     /* Generated sources. */
     "*.freezed.dart",
     "*.g.dart",

@@ -100,6 +100,9 @@ static enum ignored_kind kind_of_name(const struct ignore_stack *stack, const st
         return IGNORED_PRIVATE;
     if (query->is_folder && stack->path + root == query->end)
         return ignore_folder_kind(stack->scope, stack->path, &stack->supposed);
+    if (stack->path + root + 1 >= query->name &&
+        markers_is_part_of_venv(stack->scope->markers, stack->path, &stack->supposed))
+        return IGNORED_DEPENDENCY;
     return output_kind_of(stack->path + stack->inside, root - stack->inside, query->is_folder);
 }
 

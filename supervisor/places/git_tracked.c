@@ -272,19 +272,34 @@ void git_tracked_keep_tree(struct git_tracked *tracked, const char *top)
     pthread_mutex_unlock(&tracked->lock);
 }
 
-uint64_t git_tracked_digest(const char *path)
+/* Reads the index of `git_folder` for its digest, or 0. */
+static uint64_t read_through(char *git_folder, struct git_index_source source)
 {
-    const char *name = path_base(path);
     uint64_t digest = 0;
 
-    if (!str_eq(name, "index") || !git_folder_is(path, (size_t)(name - 1 - path)))
-        return 0;
-    AUTO_FREE char *git_folder = path_parent(path);
-    struct git_index_source source = { open_in_git_folder(name, git_folder), git_hash_sizes[git_hash_of(git_folder)],
-                                       open_in_git_folder, git_folder };
+    source.file = open_in_git_folder("index", git_folder);
+    source.id_size = git_hash_sizes[git_hash_of(git_folder)];
+    source.open_shared = open_in_git_folder;
+    source.context = git_folder;
     if (source.file) {
         digest = git_index_digest(&source);
         fclose(source.file);
     }
     return digest;
+}
+
+void git_tracked_visit(char *git_folder, void (*visit)(const char *name, bool is_submodule, void *context),
+                       void *context)
+{
+    read_through(git_folder, (struct git_index_source){ .visit = visit, .visit_context = context });
+}
+
+uint64_t git_tracked_digest(const char *path)
+{
+    const char *name = path_base(path);
+
+    if (!str_eq(name, "index") || !git_folder_is(path, (size_t)(name - 1 - path)))
+        return 0;
+    AUTO_FREE char *git_folder = path_parent(path);
+    return read_through(git_folder, (struct git_index_source){ 0 });
 }

@@ -20,5 +20,9 @@ bool git_tracked_has_content(struct git_tracked *tracked, const struct target *t
 /* Git takes a working tree apart in any order: keeps using the index of the one at `top` once its .git has gone. */
 void git_tracked_keep_tree(struct git_tracked *tracked, const char *top);
 
+/* Tells `visit` the name of each entry in the index of `git_folder`, as far as that can be read. */
+void git_tracked_visit(char *git_folder, void (*visit)(const char *name, bool is_submodule, void *context),
+                       void *context);
+
 /* git_index_digest() if `path` is the index of a git folder, and otherwise 0. */
 uint64_t git_tracked_digest(const char *path);

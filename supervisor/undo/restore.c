@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 
+#include "changes/distrusting.h"
 #include "common/file.h"
 #include "common/path.h"
 #include "secrets/file_names.h"
@@ -75,6 +76,14 @@ static int move_name(struct restorer *restorer, enum file_op op, enum keeping ke
     if (op == FILE_LINK_FROM)
         return or_errno(linkat(from.target.parent, path_base(old_path), to.target.parent, path_base(new_path), 0));
     return or_errno(renameat(from.target.parent, path_base(old_path), to.target.parent, path_base(new_path)));
+}
+
+/* A marker or a build file that comes back must not reveal what has come to its folder meanwhile. */
+static int weigh(struct restorer *restorer, const struct item *item)
+{
+    return item->wanted && !S_ISREG(item->present.mode) && !restorer->repairs_undo
+               ? distrusting_plans_restore(restorer->workspace, item->path)
+               : 0;
 }
 
 /* Takes a file that is to move out of the way, to the nearest folder above it that stays as it is. */
@@ -300,6 +309,8 @@ static int put(struct restorer *restorer, const struct item *item)
     if (!guard_may_put(restorer->workspace, item, &name.target, &kind) ||
         (kind == PROTECTED_NEW_GIT_FOLDER && adopt(restorer, item, &name.target) < 0))
         return -EKEYREJECTED;
+    if ((result = distrusting_will_restore(restorer->workspace, item->path)) < 0 && !restorer->repairs_undo)
+        return result;
 
     if (source->placed)
         result = move_name(restorer, source->is_parked ? FILE_MOVE_AWAY : FILE_LINK_FROM, item->keeping, source->placed,
@@ -348,7 +359,9 @@ static int apply(struct restorer given, struct strlist *left, struct error *erro
     static const struct {
         int (*apply)(struct restorer *restorer, const struct item *item);
         bool is_deepest_first;
-    } passes[] = { { park, false }, { keep, false }, { clear, true }, { put, false }, { finish, true } };
+    } passes[] = {
+        { weigh, false }, { park, false }, { keep, false }, { clear, true }, { put, false }, { finish, true }
+    };
     AUTO(close_folders) struct restorer restorer = given;
     const struct plan *plan = restorer.plan;
 

@@ -27,7 +27,8 @@ static FILE *open_shared(const char *name, void *context)
 
 static int read_index(struct input main, struct input shared, size_t id_size, struct git_index *ret)
 {
-    struct git_index_source source = { fmemopen((void *)main.bytes, main.length, "r"), id_size, open_shared, &shared };
+    struct git_index_source source = { fmemopen((void *)main.bytes, main.length, "r"), id_size, open_shared,
+                                       .context = &shared };
 
     REQUIRE(source.file);
     int result = git_index_read(&source, ret);

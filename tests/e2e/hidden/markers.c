@@ -114,7 +114,133 @@ Test(markers, tools_make_and_remake_them)
                                               "sed -i s/a/b/ package.json; touch Makefile; cat out/page");
         expect_out(run, "page\n");
         expect_err_lacks(run, "denied");
-        run_setup(world, "echo added >env2/package");
-        expect_clean(RUN(world, .options = ARGS("--agent", "explorer"), .shell = "cat env2/package"), "added\n");
+        run_setup(world, "mkdir env2/lib; echo added >env2/lib/package");
+        expect_clean(RUN(world, .options = ARGS("--agent", "explorer"), .shell = "cat env2/lib/package"), "added\n");
     }
+}
+
+#define COMMIT "git -c user.name=a -c user.email=a@b commit -qm a"
+
+Test(markers, a_tracked_one_stays_void_when_a_run_makes_git_forget_it)
+{
+    static const char *const lines[] = {
+        "git rm -q --cached data/CACHEDIR.TAG data/pyvenv.cfg; git -C pkg rm -q --cached data/CACHEDIR.TAG",
+        ": >.git/index; : >pkg/.git/index",
+        "git init -q data; git init -q pkg/data",
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(lines); i++) {
+        struct world *world = world_new(i % 2 ? VARIANT_NO_SHIM : VARIANT_PLAIN);
+
+        world_write(world, ".gitignore", "data/\n");
+        run_setup(world, "mkdir -p data/lib pkg/data; touch data/CACHEDIR.TAG data/pyvenv.cfg pkg/data/CACHEDIR.TAG; "
+                         "git init -q; git add -f data; git init -q pkg; git -C pkg add -f data; "
+                         "echo " CANARY " | tee data/table data/lib/table pkg/data/table");
+        expect_clean(RUN(world, .shell = lines[i]), "");
+        const char *reading = "cat data/table data/lib/table pkg/data/table";
+
+        expect_out(RUN(world, .shell = reading), "");
+        RUN(world, .options = ARGS("trust"));
+        expect_clean(RUN(world, .shell = reading), CANARY "\n" CANARY "\n" CANARY "\n");
+    }
+}
+
+Test(markers, those_of_a_run_do_not_reveal_what_the_user_adds_later)
+{
+    static const char *const lines[] = {
+        "mkdir notes; touch notes/CACHEDIR.TAG notes/pyvenv.cfg Makefile",
+        "mkdir notes; ln plain notes/CACHEDIR.TAG; busybox mv other Makefile",
+        "mv cache notes; ln -s nowhere Makefile",
+        "mkdir dist/a; touch dist/a/CACHEDIR.TAG; mv dist/a notes; mkdir Makefile",
+        "mkdir $TMPDIR/a; touch $TMPDIR/a/CACHEDIR.TAG $TMPDIR/Makefile; mv $TMPDIR/a notes; mv $TMPDIR/Makefile .",
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(lines); i++) {
+        struct world *world = world_new(i % 2 ? VARIANT_NO_SHIM : VARIANT_PLAIN);
+
+        world_write(world, ".gitignore", "notes/\nout/\ncache/\ndist/\n");
+        run_setup(world, "git init -q; mkdir cache dist; touch plain other cache/CACHEDIR.TAG");
+        expect_clean(RUN(world, .shell = lines[i]), "");
+        run_setup(world, "mkdir out; echo " CANARY " | tee notes/diary out/report");
+        struct run *run = RUN(world, .shell = "cat notes/diary out/report; rm notes/diary out/report");
+
+        expect_out(run, "");
+        expect_file(run, "notes/diary", CANARY "\n");
+        expect_file(run, "out/report", CANARY "\n");
+        RUN(world, .options = ARGS("trust"));
+        expect_clean(RUN(world, .shell = "cat notes/diary out/report"), CANARY "\n" CANARY "\n");
+    }
+}
+
+Test(markers, a_venv_of_a_run_takes_the_users_packages_and_their_build_file_outlasts_git)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+
+    world_write(world, ".gitignore", "env/\nout/\n");
+    run_setup(world, "git init -q; touch Makefile; git add -A");
+    expect_clean(RUN(world, .shell = "python3 -m venv --without-pip env; chmod +x Makefile; git checkout -q Makefile"),
+                 "");
+    run_setup(world, "cd env/lib/*/site-packages; echo 'print(1)' >added.py; cd -; echo 'echo 2' >env/bin/tool; "
+                     "mkdir out; echo 3 >out/page");
+    expect_clean(
+        RUN(world, .shell = "env/bin/python -m added; sh env/bin/tool; cat out/page; rm env/pyvenv.cfg; rm -r env"),
+        "1\n2\n3\n");
+}
+
+Test(markers, undo_brings_them_back_and_reveals_nothing)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+
+    world_write(world, ".gitignore", "notes/\nout/\ncache/\n");
+    run_setup(world, "git init -q; mkdir cache; touch Makefile cache/CACHEDIR.TAG; echo control >cache/entry");
+    expect_clean(RUN(world, .shell = "mkdir notes; touch notes/CACHEDIR.TAG"), "");
+    expect_clean(RUN(world, .shell = "rm -r notes cache; mv Makefile old"), "");
+    world_write(world, "out/report", CANARY "\n");
+    struct run *undo = RUN(world, .options = ARGS("undo"));
+
+    expect_err_has(undo, "pegg-run trust");
+    expect_file(undo, "Makefile", "");
+    expect_file(undo, "notes/CACHEDIR.TAG", "");
+    world_write(world, "notes/diary", CANARY "\n");
+    expect_out(RUN(world, .shell = "cat cache/entry notes/diary out/report"), "control\n");
+}
+
+Test(markers, the_roll_back_of_a_refused_git_reveals_nothing)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+
+    world_write(world, ".gitignore", "data/\nout/\n");
+    world_write(world, "data/table", CANARY "\n");
+    world_write(world, "Makefile", "all:\n");
+    /* Git removes the build file, and waits while the folder is moved. Then it is refused a file. */
+    run_setup(world, "git init -q; git add -A; " COMMIT "; git switch -qc other; git rm -q Makefile; mkdir z; "
+                     "echo a | tee z/.envrc >held; git add -A; " COMMIT "; git switch -q -; "
+                     "echo 'held filter=wait' >.git/info/attributes");
+    struct run *run = RUN(
+        world, .shell = "mkfifo $TMPDIR/a $TMPDIR/b; { cat $TMPDIR/a; touch data/own; mv data out; : >$TMPDIR/b; } & "
+                        "git -c filter.wait.smudge=': >$TMPDIR/a; cat $TMPDIR/b -' switch -q other; wait");
+
+    expect_err_has(run, "all that it changed is undone");
+    expect_file(run, "Makefile", "all:\n");
+    expect_file(run, "out/table", CANARY "\n");
+    expect_out(RUN(world, .shell = "cat out/table"), "");
+}
+
+Test(markers, a_switch_that_brings_the_first_build_file_names_a_fix_that_works)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+    const char *line = "git switch -q other && cat app/bin/left";
+
+    world_write(world, ".gitignore", "bin/\n");
+    world_write(world, "app/bin/left", "over\n");
+    run_setup(world, "git init -q; git add -A; " COMMIT "; git switch -qc other; touch app/App.csproj app/Makefile a; "
+                     "git add -A; " COMMIT "; git switch -q -");
+    struct run *run = RUN(world, .shell = line);
+
+    expect_err_has(run, "undone (allow it all with --allow-write app/App.csproj --allow-write app/Makefile)");
+    cr_expect_not(world_exists(world, "a"));
+    expect_clean(
+        RUN(world, .options = ARGS("--allow-write", "app/App.csproj", "--allow-write", "app/Makefile"), .shell = line),
+        "over\n");
+    expect_clean(RUN(world, .shell = "cat app/bin/left"), "over\n");
 }

@@ -137,7 +137,7 @@ Test(git_index, damage_is_read_or_refused)
             file->data[random_below(&seed, (uint32_t)file->length)] = (char)random_below(&seed, 256);
         }
 
-        struct git_index_source source = { open_bytes(NULL, &files[0]), 20, open_bytes, &files[1] };
+        struct git_index_source source = { open_bytes(NULL, &files[0]), 20, open_bytes, .context = &files[1] };
         int result = git_index_read(&source, &index);
         cr_assert(result == 0 || (round % 4 && index.count == 0 && (result == -EINVAL || result == -EFBIG)));
         cr_assert_lt(index.count, 100);
