@@ -287,6 +287,9 @@ static const char *const loaded_files[] = {
     "settings/local.py", "terraform.tfvars",   "terraform.tfvars.json", "config/initializers/*.rb",
 };
 
+/* People put these in a dependency or an output, with a registry's login. */
+static const char *const settings_with_logins[] = { "/pip.conf", "/.gradle/gradle.properties" };
+
 #define DOTNET "*.csproj", "*.fsproj", "*.vbproj", "*.vcxproj"
 #define MAKE "Makefile", "GNUmakefile", "makefile", "CMakeLists.txt"
 #define JVM "pom.xml", "build.gradle", "build.gradle.kts", "build.xml"
@@ -330,6 +333,14 @@ enum ignored_kind output_kind_of(const char *path, size_t root, bool is_folder)
                 kind = tables[i].kind;
     }
     return kind;
+}
+
+bool output_may_hold_login(const char *path)
+{
+    for (size_t i = 0; i < ARRAY_LEN(settings_with_logins); i++)
+        if (str_ends(path, settings_with_logins[i]))
+            return true;
+    return false;
 }
 
 static enum ignored_kind kind_of_plain_name(const char *name)

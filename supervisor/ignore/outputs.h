@@ -33,6 +33,9 @@ static inline enum ignored_kind ignored_kind_later(enum ignored_kind a, enum ign
  * those. */
 enum ignored_kind output_kind_of(const char *path, size_t root, bool is_folder);
 
+/* Whether the file at the absolute `path` stays unreadable in a dependency or an output. */
+bool output_may_hold_login(const char *path);
+
 /* People keep work of their own in folders with these names too, so each counts only beside one of its build files. */
 struct plain_name {
     const char *name;

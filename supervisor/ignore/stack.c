@@ -171,6 +171,9 @@ static bool apply_patterns(struct ignore_stack *stack, const struct ignore_query
     apply_gitignore(stack, query, pegg.included_at, status);
     if (status->kind == IGNORED_OUTPUT && !status->in_dependency && !query->is_folder)
         status->in_output = find_named_in_output(stack, query, status);
+    if (ignored_kind_is_built(status->kind) && !query->is_folder && output_may_hold_login(stack->path))
+        status->in_output =
+            (struct exclusion){ (uint32_t)(query->end - stack->path), status->git.line, status->git.file, false };
     return pegg.included_at != 0;
 }
 

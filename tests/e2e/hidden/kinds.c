@@ -31,6 +31,7 @@ static const struct {
     { ".terraform/other", HIDDEN },
     { "env/pyvenv.cfg", ALL_RUNS },
     { "env/bin/activate", ALL_RUNS },
+    { "env/pip.conf", LISTED },
     { "own/pyvenv.cfg", ALL_RUNS }, /* It ignores itself. */
     { "own/bin/activate", ALL_RUNS },
     { "go.work", ALL_RUNS },
