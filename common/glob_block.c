@@ -45,16 +45,21 @@ static void mark(_Atomic uint64_t rows[GLOB_BYTE_KINDS], uint32_t kinds, size_t 
 void glob_block_add(struct glob_block *block, size_t place, const char *glob)
 {
     uint32_t next_to_last = ANY_KIND, last = ANY_KIND;
+    unsigned dots = 0; /* In the last segment, for certain. */
 
     for (const char *at = glob; *at;) {
         bool is_first = at == glob, is_one_byte;
+        char start = *at;
         uint32_t kinds = take_element(&at, &is_one_byte);
 
+        dots = is_one_byte || start == '*' ? dots + (start == '.') : 0;
         if (is_first)
             mark(block->first, kinds, place);
         next_to_last = is_one_byte ? last : ANY_KIND;
         last = kinds;
     }
+    if (dots >= 2)
+        block->two_dots |= UINT64_C(1) << place;
     mark(block->next_to_last, next_to_last, place);
     mark(block->last, last, place);
 }

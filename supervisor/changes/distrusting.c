@@ -93,7 +93,11 @@ int distrusting_will_change(struct workspace *workspace, const struct change *ch
     const struct target *target = change->target, *to = change->to;
     int result = 0;
 
-    if ((concerns_git(target, change->facts) && (result = tracked_markers_void(workspace, target->path)) < 0) ||
+    /* `git status` takes a lock and gives it up again. What is tracked changes only when a lock is renamed. */
+    bool is_lock = (change->op == FILE_CREATE || change->op == FILE_REMOVE) && str_ends(target->path, ".lock");
+
+    if ((!is_lock && concerns_git(target, change->facts) &&
+         (result = tracked_markers_void(workspace, target->path)) < 0) ||
         (to && concerns_git(to, change->to_facts) && (result = tracked_markers_void(workspace, to->path)) < 0))
         return result;
     if (change->op == FILE_REMOVE || change->op == FILE_MOVE_AWAY)
