@@ -25,16 +25,32 @@ static int refuse_change(struct request *request, const struct change *change, e
     return request_fail(request, &action, cause, code);
 }
 
-/*
- * Leaves the journal entered. A folder's files are noted one by one, which like its verdict holds up no other request,
- * unless a step ends just then.
- */
+/* Such a folder is looked through, which like its verdict holds up no other request. */
+static bool moves_folder(const struct change *change)
+{
+    return change->op == FILE_MOVE_AWAY && S_ISDIR(change->target->st.st_mode) && !change->exchanges;
+}
+
+static int announce(struct request *request, struct change *change)
+{
+    struct path_locks *locks = request->broker->locks;
+    bool walks = moves_folder(change);
+
+    if (walks)
+        path_locks_begin_walk(locks, request->held, change->target->path, change->to->path);
+    int result = workspace_will_change(request->broker->session->workspace, change);
+    if (walks)
+        path_locks_end_walk(locks);
+    return result;
+}
+
+/* Leaves the journal entered. If a step ends while a folder's files are noted, they are noted again. */
 static int enter_and_keep(struct request *request, const struct change *change)
 {
     struct journal *journal = request->broker->session->journal;
     struct path_locks *locks = request->broker->locks;
 
-    if (change->op != FILE_MOVE_AWAY || !S_ISDIR(change->target->st.st_mode) || change->exchanges) {
+    if (!moves_folder(change)) {
         journal_enter(journal);
         return journal_will_change(journal, change, false);
     }
@@ -53,7 +69,7 @@ int change_begin(struct request *request, struct change *change)
     if (rollback_stops(request, change->facts))
         return -EINTR;
     change->git = request->git;
-    int result = workspace_will_change(session->workspace, change);
+    int result = announce(request, change);
     if (result < 0)
         return result == -EXDEV ? result : refuse_change(request, change, CAUSE_ERROR, result);
     result = enter_and_keep(request, change);

@@ -6,20 +6,20 @@
 
 #define FILL_BIG "mkdir -p big/in; cd big/in; seq 30000 | xargs touch"
 
-/* The most opens of `name` that came between the start of one walk of big/in and its rename. */
+/* The most opens of `name` that came during a rename's first walk of big/in, which is for its verdict. */
 static unsigned most_opens_during_a_walk(int events, int inner, const char *name)
 {
     _Alignas(struct inotify_event) char batch[4096];
     unsigned most = 0, opens = 0;
-    bool walks = false;
+    unsigned walks = 0;
 
     for (ssize_t got; (got = read(events, batch, sizeof(batch))) > 0;) {
         for (ssize_t at = 0; at < got;) {
             const struct inotify_event *event = (const void *)(batch + at);
 
-            opens = walks ? opens + (event->len && str_eq(event->name, name)) : 0;
+            opens = walks == 1 ? opens + (event->len && str_eq(event->name, name)) : 0;
             most = opens > most ? opens : most;
-            walks = (walks || event->wd == inner) && !(event->mask & IN_MOVED_FROM);
+            walks = event->mask & IN_MOVED_FROM ? 0 : walks + (event->wd == inner && !event->len);
             at += (ssize_t)(sizeof(*event) + event->len);
         }
     }
