@@ -90,6 +90,8 @@ Test(markers, the_users_own_count_at_once_and_a_grant_lets_a_run_add_one)
 
         expect_denial(RUN(world, .shell = "touch Makefile"), "count as a build output");
         expect_denial(RUN(world, .shell = "touch pkg/pyvenv.cfg"), "--allow-write pkg/pyvenv.cfg");
+        world_folder(world, "empty");
+        expect_denial(RUN(world, .shell = "touch empty/CACHEDIR.TAG"), "--allow-write empty/CACHEDIR.TAG");
         world_symlink(world, "pkg/pyvenv.cfg", "missing");
         expect_denial(RUN(world, .shell = "touch a; mv -T a pkg/pyvenv.cfg"),
                       "pyvenv.cfg: protected path: it would make a folder");
