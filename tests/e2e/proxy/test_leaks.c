@@ -121,7 +121,7 @@ Test(leaks, many_logins_do_not_crowd_one_out_of_the_scrubbing)
     struct site *site = site_new(VARIANT_PLAIN);
     struct run *run = SITE_RUN(site, .options = ARGS(LEND), .argv = CLIENT("logins"));
 
-    expect_out(run, "True\nTrue\n");
+    expect_out(run, "True\nTrue\nTrue\n");
     expect_site_got(site, run, "Authorization: Basic last:" SITE_VALUE);
 }
 

@@ -62,12 +62,13 @@ def echoes(*queries):
 
 
 def logins():
-    """Whether the first of a hundred Basic logins comes back as it was sent, and then one more on that connection."""
+    """Whether the first, or the last, of a hundred Basic logins comes back as it was sent, and then one more."""
     connection = http.client.HTTPSConnection("api.test", context=context)
-    for users in range(100), ["last"]:
-        first, *others = ("Basic " + base64.b64encode(f"{user}:{TOKEN}".encode()).decode() for user in users)
+    for users, is_first in (range(100), True), (range(100, 200), False), (["last"], True):
+        echoed, *others = ("Basic " + base64.b64encode(f"{user}:{TOKEN}".encode()).decode() for user in users)
         headers = {f"X-{i}-Token": login for i, login in enumerate(others)}
-        print(get("/echo", connection=connection, Authorization=first, **headers).read().decode() == f"<{first}>\n")
+        headers = {"Authorization": echoed} | headers if is_first else headers | {"Authorization": echoed}
+        print(get("/echo", connection=connection, **headers).read().decode() == f"<{echoed}>\n")
 
 
 def smuggle():
