@@ -1,4 +1,4 @@
-/* --credential and sandbox.credentials: which secrets are lent, and to which hosts. The values are in secrets/lent.h. */
+/* --credential and sandbox.credentials: which secrets are lent, and to which hosts. secrets/lent.h has the values. */
 #pragma once
 
 #include "policy/host_pattern.h"

@@ -316,7 +316,7 @@ static enum match rule_matches(const struct rule *rule, const struct matching *m
     if (query->network ? !host_pattern_matches(&rule->endpoint, rule->decision, query->network) : rule->has_endpoint)
         return MATCH_NO;
     if (rule->is_http && !matching->for_any_request &&
-        (query->network->op != NETWORK_REQUEST ||
+        (!query->network || query->network->op != NETWORK_REQUEST ||
          !http_pattern_matches(&rule->http, rule->decision, &query->network->request)))
         return MATCH_NO;
     if (!tool_matches(rule, matching->policy, query->tool) || !name_matches(&rule->servers, matching->server) ||
