@@ -58,8 +58,7 @@ void glob_block_add(struct glob_block *block, size_t place, const char *glob)
         next_to_last = is_one_byte ? last : ANY_KIND;
         last = kinds;
     }
-    if (dots >= 2)
-        block->two_dots |= UINT64_C(1) << place;
+    block->two_dots = (block->two_dots & ~(UINT64_C(1) << place)) | (uint64_t)(dots >= 2) << place;
     mark(block->next_to_last, next_to_last, place);
     mark(block->last, last, place);
 }
