@@ -2,7 +2,7 @@
 #include "tests/support/dotenv_project.h"
 #include "tests/support/namespace.h"
 
-#define LIVED PEGG_BUILD_DIR "/lived"
+#define LIVED PEGG_SOURCE_DIR "/build/lived"
 
 static void enter(void *holder)
 {

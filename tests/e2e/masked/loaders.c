@@ -1,7 +1,7 @@
 /* Real loaders read the masked file with no flags, and find the kept values as they do in the user's own. */
 #include "tests/support/dotenv_project.h"
 
-#define PACKAGES PEGG_BUILD_DIR "/npm/node_modules"
+#define PACKAGES PEGG_SOURCE_DIR "/build/npm/node_modules"
 #define NAMES "PORT API_URL VITE_TITLE NEXT_PUBLIC_NAME API_TOKEN DATABASE_URL SIGNING_KEY canary"
 #define NODE_SHOWS "for (const name of \"" NAMES "\".split(\" \")) console.log(process.env[name] ?? \"\")"
 #define SHELL_SHOWS "set -a; . ./.env; printenv " NAMES "; true"
