@@ -18,3 +18,8 @@ set_target_properties(bench-load PROPERTIES LINK_LIBRARIES "" POSITION_INDEPENDE
 target_link_options(bench-load PRIVATE -static)
 
 target_link_options(bench-floor PRIVATE LINKER:--wrap=dispatch_serve)
+# It borrows the broker with little set up, so a change there can break it.
+if(NOT PEGG_SANITIZE)
+    add_test(NAME bench-floor COMMAND bench-floor sh -c "echo written >floor.txt && cat floor.txt")
+    set_tests_properties(bench-floor PROPERTIES PASS_REGULAR_EXPRESSION "^written" TIMEOUT 20)
+endif()

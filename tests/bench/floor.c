@@ -28,7 +28,8 @@ enum {
     SIGNAL_STATUS = 128,
 };
 
-static struct session session;
+static struct config config;
+static struct session session = { .config = &config };
 static struct broker broker = { .session = &session };
 
 static int open_as_caller(const struct request *request, const char *path, int flags)
@@ -143,6 +144,7 @@ int main(int argc, char *argv[])
     if (setenv("LD_PRELOAD", parts_locate()->shim, 1) < 0 ||
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, handoff) < 0)
         err(1, "cannot start");
+    broker.locks = path_locks_new(&config, NULL);
     pid_t command = fork();
     if (command == 0)
         become_command(handoff[1], argv + 1);
