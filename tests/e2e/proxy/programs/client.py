@@ -25,7 +25,7 @@ def connect(name="api.test", at=None, port=443):
 
 def get(path, method="GET", body=None, connection=None, **headers):
     connection = connection or http.client.HTTPSConnection("api.test", context=context)
-    connection.request(method, path, body, {**LOGIN, **headers})
+    connection.request(method, path, body, headers if "Authorization" in headers else LOGIN | headers)
     return connection.getresponse()
 
 
