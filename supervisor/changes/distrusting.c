@@ -10,6 +10,7 @@
 #include "facts/marking.h"
 #include "places/git_repo.h"
 #include "state/distrust.h"
+#include "state/store.h"
 
 /* With no writable home, tools must still be able to make these files. A full disk is a run's to cause. */
 static int add_if_possible(const struct workspace *workspace, const char *path, const char *known_as,
@@ -17,9 +18,7 @@ static int add_if_possible(const struct workspace *workspace, const char *path, 
 {
     int result = distrust_add(workspace->config, path, known_as, level);
 
-    return result == -EACCES || result == -EPERM || result == -EROFS || result == -ENOENT || result == -ENOTDIR
-               ? 0
-               : result;
+    return store_lacks_home(result) ? 0 : result;
 }
 
 /* Nothing in such a folder is vouched for, and packages bring thousands of build files. */

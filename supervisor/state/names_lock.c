@@ -58,8 +58,7 @@ struct names_lock *names_lock_open(const struct config *config, const char *proj
 /* Whether it means that this user can keep no state here, where another error may pass. */
 static bool is_unwritable(int error)
 {
-    return error == -EACCES || error == -EPERM || error == -EROFS || error == -ENOENT || error == -ENOTDIR ||
-           error == -ENOSPC || error == -EDQUOT;
+    return store_lacks_home(error) || error == -ENOSPC || error == -EDQUOT;
 }
 
 static int open_in_home(const struct names_lock *lock)

@@ -18,6 +18,11 @@ char *store_folder(const struct config *config, const char *kind)
     return xformat("%s/state/v1/%s", config->pegg_home, kind);
 }
 
+bool store_lacks_home(int error)
+{
+    return error == -EACCES || error == -EPERM || error == -EROFS || error == -ENOENT || error == -ENOTDIR;
+}
+
 int store_lock(int fd)
 {
     return or_errno(TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)));

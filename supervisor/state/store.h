@@ -12,6 +12,9 @@
 /* The folder for one kind of state in this release's format, as a new string. */
 char *store_folder(const struct config *config, const char *kind);
 
+/* Whether `error`, from making a file in ~/.pegg, means that there is no writable home, where a full disk may pass. */
+bool store_lacks_home(int error);
+
 /* Waits for the exclusive lock of the open file. It ends when that is closed or store_unlock() is called. */
 int store_lock(int fd);
 void store_unlock(int fd);

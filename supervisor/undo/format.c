@@ -15,11 +15,6 @@ char *journal_folder(const struct config *config)
     return path_join(config->pegg_home, "undo/v1");
 }
 
-bool journal_lacks_home(int error)
-{
-    return error == -EACCES || error == -EPERM || error == -EROFS || error == -ENOENT || error == -ENOTDIR;
-}
-
 uint64_t step_head_checksum(const struct step_head *head, const char *strings)
 {
     return hash_bytes(head, offsetof(struct step_head, checksum)) + hash_bytes(strings, head->strings_length);

@@ -102,9 +102,6 @@ struct record {
 /* Where the journal is, as a new string. */
 char *journal_folder(const struct config *config);
 
-/* Whether `error`, from making a file there, means that this user has no writable home, where a full disk may pass. */
-bool journal_lacks_home(int error);
-
 uint64_t step_head_checksum(const struct step_head *head, const char *strings);
 uint64_t record_checksum(const struct record *record, const char *data);
 

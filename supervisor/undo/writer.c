@@ -104,7 +104,7 @@ int writer_flush(struct writer *writer)
     if (writer->file < 0) {
         int fd = create(writer, writer->name.text);
 
-        writer->has_no_home = journal_lacks_home(fd);
+        writer->has_no_home = store_lacks_home(fd);
         if (fd < 0)
             return fd;
         writer->file = fd;
