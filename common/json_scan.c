@@ -1,7 +1,6 @@
 #include "common/json_scan.h"
 
-#include <math.h>
-
+#include "common/json_tokens.h"
 #include "common/text.h"
 
 /* A key of an open object. One with escapes is unescaped into the scanner's `names`; the rest stay in the text. */
@@ -23,55 +22,6 @@ struct scanner {
     struct json repeated;
 };
 
-static bool is_space(char c)
-{
-    return c == ' ' || c == '\n' || c == '\t' || c == '\r';
-}
-
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
-static bool is_surrogate(uint32_t code)
-{
-    return code >= 0xd800 && code <= 0xdfff;
-}
-
-static bool read_unit(const char *at, const char *end, uint32_t *ret)
-{
-    if (end - at < 6 || at[0] != '\\' || at[1] != 'u')
-        return false;
-    *ret = 0;
-    for (int i = 2; i < 6; i++) {
-        int lower = at[i] | 0x20;
-
-        if (!is_digit(at[i]) && (lower < 'a' || lower > 'f'))
-            return false;
-        *ret = *ret << 4 | (uint32_t)(is_digit(at[i]) ? at[i] - '0' : lower - 'a' + 10);
-    }
-    return true;
-}
-
-/* The length of the escape at `at`, or 0 if it is not one. A surrogate pair counts as one. */
-static size_t read_escape(const char *at, const char *end, uint32_t *ret_code)
-{
-    static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
-    const char *letter = end - at >= 2 ? memchr(letters, at[1], sizeof(letters) - 1) : NULL;
-    uint32_t low;
-
-    if (letter) {
-        *ret_code = (uint32_t)meanings[letter - letters];
-        return 2;
-    }
-    if (!read_unit(at, end, ret_code))
-        return 0;
-    if ((*ret_code & 0xfc00) != 0xd800 || !read_unit(at + 6, end, &low) || (low & 0xfc00) != 0xdc00)
-        return 6;
-    *ret_code = 0x10000 + ((*ret_code & 0x3ff) << 10 | (low & 0x3ff));
-    return 12;
-}
-
 static bool fail(struct scanner *s, const char *problem)
 {
     s->problem = s->at == s->end ? "the text ends too soon" : problem;
@@ -90,21 +40,6 @@ static void skip_space(struct scanner *s)
 {
     while (s->at < s->end && is_space(*s->at))
         s->at++;
-}
-
-/* Past the printable ASCII that needs no escape: nearly all of most strings, so it goes a word at a time. */
-static const char *skip_plain(const char *at, const char *end)
-{
-    const uint64_t ones = 0x0101010101010101ULL;
-
-    for (uint64_t word; end - at >= 8; at += 8) {
-        memcpy(&word, at, 8);
-        if ((word | (word - ones * 0x20) | ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones)) & ones * 0x80)
-            break;
-    }
-    while (at < end && (signed char)*at >= 0x20 && *at != '"' && *at != '\\')
-        at++;
-    return at;
 }
 
 static bool scan_string(struct scanner *s)
@@ -171,16 +106,6 @@ static bool scan_word(struct scanner *s)
         }
     }
     return fail(s, "expected a value");
-}
-
-/* Past the closing quote of a valid string. */
-static const char *string_end(const char *at, const char *end)
-{
-    for (at++;; at += *at == '\\' ? 2 : 1) {
-        at = skip_plain(at, end);
-        if (*at == '"')
-            return at + 1;
-    }
 }
 
 static void push_key(struct scanner *s, struct json text)
@@ -369,153 +294,4 @@ int json_validate(const char *text, size_t length, enum json_flags flags, struct
     if (!valid && fault)
         *fault = describe_fault(&s);
     return valid ? 0 : -EINVAL;
-}
-
-enum json_type json_type(struct json value)
-{
-    static const enum json_type by_first[128] = {
-        ['n'] = JSON_NULL,   ['f'] = JSON_FALSE, ['t'] = JSON_TRUE,
-        ['"'] = JSON_STRING, ['['] = JSON_ARRAY, ['{'] = JSON_OBJECT,
-    };
-
-    if (!value.text)
-        return JSON_MISSING;
-    enum json_type type = by_first[value.text[0] & 0x7f];
-    return type == JSON_MISSING ? JSON_NUMBER : type;
-}
-
-/* The valid value that starts at `first`, inside a parent that ends at `end`. */
-static struct json value_at(const char *first, const char *end)
-{
-    const char *at = first;
-
-    if (*at == '"' || *at == '{' || *at == '[') {
-        size_t depth = 0;
-
-        do {
-            depth += *at == '{' || *at == '[';
-            depth -= *at == '}' || *at == ']';
-            at = *at == '"' ? string_end(at, end) : at + 1;
-        } while (depth);
-    } else {
-        while (*at != ',' && *at != '}' && *at != ']' && !is_space(*at))
-            at++;
-    }
-    return (struct json){ first, (size_t)(at - first) };
-}
-
-static const char *skip_separator(const char *at)
-{
-    while (*at == ',' || *at == ':' || is_space(*at))
-        at++;
-    return at;
-}
-
-bool json_next(struct json parent, struct json_cursor *cursor)
-{
-    enum json_type type = json_type(parent);
-    if (type != JSON_OBJECT && type != JSON_ARRAY)
-        return false;
-
-    const char *end = parent.text + parent.length;
-    const char *at = skip_separator(cursor->value.text ? cursor->value.text + cursor->value.length : parent.text + 1);
-    if (at == end - 1)
-        return false;
-    if (type == JSON_OBJECT) {
-        cursor->key = value_at(at, end);
-        at = skip_separator(at + cursor->key.length);
-    }
-    cursor->value = value_at(at, end);
-    return true;
-}
-
-struct json json_member(struct json object, const char *name)
-{
-    if (json_type(object) == JSON_OBJECT)
-        for (struct json_cursor cursor = { 0 }; json_next(object, &cursor);)
-            if (json_string_is(cursor.key, name))
-                return cursor.value;
-    return (struct json){ 0 };
-}
-
-bool json_string_is(struct json value, const char *text)
-{
-    if (json_type(value) != JSON_STRING)
-        return false;
-
-    size_t same = 0;
-    const char *at = value.text + 1;
-    while (at[same] == text[same] && at[same] != '\\' && at[same] != '"')
-        same++;
-    if (at[same] != '\\')
-        return at[same] == '"' && text[same] == '\0';
-
-    AUTO_BUF struct buf decoded = { 0 };
-    json_string_decode(value, &decoded);
-    return decoded.length == strlen(text) && str_eq(buf_str(&decoded), text);
-}
-
-static void add_utf8(struct buf *out, uint32_t code)
-{
-    static const unsigned char leads[] = { 0, 0xc0, 0xe0, 0xf0 };
-    size_t extra = (size_t)(code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    char bytes[4];
-
-    for (size_t i = extra; i > 0; i--, code >>= 6)
-        bytes[i] = (char)(0x80 | (code & 0x3f));
-    bytes[0] = (char)(leads[extra] | code);
-    buf_add(out, bytes, extra + 1);
-}
-
-bool json_string_decode(struct json value, struct buf *out)
-{
-    if (json_type(value) != JSON_STRING)
-        return false;
-    for (const char *at = value.text + 1, *end = value.text + value.length - 1;;) {
-        const char *escape = memchr(at, '\\', (size_t)(end - at));
-        uint32_t code = 0;
-
-        buf_add(out, at, (size_t)((escape ? escape : end) - at));
-        if (!escape)
-            return true;
-        at = escape + read_escape(escape, end, &code);
-        add_utf8(out, is_surrogate(code) ? 0xfffd : code);
-    }
-}
-
-char *json_string_dup(struct json value)
-{
-    AUTO_BUF struct buf decoded = { 0 };
-
-    if (!json_string_decode(value, &decoded) || strlen(buf_str(&decoded)) != decoded.length)
-        return NULL;
-    return buf_take(&decoded);
-}
-
-bool json_integer(struct json value, int64_t *ret)
-{
-    if (json_type(value) != JSON_NUMBER)
-        return false;
-
-    bool negative = value.text[0] == '-';
-    int64_t number = 0;
-    for (size_t i = negative; i < value.length; i++) {
-        int digit = value.text[i] - '0';
-
-        if (!is_digit(value.text[i]) || __builtin_mul_overflow(number, 10, &number) ||
-            __builtin_add_overflow(number, negative ? -digit : digit, &number))
-            return false;
-    }
-    *ret = number;
-    return true;
-}
-
-bool json_double(struct json value, double *ret)
-{
-    if (json_type(value) != JSON_NUMBER)
-        return false;
-
-    AUTO_FREE char *text = xstrndup(value.text, value.length);
-    *ret = strtod(text, NULL);
-    return isfinite(*ret);
 }
