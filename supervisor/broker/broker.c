@@ -35,17 +35,17 @@ struct worker_pool {
     sem_t alarm;
 };
 
-struct broker *broker_new(struct session *session, mode_t umask, bool approved)
+struct broker *broker_new(struct decider *decider, mode_t umask, bool approved)
 {
     struct broker *broker = xcalloc(1, sizeof(*broker));
 
-    broker->session = session;
+    broker->decider = decider;
     broker->umask = umask;
     broker->approvals = approvals_new(approved);
     broker->drafts = drafts_new();
     broker->rollback = rollback_new();
-    broker->locks = path_locks_new(session->config, workspace_project(session->workspace));
-    broker->network = network_new(&session->config->policy);
+    broker->locks = path_locks_new(decider->config, workspace_project(decider->workspace));
+    broker->network = network_new(&decider->config->policy);
     return broker;
 }
 

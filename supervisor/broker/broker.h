@@ -6,7 +6,7 @@
 struct broker;
 
 /* `umask` is the supervisor's own. `approved` if the call's approval holds for all that it starts. */
-struct broker *broker_new(struct session *session, mode_t umask, bool approved);
+struct broker *broker_new(struct decider *decider, mode_t umask, bool approved);
 
 /* Serves `listener` on the calling thread, which must be in the broker's Landlock domain, and on threads it starts. */
 void broker_serve(struct broker *broker, int listener);

@@ -122,7 +122,7 @@ static int serve(struct request *request)
         result = outside_call(serve_here, request);
     }
     if (request->denial.length)
-        denials_print(request->broker->session->denials, request->denial.data);
+        denials_print(request->broker->decider->denials, request->denial.data);
     if (request->git)
         rollback_settle(request->broker, false);
     return result == OUTCOME_OUTSIDE ? -EACCES : result;

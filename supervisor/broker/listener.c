@@ -148,7 +148,7 @@ struct seccomp_notif_resp listener_serve(struct broker *broker, const struct sec
     request_init(&request, broker, TRANSPORT_SECCOMP);
     request.id = notification->id;
     request.caller.tid = (pid_t)notification->pid;
-    bool shows_refused = broker->session->config->show_refused;
+    bool shows_refused = broker->decider->config->show_refused;
     int result = shows_refused ? refusal_of(&notification->data) : 0;
 
     if (result == 0)

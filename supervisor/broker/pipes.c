@@ -191,7 +191,7 @@ static int channel_start(struct channel *channel, struct request *request)
 
     AUTO_CLOSE int theirs = ends[1];
     char program[PATH_MAX];
-    if (channel->broker->session->ledger && caller_program(&channel->owner, program) == 0)
+    if (channel->broker->decider->ledger && caller_program(&channel->owner, program) == 0)
         channel->known.program = xstrdup(program);
     channel->fd = ends[0];
     result = or_errno(setsockopt(channel->fd, SOL_SOCKET, SO_PASSCRED, &on, sizeof(on)));

@@ -85,7 +85,7 @@ static enum file_op op_for(enum action_kind kind, const struct target *target)
     }
 }
 
-static int describe_path(struct session *session, const char *path, struct inquiry *inquiry, struct error *error)
+static int describe_path(struct decider *decider, const char *path, struct inquiry *inquiry, struct error *error)
 {
     enum action_kind kind = inquiry->action.kind;
     struct target *target = &inquiry->path.target;
@@ -99,12 +99,12 @@ static int describe_path(struct session *session, const char *path, struct inqui
         result =
             resolve_even_if_missing(path, kind == ACTION_DELETE_FILE ? LOOKUP_NAME : LOOKUP_FOLLOW, &inquiry->path);
     if (result == 0 && kind != ACTION_DELETE_FILE)
-        result = places_follow_stand_in(session->places, &inquiry->path);
+        result = places_follow_stand_in(decider->places, &inquiry->path);
     if (result == 0) {
         struct file_call call = { &only_looking.caller, op_for(kind, target), target, .checked = &inquiry->checked };
 
         call.opens_for_writing = call.op == FILE_CREATE || call.op == FILE_WRITE;
-        result = decide_describe_file(session, &call, &inquiry->action);
+        result = decide_describe_file(decider, &call, &inquiry->action);
     }
     return result < 0 ? error_set(error, result, "cannot check %.512s: %s", path, strerror(-result)) : 0;
 }
@@ -156,7 +156,7 @@ static int describe_tool(const char *name, struct action *action, struct error *
                      is_mcp ? MCP_TOOL_PREFIX "SERVER__TOOL" : PLUGIN_TOOL_PREFIX "NAME");
 }
 
-static int describe(struct session *session, const char *target, struct inquiry *inquiry, struct error *error)
+static int describe(struct decider *decider, const char *target, struct inquiry *inquiry, struct error *error)
 {
     struct action *action = &inquiry->action;
 
@@ -165,17 +165,17 @@ static int describe(struct session *session, const char *target, struct inquiry 
         action->detail = target;
         return 0;
     case ACTION_SHELL:
-        action->shell = (struct shell_action){ .line = target, .cwd = session->config->cwd };
+        action->shell = (struct shell_action){ .line = target, .cwd = decider->config->cwd };
         return 0;
     case ACTION_MCP_TOOL:
     case ACTION_PLUGIN_TOOL:
         return describe_tool(target, action, error);
     case ACTION_NETWORK:
         if (strchr("/.@", target[0]))
-            return describe_path(session, target, inquiry, error);
+            return describe_path(decider, target, inquiry, error);
         return (http_words_are_in(target) ? describe_request : describe_endpoint)(target, inquiry, error);
     default:
-        return describe_path(session, target, inquiry, error);
+        return describe_path(decider, target, inquiry, error);
     }
 }
 
@@ -228,16 +228,16 @@ static int answer(const struct config *config, struct buf *out, struct error *er
 
     if (read_operands(&config->command, &kind, error) < 0)
         return -EINVAL;
-    AUTO(session_free) struct session session;
+    AUTO(decider_free) struct decider decider;
     AUTO(inquiry_free) struct inquiry inquiry = { .action = { .kind = kind, .tool = config->policy.tool } };
     AUTO(explanation_free) struct explanation words = { 0 };
 
     resolved_init(&inquiry.path);
-    if (session_open(config, false, NULL, &session, error) < 0 ||
-        describe(&session, config->command.items[1], &inquiry, error) < 0)
+    if (decider_open(config, false, NULL, &decider, error) < 0 ||
+        describe(&decider, config->command.items[1], &inquiry, error) < 0)
         return -EINVAL;
     bool is_call = kind == ACTION_SHELL || kind == ACTION_MCP_TOOL || kind == ACTION_PLUGIN_TOOL;
-    struct verdict verdict = (is_call ? decide_call : decide_action)(&session, &only_looking, &inquiry.action);
+    struct verdict verdict = (is_call ? decide_call : decide_action)(&decider, &only_looking, &inquiry.action);
 
     policy_explain(&config->policy, &inquiry.action, &verdict, &words);
     (config->json ? add_json : add_text)(out, &verdict, &words);

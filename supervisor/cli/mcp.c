@@ -20,18 +20,18 @@ static const char usage[] = "Run a stdio MCP server in the sandbox, and decide o
 static int deny_unregistered(const struct config *config)
 {
     AUTO_FREE char *tool = xformat("mcp__%s__*", config->policy.mcp_server);
-    AUTO(session_free) struct session session = { 0 };
+    AUTO(decider_free) struct decider decider = { 0 };
     struct error error;
-    int result = session_open(config, true, NULL, &session, &error);
+    int result = decider_open(config, true, NULL, &decider, &error);
 
-    if (session.places)
-        places_remove_temp(session.places);
+    if (decider.places)
+        places_remove_temp(decider.places);
     if (result < 0)
         return output_fail(&error);
-    decide_call(&session, &(struct asker){ .patience = ASK_LATER },
+    decide_call(&decider, &(struct asker){ .patience = ASK_LATER },
                 &(struct action){ .kind = ACTION_MCP_TOOL, .tool = tool });
     notice("add it to mcpServers in the config, or give its command after --");
-    return ledger_finish(session.ledger, EXIT_DENIED, 0) < 0 ? EXIT_CANNOT_START : EXIT_DENIED;
+    return ledger_finish(decider.ledger, EXIT_DENIED, 0) < 0 ? EXIT_CANNOT_START : EXIT_DENIED;
 }
 
 static void stop_server(void *run)
@@ -49,7 +49,7 @@ static int connect_proxy(struct run *run, struct proxy **ret)
     if (pipe2(requests, O_CLOEXEC) < 0 || pipe2(responses, O_CLOEXEC) < 0)
         return -errno;
     run_redirect(run, requests[0], responses[1]);
-    return proxy_start(run_session(run), requests[1], responses[0], stop_server, run, ret);
+    return proxy_start(run_decider(run), requests[1], responses[0], stop_server, run, ret);
 }
 
 static void finish_proxy(struct proxy *proxy, int status)
@@ -78,7 +78,7 @@ int command_mcp(char *const argv[])
     int result = connect_proxy(run, &proxy);
     if (result < 0) {
         notice("cannot start the proxy: %s", strerror(-result));
-        places_remove_temp(run_session(run)->places);
+        places_remove_temp(run_decider(run)->places);
         return EXIT_CANNOT_START;
     }
     run_wait(run);

@@ -47,17 +47,17 @@ int command_find(const char *name, const char *search_path, char **ret_called, s
     }
 }
 
-bool command_is_writable(const struct session *session, const struct path_facts *facts)
+bool command_is_writable(const struct decider *decider, const struct path_facts *facts)
 {
     if (facts->zone == ZONE_WORKSPACE || facts->zone == ZONE_SCRATCH || facts->covered == GRANT_WRITE)
         return true;
-    return facts->zone != ZONE_BASELINE && policy_lifts_sandbox(&session->config->policy);
+    return facts->zone != ZONE_BASELINE && policy_lifts_sandbox(&decider->config->policy);
 }
 
-void command_describe_call(struct session *session, const char *called, const struct target *program,
+void command_describe_call(struct decider *decider, const char *called, const struct target *program,
                            struct action *ret)
 {
-    const struct config *config = session->config;
+    const struct config *config = decider->config;
     struct path_facts facts = { 0 };
 
     *ret = (struct action){ .kind = ACTION_SHELL,
@@ -65,10 +65,10 @@ void command_describe_call(struct session *session, const char *called, const st
                             .shell = { .line = config->line, .cwd = config->cwd } };
     if (config->line)
         return;
-    places_describe(session->places, FILE_EXECUTE, program, &facts);
+    places_describe(decider->places, FILE_EXECUTE, program, &facts);
     ret->shell.argv = (const char *const *)config->command.items;
     ret->shell.called = called;
     ret->shell.program = program->path;
-    ret->shell.program_writable = command_is_writable(session, &facts);
+    ret->shell.program_writable = command_is_writable(decider, &facts);
     ret->shell.is_tool = true;
 }

@@ -14,8 +14,8 @@ int command_find(const char *name, const char *search_path, char **ret_called, s
 int command_is_runnable(const struct target *program);
 
 /* Whether the sandbox could write to a program, by the facts for running it. */
-bool command_is_writable(const struct session *session, const struct path_facts *facts);
+bool command_is_writable(const struct decider *decider, const struct path_facts *facts);
 
 /* The run's whole call: its -c line, or `program` with its arguments. It borrows from all three. */
-void command_describe_call(struct session *session, const char *called, const struct target *program,
+void command_describe_call(struct decider *decider, const char *called, const struct target *program,
                            struct action *ret);

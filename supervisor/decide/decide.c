@@ -26,10 +26,10 @@ static bool is_routine(const struct action *action)
     return action_is_file(action) ? action->file.facts.routine_probe : action->network.routine_probe;
 }
 
-static int stop_if_failed(struct session *session, int result)
+static int stop_if_failed(struct decider *decider, int result)
 {
     if (result < 0)
-        eventfd_write(session->stop_fd, 1);
+        eventfd_write(decider->stop_fd, 1);
     return result;
 }
 
@@ -40,12 +40,12 @@ static const char *program_of(const struct asker *asker, char room[PATH_MAX])
     return caller_program(&asker->caller, room) == 0 ? room : NULL;
 }
 
-static int log_decision(struct session *session, const struct asker *asker, const struct pending_decision *pending,
+static int log_decision(struct decider *decider, const struct asker *asker, const struct pending_decision *pending,
                         const struct explanation *explanation)
 {
     char program[PATH_MAX];
 
-    if (!session->ledger)
+    if (!decider->ledger)
         return 0;
     pid_t pid = asker->caller.tid ? caller_pid(&asker->caller) : 0;
     struct ledger_decision decision = {
@@ -58,7 +58,7 @@ static int log_decision(struct session *session, const struct asker *asker, cons
         .routine_probe = is_routine(pending->action),
         .request = pending->action->network.op == NETWORK_REQUEST ? &pending->action->network : NULL,
     };
-    return stop_if_failed(session, ledger_decision(session->ledger, &decision));
+    return stop_if_failed(decider, ledger_decision(decider->ledger, &decision));
 }
 
 static void add_way_on(struct buf *line, const struct pending_decision *pending, const struct explanation *explanation)
@@ -84,7 +84,7 @@ static void add_way_on(struct buf *line, const struct pending_decision *pending,
     }
 }
 
-static void say_denied(struct session *session, const struct asker *asker, const struct pending_decision *pending,
+static void say_denied(struct decider *decider, const struct asker *asker, const struct pending_decision *pending,
                        const struct explanation *explanation)
 {
     AUTO_BUF struct buf own = { 0 };
@@ -104,7 +104,7 @@ static void say_denied(struct session *session, const struct asker *asker, const
     }
     add_way_on(line, pending, explanation);
     if (!asker->denial)
-        denials_print(session->denials, line->data);
+        denials_print(decider->denials, line->data);
 }
 
 /* The fix is for the whole call: both ends of a move, say. */
@@ -136,42 +136,42 @@ static void hide_random_name(const struct policy *policy, const struct stand_in 
     explain_path(policy, stand_in->path, target);
 }
 
-static struct verdict conclude_denied(struct session *session, const struct asker *asker,
+static struct verdict conclude_denied(struct decider *decider, const struct asker *asker,
                                       struct pending_decision *pending, const char *detail)
 {
     AUTO(explanation_free) struct explanation explanation = { 0 };
     struct stand_in stand_in;
 
     /* Explained while it is still an ask, so that the words say why it went to the gate. */
-    policy_explain(&session->config->policy, pending->action, &pending->verdict, &explanation);
-    stand_in_find(session, asker, pending->action, &stand_in);
-    complete_fix(session->config, pending, &stand_in, &explanation);
+    policy_explain(&decider->config->policy, pending->action, &pending->verdict, &explanation);
+    stand_in_find(decider, asker, pending->action, &stand_in);
+    complete_fix(decider->config, pending, &stand_in, &explanation);
     if (detail)
         buf_format(&explanation.reason, ": %s", detail);
     pending->verdict.decision = DECISION_DENY;
-    (void)log_decision(session, asker, pending, &explanation);
+    (void)log_decision(decider, asker, pending, &explanation);
     if (stand_in.reason == STAND_IN_FOR_RANDOM)
-        hide_random_name(&session->config->policy, &stand_in, &explanation.target);
+        hide_random_name(&decider->config->policy, &stand_in, &explanation.target);
     if (!is_routine(pending->action))
-        say_denied(session, asker, pending, &explanation);
+        say_denied(decider, asker, pending, &explanation);
     return pending->verdict;
 }
 
-static int conclude_allowed(struct session *session, const struct asker *asker, struct pending_decision *pending)
+static int conclude_allowed(struct decider *decider, const struct asker *asker, struct pending_decision *pending)
 {
     AUTO(explanation_free) struct explanation explanation = { 0 };
     const struct action *action = pending->action;
     bool is_minor = pending->verdict.cause == CAUSE_BASELINE ||
                     (action_is_file(action) && (action->file.op == FILE_LIST || action->file.op == FILE_EXECUTE));
 
-    if (!session->ledger || asker->tentative || (is_minor && !pending->was_gated))
+    if (!decider->ledger || asker->tentative || (is_minor && !pending->was_gated))
         return 0;
-    policy_explain(&session->config->policy, action, &pending->verdict, &explanation);
-    return log_decision(session, asker, pending, &explanation);
+    policy_explain(&decider->config->policy, action, &pending->verdict, &explanation);
+    return log_decision(decider, asker, pending, &explanation);
 }
 
 /* Settles an ask from the run's earlier answers or, with `wait`, at the gate. Returns whether it is settled. */
-static bool consult_gate(struct session *session, const struct asker *asker, struct pending_decision *pending,
+static bool consult_gate(struct decider *decider, const struct asker *asker, struct pending_decision *pending,
                          bool wait)
 {
     AUTO(explanation_free) struct explanation explanation = { 0 };
@@ -184,15 +184,15 @@ static bool consult_gate(struct session *session, const struct asker *asker, str
         .pid = asker->caller.tid ? caller_pid(&asker->caller) : 0,
     };
 
-    policy_explain(&session->config->policy, pending->action, &pending->verdict, &explanation);
+    policy_explain(&decider->config->policy, pending->action, &pending->verdict, &explanation);
     pending->answer = (struct answer){ 0 };
-    pending->was_gated = gate_recall(session->gate, &question, &pending->answer);
+    pending->was_gated = gate_recall(decider->gate, &question, &pending->answer);
     if (!pending->was_gated && is_routine(pending->action)) {
         pending->answer.nobody = pending->was_gated = true;
     } else if (!pending->was_gated && wait) {
         pending->was_gated = true;
-        if (log_decision(session, asker, pending, &explanation) < 0 ||
-            stop_if_failed(session, gate_ask(session->gate, &question, &pending->answer)) < 0)
+        if (log_decision(decider, asker, pending, &explanation) < 0 ||
+            stop_if_failed(decider, gate_ask(decider->gate, &question, &pending->answer)) < 0)
             pending->answer = (struct answer){ .reason = "the ledger cannot be written" };
     }
     if (pending->was_gated && pending->answer.allowed)
@@ -208,7 +208,7 @@ static struct pending_decision *first_with(struct pending_decision all[], size_t
     return NULL;
 }
 
-static struct verdict settle(struct session *session, const struct asker *asker, struct pending_decision all[],
+static struct verdict settle(struct decider *decider, const struct asker *asker, struct pending_decision all[],
                              size_t count)
 {
     struct pending_decision *denied = first_with(all, count, DECISION_DENY),
@@ -221,24 +221,24 @@ static struct verdict settle(struct session *session, const struct asker *asker,
     if (asker->patience == ASK_NEVER)
         return (denied ?: open ?: last)->verdict;
     if (denied)
-        return conclude_denied(session, asker, denied, NULL);
+        return conclude_denied(decider, asker, denied, NULL);
 
     struct verdict asked = open ? open->verdict : (struct verdict){ 0 };
     for (; open; open = first_with(all, count, DECISION_ASK)) {
-        if (!consult_gate(session, asker, open, asker->patience == ASK_AND_WAIT))
+        if (!consult_gate(decider, asker, open, asker->patience == ASK_AND_WAIT))
             return open->verdict;
         if (!open->answer.allowed)
-            return conclude_denied(session, asker, open, NULL);
+            return conclude_denied(decider, asker, open, NULL);
         if (asker->patience == ASK_ELSEWHERE)
             return asked;
     }
     for (size_t i = 0; i < count; i++)
-        if (conclude_allowed(session, asker, &all[i]) < 0)
+        if (conclude_allowed(decider, asker, &all[i]) < 0)
             return (struct verdict){ 0 };
     return last->verdict;
 }
 
-struct verdict decide_actions(struct session *session, const struct asker *asker, const struct action actions[],
+struct verdict decide_actions(struct decider *decider, const struct asker *asker, const struct action actions[],
                               size_t count)
 {
     struct pending_decision all[DECIDE_AT_ONCE];
@@ -247,49 +247,49 @@ struct verdict decide_actions(struct session *session, const struct asker *asker
         return (struct verdict){ 0 };
     for (size_t i = 0; i < count; i++) {
         all[i].action = &actions[i];
-        all[i].verdict = policy_decide(&session->config->policy, &actions[i]);
+        all[i].verdict = policy_decide(&decider->config->policy, &actions[i]);
         all[i].was_gated = false;
         all[i].call = all;
         all[i].call_count = count;
     }
-    return settle(session, asker, all, count);
+    return settle(decider, asker, all, count);
 }
 
-bool decide_await(struct session *session, const struct asker *asker, const struct action actions[], size_t count)
+bool decide_await(struct decider *decider, const struct asker *asker, const struct action actions[], size_t count)
 {
     struct asker waiting = *asker;
 
     waiting.patience = ASK_AND_WAIT;
     waiting.tentative = true;
-    return decide_actions(session, &waiting, actions, count).decision == DECISION_ALLOW;
+    return decide_actions(decider, &waiting, actions, count).decision == DECISION_ALLOW;
 }
 
-struct verdict decide_call(struct session *session, const struct asker *asker, const struct action *action)
+struct verdict decide_call(struct decider *decider, const struct asker *asker, const struct action *action)
 {
     struct pending_decision pending = { .action = action,
-                                        .verdict = policy_decide_call(&session->config->policy, action) };
+                                        .verdict = policy_decide_call(&decider->config->policy, action) };
 
-    return settle(session, asker, &pending, 1);
+    return settle(decider, asker, &pending, 1);
 }
 
-int decide_describe_file(struct session *session, const struct file_call *call, struct action *ret)
+int decide_describe_file(struct decider *decider, const struct file_call *call, struct action *ret)
 {
     *ret = (struct action){
         .kind = ACTION_READ_FILE,
-        .tool = session->config->policy.tool,
+        .tool = decider->config->policy.tool,
         .file = { .op = call->op, .path = call->target->path },
     };
-    return workspace_facts(session->workspace, call, &ret->file.facts);
+    return workspace_facts(decider->workspace, call, &ret->file.facts);
 }
 
-void decide_failed(struct session *session, const struct asker *asker, const struct action *action, enum cause cause,
+void decide_failed(struct decider *decider, const struct asker *asker, const struct action *action, enum cause cause,
                    int code)
 {
-    struct pending_decision pending = { .action = action, .verdict = policy_decide(&session->config->policy, action) };
+    struct pending_decision pending = { .action = action, .verdict = policy_decide(&decider->config->policy, action) };
 
     pending.verdict = (struct verdict){ .kind = pending.verdict.kind, .risk = pending.verdict.risk, .cause = cause };
     if (asker->patience != ASK_NEVER)
-        conclude_denied(session, asker, &pending,
+        conclude_denied(decider, asker, &pending,
                         cause == CAUSE_NOT_KEPT && code == -EFBIG ? "one step may copy up to 1 GiB"
                                                                   : strerrordesc_np(-code));
 }

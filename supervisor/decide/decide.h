@@ -12,7 +12,7 @@ struct journal;
 struct lent;
 
 /* What the decisions of one run share. */
-struct session {
+struct decider {
     const struct config *config;
     struct places *places;
     struct workspace *workspace;
@@ -26,9 +26,9 @@ struct session {
 };
 
 /* With `for_run` false nothing is made on disk and nothing is logged. Free `ret` whatever the result. */
-int session_open(const struct config *config, bool for_run, struct terminal *terminal, struct session *ret,
+int decider_open(const struct config *config, bool for_run, struct terminal *terminal, struct decider *ret,
                  struct error *error);
-void session_free(struct session *session);
+void decider_free(struct decider *decider);
 
 enum patience {
     ASK_AND_WAIT,  /* Put an `ask` to the gate. */
@@ -66,24 +66,24 @@ enum {
  * Up to DECIDE_AT_ONCE actions, with complete facts, that one call needs together. The verdict is the first denial,
  * else the first ask, else that of the last action that takes a route, else the last action's.
  */
-struct verdict decide_actions(struct session *session, const struct asker *asker, const struct action actions[],
+struct verdict decide_actions(struct decider *decider, const struct asker *asker, const struct action actions[],
                               size_t count);
 
-static inline struct verdict decide_action(struct session *session, const struct asker *asker,
+static inline struct verdict decide_action(struct decider *decider, const struct asker *asker,
                                            const struct action *action)
 {
-    return decide_actions(session, asker, action, 1);
+    return decide_actions(decider, asker, action, 1);
 }
 
 /* Puts the actions' open questions to the gate, for a caller that then decides afresh. False is a final denial. */
-bool decide_await(struct session *session, const struct asker *asker, const struct action actions[], size_t count);
+bool decide_await(struct decider *decider, const struct asker *asker, const struct action actions[], size_t count);
 
 /* A whole tool call before it runs, with its permission mode. */
-struct verdict decide_call(struct session *session, const struct asker *asker, const struct action *action);
+struct verdict decide_call(struct decider *decider, const struct asker *asker, const struct action *action);
 
 /* Gathers the facts for `call`. The action borrows the target's path. */
-int decide_describe_file(struct session *session, const struct file_call *call, struct action *ret);
+int decide_describe_file(struct decider *decider, const struct file_call *call, struct action *ret);
 
 /* Denies an action for CAUSE_ERROR or CAUSE_NOT_KEPT, and the reason `code`, a negative errno. */
-void decide_failed(struct session *session, const struct asker *asker, const struct action *action, enum cause cause,
+void decide_failed(struct decider *decider, const struct asker *asker, const struct action *action, enum cause cause,
                    int code);

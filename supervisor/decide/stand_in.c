@@ -70,15 +70,15 @@ static bool holds_project(const struct config *config, const char *folder)
 }
 
 /* Hidden and protected paths, keys and credential stores open only to a grant that names them or their own folder. */
-static bool folder_would_open(struct session *session, const struct path_facts *facts, const char *folder)
+static bool folder_would_open(struct decider *decider, const struct path_facts *facts, const char *folder)
 {
     struct target target = { .fd = -1, .parent = -1, .st.st_mode = S_IFREG };
 
     /* A folder is protected if any name in it is. */
     snprintf(target.path, sizeof(target.path), "%s/x", folder);
     return facts->hiding.by == HIDDEN_NOT && facts->key == KEY_NOT &&
-           (!facts->is_protected || workspace_protection_of(session->workspace, &target) != PROTECTED_NOT) &&
-           (!facts->credential_store || places_is_closed_store(session->places, folder));
+           (!facts->is_protected || workspace_protection_of(decider->workspace, &target) != PROTECTED_NOT) &&
+           (!facts->credential_store || places_is_closed_store(decider->places, folder));
 }
 
 /* Turns NAME.tmp.1234 into NAME, if that is a file, or is a name that nothing has and that could be meant. */
@@ -96,7 +96,7 @@ static bool cut_to_file(char *path)
     return was_cut && name[0] != '.' && strchr(name, '.');
 }
 
-static void find_for_new_name(struct session *session, const struct asker *asker, const struct strlist *arguments,
+static void find_for_new_name(struct decider *decider, const struct asker *asker, const struct strlist *arguments,
                               struct stand_in *ret)
 {
     const struct file_action *file = &ret->action.file;
@@ -120,11 +120,11 @@ static void find_for_new_name(struct session *session, const struct asker *asker
     stpcpy(ret->path, folder);
     ret->reason = is_temp ? STAND_IN_FOR_RANDOM : STAND_IN_PLAIN;
     ret->is_folder = true;
-    ret->cannot_help = !folder_would_open(session, &file->facts, folder);
+    ret->cannot_help = !folder_would_open(decider, &file->facts, folder);
 }
 
 /* A program that was given a folder goes on to the rest of it, and to the folder itself once that is empty. */
-static void find_for_removal(struct session *session, const struct asker *asker, const struct strlist *arguments,
+static void find_for_removal(struct decider *decider, const struct asker *asker, const struct strlist *arguments,
                              struct stand_in *ret)
 {
     struct file_action *file = &ret->action.file;
@@ -140,7 +140,7 @@ static void find_for_removal(struct session *session, const struct asker *asker,
         AUTO_FREE char *given = path_clean(cwd, arguments->items[i]);
 
         if (arguments->items[i][0] && strlen(given) < strlen(ret->path) && path_within(ret->path, given) &&
-            !holds_project(session->config, given) && folder_would_open(session, &file->facts, given))
+            !holds_project(decider->config, given) && folder_would_open(decider, &file->facts, given))
             stpcpy(ret->path, given);
     }
     ret->is_folder = file->op == FILE_LIST || !str_eq(ret->path, file->path);
@@ -148,7 +148,7 @@ static void find_for_removal(struct session *session, const struct asker *asker,
     file->op = FILE_REMOVE;
 }
 
-void stand_in_find(struct session *session, const struct asker *asker, const struct action *action,
+void stand_in_find(struct decider *decider, const struct asker *asker, const struct action *action,
                    struct stand_in *ret)
 {
     enum file_op op = action->file.op;
@@ -160,7 +160,7 @@ void stand_in_find(struct session *session, const struct asker *asker, const str
         (!is_new && op != FILE_REMOVE && op != FILE_LIST))
         return;
     read_arguments(&asker->caller, &arguments);
-    (is_new ? find_for_new_name : find_for_removal)(session, asker, &arguments, ret);
+    (is_new ? find_for_new_name : find_for_removal)(decider, asker, &arguments, ret);
     if (ret->reason != STAND_IN_NONE)
         ret->action.file.path = ret->path;
 }

@@ -18,5 +18,5 @@ struct stand_in {
 };
 
 /* Reads the caller's command line, so it is only for a denial. With STAND_IN_NONE, the action is the one given. */
-void stand_in_find(struct session *session, const struct asker *asker, const struct action *action,
+void stand_in_find(struct decider *decider, const struct asker *asker, const struct action *action,
                    struct stand_in *ret);

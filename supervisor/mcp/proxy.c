@@ -29,7 +29,7 @@ struct end {
 
 /* It lasts as long as the process, since threads that nobody joins use it. */
 struct proxy {
-    struct session *session;
+    struct decider *decider;
     struct router router;
     struct end ends[SIDE_COUNT];
     _Atomic int64_t heard_at;
@@ -57,7 +57,7 @@ static void send_lines(void *context, enum side to, const char *text, size_t len
 
 static char *full_name(const struct proxy *proxy, const char *name)
 {
-    return xformat("mcp__%s__%s", proxy->session->config->policy.mcp_server, name);
+    return xformat("mcp__%s__%s", proxy->decider->config->policy.mcp_server, name);
 }
 
 static enum decision decide(void *context, const char *name, const char *arguments, enum patience patience,
@@ -68,10 +68,10 @@ static enum decision decide(void *context, const char *name, const char *argumen
     const struct action action = { .kind = ACTION_MCP_TOOL, .tool = tool, .detail = arguments };
     AUTO_BUF struct buf line = { 0 };
     const struct asker asker = { .patience = patience, .denial = &line };
-    enum decision decision = decide_call(proxy->session, &asker, &action).decision;
+    enum decision decision = decide_call(proxy->decider, &asker, &action).decision;
 
     if (decision == DECISION_ALLOW && patience != ASK_NEVER)
-        journal_next_step(proxy->session->journal, name);
+        journal_next_step(proxy->decider->journal, name);
     if (decision == DECISION_DENY) {
         buf_add_str(denial, "pegg-run: ");
         text_add_escaped(denial, line.data, line.length);
@@ -84,9 +84,9 @@ static void note_finished(void *context, const char *name, bool failed, int64_t 
     struct proxy *proxy = context;
     AUTO_FREE char *tool = full_name(proxy, name);
 
-    journal_next_step(proxy->session->journal, NULL);
-    if (ledger_tool_finished(proxy->session->ledger, tool, failed, duration_ms) < 0)
-        eventfd_write(proxy->session->stop_fd, 1);
+    journal_next_step(proxy->decider->journal, NULL);
+    if (ledger_tool_finished(proxy->decider->ledger, tool, failed, duration_ms) < 0)
+        eventfd_write(proxy->decider->stop_fd, 1);
 }
 
 static void pump(struct proxy *proxy, enum side from, void (*deliver)(void *context, const struct frame *frame))
@@ -149,13 +149,13 @@ static void *watch(void *context)
     return NULL;
 }
 
-int proxy_start(struct session *session, int to_server, int from_server, void (*stop)(void *context), void *context,
+int proxy_start(struct decider *decider, int to_server, int from_server, void (*stop)(void *context), void *context,
                 struct proxy **ret)
 {
     void *(*const bodies[])(void *context) = { pump_server, pump_client, watch };
     struct proxy *proxy = xcalloc(1, sizeof(*proxy));
 
-    *proxy = (struct proxy){ .session = session, .stop = stop, .context = context };
+    *proxy = (struct proxy){ .decider = decider, .stop = stop, .context = context };
     proxy->ends[SIDE_CLIENT] = (struct end){ .in = STDIN_FILENO, .out = STDOUT_FILENO };
     proxy->ends[SIDE_SERVER] = (struct end){ .in = from_server, .out = to_server };
     router_init(&proxy->router, (struct router_ports){ send_lines, decide, note_finished, proxy });

@@ -17,7 +17,7 @@ struct rollback;
 
 /* What the requests of one run share. */
 struct broker {
-    struct session *session;
+    struct decider *decider;
     int listener;
     mode_t umask;                 /* The supervisor's, which the command started with. */
     _Atomic uint64_t umask_calls; /* Counted from the first that sets another. */

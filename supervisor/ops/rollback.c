@@ -141,18 +141,18 @@ uint32_t rollback_git_of(const struct request *request)
         tree_any_ancestor(request->caller.tid, is_git_command, &search);
     pthread_mutex_unlock(&rollback->lock);
     if (has_ended)
-        journal_next_step(request->broker->session->journal, NULL);
+        journal_next_step(request->broker->decider->journal, NULL);
     return search.number;
 }
 
 void rollback_will_execute(struct request *request, pid_t pid, const char *program, const struct strlist *argv)
 {
-    struct session *session = request->broker->session;
+    struct decider *decider = request->broker->decider;
     struct rollback *rollback = request->broker->rollback;
     AUTO_BUF struct buf title = { 0 };
 
-    if (!journal_is_on(session->journal) ||
-        git_repo_program_at(workspace_repo(session->workspace), program) != SYSTEM_GIT)
+    if (!journal_is_on(decider->journal) ||
+        git_repo_program_at(workspace_repo(decider->workspace), program) != SYSTEM_GIT)
         return;
     request_unlock(request);
     if (rollback_git_of(request))
@@ -168,7 +168,7 @@ void rollback_will_execute(struct request *request, pid_t pid, const char *progr
     process_describe(pid, &process);
     *git = (struct git_command){ .pid = pid,
                                  .started = process.started,
-                                 .first_step = journal_next_step(session->journal, title.data),
+                                 .first_step = journal_next_step(decider->journal, title.data),
                                  .name = xstrdup(git_command_among(argv)) };
     pthread_mutex_lock(&rollback->lock);
     git->number = ++rollback->last_number;
@@ -226,7 +226,7 @@ void rollback_note_refusal(struct broker *broker, uint32_t number, const struct 
     if (git && git->state <= GIT_REFUSED && spoils_checkout(git, &action->file)) {
         rollback->refused += git->state == GIT_AT_WORK;
         git->state = GIT_REFUSED;
-        note_grants(git, &broker->session->config->policy, action);
+        note_grants(git, &broker->decider->config->policy, action);
     }
     pthread_mutex_unlock(&rollback->lock);
 }
@@ -325,25 +325,25 @@ static int end_and_undo(void *context)
 {
     const struct ending *ending = context;
     const struct git_command *git = ending->git;
-    struct session *session = ending->broker->session;
+    struct decider *decider = ending->broker->decider;
     struct path_locks *locks = ending->broker->locks;
     AUTO_BUF struct buf grants = { 0 };
     struct error error = { "another run holds the lock on names" };
     AUTO_FREE char *title = xformat("undo of a refused git %s", git->name);
-    struct undoing undoing = { session->config, session->workspace, .title = title };
+    struct undoing undoing = { decider->config, decider->workspace, .title = title };
     struct lock_need held;
     int result = path_locks_take(locks, (struct lock_need){ LOCKED_ALONE, path_locks_widest_scope(locks) }, &held);
 
     if (is_alive(git->pid, git->started))
         tree_walk(git->pid, kill_process, NULL);
     if (result == 0)
-        result = undo_git_command(&undoing, session->journal, git->number, git->first_step, &error);
+        result = undo_git_command(&undoing, decider->journal, git->number, git->first_step, &error);
     strlist_free(&undoing.left);
-    add_grants(&grants, session->config, git);
+    add_grants(&grants, decider->config, git);
     if (result < 0)
         notice("git %s was refused midway, and could not be undone: %s (try: pegg-run undo %s)", git->name, error.text,
-               journal_run_id(session->journal));
-    else if (!session->config->quiet)
+               journal_run_id(decider->journal));
+    else if (!decider->config->quiet)
         notice("git %s was refused midway, so all that it changed is undone%s", git->name, buf_str(&grants));
     if (is_alive(git->pid, git->started))
         kill(git->pid, SIGKILL);

@@ -44,7 +44,7 @@ static bool is_git(const struct process *process, void *repo)
 static bool may_go_unnoticed(const struct request *request, const struct action *action)
 {
     const struct file_action *file = &action->file;
-    struct git_repo *repo = workspace_repo(request->broker->session->workspace);
+    struct git_repo *repo = workspace_repo(request->broker->decider->workspace);
 
     /* A link can be done without. */
     if (!action_is_file(action) || !file_op_changes(file->op) || file->op == FILE_METADATA || request->op == OP_LINK)
@@ -81,13 +81,13 @@ static void note_verdict(struct request *request, const struct action actions[],
 
 int request_decide(struct request *request, const struct action actions[], size_t count, struct verdict *ret)
 {
-    struct session *session = request->broker->session;
+    struct decider *decider = request->broker->decider;
     struct asker asker = asker_of(request, request->stage == STAGE_OUTSIDE ? ASK_LATER : ASK_ELSEWHERE);
 
     /* Over the pipe the caller could go on while we still hold its draft, and its close would not be the last. */
     if (request->transport == TRANSPORT_PIPE && actions[0].file.facts.route == ROUTE_DRAFT)
         return OUTCOME_PROCEED;
-    struct verdict verdict = decide_actions(session, &asker, actions, count);
+    struct verdict verdict = decide_actions(decider, &asker, actions, count);
 
     if (ret)
         *ret = verdict;
@@ -99,14 +99,14 @@ int request_decide(struct request *request, const struct action actions[], size_
     if (request->stage != STAGE_OUTSIDE)
         return OUTCOME_OUTSIDE;
     request_unlock(request);
-    return decide_await(session, &asker, actions, count) ? OUTCOME_AGAIN : refuse(request, actions, count);
+    return decide_await(decider, &asker, actions, count) ? OUTCOME_AGAIN : refuse(request, actions, count);
 }
 
 struct verdict request_peek(struct request *request, const struct action *action)
 {
     struct asker asker = asker_of(request, ASK_NEVER);
 
-    return decide_action(request->broker->session, &asker, action);
+    return decide_action(request->broker->decider, &asker, action);
 }
 
 int request_fail(struct request *request, const struct action *action, enum cause cause, int code)
@@ -114,7 +114,7 @@ int request_fail(struct request *request, const struct action *action, enum caus
     struct asker asker = asker_of(request, ASK_LATER);
 
     note_verdict(request, action, 1, false);
-    decide_failed(request->broker->session, &asker, action, cause, code);
+    decide_failed(request->broker->decider, &asker, action, cause, code);
     return refuse(request, action, 1);
 }
 
@@ -122,12 +122,12 @@ int request_fail(struct request *request, const struct action *action, enum caus
 static enum lock_scope scope_of(const struct request *request, const struct file_action *file,
                                 const struct target *target)
 {
-    const struct session *session = request->broker->session;
-    const char *project = workspace_project(session->workspace);
+    const struct decider *decider = request->broker->decider;
+    const char *project = workspace_project(decider->workspace);
 
-    if (file->op == FILE_METADATA || request->op == OP_ACCESS || session->config->policy.agent == AGENT_EXPLORER ||
+    if (file->op == FILE_METADATA || request->op == OP_ACCESS || decider->config->policy.agent == AGENT_EXPLORER ||
         (file->op == FILE_WRITE && !S_ISREG(target->st.st_mode)) ||
-        git_repo_in_temp(workspace_repo(session->workspace), target->path))
+        git_repo_in_temp(workspace_repo(decider->workspace), target->path))
         return AMONG_THREADS;
     /* A cache or a private name in /tmp is no other project's. */
     return project && file->facts.zone != ZONE_SCRATCH && !path_within(target->path, project) ? AMONG_ALL_RUNS
@@ -160,7 +160,7 @@ static int check_locks(struct request *request, const struct file_action *file, 
 int request_describe(struct request *request, struct file_call call, struct action *ret)
 {
     call.caller = &request->caller;
-    int result = decide_describe_file(request->broker->session, &call, ret);
+    int result = decide_describe_file(request->broker->decider, &call, ret);
 
     if (result < 0)
         return request_fail(request, ret, CAUSE_ERROR, result);

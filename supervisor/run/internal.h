@@ -13,7 +13,7 @@
 struct run {
     const struct config *config;
     struct lent lent;
-    struct session session;
+    struct decider decider;
     struct terminal *terminal;
     struct launch launch;
     struct domains domains;

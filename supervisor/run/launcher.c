@@ -51,7 +51,7 @@ static int start_keeper(struct run *run)
     struct parcel parcel = { { { &byte, sizeof(byte) } }, &listener, 1, 0 };
     if (fdpass_receive_parcel(ours, &parcel) <= 0 || listener < 0)
         return -EPIPE;
-    workspace_set_keeper(run->session.workspace, fd_take(&ours));
+    workspace_set_keeper(run->decider.workspace, fd_take(&ours));
     return listener;
 }
 
@@ -61,13 +61,13 @@ static int launch(struct run *run)
 
     /* Already, so that an approver or a judge is started as it is later in the run: by a thread outside. */
     outside_leave();
-    command_describe_call(&run->session, run->called, &run->program.target, &call);
-    struct verdict verdict = decide_call(&run->session, &(struct asker){ .patience = ASK_AND_WAIT }, &call);
+    command_describe_call(&run->decider, run->called, &run->program.target, &call);
+    struct verdict verdict = decide_call(&run->decider, &(struct asker){ .patience = ASK_AND_WAIT }, &call);
     resolved_close(&run->program);
     if (verdict.decision != DECISION_ALLOW || run->own_status)
         return EXIT_DENIED;
 
-    run->broker = broker_new(&run->session, run->umask, verdict.passes_on);
+    run->broker = broker_new(&run->decider, run->umask, verdict.passes_on);
     int result = confine_enter(run->domains.broker);
     if (result < 0) {
         notice("cannot enter a Landlock domain: %s", strerror(-result));

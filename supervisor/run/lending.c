@@ -10,27 +10,27 @@
     "!f() { test \"$1\" = get || return 0; user=x-access-token; while read -r line; do case $line in " \
     "username=?*) user=${line#*=};; esac; done; printf 'username=%%s\\npassword=%%s\\n' \"$user\" %s; }; f"
 
-static bool reads_dotenv_whole(struct session *session)
+static bool reads_dotenv_whole(struct decider *decider)
 {
     static const struct asker looking = { .patience = ASK_NEVER };
-    AUTO_FREE char *path = path_join(session->config->workspace, ".env");
+    AUTO_FREE char *path = path_join(decider->config->workspace, ".env");
     AUTO_RESOLVED struct resolved file;
     struct action reading;
 
     if (resolve_path(&looking.caller, AT_FDCWD, path, LOOKUP_LINK, &file) < 0 ||
-        decide_describe_file(session, &(struct file_call){ &looking.caller, FILE_READ, .target = &file.target },
+        decide_describe_file(decider, &(struct file_call){ &looking.caller, FILE_READ, .target = &file.target },
                              &reading) < 0)
         return true;
-    struct verdict verdict = decide_action(session, &looking, &reading);
+    struct verdict verdict = decide_action(decider, &looking, &reading);
     return verdict.decision != DECISION_DENY && verdict.route != ROUTE_MASKED;
 }
 
-int lending_check(struct session *session, struct error *error)
+int lending_check(struct decider *decider, struct error *error)
 {
-    for (size_t i = 0; i < session->lent->count; i++) {
-        const struct lent_secret *secret = &session->lent->items[i];
+    for (size_t i = 0; i < decider->lent->count; i++) {
+        const struct lent_secret *secret = &decider->lent->items[i];
 
-        if (secret->is_from_dotenv && reads_dotenv_whole(session))
+        if (secret->is_from_dotenv && reads_dotenv_whole(decider))
             return error_set(error, -EPERM,
                              "cannot lend %s: its value is in .env, which this run can read whole (it is granted, "
                              "committed or a run's own): move the value to the environment",

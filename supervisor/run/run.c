@@ -178,12 +178,12 @@ static int tell_of_removed_variables(const struct run *run, struct error *error)
 {
     AUTO_STRLIST struct strlist names = { 0 };
 
-    if (run->session.ledger || run->config->show_refused)
+    if (run->decider.ledger || run->config->show_refused)
         environment_removed(environ, &run->environment, &names);
     if (!names.count)
         return 0;
     AUTO_FREE char *list = strlist_join(&names, ", ");
-    int result = ledger_variables_removed(run->session.ledger, &names);
+    int result = ledger_variables_removed(run->decider.ledger, &names);
 
     if (run->config->show_refused)
         notice("removed from the environment: %s (pass one with --env NAME)", list);
@@ -201,27 +201,27 @@ static int prepare(struct run *run, struct error *error)
     if (result == 0 && run->terminal && (result = ptys_add_slave(terminal_slave(run->terminal))) < 0)
         error_set(error, result, "cannot keep hold of the pty: %s", strerror(-result));
     if (result == 0)
-        result = session_open(config, true, run->terminal, &run->session, error);
+        result = decider_open(config, true, run->terminal, &run->decider, error);
     if (result < 0)
         return result;
-    run->session.lent = &run->lent;
-    if ((result = lending_check(&run->session, error)) < 0 || (result = http_proxy_start(&run->session, error)) < 0)
+    run->decider.lent = &run->lent;
+    if ((result = lending_check(&run->decider, error)) < 0 || (result = http_proxy_start(&run->decider, error)) < 0)
         return result;
-    const char *authority = http_proxy_certificate(run->session.http_proxy);
-    if (authority && (result = authorities_add_own(run->session.places, authority, error)) < 0)
+    const char *authority = http_proxy_certificate(run->decider.http_proxy);
+    if (authority && (result = authorities_add_own(run->decider.places, authority, error)) < 0)
         return result;
-    places_add_program(run->session.places, run->program.target.path);
-    environment_build(config, run->session.places, environ, shim, &run->environment);
+    places_add_program(run->decider.places, run->program.target.path);
+    environment_build(config, run->decider.places, environ, shim, &run->environment);
     environment_lend(&run->lent, &run->environment);
     result = tell_of_removed_variables(run, error);
     if (result == 0)
-        result = confine_build(run->session.places, policy_lifts_sandbox(&config->policy), &run->domains, error);
+        result = confine_build(run->decider.places, policy_lifts_sandbox(&config->policy), &run->domains, error);
     run->launch.environment = run->environment.items;
     run->launch.ruleset = run->domains.sandbox;
     run->launch.filter_variant =
         filter_variant(&config->policy, &run->domains) | (config->show_refused ? FILTER_TRAPS_REFUSALS : 0U);
     run->launch.terminal = run->terminal;
-    run->launch.workspace = run->session.workspace;
+    run->launch.workspace = run->decider.workspace;
     return result;
 }
 
@@ -245,8 +245,8 @@ int run_open(const struct config *config, struct run **ret)
     int status = result < 0 ? 0 : find_program(&run);
     if (result == 0 && status == 0 && prepare(&run, &error) == 0)
         return 0;
-    if (run.session.places)
-        places_remove_temp(run.session.places);
+    if (run.decider.places)
+        places_remove_temp(run.decider.places);
     sweeper_dismiss();
     sweeper_wait();
     if (status == 0 && !run_blame_host())
@@ -254,9 +254,9 @@ int run_open(const struct config *config, struct run **ret)
     return status ? status : EXIT_CANNOT_START;
 }
 
-struct session *run_session(struct run *run)
+struct decider *run_decider(struct run *run)
 {
-    return &run->session;
+    return &run->decider;
 }
 
 void run_redirect(struct run *run, int input, int output)
@@ -304,31 +304,31 @@ static bool hides_refusal(const struct run *run)
 
 void run_exit(struct run *run)
 {
-    struct session *session = &run->session;
+    struct decider *decider = &run->decider;
 
     if (run->broker && (broker_denied_tool(run->broker) || hides_refusal(run)))
         run_set_own_status(run, EXIT_DENIED);
     int number = !run->own_status && WIFSIGNALED(run->wait_status) ? WTERMSIG(run->wait_status) : 0;
     int status = run->own_status ? run->own_status : number ? SIGNAL_STATUS + number : WEXITSTATUS(run->wait_status);
 
-    http_proxy_finish(session->http_proxy);
-    workspace_finish(session->workspace);
-    journal_finish(session->journal, 0);
-    places_remove_temp(session->places);
+    http_proxy_finish(decider->http_proxy);
+    workspace_finish(decider->workspace);
+    journal_finish(decider->journal, 0);
+    places_remove_temp(decider->places);
     sweeper_dismiss();
     (void)fdpass_send(run->control, &(struct order){ .kind = ORDER_LEAVE }, sizeof(struct order), -1, 0);
-    denials_finish(session->denials);
-    journal_tell_of_losses(session->journal);
+    denials_finish(decider->denials);
+    journal_tell_of_losses(decider->journal);
     int result =
-        ledger_tool_finished(session->ledger, run->config->policy.tool, status != 0, monotonic_ms() - run->started_ms);
+        ledger_tool_finished(decider->ledger, run->config->policy.tool, status != 0, monotonic_ms() - run->started_ms);
     if (result == 0)
-        result = ledger_finish(session->ledger, status, number);
+        result = ledger_finish(decider->ledger, status, number);
     /* Left to the last, so that the keeper's exit overlaps with ours. */
     if (run->keeper)
         waitpid(run->keeper, NULL, 0);
     sweeper_wait();
     if (result < 0)
-        notice("cannot write the ledger %s: %s", ledger_path(session->ledger), strerror(-result));
+        notice("cannot write the ledger %s: %s", ledger_path(decider->ledger), strerror(-result));
     notice_finish();
     if (result < 0)
         _exit(EXIT_CANNOT_START);

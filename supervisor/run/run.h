@@ -14,7 +14,7 @@ void run_hold_standard_fds(void);
  */
 int run_open(const struct config *config, struct run **ret);
 
-struct session *run_session(struct run *run);
+struct decider *run_decider(struct run *run);
 
 /* Gives the command these as its stdin and stdout. The run closes them once it has started. */
 void run_redirect(struct run *run, int input, int output);

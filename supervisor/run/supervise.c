@@ -54,7 +54,7 @@ static void end_run(struct watch *watch, int own_status)
     give_order(watch->run, (struct order){ .kind = ORDER_END });
     /* A denial would let the command that asked go on, so that waits until the keeper has signalled it. */
     if (!watch->run->keeper)
-        gate_cancel(watch->run->session.gate);
+        gate_cancel(watch->run->decider.gate);
 }
 
 /* The shell that started us learns of a stop only if we stop too. */
@@ -96,7 +96,7 @@ static void read_report(struct watch *watch)
         watch->last = report;
         watch->is_over = watch->has_last_report = true;
     } else if (report.kind == REPORT_SIGNALLED) {
-        gate_cancel(run->session.gate);
+        gate_cancel(run->decider.gate);
     } else if (report.kind == REPORT_STOPPED) {
         if (!watch->is_ending && should_stop_too(watch, report.value))
             stop_with_command(run, report.value == SIGSTOP ? SIGTSTP : report.value);
@@ -166,7 +166,7 @@ static void take_events(struct watch *watch)
         [FROM_SIGNALS] = { run->signals, POLLIN, 0 },
         [FROM_BROKER] = { run->jobs, POLLIN, 0 },
         [FROM_THREADS] = { run->wake, POLLIN, 0 },
-        [FROM_LEDGER] = { watch->is_ending ? -1 : run->session.stop_fd, POLLIN, 0 },
+        [FROM_LEDGER] = { watch->is_ending ? -1 : run->decider.stop_fd, POLLIN, 0 },
     };
     int64_t left = watch->deadline_ms ? watch->deadline_ms - monotonic_ms() : -1;
 
@@ -210,7 +210,7 @@ static void wind_up(struct watch *watch)
 {
     struct run *run = watch->run;
 
-    gate_cancel(run->session.gate);
+    gate_cancel(run->decider.gate);
     if (!watch->has_last_report)
         tree_kill_all();
     if (run->broker)

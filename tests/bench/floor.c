@@ -29,8 +29,8 @@ enum {
 };
 
 static struct config config;
-static struct session session = { .config = &config };
-static struct broker broker = { .session = &session };
+static struct decider decider = { .config = &config };
+static struct broker broker = { .decider = &decider };
 
 static int open_as_caller(const struct request *request, const char *path, int flags)
 {

@@ -19,7 +19,7 @@ static int would_allow(struct request *request, enum file_op op, const struct ta
 
 static bool caller_is_git(const struct request *request)
 {
-    return git_repo_is_system_git(workspace_repo(request->broker->session->workspace), &request->caller);
+    return git_repo_is_system_git(workspace_repo(request->broker->decider->workspace), &request->caller);
 }
 
 static bool is_hook_for_git(const struct request *request)
@@ -65,9 +65,9 @@ int op_access(struct request *request)
     AUTO_RESOLVED struct resolved file;
     int result = request_resolve(request, request->flags, &file);
     if (result == 0 && request->mode == R_OK)
-        result = places_follow_stand_in(request->broker->session->places, &file);
+        result = places_follow_stand_in(request->broker->decider->places, &file);
     if (result == 0 && request->mode == R_OK &&
-        places_settings_copy(request->broker->session->places, file.target.path))
+        places_settings_copy(request->broker->decider->places, file.target.path))
         return 0;
     if (result == 0)
         result = or_errno(syscall(SYS_faccessat2, file.target.fd, "", request->mode, AT_EMPTY_PATH | AT_EACCESS));

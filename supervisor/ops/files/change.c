@@ -17,7 +17,7 @@ static int refuse_change(struct request *request, const struct change *change, e
 {
     bool replaces = cause == CAUSE_NOT_KEPT && change->to && target_exists(change->to);
     struct action action = { .kind = ACTION_READ_FILE,
-                             .tool = request->broker->session->config->policy.tool,
+                             .tool = request->broker->decider->config->policy.tool,
                              .file = { change->op, change->target->path, *change->facts } };
 
     if (replaces)
@@ -38,7 +38,7 @@ static int announce(struct request *request, struct change *change)
 
     if (walks)
         path_locks_begin_walk(locks, request->held, change->target->path, change->to->path);
-    int result = workspace_will_change(request->broker->session->workspace, change);
+    int result = workspace_will_change(request->broker->decider->workspace, change);
     if (walks)
         path_locks_end_walk(locks);
     return result;
@@ -47,7 +47,7 @@ static int announce(struct request *request, struct change *change)
 /* Leaves the journal entered. If a step ends while a folder's files are noted, they are noted again. */
 static int enter_and_keep(struct request *request, const struct change *change)
 {
-    struct journal *journal = request->broker->session->journal;
+    struct journal *journal = request->broker->decider->journal;
     struct path_locks *locks = request->broker->locks;
 
     if (!moves_folder(change)) {
@@ -64,7 +64,7 @@ static int enter_and_keep(struct request *request, const struct change *change)
 
 int change_begin(struct request *request, struct change *change)
 {
-    struct session *session = request->broker->session;
+    struct decider *decider = request->broker->decider;
 
     if (rollback_stops(request, change->facts))
         return -EINTR;
@@ -75,31 +75,31 @@ int change_begin(struct request *request, struct change *change)
     result = enter_and_keep(request, change);
     if (result == 0)
         return 0;
-    workspace_did_not_change(session->workspace, change);
+    workspace_did_not_change(decider->workspace, change);
     if (result == -EINPROGRESS) {
         request_unlock(request);
-        result = journal_will_change(session->journal, change, true);
+        result = journal_will_change(decider->journal, change, true);
     }
-    journal_did_not_change(session->journal, change);
+    journal_did_not_change(decider->journal, change);
     change_release(request);
     return result == 0 ? OUTCOME_AGAIN : refuse_change(request, change, CAUSE_NOT_KEPT, result);
 }
 
 void change_release(struct request *request)
 {
-    journal_leave(request->broker->session->journal);
+    journal_leave(request->broker->decider->journal);
 }
 
 int change_end(struct request *request, const struct change *change, int result)
 {
-    struct session *session = request->broker->session;
+    struct decider *decider = request->broker->decider;
 
     if (result >= 0) {
-        workspace_did_change(session->workspace, &request->caller, change);
-        journal_did_change(session->journal, change);
+        workspace_did_change(decider->workspace, &request->caller, change);
+        journal_did_change(decider->journal, change);
     } else {
-        workspace_did_not_change(session->workspace, change);
-        journal_did_not_change(session->journal, change);
+        workspace_did_not_change(decider->workspace, change);
+        journal_did_not_change(decider->journal, change);
     }
     change_release(request);
     return result;

@@ -34,7 +34,7 @@ static int open_sealed(const char *text, size_t length, const struct stat *like)
 
 static const char *shown_path(const struct request *request, const char *path)
 {
-    const char *cwd = request->broker->session->config->cwd;
+    const char *cwd = request->broker->decider->config->cwd;
 
     return (cwd ? path_below(path, cwd) : NULL) ?: path;
 }
@@ -46,21 +46,21 @@ static void say_logins_are_missing(struct request *request, const char *path)
 
     buf_set_length(&request->denial, 0);
     buf_format(&request->denial, "%s is read without its logins, so git sends none%s (allow with --allow-read ", shown,
-               request->broker->session->lent->count ? " but a lent one" : "");
+               request->broker->decider->lent->count ? " but a lent one" : "");
     text_add_shell_word(&request->denial, shown);
     buf_add_char(&request->denial, ')');
 }
 
 int copies_open(struct request *request, const struct target *target)
 {
-    struct session *session = request->broker->session;
+    struct decider *decider = request->broker->decider;
     AUTO_BUF struct buf copy = { 0 };
-    int result = content_copy(session->workspace, target, &copy);
+    int result = content_copy(decider->workspace, target, &copy);
 
     if (result <= 0)
         return result < 0 ? result : OUTCOME_AGAIN;
-    if (!places_settings_copy(session->places, target->path) &&
-        git_repo_program(workspace_repo(session->workspace), &request->caller) == SYSTEM_GIT_REMOTE)
+    if (!places_settings_copy(decider->places, target->path) &&
+        git_repo_program(workspace_repo(decider->workspace), &request->caller) == SYSTEM_GIT_REMOTE)
         say_logins_are_missing(request, target->path);
     return open_sealed(copy.data, copy.length, &target->st);
 }
@@ -84,7 +84,7 @@ static void say_masked(struct request *request, const char *path, const struct m
 
 int copies_open_masked(struct request *request, const struct target *target)
 {
-    const struct session *session = request->broker->session;
+    const struct decider *decider = request->broker->decider;
     AUTO_BUF struct buf text = { 0 }, copy = { 0 };
     AUTO_DOTENV struct dotenv dotenv = { 0 };
     AUTO_MASKED_NAMES struct masked_names names = { 0 };
@@ -93,7 +93,7 @@ int copies_open_masked(struct request *request, const struct target *target)
 
     if (result < 0)
         return mistake.what ? OUTCOME_AGAIN : result;
-    dotenv_mask(&dotenv, &(struct masking){ &session->config->env, session->lent, (size_t)target->st.st_size }, &copy,
+    dotenv_mask(&dotenv, &(struct masking){ &decider->config->env, decider->lent, (size_t)target->st.st_size }, &copy,
                 &names);
     if (names.all.count)
         say_masked(request, target->path, &names);
@@ -103,7 +103,7 @@ int copies_open_masked(struct request *request, const struct target *target)
 int copies_open_trust_store(struct request *request, const struct target *target)
 {
     AUTO_BUF struct buf copy = { 0 };
-    int result = copies_add_authority(request->broker->session->workspace, target, &copy);
+    int result = copies_add_authority(request->broker->decider->workspace, target, &copy);
 
     return result < 0 ? result : open_sealed(copy.data, copy.length, &target->st);
 }
@@ -111,7 +111,7 @@ int copies_open_trust_store(struct request *request, const struct target *target
 int copies_open_record(struct request *request, const struct target *target)
 {
     AUTO_BUF struct buf copy = { 0 };
-    int result = installer_copy(request->broker->session->workspace, target, &copy);
+    int result = installer_copy(request->broker->decider->workspace, target, &copy);
 
     return result < 0 ? result : open_sealed(buf_str(&copy), copy.length, &target->st);
 }

@@ -17,7 +17,7 @@ enum {
 
 struct draft {
     struct draft *next;
-    struct session *session;
+    struct decider *decider;
     struct caller caller;
     struct target target; /* As it was opened. Its `parent` is set if the file was made for this draft. */
     uint32_t git;
@@ -100,7 +100,7 @@ int drafts_open(struct request *request, struct target *target, int file)
     struct drafts *drafts = request->broker->drafts;
     AUTO(draft_free) struct draft *draft = xcalloc(1, sizeof(*draft));
 
-    *draft = (struct draft){ .session = request->broker->session,
+    *draft = (struct draft){ .decider = request->broker->decider,
                              .caller = request->caller,
                              .target = *target,
                              .git = request->git,
@@ -109,7 +109,7 @@ int drafts_open(struct request *request, struct target *target, int file)
     draft->target.fd = target_exists(target) ? file : -1;
     draft->target.parent = target_exists(target) ? -1 : fd_take(&target->parent);
     draft->action = (struct action){ .kind = ACTION_READ_FILE,
-                                     .tool = draft->session->config->policy.tool,
+                                     .tool = draft->decider->config->policy.tool,
                                      .file = { FILE_WRITE, .path = draft->target.path } };
     draft->memory = drafts->count < DRAFT_LIMIT ? or_errno(memfd_create("draft", MFD_CLOEXEC)) : -ENFILE;
     int fd = draft->memory < 0 ? draft->memory : hand_out(draft, request->flags);
@@ -156,12 +156,12 @@ static int settle_if_allowed(struct draft *draft)
     struct asker looking = { .caller = draft->caller, .patience = ASK_NEVER };
     int result = read_from_start(draft->memory, &draft->written.text);
 
-    if (result < 0 || (result = decide_describe_file(draft->session, &call, &draft->action)) < 0)
+    if (result < 0 || (result = decide_describe_file(draft->decider, &call, &draft->action)) < 0)
         return result;
     /* Its content is judged by what lies around its path. */
     if (!is_in_place(draft, AT_FDCWD, draft->target.path))
         return -ESTALE;
-    return decide_action(draft->session, &looking, &draft->action).decision == DECISION_ALLOW ? copy_in(draft) : -EPERM;
+    return decide_action(draft->decider, &looking, &draft->action).decision == DECISION_ALLOW ? copy_in(draft) : -EPERM;
 }
 
 static int settle_by_gate(void *context)
@@ -169,7 +169,7 @@ static int settle_by_gate(void *context)
     struct draft *draft = context;
     struct asker asker = { .caller = draft->caller, .via = "seccomp", .patience = ASK_AND_WAIT };
 
-    return decide_action(draft->session, &asker, &draft->action).decision == DECISION_ALLOW ? copy_in(draft) : -EACCES;
+    return decide_action(draft->decider, &asker, &draft->action).decision == DECISION_ALLOW ? copy_in(draft) : -EACCES;
 }
 
 static bool is_closed(const struct draft *draft)
@@ -235,7 +235,7 @@ void drafts_settle(struct broker *broker, bool all)
         if (result == 0)
             continue;
         if (result != -EACCES)
-            decide_failed(draft->session, &(struct asker){ .caller = draft->caller }, &draft->action, CAUSE_ERROR,
+            decide_failed(draft->decider, &(struct asker){ .caller = draft->caller }, &draft->action, CAUSE_ERROR,
                           result);
         remove_placeholder(draft);
         broker->lost_change = true;

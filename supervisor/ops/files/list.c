@@ -25,16 +25,16 @@ static void view_free(struct view *view)
 
 static int view_open(const struct request *request, const struct resolved *folder, struct view *ret)
 {
-    struct session *session = request->broker->session;
+    struct decider *decider = request->broker->decider;
     struct path_facts facts = { 0 };
 
     if (!S_ISDIR(folder->target.st.st_mode) || folder->is_pathless)
         return S_ISDIR(folder->target.st.st_mode) ? -ENOENT : -ENOTDIR;
     ret->is_proc = str_eq(folder->target.path, "/proc");
-    places_describe(session->places, FILE_LIST, &folder->target, &facts);
+    places_describe(decider->places, FILE_LIST, &folder->target, &facts);
     if (ret->is_proc || facts.zone == ZONE_BASELINE || folder->target.owner == TARGET_RUN)
         return 0;
-    return workspace_list(session->workspace, &request->caller, &folder->target, &ret->listing) < 0 ? -EACCES : 0;
+    return workspace_list(decider->workspace, &request->caller, &folder->target, &ret->listing) < 0 ? -EACCES : 0;
 }
 
 static bool view_shows(const struct view *view, const char *name, unsigned char type)

@@ -58,7 +58,7 @@ static int copy_if_new(const struct request *request)
     if (request->op != OP_SET_TIMES || request->path || !caller_can_copy_fds())
         return -1;
     AUTO_CLOSE int fd = thread_fd_copy(request->caller.tid, request->dir);
-    bool is_new = fd >= 0 && fstat(fd, &st) == 0 && workspace_is_creating(request->broker->session->workspace, &st);
+    bool is_new = fd >= 0 && fstat(fd, &st) == 0 && workspace_is_creating(request->broker->decider->workspace, &st);
 
     return is_new && flags_are_for_writing(fcntl(fd, F_GETFL)) ? fd_take(&fd) : -1;
 }

@@ -100,7 +100,7 @@ static bool descriptor_allows(const struct resolved *file, int flags)
 /* /dev/stdin, say: what a descriptor of the run's gives already needs no verdict, wherever its file lies. */
 static int open_again(struct request *request, const struct resolved *file)
 {
-    struct workspace *workspace = request->broker->session->workspace;
+    struct workspace *workspace = request->broker->decider->workspace;
     bool is_change = writes(request->flags) && S_ISREG(file->target.st.st_mode);
     int fd = is_change ? workspace_will_reopen(workspace, &file->target) : 0;
 
@@ -257,7 +257,7 @@ static int open_path(struct request *request)
         return result;
     if (flags & O_UNNAMED)
         return open_unnamed(request, &file);
-    result = places_follow_stand_in(request->broker->session->places, &file);
+    result = places_follow_stand_in(request->broker->decider->places, &file);
     if (result < 0)
         return result;
     return target_exists(&file.target) ? open_existing(request, &file) : open_new(request, &file);

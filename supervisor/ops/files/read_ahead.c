@@ -9,9 +9,9 @@
 
 static bool is_allowed(struct request *request, struct listing *listing, const struct target *file)
 {
-    struct session *session = request->broker->session;
+    struct decider *decider = request->broker->decider;
     struct action action = { .kind = ACTION_READ_FILE,
-                             .tool = session->config->policy.tool,
+                             .tool = decider->config->policy.tool,
                              .file = { .op = FILE_READ, .path = file->path } };
 
     return listing_facts(listing, FILE_READ, file, &action.file.facts) == 0 &&
@@ -56,12 +56,12 @@ static void open_each(struct request *request, struct listing *listing, const st
 /* A file that would need a prompt, a denial or a copy is passed over, and left to its own open. */
 int op_read_ahead(struct request *request)
 {
-    struct session *session = request->broker->session;
-    const char *workspace = session->config->workspace;
+    struct decider *decider = request->broker->decider;
+    const char *workspace = decider->config->workspace;
     struct listing *listing = NULL;
 
     /* A ledger could neither leave out a file that was handed over, nor say that the program read it. */
-    if (session->ledger)
+    if (decider->ledger)
         return OUTCOME_PROCEED;
     AUTO_RESOLVED struct resolved folder;
     int result = request->path[0] ? resolve_path(&request->caller, request->dir, request->path, LOOKUP_FOLLOW, &folder)
@@ -70,7 +70,7 @@ int op_read_ahead(struct request *request)
     if (result < 0 || folder.is_pathless || folder.target.owner != TARGET_FILESYSTEM ||
         !S_ISDIR(folder.target.st.st_mode) || !workspace || str_eq(workspace, "/") ||
         !path_within(folder.target.path, workspace) ||
-        workspace_list(session->workspace, &request->caller, &folder.target, &listing) < 0)
+        workspace_list(decider->workspace, &request->caller, &folder.target, &listing) < 0)
         return OUTCOME_PROCEED;
     open_each(request, listing, &folder.target);
     listing_free(listing);

@@ -21,7 +21,7 @@ static int describe_move(struct request *request, struct move_call move, struct 
     move.caller = &request->caller;
     if (lets_others_on)
         path_locks_begin_walk(locks, request->held, move.from->path, move.to->path);
-    result = workspace_move_facts(request->broker->session->workspace, &move, &ret[0].file.facts, &ret[1].file.facts);
+    result = workspace_move_facts(request->broker->decider->workspace, &move, &ret[0].file.facts, &ret[1].file.facts);
     if (lets_others_on)
         path_locks_end_walk(locks);
     return result < 0 ? request_fail(request, &ret[0], CAUSE_ERROR, result) : 0;
@@ -96,7 +96,7 @@ static int exchange(struct request *request, const struct resolved *a, const str
         change_end(request, &halves[1], result);
     if (result < 0)
         return change_end(request, &halves[0], result);
-    workspace_did_exchange(request->broker->session->workspace, halves);
+    workspace_did_exchange(request->broker->decider->workspace, halves);
     change_release(request);
     change_release(request);
     return 0;

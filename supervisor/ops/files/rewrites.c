@@ -19,11 +19,11 @@ static struct map by_git;
 /* One that is being settled still has its entry, and so is not put off again. */
 bool rewrites_put_off(const struct request *request, const struct target *target, const struct path_facts *facts)
 {
-    struct session *session = request->broker->session;
+    struct decider *decider = request->broker->decider;
 
-    if (!facts->is_protected || facts->named == GRANT_WRITE || policy_lifts_sandbox(&session->config->policy) ||
+    if (!facts->is_protected || facts->named == GRANT_WRITE || policy_lifts_sandbox(&decider->config->policy) ||
         !S_ISREG(target->st.st_mode) || !rollback_restores_files(request) ||
-        !git_repo_has_content(workspace_repo(session->workspace), target))
+        !git_repo_has_content(workspace_repo(decider->workspace), target))
         return false;
     LOCK_SCOPE(&lock);
     if (map_get(&by_git, &request->git, sizeof(request->git)))

@@ -117,33 +117,33 @@ static int send_loans(int control, const struct lent *lent)
     return result;
 }
 
-int http_proxy_start(struct session *session, struct error *error)
+int http_proxy_start(struct decider *decider, struct error *error)
 {
     static struct http_proxy proxy;
     const struct parts *parts = parts_locate();
     struct timeval patience = { .tv_sec = START_PATIENCE_S };
     int ends[2];
 
-    if (policy_network_route(&session->config->policy) == ROUTE_DIRECT)
+    if (policy_network_route(&decider->config->policy) == ROUTE_DIRECT)
         return 0;
     int result = parts ? or_errno(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends)) : -ENOENT;
     if (result == 0) {
         proxy.control = ends[0];
-        result = spawn(session->config, parts->proxy, ends[1], &proxy.pid);
+        result = spawn(decider->config, parts->proxy, ends[1], &proxy.pid);
         close(ends[1]);
     }
     if (result < 0)
         return error_set(error, result, "cannot start %s: %s", parts ? parts->proxy : "pegg-proxy", strerror(-result));
     setsockopt(proxy.control, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
     setsockopt(proxy.control, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
-    if (send_loans(proxy.control, session->lent) < 0 ||
+    if (send_loans(proxy.control, decider->lent) < 0 ||
         TEMP_FAILURE_RETRY(read(proxy.control, &proxy.ready, sizeof(proxy.ready))) != sizeof(proxy.ready) ||
         !proxy.ready.certificate[0])
         return error_set(error, -EPIPE, "cannot start pegg-proxy: %s",
                          proxy.ready.remark[0] ? proxy.ready.remark : "it gave no answer");
-    if (proxy.ready.remark[0] && !session->config->quiet)
+    if (proxy.ready.remark[0] && !decider->config->quiet)
         notice("%s", proxy.ready.remark);
-    session->http_proxy = &proxy;
+    decider->http_proxy = &proxy;
     return 0;
 }
 
@@ -185,16 +185,16 @@ static int check_route(const struct address *address)
 
 int http_proxy_listen(const struct request *request, const struct endpoint *endpoint, struct address *ret_door)
 {
-    struct session *session = request->broker->session;
+    struct decider *decider = request->broker->decider;
     bool is_v4 = IN6_IS_ADDR_V4MAPPED(&endpoint->ip);
     struct endpoint door = { is_v4 ? ip_from_v4((uint8_t[]){ IN_LOOPBACKNET, 0, 0, 1 }) : in6addr_loopback, 0 };
     struct address own = address_from(&door);
 
-    if (session->http_proxy->clients.count >= PROXY_CONNECTION_LIMIT) {
-        denials_print(session->denials, "a connection was refused: the proxy takes 2048 at a time");
+    if (decider->http_proxy->clients.count >= PROXY_CONNECTION_LIMIT) {
+        denials_print(decider->denials, "a connection was refused: the proxy takes 2048 at a time");
         return -ECONNREFUSED;
     }
-    int result = session->http_proxy->ready.upstreams[0].port ? 0 : check_route(&request->address);
+    int result = decider->http_proxy->ready.upstreams[0].port ? 0 : check_route(&request->address);
     AUTO_CLOSE int listener = socket(own.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 
     if (result < 0 || listener < 0 || bind(listener, &own.any, own.length) < 0 || listen(listener, BACKLOG) < 0 ||
@@ -243,8 +243,8 @@ static int accept_own(int listener, int socket)
 
 int http_proxy_hand_over(const struct request *request, int listener, const struct endpoint *endpoint, enum route route)
 {
-    struct session *session = request->broker->session;
-    struct http_proxy *proxy = session->http_proxy;
+    struct decider *decider = request->broker->decider;
+    struct http_proxy *proxy = decider->http_proxy;
     AUTO_STRLIST struct strlist names = { 0 };
     AUTO_CLOSE int connection = accept_own(listener, request->socket);
 
@@ -261,6 +261,6 @@ int http_proxy_hand_over(const struct request *request, int listener, const stru
         return channel;
     if (fdpass_send_parcel(proxy->control, &parcel, 0) == 0)
         return 0;
-    denials_print(session->denials, "a connection was refused: pegg-proxy has died, or does not answer");
+    denials_print(decider->denials, "a connection was refused: pegg-proxy has died, or does not answer");
     return -ECONNREFUSED;
 }

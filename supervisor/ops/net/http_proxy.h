@@ -3,8 +3,8 @@
 
 #include "ops/request.h"
 
-/* Starts it if the policy needs one, and sets the session's `http_proxy`. Call it on the main thread. */
-int http_proxy_start(struct session *session, struct error *error);
+/* Starts it if the policy needs one, and sets the decider's `http_proxy`. Call it on the main thread. */
+int http_proxy_start(struct decider *decider, struct error *error);
 
 /* Lets it send on what the run's programs left with it, and waits for its end. */
 void http_proxy_finish(struct http_proxy *proxy);

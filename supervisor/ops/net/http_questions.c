@@ -56,7 +56,7 @@ static struct action describe(const struct client *client, enum network_op op)
 
     return (struct action){
         .kind = ACTION_NETWORK,
-        .tool = client->broker->session->config->policy.tool,
+        .tool = client->broker->decider->config->policy.tool,
         .network = { .op = op,
                      .has_address = !host->name[0],
                      .address = host->address,
@@ -67,13 +67,13 @@ static struct action describe(const struct client *client, enum network_op op)
 
 static struct verdict peek(const struct client *client, struct action action)
 {
-    return decide_action(client->broker->session, &(struct asker){ .patience = ASK_NEVER }, &action);
+    return decide_action(client->broker->decider, &(struct asker){ .patience = ASK_NEVER }, &action);
 }
 
 /* With `is_tentative`, only a denial goes to the ledger. */
 static void decide(struct client *client, const struct action *action, bool is_tentative)
 {
-    struct session *session = client->broker->session;
+    struct decider *decider = client->broker->decider;
     AUTO_BUF struct buf denial = { 0 };
     struct asker asker = { .caller.tid = client->pid,
                            .via = "proxy",
@@ -81,14 +81,14 @@ static void decide(struct client *client, const struct action *action, bool is_t
                            .patience = ASK_AND_WAIT,
                            .tentative = is_tentative,
                            .denial = &denial };
-    struct verdict verdict = decide_action(session, &asker, action);
+    struct verdict verdict = decide_action(decider, &asker, action);
 
     client->answer.is_allowed = verdict.decision == DECISION_ALLOW;
     client->answer.is_ambiguous = verdict.cause == CAUSE_AMBIGUOUS_REQUEST;
     client->answer.route = verdict.route;
     snprintf(client->answer.denial, sizeof(client->answer.denial), "%s", buf_str(&denial));
     if (denial.length)
-        denials_print(session->denials, denial.data);
+        denials_print(decider->denials, denial.data);
 }
 
 /* A request that names an address still meets the rules against the names that gave it. */
@@ -107,8 +107,8 @@ static void name_if_ruled(const struct client *client, const struct strlist *nam
 
 static void decide_request(struct client *client)
 {
-    const struct session *session = client->broker->session;
-    const struct credential_list *credentials = &session->config->credentials;
+    const struct decider *decider = client->broker->decider;
+    const struct credential_list *credentials = &decider->config->credentials;
     const struct proxy_question *question = &client->question;
     const struct in6_addr *address =
         question->host.name[0] ? &client->handover.destination.address : &question->host.address;
@@ -131,7 +131,7 @@ static void decide_request(struct client *client)
         name_if_ruled(client, &names, &action);
     client->clients->last_served = client->pid;
     decide(client, &action, false);
-    client->answer.covers_host = !session->ledger && policy_network_route(&session->config->policy) == ROUTE_LENDING;
+    client->answer.covers_host = !decider->ledger && policy_network_route(&decider->config->policy) == ROUTE_LENDING;
 }
 
 /* Without HTTP rules, the verdict on the connection to the upstream proxy has covered wherever that leads. */
@@ -162,7 +162,7 @@ static void tell_if_rerouted(const struct client *client)
                          &(struct network_action){ .address = host->address, .port = host->port });
     buf_add_str(&line, ": requests go to the address that pegg-run finds for it, not to ");
     network_add_endpoint(&line, NULL, &(struct network_action){ .address = *chosen });
-    denials_print(client->broker->session->denials, line.data);
+    denials_print(client->broker->decider->denials, line.data);
 }
 
 static void decide_address(struct client *client)
@@ -182,16 +182,16 @@ static void decide_address(struct client *client)
     snprintf(client->answer.denial, sizeof(client->answer.denial),
              "%s:%u leads to a server of the run's own, which is lent nothing", host->name[0] ? host->name : "loopback",
              host->port);
-    denials_print(client->broker->session->denials, client->answer.denial);
+    denials_print(client->broker->decider->denials, client->answer.denial);
 }
 
 static void answer(struct client *client)
 {
-    struct session *session = client->broker->session;
+    struct decider *decider = client->broker->decider;
     const struct proxy_question *question = &client->question;
 
     client->answer = (struct proxy_answer){ .is_allowed = true,
-                                            .credentials = loans_for(&session->config->credentials, &question->host) };
+                                            .credentials = loans_for(&decider->config->credentials, &question->host) };
     if (question->kind == PROXY_ASK_LOANS)
         client->answer.route = peek(client, describe(client, NETWORK_CONNECT)).route;
     else if (question->kind == PROXY_ASK_REQUEST)
@@ -202,7 +202,7 @@ static void answer(struct client *client)
         decide_address(client);
     else if (question->kind == PROXY_TELL ||
              (question->kind == PROXY_TELL_UNUSED && client->clients->last_served != client->pid))
-        denials_print(session->denials, question->text);
+        denials_print(decider->denials, question->text);
 }
 
 static bool answer_one(struct client *client)

@@ -32,7 +32,7 @@ void network_describe(struct request *request, enum network_op op, const struct 
 
     *ret = (struct action){
         .kind = ACTION_NETWORK,
-        .tool = request->broker->session->config->policy.tool,
+        .tool = request->broker->decider->config->policy.tool,
         .network = { .op = op, .has_address = true, .address = endpoint->ip, .port = endpoint->port },
     };
     if (network->sees_lookups && op == NETWORK_CONNECT)
@@ -65,13 +65,13 @@ int network_allow_reaching(struct request *request, uint8_t protocol, const stru
 {
     AUTO_STRLIST struct strlist names = { 0 };
     struct action action;
-    const struct session *session = request->broker->session;
+    const struct decider *decider = request->broker->decider;
     enum listeners listeners = LISTENERS_FOREIGN;
 
     network_describe(request, NETWORK_CONNECT, endpoint, &names, &action);
     action.network.is_datagram = protocol == IPPROTO_UDP;
-    if (http_proxy_is_upstream(session->http_proxy, endpoint, &names))
-        action.network.route = policy_network_route(&session->config->policy);
+    if (http_proxy_is_upstream(decider->http_proxy, endpoint, &names))
+        action.network.route = policy_network_route(&decider->config->policy);
     struct verdict verdict = request_peek(request, &action);
 
     if (verdict.decision != DECISION_ALLOW || verdict.route != ROUTE_DIRECT)

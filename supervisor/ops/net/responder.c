@@ -126,7 +126,7 @@ static void hold_client(struct responder *responder)
 
 static bool may_look_up(struct responder *responder)
 {
-    struct session *session = responder->broker->session;
+    struct decider *decider = responder->broker->decider;
     const char *name = responder->query.name;
     struct asker asker = { .caller = responder->caller, .via = "seccomp", .patience = ASK_LATER };
     /* Without the user's meaning to, programs look up addresses, each search domain, and localhost's other family. */
@@ -134,16 +134,16 @@ static bool may_look_up(struct responder *responder)
                       str_eq(name, "localhost");
     struct action action = {
         .kind = ACTION_NETWORK,
-        .tool = session->config->policy.tool,
+        .tool = decider->config->policy.tool,
         .network = { .op = NETWORK_LOOKUP, .host = name, .routine_probe = is_routine },
     };
-    enum decision decision = decide_action(session, &asker, &action).decision;
+    enum decision decision = decide_action(decider, &asker, &action).decision;
 
     if (decision != DECISION_ASK)
         return decision == DECISION_ALLOW;
     hold_client(responder);
     asker.patience = ASK_AND_WAIT;
-    return decide_action(session, &asker, &action).decision == DECISION_ALLOW;
+    return decide_action(decider, &asker, &action).decision == DECISION_ALLOW;
 }
 
 static int answer(struct responder *responder)

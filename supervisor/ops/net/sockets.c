@@ -215,7 +215,7 @@ static int check_kind(struct request *request, int domain, int type, int protoco
     snprintf(detail, sizeof(detail), "%ssocket of family %d, type %d, protocol %d", kind_in_words(domain, protocol),
              domain, type, protocol);
     struct action action = { .kind = ACTION_UNKNOWN,
-                             .tool = request->broker->session->config->policy.tool,
+                             .tool = request->broker->decider->config->policy.tool,
                              .detail = detail };
     /* libudev listens there for new devices, in every browser. */
     action.network.routine_probe = domain == AF_NETLINK && protocol == NETLINK_KOBJECT_UEVENT;

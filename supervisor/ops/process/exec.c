@@ -39,7 +39,7 @@ static void chain_free(struct chain *chain)
 static int decide_step(struct chain *chain, const struct resolved *program, bool is_decided)
 {
     struct request *request = chain->request;
-    struct session *session = request->broker->session;
+    struct decider *decider = request->broker->decider;
     struct action actions[2];
     struct verdict verdict = { 0 };
     size_t count = 0;
@@ -50,13 +50,13 @@ static int decide_step(struct chain *chain, const struct resolved *program, bool
                                       &actions[count++]);
         if (result < 0)
             return result;
-        is_writable = command_is_writable(session, &actions[0].file.facts);
+        is_writable = command_is_writable(decider, &actions[0].file.facts);
     }
     chain->is_launcher = !is_writable && is_launcher(path_base(chain->called));
     if (!is_decided)
         actions[count++] = (struct action){
             .kind = ACTION_SHELL,
-            .tool = session->config->policy.tool,
+            .tool = decider->config->policy.tool,
             .shell = { .argv = (const char *const *)chain->argv.items,
                        .called = chain->called,
                        .program = program->target.path,
@@ -67,7 +67,7 @@ static int decide_step(struct chain *chain, const struct resolved *program, bool
         };
     int result = count ? request_decide(request, actions, count, &verdict) : 0;
     if (result == 0 && !program->is_pathless)
-        workspace_will_execute(session->workspace, &program->target);
+        workspace_will_execute(decider->workspace, &program->target);
     chain->is_approved |= result == 0 && !is_decided && verdict.passes_on;
     return result;
 }

@@ -1,14 +1,14 @@
-/* The life of struct session. */
+/* The life of struct decider. */
 #include <sys/eventfd.h>
 
 #include "decide/decide.h"
 #include "decide/denials.h"
 #include "undo/journal.h"
 
-int session_open(const struct config *config, bool for_run, struct terminal *terminal, struct session *ret,
+int decider_open(const struct config *config, bool for_run, struct terminal *terminal, struct decider *ret,
                  struct error *error)
 {
-    *ret = (struct session){ .config = config, .denials = denials_new(config->quiet) };
+    *ret = (struct decider){ .config = config, .denials = denials_new(config->quiet) };
     ret->stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (ret->stop_fd < 0)
         return error_set(error, -errno, "cannot make an event descriptor: %s", strerror(errno));
@@ -26,16 +26,16 @@ int session_open(const struct config *config, bool for_run, struct terminal *ter
     return workspace_check(ret->workspace, error);
 }
 
-void session_free(struct session *session)
+void decider_free(struct decider *decider)
 {
-    if (session->gate)
-        gate_free(session->gate);
-    journal_free(session->journal);
-    if (session->workspace)
-        workspace_free(session->workspace);
-    if (session->places)
-        places_free(session->places);
-    ledger_free(session->ledger);
-    denials_free(session->denials);
-    fd_close(&session->stop_fd);
+    if (decider->gate)
+        gate_free(decider->gate);
+    journal_free(decider->journal);
+    if (decider->workspace)
+        workspace_free(decider->workspace);
+    if (decider->places)
+        places_free(decider->places);
+    ledger_free(decider->ledger);
+    denials_free(decider->denials);
+    fd_close(&decider->stop_fd);
 }
