@@ -5,6 +5,8 @@
 #include "config/lending.h"
 #include "policy/policy.h"
 
+struct coding_agent;
+
 enum build_outputs {
     BUILD_OUTPUTS_AUTO,
     BUILD_OUTPUTS_VISIBLE,
@@ -78,6 +80,14 @@ struct config {
     bool force;
 
     struct credential_list credentials;
+
+    const struct coding_agent *coding_agent; /* The one that this run is, or is a call of; else NULL. */
+    bool is_whole_agent;                     /* The run is that agent itself, under its profile. */
+    char *session;
+    pid_t session_owner; /* The process that the session ends with; 0 for none. */
+    uint64_t max_memory; /* In bytes. For this and the next, 0 is no limit. */
+    unsigned max_processes;
+    char *report_file;
 
     struct judge_config judge;
     char *approver;

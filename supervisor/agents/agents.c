@@ -1,0 +1,19 @@
+#include "agents/agents.h"
+
+#include "common/util.h"
+
+const struct coding_agent coding_agents[] = {
+    { .name = "claude", .title = "Claude Code" },
+    { .name = "codex", .title = "Codex" },
+    { .name = "gemini", .title = "Gemini CLI" },
+    { .name = "opencode", .title = "opencode" },
+};
+const size_t coding_agent_count = ARRAY_LEN(coding_agents);
+
+const struct coding_agent *coding_agent_named(const char *name)
+{
+    for (size_t i = 0; i < coding_agent_count; i++)
+        if (str_eq(name, coding_agents[i].name))
+            return &coding_agents[i];
+    return NULL;
+}
