@@ -1,5 +1,6 @@
 #include "config/profiles.h"
 
+#include "agents/agents.h"
 #include "common/nearest.h"
 #include "config/expand.h"
 #include "config/providers.h"
@@ -29,10 +30,31 @@ static int explain_missing(const struct user_files *user, const char *name, stru
         NODE_FOR_EACH(profile, node_get(files[i]->root, "profiles"))
             if (!node_is(profile, cJSON_NULL))
                 strlist_add(&names, profile->string);
-    if (!names.count)
-        return error_set(error, -ENOENT, "--profile %s: there are no \"profiles\" in %s", name, where);
+    bool has_own = names.count > 0;
+
+    for (size_t i = 0; i < coding_agent_count; i++)
+        if (!strlist_has(&names, coding_agents[i].name))
+            strlist_add(&names, coding_agents[i].name);
     nearest_explain(&hint, name, (const char *const *)names.items, names.count);
+    if (!has_own)
+        return error_set(error, -ENOENT, "--profile %s: there are no \"profiles\" in %s; %s", name, where, hint.data);
     return error_set(error, -ENOENT, "--profile %s: no such profile in %s; %s", name, where, hint.data);
+}
+
+/* profile/ does the rest, once the config is whole. */
+static int choose_built_in(struct loader *loader, const struct coding_agent *agent)
+{
+    struct config *config = loader->config;
+
+    if (loader->use == CONFIG_FOR_MCP)
+        return error_set(loader->error, -EINVAL, "--profile %s is for running %s, not an MCP server", agent->name,
+                         agent->title);
+    if (config->is_whole_agent && config->coding_agent != agent)
+        return error_set(loader->error, -EINVAL, "--profile %s and --profile %s: a run can be only one agent",
+                         config->coding_agent->name, agent->name);
+    config->coding_agent = agent;
+    config->is_whole_agent = true;
+    return 0;
 }
 
 static int expand_profile(struct loader *loader, const struct user_files *files, const char *name,
@@ -42,6 +64,8 @@ static int expand_profile(struct loader *loader, const struct user_files *files,
     const cJSON *profile = find_profile(user, name);
     size_t first = words->count;
 
+    if (!profile && coding_agent_named(name))
+        return choose_built_in(loader, coding_agent_named(name));
     if (!profile)
         return explain_missing(files, name, loader->error);
     if (shape_check(user, profile, node_is(profile, cJSON_Array) ? &shape_words : &shape_profile, loader->error) < 0)

@@ -51,6 +51,8 @@ int subject_target_at(const struct ignore_stack *stack, int folder, struct targe
 struct made_facts subject_made(struct subject *subject);
 bool subject_is_tracked(struct subject *subject);
 enum keeping subject_keeping(struct subject *subject);
+/* For the fact of that name. `facts` must have the subject's hiding and keeping. */
+bool subject_undo_excuses_delete(const struct subject *subject, const struct path_facts *facts);
 struct made_facts folder_made_facts(const struct workspace *workspace, const char *path);
 
 /* `ret_named` receives the widest grant that names the path or the hidden folder that it is in. */

@@ -4,6 +4,7 @@
 #include "git/folder.h"
 #include "ignore/outputs.h"
 #include "places/places.h"
+#include "resolve/name_match.h"
 
 size_t workspace_dependency_length(const struct workspace *workspace, const char *path)
 {
@@ -76,6 +77,29 @@ enum keeping subject_keeping(struct subject *subject)
     if (!git_folder)
         return KEEP_FILE;
     return strstr(inside, "/objects/") && !strstr(inside, "/refs/") ? KEEP_OBJECT : KEEP_GIT;
+}
+
+/* Whether the journal's folder can be written, or made. */
+static bool has_room_for_journal(const struct config *config)
+{
+    AUTO_FREE char *folder = path_join(config->pegg_home, "undo");
+
+    while (access(folder, W_OK | X_OK) < 0) {
+        if (errno != ENOENT || strrchr(folder, '/') == folder)
+            return false;
+        *strrchr(folder, '/') = '\0';
+    }
+    return true;
+}
+
+bool subject_undo_excuses_delete(const struct subject *subject, const struct path_facts *facts)
+{
+    const struct config *config = subject->workspace->config;
+    const char *below = config->workspace ? path_below(subject->target->path, config->workspace) : NULL;
+
+    return config->coding_agent && !config->no_undo && below && *below && facts->removal == REMOVAL_DELETES &&
+           facts->keeping == KEEP_FILE && facts->hiding.by == HIDDEN_NOT && !name_is(path_base(below), ".git") &&
+           has_room_for_journal(config);
 }
 
 enum protected_kind workspace_protection_of(struct workspace *workspace, const struct target *target)

@@ -168,6 +168,9 @@ static struct verdict by_mode(const struct policy *policy, const struct file_act
     /* Its scope has been checked, and holds in plan mode too. */
     if (policy->agent == AGENT_PLANNER && file_op_changes(file->op) && kind != ACTION_DELETE_FILE)
         return verdict_of(DECISION_ALLOW, CAUSE_AGENT_SCOPE);
+    /* Undo makes it as safe as an edit, so the mode takes it for one. */
+    if (kind == ACTION_DELETE_FILE && file->facts.undo_excuses_delete && policy->agent == AGENT_NONE)
+        return mode_decide(policy, ACTION_EDIT_FILE);
     return mode_decide(policy, kind);
 }
 

@@ -59,7 +59,7 @@ struct journal *journal_new(const struct config *config, struct workspace *works
         return NULL;
     journal->config = config;
     journal->folder = journal_folder(config);
-    journal->flags = config->server ? STEP_OF_SERVER : 0;
+    journal->flags = config->server || config->is_whole_agent ? STEP_OF_SERVER : 0;
     journal->notes.workspace = workspace;
     for (uint64_t bits = hash_key_new().words[0], i = 0; i < RUN_ID_LENGTH; i++, bits /= strlen(letters))
         journal->run[i] = letters[bits % strlen(letters)];
@@ -343,9 +343,19 @@ static bool touches_nothing_kept(const struct change *change)
            !(change->op == FILE_WRITE && change->target->st.st_nlink > 1);
 }
 
+/* The journal can turn out to be unwritable after a delete was allowed for its sake. */
+static int without_journal(const struct change *change)
+{
+    const struct path_facts *facts = change->facts;
+
+    return facts->undo_excuses_delete && (change->op == FILE_REMOVE || facts->move != MOVE_STAYS_KEPT) ? -EROFS : 0;
+}
+
 int journal_will_change(struct journal *journal, const struct change *change, bool may_wait)
 {
-    if (!journal_is_on(journal) || touches_nothing_kept(change))
+    if (!journal_is_on(journal))
+        return without_journal(change);
+    if (touches_nothing_kept(change))
         return 0;
     int64_t now_ms = monotonic_ms();
     /* An undo has one thread, and no clock to do this. */
@@ -366,7 +376,7 @@ int journal_will_change(struct journal *journal, const struct change *change, bo
         journal->has_clock = outside_call(start_clock, journal) == 0;
     if (!journal->notes.keeps_all && journal->notes.writer.has_no_home) {
         journal->is_off = true;
-        return 0;
+        return without_journal(change);
     }
     return result;
 }
