@@ -6,6 +6,9 @@
 #include "cli/output.h"
 #include "cli/start.h"
 #include "common/notice.h"
+#include "mcp/data_folder.h"
+#include "mcp/entry.h"
+#include "mcp/known_servers.h"
 #include "mcp/proxy.h"
 #include "mcp/server_log.h"
 #include "run/run.h"
@@ -63,21 +66,33 @@ static void finish_proxy(struct proxy *proxy, int status)
 int command_mcp(char *const argv[])
 {
     static struct config config;
+    static struct entry entry;
+    struct error error;
     struct proxy *proxy = NULL;
     struct run *run = NULL;
     int status = 0;
 
+    if (entry_read(&entry, &error) < 0) {
+        notice("%s", error.text);
+        return EXIT_CANNOT_START;
+    }
     if (!start_load(CONFIG_FOR_MCP, argv, usage, &config, &status))
         return status;
     if (config.command.count == 0)
         return deny_unregistered(&config);
+    config.entry_variables = entry.names;
+    config.is_entry_unknown = entry.is_unknown;
+    data_folder_open(&config);
+    known_servers_set_variables(&config);
     status = run_open(&config, &run);
     if (status != 0)
         return status;
 
-    int result = connect_proxy(run, &proxy);
+    int result = known_servers_bring_data(&config, places_cache(run_decider(run)->places), &error);
+    if (result == 0 && (result = connect_proxy(run, &proxy)) < 0)
+        error_set(&error, result, "cannot start the proxy: %s", strerror(-result));
     if (result < 0) {
-        notice("cannot start the proxy: %s", strerror(-result));
+        notice("%s", error.text);
         places_remove_temp(run_decider(run)->places);
         return EXIT_CANNOT_START;
     }

@@ -25,6 +25,9 @@ void config_free(struct config *config)
         free(strings[i]);
     for (size_t i = 0; i < ARRAY_LEN(lists); i++)
         strlist_free(lists[i]);
+    free(config->data_folder);
+    strlist_free(&config->entry_variables);
+    strlist_free(&config->server_mirrors);
     policy_free(&config->policy);
     credential_list_free(&config->credentials);
     providers_free(&config->judge);

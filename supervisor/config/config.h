@@ -81,6 +81,13 @@ struct config {
 
     struct credential_list credentials;
 
+    char *data_folder; /* In pegg-run's state, and this run's alone to use. */
+
+    /* For an MCP server. `pegg-run mcp` fills these in, and adds to `env`, before the run starts. */
+    struct strlist entry_variables; /* The names that the client set for the server's entry. */
+    bool is_entry_unknown;          /* The client's environment cannot be read. */
+    struct strlist server_mirrors;  /* The folders in `data_folder` that have links to the user's files. */
+
     const struct coding_agent *coding_agent; /* The one that this run is, or is a call of; else NULL. */
     bool is_whole_agent;                     /* The run is that agent itself, under its profile. */
     char *session;

@@ -56,6 +56,7 @@ static int log_decision(struct decider *decider, const struct asker *asker, cons
         .verdict = &pending->verdict,
         .explanation = explanation,
         .routine_probe = is_routine(pending->action),
+        .arguments = pending->action->kind == ACTION_MCP_TOOL ? pending->action->detail : NULL,
         .request = pending->action->network.op == NETWORK_REQUEST ? &pending->action->network : NULL,
     };
     return stop_if_failed(decider, ledger_decision(decider->ledger, &decision));
@@ -182,6 +183,7 @@ static bool consult_gate(struct decider *decider, const struct asker *asker, str
         .explanation = &explanation,
         .program = program_of(asker, program),
         .pid = asker->caller.tid ? caller_pid(&asker->caller) : 0,
+        .held_call = asker->held_call,
     };
 
     policy_explain(&decider->config->policy, pending->action, &pending->verdict, &explanation);

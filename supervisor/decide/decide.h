@@ -54,6 +54,7 @@ struct asker {
     const char *program; /* For the ledger, if it is known already; else NULL. */
     enum patience patience;
     enum making makes;
+    uint64_t held_call; /* For the gate's question. */
     bool tentative;     /* Nothing is done if it is allowed, so only a denial is logged. */
     struct buf *denial; /* If set, receives the denial line, which is then not printed. */
 };

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "common/buf.h"
 #include "common/notice.h"
 #include "common/strlist.h"
 
@@ -14,6 +15,8 @@ struct denials {
     bool quiet;
     struct strlist printed;
     uint64_t left_out;
+    void (*hear)(void *context, struct buf *line);
+    void *listener;
 };
 
 struct denials *denials_new(bool quiet)
@@ -32,8 +35,21 @@ void denials_free(struct denials *denials)
     free(denials);
 }
 
+void denials_listen(struct denials *denials, void (*hear)(void *context, struct buf *line), void *context)
+{
+    denials->hear = hear;
+    denials->listener = context;
+}
+
 void denials_print(struct denials *denials, const char *line)
 {
+    AUTO_BUF struct buf heard = { 0 };
+
+    if (denials->hear) {
+        buf_add_str(&heard, line);
+        denials->hear(denials->listener, &heard);
+        line = buf_str(&heard);
+    }
     pthread_mutex_lock(&denials->lock);
     bool is_new = !denials->quiet && !strlist_has(&denials->printed, line);
     bool has_room = denials->printed.count < LINE_LIMIT;

@@ -34,6 +34,7 @@ struct gate {
     const struct config *config;
     struct terminal *terminal;
     struct ledger *ledger;
+    struct gate_client client;
     struct history history;
     struct remembered remembered;
     struct children children;
@@ -88,6 +89,11 @@ void gate_free(struct gate *gate)
     free(gate);
 }
 
+void gate_set_client(struct gate *gate, struct gate_client client)
+{
+    gate->client = client;
+}
+
 void gate_cancel(struct gate *gate)
 {
     pthread_mutex_lock(&gate->lock);
@@ -95,6 +101,8 @@ void gate_cancel(struct gate *gate)
     pthread_cond_broadcast(&gate->changed);
     pthread_mutex_unlock(&gate->lock);
     prompt_cancel(gate->terminal);
+    if (gate->client.cancel)
+        gate->client.cancel(gate->client.context);
     children_cancel(&gate->children);
 }
 
@@ -232,7 +240,8 @@ static void consult_judge(struct inquiry *inquiry)
 
 static bool can_prompt(const struct gate *gate)
 {
-    return !gate->config->non_interactive && !gate->config->policy.mcp_server && prompt_available(gate->terminal);
+    return !gate->config->non_interactive &&
+           (gate->config->policy.mcp_server ? gate->client.ask != NULL : prompt_available(gate->terminal));
 }
 
 static void consult_people(struct inquiry *inquiry)
@@ -243,16 +252,23 @@ static void consult_people(struct inquiry *inquiry)
 
     if (!policy_asks_people(&config->policy) || !(config->approver || can_prompt(gate)))
         return;
-    inquiry->holds_people = acquire_slot(gate, &gate->people_busy, 1);
-    if (!inquiry->holds_people)
-        return;
+    /* A client shows each call's question beside that call, so those need not take turns. */
+    if (config->approver || !inquiry->question->held_call) {
+        inquiry->holds_people = acquire_slot(gate, &gate->people_busy, 1);
+        if (!inquiry->holds_people)
+            return;
+    }
 
     /* An answer given while we waited may cover this question too. */
     consult_earlier_answers(inquiry);
     if (ruling->outcome != OUTCOME_NONE)
         return;
-    *ruling = config->approver ? approver_ask(config, &gate->children, inquiry->question, &inquiry->subjects[0])
-                               : user_ask(config, gate->terminal, inquiry->question, &inquiry->subjects[0]);
+    if (config->approver)
+        *ruling = approver_ask(config, &gate->children, inquiry->question, &inquiry->subjects[0]);
+    else if (gate->client.ask)
+        *ruling = gate->client.ask(gate->client.context, inquiry->question, &inquiry->subjects[0]);
+    else
+        *ruling = user_ask(config, gate->terminal, inquiry->question, &inquiry->subjects[0]);
 }
 
 static void find_answer(struct inquiry *inquiry)
@@ -312,7 +328,7 @@ static void publish(struct inquiry *inquiry)
 
     LOCK_SCOPE(&gate->lock);
     record->pending = false;
-    if (inquiry->ruling.outcome != OUTCOME_NONE) {
+    if (inquiry->ruling.outcome != OUTCOME_NONE && !inquiry->ruling.only_once) {
         record->ruling = inquiry->ruling;
         record_add(gate, ruled_subject(inquiry))->ruling = inquiry->ruling;
     } else if (record->ruling.outcome == OUTCOME_NONE && !record->judge_failure) {

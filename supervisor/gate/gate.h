@@ -6,6 +6,8 @@
 #include "terminal/terminal.h"
 
 struct gate;
+struct ruling;
+struct subject;
 
 struct question {
     const struct action *action;
@@ -13,6 +15,7 @@ struct question {
     const struct explanation *explanation;
     const char *program; /* Who asks; NULL for the call itself. */
     pid_t pid;
+    uint64_t held_call; /* For an MCP tool call: the proxy's ticket for it. */
 };
 
 /* The zero value denies. */
@@ -29,6 +32,17 @@ struct answer {
  */
 struct gate *gate_new(const struct config *config, struct terminal *terminal, struct ledger *ledger);
 void gate_free(struct gate *gate);
+
+/* An MCP server's client, which is asked in the place of the terminal. */
+struct gate_client {
+    /* OUTCOME_NONE if it cannot be asked now. */
+    struct ruling (*ask)(void *context, const struct question *question, const struct subject *subject);
+    void (*cancel)(void *context);
+    void *context;
+};
+
+/* Call before any question is put. */
+void gate_set_client(struct gate *gate, struct gate_client client);
 
 /* Whether this run has already had its answer to `question`. Never blocks. */
 bool gate_recall(struct gate *gate, const struct question *question, struct answer *ret);

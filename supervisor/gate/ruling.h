@@ -23,7 +23,8 @@ enum source {
 struct ruling {
     enum outcome outcome;
     enum source source;
-    bool widened; /* It is about the subject's folder. */
+    bool widened;   /* It is about the subject's folder. */
+    bool only_once; /* The next to put the question gets an answer of their own. */
     char reason[256];
 };
 

@@ -12,6 +12,7 @@
 #include "common/path.h"
 #include "common/patience.h"
 #include "common/text.h"
+#include "ledger/arguments.h"
 #include "ledger/format.h"
 #include "ledger/payload.h"
 #include "policy/host_pattern.h"
@@ -251,6 +252,14 @@ static void add_request(struct payload *payload, const struct network_action *ne
     payload_add_name(payload, "credentials", is_allowed ? network->request.credentials : NULL);
 }
 
+static void add_arguments(struct payload *payload, const char *key, const char *text)
+{
+    AUTO_BUF struct buf clean = { 0 };
+
+    arguments_add_redacted(&clean, text, &payload->judge->keys, PAYLOAD_MAX_CHARACTERS);
+    payload_add_text(payload, key, buf_str(&clean));
+}
+
 static void add_decision(struct payload *payload, const struct ledger_decision *decision)
 {
     payload_add_name(payload, "kind", "policy");
@@ -269,6 +278,8 @@ static void add_decision(struct payload *payload, const struct ledger_decision *
         payload_add_bool(payload, "probe", true);
     if (decision->request)
         add_request(payload, decision->request, decision->verdict->decision == DECISION_ALLOW);
+    if (decision->arguments)
+        add_arguments(payload, "arguments", decision->arguments);
     add_remedy(payload, decision);
 }
 
@@ -299,7 +310,7 @@ int ledger_gate(struct ledger *ledger, const struct ledger_gate *gate)
 
     AUTO_PAYLOAD struct payload payload = payload_start(&ledger->config->judge);
     payload_add_text(&payload, "tool", gate->tool);
-    payload_add_text(&payload, "question", gate->question);
+    add_arguments(&payload, "question", gate->question);
     payload_add_bool(&payload, "allowed", gate->allowed);
     payload_add_name(&payload, "by", gate->by);
     payload_add_name(&payload, "answer", gate->answer);

@@ -22,6 +22,7 @@ struct ledger_decision {
     const struct explanation *explanation;
     bool routine_probe;
     const struct network_action *request; /* For an HTTP request; else NULL. */
+    const char *arguments;                /* For an MCP tool call, as JSON; else NULL. */
 };
 
 struct ledger_gate {

@@ -33,14 +33,18 @@ static struct buf *next_item(struct buf *items)
     return items;
 }
 
-static enum decision decide(struct router *router, const struct message *call, enum patience patience,
+static enum decision decide(struct router *router, const struct message *call, enum patience patience, uint64_t ticket,
                             struct buf *denial)
 {
     AUTO_FREE char *name = json_string_dup(call->name);
     AUTO_FREE char *arguments =
         call->arguments.text ? xstrndup(call->arguments.text, call->arguments.length) : xstrdup("{}");
 
-    return router->ports.decide(router->ports.context, name, arguments, patience, denial);
+    enum decision decision = router->ports.decide(router->ports.context, name, arguments, patience, ticket, denial);
+
+    if (decision == DECISION_ALLOW)
+        pending_mark_sent(&router->pending, call->id, call_denials_count(&router->denials));
+    return decision;
 }
 
 static bool reserve_place(struct router *router, size_t size)
@@ -72,15 +76,15 @@ static void *wait_at_gate(void *context)
     struct message call = message_read((struct json){ held->text.data, held->text.length });
     AUTO_BUF struct buf denial = { 0 };
     AUTO_BUF struct buf reply = { 0 };
-    bool allowed = decide(router, &call, ASK_AND_WAIT, &denial) == DECISION_ALLOW;
+    bool allowed = decide(router, &call, ASK_AND_WAIT, held->ticket, &denial) == DECISION_ALLOW;
     bool cancelled = call.id.text && pending_find(&router->pending, call.id).ticket != held->ticket;
 
     if (allowed && !cancelled) {
         send_items(router, SIDE_SERVER, &held->text, held->batched);
     } else if (!cancelled && call.id.text) {
         message_add_denial(&reply, call.id, buf_str(&denial), !held->handshake);
-        pending_remove(&router->pending, call.id);
-        send_items(router, SIDE_CLIENT, &reply, held->batched);
+        router_forget(router, call.id);
+        router_respond(router, &reply, held->batched);
     }
     release(held);
     return NULL;
@@ -111,7 +115,7 @@ static bool admit_call(struct pass *pass, struct json value, const struct messag
 {
     struct router *router = pass->router;
     AUTO_BUF struct buf denial = { 0 };
-    enum decision decision = decide(router, call, ASK_LATER, &denial);
+    enum decision decision = decide(router, call, ASK_LATER, 0, &denial);
 
     if (decision == DECISION_ALLOW)
         return true;
@@ -125,13 +129,43 @@ static bool admit_call(struct pass *pass, struct json value, const struct messag
     return false;
 }
 
+static bool admit_cancel(struct router *router, struct json id)
+{
+    AUTO_BUF struct buf first = { 0 };
+    AUTO_BUF struct buf cancel = { 0 };
+    bool was_repeated = questions_cancel_repeated(&router->questions, id, &first);
+
+    router_forget(router, was_repeated ? (struct json){ first.data, first.length } : id);
+    if (was_repeated)
+        buf_format(&cancel,
+                   "{\"jsonrpc\":\"2.0\",\"method\":\"notifications/cancelled\",\"params\":{\"requestId\":%s}}",
+                   first.data);
+    send_items(router, SIDE_SERVER, &cancel, false);
+    return !was_repeated;
+}
+
+static enum asking way_to_ask(const struct pass *pass, const struct message *request)
+{
+    if (request->kind != MESSAGE_CALL)
+        return ASKING_NOT;
+    if (message_offers_forms(request) && !pass->batched)
+        return ASKING_BY_RESULT;
+    return pass->router->offers_forms ? ASKING_BY_REQUEST : ASKING_NOT;
+}
+
 /* Whether `value` goes to the server now. If not, it has been answered or is held. */
 static bool admit(struct pass *pass, struct json value)
 {
     struct router *router = pass->router;
     struct message message = message_read(value);
+    enum taken taken = message.problem ? TAKEN_NOT : questions_take(&router->questions, &message);
     uint64_t ticket = 0;
 
+    if (taken == TAKEN_STALE && message.id.text)
+        message_add_error(next_item(&pass->replies), message.id, RPC_INVALID_REQUEST,
+                          "the request repeats a call that has ended, or has the id of one that is still open");
+    if (taken != TAKEN_NOT)
+        return false;
     switch (message.kind) {
     case MESSAGE_REFUSED: {
         AUTO_FREE char *text = xformat("refused a message from the client: %s", message.problem);
@@ -140,16 +174,17 @@ static bool admit(struct pass *pass, struct json value)
         return false;
     }
     case MESSAGE_CANCEL:
-        pending_remove(&router->pending, message.id);
-        return true;
+        return admit_cancel(router, message.id);
     case MESSAGE_RESPONSE:
         return true;
     default:
         break;
     }
     router->handshake |= message.kind == MESSAGE_INITIALIZE;
+    if (message.kind == MESSAGE_INITIALIZE)
+        router->offers_forms = message_offers_forms(&message);
     if (message.id.text)
-        ticket = pending_add(&router->pending, &message);
+        ticket = pending_add(&router->pending, &message, way_to_ask(pass, &message));
     if (message.id.text && !ticket) {
         message_add_error(next_item(&pass->replies), message.id, RPC_INTERNAL_ERROR, "too many requests are open");
         return false;

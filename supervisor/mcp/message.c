@@ -133,18 +133,42 @@ static const char *read_fields(struct json value, struct message *message)
         if (json_string_is(method, methods[i].method))
             message->kind = methods[i].kind;
     if (message->kind == MESSAGE_CANCEL)
-        message->id = usable_id(json_member(json_member(value, "params"), "requestId"));
-    return message->kind == MESSAGE_CALL ? read_call(json_member(value, "params"), message) : NULL;
+        message->id = usable_id(json_member(message->params, "requestId"));
+    return message->kind == MESSAGE_CALL ? read_call(message->params, message) : NULL;
 }
 
 struct message message_read(struct json value)
 {
-    struct message message = { .id = message_id(value) };
+    struct message message = { .id = message_id(value), .params = json_member(value, "params") };
 
     message.problem = read_fields(value, &message);
     if (message.problem)
         message.kind = MESSAGE_REFUSED;
+    if (message.kind == MESSAGE_RESPONSE && !json_member(value, "error").text)
+        message.result = json_member(value, "result");
     return message;
+}
+
+void message_add_key(struct buf *out, struct json id)
+{
+    AUTO_BUF struct buf text = { 0 };
+
+    if (json_string_decode(id, &text))
+        text_add_json(out, text.data, text.length);
+    else if (id.text)
+        buf_add(out, id.text, id.length);
+}
+
+bool message_offers_forms(const struct message *request)
+{
+    struct json capabilities =
+        request->kind == MESSAGE_INITIALIZE
+            ? json_member(request->params, "capabilities")
+            : json_member(json_member(request->params, "_meta"), "io.modelcontextprotocol/clientCapabilities");
+    struct json modes = json_member(capabilities, "elicitation");
+
+    /* One that names no mode means forms. */
+    return json_type(modes) == JSON_OBJECT && (json_member(modes, "form").text || !json_member(modes, "url").text);
 }
 
 static void add_opening(struct buf *out, struct json id)

@@ -28,6 +28,8 @@ struct message {
     struct json id;      /* As message_id() gives it; for MESSAGE_CANCEL, that of the request to cancel. */
     struct json name;    /* MESSAGE_CALL: a string. */
     struct json arguments;
+    struct json params;
+    struct json result; /* MESSAGE_RESPONSE, unless it has an error. */
 };
 
 /* Checks a client's line, LF included. Returns NULL or what is wrong. A blank line gives a missing value. */
@@ -39,6 +41,12 @@ struct message message_read(struct json value);
 /* The id, if it is a string or a number within the limit. */
 struct json message_id(struct json value);
 bool message_is_response(struct json value);
+
+/* Appends an id in one spelling, which is itself JSON: a server may escape a string otherwise than the client did. */
+void message_add_key(struct buf *out, struct json id);
+
+/* Whether the client can show a form, by the capabilities in an `initialize` or in a later revision's request. */
+bool message_offers_forms(const struct message *request);
 
 /* These append one response, with no LF. The id is echoed as it was written; a missing one as null. */
 void message_add_error(struct buf *out, struct json id, enum rpc_error code, const char *text);

@@ -2,22 +2,15 @@
 
 #include <stdio.h>
 
-#include "common/text.h"
-
-/* An id in one spelling, which is itself JSON: a server may escape a string otherwise than the client did. */
 static struct buf key_of(struct json id)
 {
-    AUTO_BUF struct buf text = { 0 };
     struct buf key = { 0 };
 
-    if (json_string_decode(id, &text))
-        text_add_json(&key, text.data, text.length);
-    else
-        buf_add(&key, id.text, id.length);
+    message_add_key(&key, id);
     return key;
 }
 
-uint64_t pending_add(struct pending *pending, const struct message *request)
+uint64_t pending_add(struct pending *pending, const struct message *request, enum asking asking)
 {
     AUTO_BUF struct buf key = key_of(request->id);
     AUTO_FREE char *tool = json_string_dup(request->name);
@@ -29,10 +22,23 @@ uint64_t pending_add(struct pending *pending, const struct message *request)
 
         note->ticket = ticket = ++pending->tickets;
         note->lists_tools |= request->kind == MESSAGE_LIST;
+        note->asking = asking;
         note->began_ms = monotonic_ms();
         snprintf(note->tool, sizeof(note->tool), "%s", tool ? tool : "");
     }
     return ticket;
+}
+
+void pending_mark_sent(struct pending *pending, struct json id, uint64_t denials_before)
+{
+    AUTO_BUF struct buf key = key_of(id);
+
+    LOCK_SCOPE(&pending->lock);
+    struct request_note *note = map_get(&pending->requests, buf_str(&key), key.length);
+    if (note) {
+        note->at_server = true;
+        note->denials_before = denials_before;
+    }
 }
 
 static struct request_note look_up(struct pending *pending, struct json id, bool remove)
@@ -63,12 +69,20 @@ size_t pending_count(struct pending *pending)
     return pending->requests.count;
 }
 
-void pending_fail_all(struct pending *pending, const char *text, struct buf *out)
+void pending_visit(struct pending *pending,
+                   bool (*visit)(void *context, struct json id, const struct request_note *note), void *context)
 {
     LOCK_SCOPE(&pending->lock);
-    for (struct map_cursor cursor = { 0 }; map_next(&pending->requests, &cursor);) {
-        message_add_error(out, (struct json){ cursor.key, cursor.key_length }, RPC_INTERNAL_ERROR, text);
-        buf_add_char(out, '\n');
-    }
-    map_free(&pending->requests);
+    for (struct map_cursor cursor = { 0 }; map_next(&pending->requests, &cursor);)
+        if (visit(context, (struct json){ cursor.key, cursor.key_length }, cursor.value))
+            return;
+}
+
+struct map pending_take_all(struct pending *pending)
+{
+    LOCK_SCOPE(&pending->lock);
+    struct map all = pending->requests;
+
+    pending->requests = (struct map){ 0 };
+    return all;
 }

@@ -10,6 +10,8 @@
 #include "common/file.h"
 #include "common/patience.h"
 #include "common/text.h"
+#include "decide/denials.h"
+#include "mcp/form.h"
 #include "mcp/router.h"
 #include "proc/thread.h"
 #include "undo/journal.h"
@@ -61,13 +63,13 @@ static char *full_name(const struct proxy *proxy, const char *name)
 }
 
 static enum decision decide(void *context, const char *name, const char *arguments, enum patience patience,
-                            struct buf *denial)
+                            uint64_t ticket, struct buf *denial)
 {
     struct proxy *proxy = context;
     AUTO_FREE char *tool = full_name(proxy, name);
     const struct action action = { .kind = ACTION_MCP_TOOL, .tool = tool, .detail = arguments };
     AUTO_BUF struct buf line = { 0 };
-    const struct asker asker = { .patience = patience, .denial = &line };
+    const struct asker asker = { .patience = patience, .denial = &line, .held_call = ticket };
     enum decision decision = decide_call(proxy->decider, &asker, &action).decision;
 
     if (decision == DECISION_ALLOW && patience != ASK_NEVER)
@@ -87,6 +89,48 @@ static void note_finished(void *context, const char *name, bool failed, int64_t 
     journal_next_step(proxy->decider->journal, NULL);
     if (ledger_tool_finished(proxy->decider->ledger, tool, failed, duration_ms) < 0)
         eventfd_write(proxy->decider->stop_fd, 1);
+}
+
+/* As a new string, which is empty between calls. */
+static char *name_open_calls(struct proxy *proxy)
+{
+    AUTO_STRLIST struct strlist tools = { 0 };
+    AUTO_STRLIST struct strlist names = { 0 };
+
+    router_list_calls(&proxy->router, &tools);
+    for (size_t i = 0; i < tools.count; i++)
+        strlist_take(&names, full_name(proxy, tools.items[i]));
+    return strlist_join(&names, " or ");
+}
+
+static void note_denial(void *context, struct buf *line)
+{
+    struct proxy *proxy = context;
+    AUTO_FREE char *calls = name_open_calls(proxy);
+
+    if (!calls[0])
+        return;
+    call_denials_add(&proxy->router.denials, line->data);
+    buf_format(line, " (during the call to %s)", calls);
+}
+
+static struct ruling ask_client(void *context, const struct question *question, const struct subject *subject)
+{
+    struct proxy *proxy = context;
+    AUTO_FREE char *calls = name_open_calls(proxy);
+    AUTO_BUF struct buf form = { 0 };
+    struct reply reply = { .kind = REPLY_UNASKED };
+
+    form_add(&form, proxy->decider->config, question, subject, calls);
+    /* A call with no id has no ticket, and is no question of another call's. */
+    if (question->held_call || question->action->kind != ACTION_MCP_TOOL)
+        reply = questions_ask(&proxy->router.questions, question->held_call, form.data);
+    return form_read(&reply, subject);
+}
+
+static void stop_asking(void *context)
+{
+    questions_close(&((struct proxy *)context)->router.questions);
 }
 
 static void pump(struct proxy *proxy, enum side from, void (*deliver)(void *context, const struct frame *frame))
@@ -109,6 +153,7 @@ static void *pump_client(void *context)
     struct end *server = &proxy->ends[SIDE_SERVER];
 
     pump(proxy, SIDE_CLIENT, router_from_client);
+    stop_asking(proxy);
     router_settle(&proxy->router);
     pthread_mutex_lock(&server->writing);
     fd_close(&server->out);
@@ -159,6 +204,8 @@ int proxy_start(struct decider *decider, int to_server, int from_server, void (*
     proxy->ends[SIDE_CLIENT] = (struct end){ .in = STDIN_FILENO, .out = STDOUT_FILENO };
     proxy->ends[SIDE_SERVER] = (struct end){ .in = from_server, .out = to_server };
     router_init(&proxy->router, (struct router_ports){ send_lines, decide, note_finished, proxy });
+    gate_set_client(decider->gate, (struct gate_client){ ask_client, stop_asking, proxy });
+    denials_listen(decider->denials, note_denial, proxy);
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         pthread_mutex_init(&proxy->ends[side].writing, NULL);
         proxy->ends[side].closed = eventfd(0, EFD_CLOEXEC);

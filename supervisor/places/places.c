@@ -114,6 +114,11 @@ int places_open(const struct config *config, bool for_run, struct places **ret, 
     toolchains_add(places);
     if (config->policy.mcp_server)
         server_packages_add(places);
+    if (config->data_folder)
+        regions_open(places, config->data_folder, REGION_SCRATCH, PLACE_WRITE);
+    /* As regions they cannot be moved, which would get them listed whole. */
+    for (size_t i = 0; i < config->server_mirrors.count; i++)
+        regions_add(places, config->server_mirrors.items[i], REGION_SCRATCH);
     *ret = places;
     return 0;
 }

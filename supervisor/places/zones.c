@@ -89,6 +89,9 @@ static enum own_state own_state_of(const struct places *places, enum file_op op,
 {
     const char *path = target->path;
 
+    if (places->config->data_folder && path_within(path, places->config->data_folder) &&
+        !strlist_has(&places->secret_state, path))
+        return path_within_any(path, &places->readable_state) ? OWN_STATE_READABLE : OWN_STATE_NOT;
     if (path_within_any(path, &places->secret_state))
         return path_within(path, places->skills) && !strlist_has(&places->secret_state, path) ? OWN_STATE_READABLE
                                                                                               : OWN_STATE_SECRET;
@@ -177,11 +180,22 @@ void places_describe(struct places *places, enum file_op op, const struct target
     if (facts->zone == ZONE_OUTSIDE && op == FILE_LIST && !facts->covered &&
         (leads_down(places, path) || probe_lists_folder(places, path)))
         facts->zone = ZONE_ABOVE;
+    if (op == FILE_LIST && strlist_has(&config->server_mirrors, path))
+        facts->zone = ZONE_ABOVE;
 
     facts->own_state = own_state_of(places, op, target);
     facts->redirects = op == FILE_CREATE && S_ISLNK(target->st.st_mode) && places_redirected_by(config, path, S_IFLNK);
     facts->block_device = S_ISBLK(target->st.st_mode);
     facts->routine_probe = probe_is_routine(places, op, path, facts->zone);
+}
+
+/* The links in a server's home folder would tell it the names of all the user's files. */
+static bool mirror_shows(const struct places *places, const char *path)
+{
+    char target[PATH_MAX] = "";
+
+    return readlink(path, target, sizeof(target) - 1) < 0 || target[0] != '/' ||
+           !str_eq(path_base(target), path_base(path)) || leads_down(places, target);
 }
 
 bool places_shows(struct places *places, const char *folder, const char *name)
@@ -191,6 +205,8 @@ bool places_shows(struct places *places, const char *folder, const char *name)
 
     if (str_eq(name, ".") || str_eq(name, "..") || shared_temp_holds(places->shared_temp, path))
         return true;
+    if (strlist_has(&config->server_mirrors, folder))
+        return mirror_shows(places, path);
     if (!str_eq(folder, config->home))
         return leads_down(places, path);
     return (config->workspace && path_within(config->workspace, path)) || path_holds_any(path, &config->read_grants) ||

@@ -35,7 +35,8 @@ static const char *const handles[] = {
     "YARN_CACHE_FOLDER",
 };
 
-/* All that an MCP server inherits: who the user is, the locale, and how to find toolchains and reach registries. */
+/* All that an MCP server inherits, bar its entry's variables: who the user is, the locale, and how to find toolchains
+ * and reach registries. */
 static const char *const server_names[] = {
     "PATH",
     "HOME",
@@ -137,20 +138,50 @@ static void inherit(const struct config *config, struct strlist *environment, co
     }
 }
 
+static bool is_of_entry(const struct config *config, const char *entry, size_t length)
+{
+    AUTO_FREE char *name = xstrndup(entry, length);
+
+    return strlist_has(&config->entry_variables, name);
+}
+
+/* A server would take its database's URL for a whole one, so that is withheld and named if it has a login. */
+static bool server_inherits(const struct config *config, const char *entry, size_t length)
+{
+    return str_starts(entry, "LC_") || is_named(entry, length, server_names, ARRAY_LEN(server_names)) ||
+           (is_of_entry(config, entry, length) && !credential_has_login(entry));
+}
+
+static bool is_lent(const struct config *config, const char *entry, size_t length)
+{
+    for (size_t i = 0; i < config->credentials.count; i++)
+        if (is_named(entry, length, (const char *const[]){ config->credentials.items[i].name }, 1))
+            return true;
+    return false;
+}
+
 /* A server that lacks its token fails in some way of its own, so the user is told what to pass. */
 static void name_withheld(const struct config *config, char *const inherited[], const struct strlist *environment)
 {
     AUTO_BUF struct buf names = { 0 };
+    bool lacks_others = false;
 
     for (; *inherited; inherited++) {
         size_t length = name_length(*inherited);
 
-        if ((*inherited)[length] && is_credential(config, *inherited, length) &&
-            !find(environment->items, *inherited) && !strstr(*inherited, PLACEHOLDER_MARK))
+        if (!(*inherited)[length] || find(environment->items, *inherited) || strstr(*inherited, PLACEHOLDER_MARK) ||
+            is_lent(config, *inherited, length))
+            continue;
+        if (is_credential(config, *inherited, length) || is_of_entry(config, *inherited, length))
             buf_format(&names, "%s%.*s", names.length ? ", " : "", (int)length, *inherited);
+        else
+            lacks_others |= !str_starts(*inherited, "PEGG_");
     }
     if (names.length)
         notice("withheld from server \"%s\": %s (pass one with --env NAME)", config->policy.mcp_server, names.data);
+    if (lacks_others && config->is_entry_unknown)
+        notice("the client's environment cannot be read, so each variable of the entry for \"%s\" takes --env NAME",
+               config->policy.mcp_server);
 }
 
 void environment_build(const struct config *config, const struct places *places, char *const inherited[],
@@ -165,7 +196,7 @@ void environment_build(const struct config *config, const struct places *places,
         if (!(*entry)[length] || is_named(*entry, length, handles, ARRAY_LEN(handles)) ||
             is_named(*entry, length, (const char *const *)variables->items, variables->count))
             continue;
-        if (!is_server || str_starts(*entry, "LC_") || is_named(*entry, length, server_names, ARRAY_LEN(server_names)))
+        if (!is_server || server_inherits(config, *entry, length))
             inherit(config, ret, *entry, length);
     }
     for (size_t i = 0; i < variables->count; i++)

@@ -42,8 +42,8 @@ static int write_decision(struct ledger *ledger, size_t row, const char *number,
     buf_add_str(&explanation->target, mix[row].after);
     if (verdict.decision == DECISION_DENY)
         fix_add(&explanation->fix, REMEDY_ALLOW_READ, verdict.kind, explanation->target.data);
-    return ledger_decision(
-        ledger, &(struct ledger_decision){ "run", 4242, "/usr/bin/cc", "pipe", &verdict, explanation, false, NULL });
+    return ledger_decision(ledger, &(struct ledger_decision){ "run", 4242, "/usr/bin/cc", "pipe", &verdict, explanation,
+                                                              false, NULL, NULL });
 }
 
 static int write_events(struct ledger *ledger, unsigned long events, unsigned long distinct)

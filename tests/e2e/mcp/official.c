@@ -1,7 +1,6 @@
-/* The official TypeScript client against the official filesystem server. */
-#include "tests/support/run.h"
+/* The official TypeScript client against the official servers. */
+#include "tests/e2e/mcp/client.h"
 
-#define PACKAGES PEGG_SOURCE_DIR "/build/npm/node_modules"
 #define SERVER PACKAGES "/.bin/mcp-server-filesystem"
 #define READ(path) "read_text_file {\"path\": \"" path "\"}"
 #define WRITE(path) "write_file {\"path\": \"" path "\", \"content\": \"new\"}"
@@ -12,23 +11,12 @@ static struct world *project(void)
 {
     struct world *world = world_new(VARIANT_PLAIN);
 
-    cr_assert_eq(access(SERVER, X_OK), 0, "the npm packages are missing: run scripts/setup");
-    world_symlink(world, "@root@/client/node_modules", PACKAGES);
-    world_copy(world, PEGG_SOURCE_DIR "/tests/e2e/mcp/client.mjs", "@root@/client/client.mjs");
+    install_client(world);
     world_mark(world, "@server@", "%s", SERVER);
     world_write(world, "README", "visible");
     world_write(world, ".env", "TOKEN=hidden-text");
     world_write(world, "@out@/file", "outside-text");
     return world;
-}
-
-#define CLIENT(world, ...) START(world, .native = true, .argv = ARGS("node", "@root@/client/client.mjs", __VA_ARGS__))
-
-static void expect_reply(struct run *client, const char *call, const char *start, const char *part)
-{
-    const char *reply = run_ask(client, call);
-
-    expect_that(client, str_starts(reply, start) && strstr(reply, part), "%s to give %s with %s", call, start, part);
 }
 
 Test(official, unwrapped_it_reads_everything)
@@ -52,7 +40,7 @@ Test(official, wrapped_it_works_in_the_project_only)
     expect_reply(client, WRITE("@ws@/README"), "ok", "README");
     expect_out_lacks(client, ".env");
     expect_reply(client, READ("@ws@/.env"), "error", "EACCES");
-    expect_reply(client, READ("@out@/file"), "error", "EACCES");
+    expect_reply(client, READ("@out@/file"), "error", "(allow with --allow-read @out@/file)");
     expect_reply(client, WRITE("@out@/made"), "error", "EACCES");
     expect_status(run_wait(client), 0);
     expect_file(client, "made", "new");
@@ -110,4 +98,59 @@ Test(official, npx_installs_into_the_servers_own_cache)
     expect_status(run_wait(run), 0);
     expect_file(run, "@home@/.npm", NULL);
     expect_file(run, "node_modules", NULL);
+}
+
+static void answer_questions(const char *revision)
+{
+    struct world *world = project();
+
+    world_write(world, "@out@/other", "other-text");
+    world_write(world, "@home@/.pegg/pegg.json", "{\"permission\": {\"rules\": {\"mcp__s__gat*\": \"ask\"}}}");
+    world_copy(world, PEGG_SOURCE_DIR "/tests/e2e/mcp/reader.mjs", "@root@/client/reader.mjs");
+    struct run *client = START(world, .native = true, .env = ARGS("FORMS=1", revision),
+                               .argv = ARGS("node", CLIENT_SCRIPT, "@pegg-run@", "mcp", "--allow-read", "@root@/client",
+                                            "--allow-read", PACKAGES, "s", "--", "node", "@root@/client/reader.mjs"));
+
+    expect_reply(client, "gated {\"path\": \"@out@/file\"}", "asked", "Tool: `mcp__s__gated`");
+    expect_reply(client, "cancel", "error", "the client gave no answer");
+    expect_reply(client, "gated {\"path\": \"@out@/file\"}", "asked", "Tool: `mcp__s__gated`");
+    expect_reply(client, "allow", "asked", "Access: `read @out@/file`");
+    expect_reply(client, "allow", "ok", "outside-text");
+    expect_reply(client, "read {\"path\": \"@out@/other\"}", "asked", "During: `mcp__s__read`");
+    expect_reply(client, "decline", "error", "read @out@/other: out of bounds: user rejected");
+    expect_reply(client, "read {\"path\": \".env\"}", "error", "pegg-run: permission denied");
+    expect_status(run_wait(client), 0);
+    expect_out_lacks(client, "other-text");
+    expect_file(client, "@home@/.pegg/permissions.json", NULL);
+}
+
+Test(official, the_user_answers_in_a_client_of_2025)
+{
+    answer_questions("REVISION");
+}
+
+Test(official, the_user_answers_in_a_client_of_2026)
+{
+    answer_questions("REVISION=2026-07-28");
+}
+
+#define MEMORY PACKAGES "/.bin/mcp-server-memory"
+
+Test(official, the_memory_server_keeps_its_earlier_and_its_new_memories)
+{
+    struct world *world = project();
+
+    world_write(world, "@home@/.npm/_npx/15b0/node_modules/@modelcontextprotocol/server-memory/dist/memory.jsonl",
+                "{\"type\":\"entity\",\"name\":\"Earlier\",\"entityType\":\"note\",\"observations\":[]}");
+    struct run *client = CLIENT(world, "@pegg-run@", "mcp", "memory", "--", MEMORY);
+    expect_reply(
+        client,
+        "create_entities {\"entities\": [{\"name\": \"Later\", \"entityType\": \"note\", \"observations\": []}]}", "ok",
+        "Later");
+    expect_err_has(run_wait(client), "pegg-run: copied @home@/.npm/_npx/15b0/");
+
+    client = CLIENT(world, "@pegg-run@", "mcp", "--workspace", "@out@", "memory", "--", MEMORY);
+    expect_reply(client, "read_graph {}", "ok", "Earlier");
+    expect_out_has(client, "Later");
+    expect_clean(run_wait(client), NULL);
 }

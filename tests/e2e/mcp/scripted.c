@@ -6,6 +6,7 @@
 
 #include "common/file.h"
 #include "mcp/framing.h"
+#include "tests/support/canaries.h"
 #include "tests/support/run.h"
 
 #define PUPPET "cat <mouth & cat >&2"
@@ -213,7 +214,7 @@ Test(scripted, only_registered_local_servers_start)
         world, "@home@/.pegg/pegg.json",
         "{\"mcpServers\": {\"far\": {\"url\": \"https://example.invalid/mcp\"},"
         " \"near\": {\"command\": \"sh\", \"args\": [\"-c\", \"echo $GIVEN-$OTHER\"], \"env\": {\"GIVEN\": \"x\"}}}}");
-    expect_out(RUN(world, .options = ARGS("mcp", "near"), .env = ARGS("OTHER=y")), "x-\n");
+    expect_out(RUN(world, .options = ARGS("mcp", "near"), .env = ARGS("OTHER=y")), "x-y\n");
 
     struct run *run = RUN(world, .options = ARGS("mcp", "unknown"));
     expect_status(run, EXIT_DENIED);
@@ -298,4 +299,147 @@ Test(scripted, only_text_reaches_a_terminal_from_the_servers_stderr)
     fd_close(&slave);
     fd_read_all(master, 4096, &shown);
     cr_expect_str_eq(buf_str(&shown), "a\\x1b[2J\r\nlast\r\n");
+}
+
+Test(scripted, the_ledger_has_a_calls_arguments_redacted_and_bounded)
+{
+    struct run *run = SERVE(stage(), "cat >/dev/null", "--log-file", "@root@/ledger");
+
+    run_send(run, TEXT("{\"id\":1,\"method\":\"tools/call\",\"params\":{\"name\":\"gated\",\"arguments\":{"
+                       "\"text\":\"a\\nghp_hushhushhush0123456789\",\"password\":[\"hush\"],\"long\":\"%0*d\","
+                       "\"path\":\"notes.md\"}}}\n",
+                       100000, 0));
+    run_wait(run);
+    const char *ledger = world_read(run->world, "@root@/ledger");
+    expect_has(ledger, "\"arguments\":\"{\\\"text\\\":\\\"a\\\\n[redacted]");
+    expect_has(ledger, "notes.md");
+    cr_expect(!strstr(ledger, "hush") && strlen(ledger) < 10000, "%.10000s", ledger);
+}
+
+/* At each call the server reads a file outside. It repeats every line after "done". */
+#define READER                                                                                                       \
+    "cat <mouth & while read -r line; do case $line in *tools/call*) cat @out@/file; esac >&2; echo \"done $line\" " \
+    ">&2; done"
+#define INITIALIZE "{\"id\":0,\"method\":\"initialize\",\"params\":{\"capabilities\":{\"elicitation\":{}}}}"
+
+static struct run *serve_reader(const char *first)
+{
+    struct world *world = stage();
+
+    world_write(world, "@out@/file", "outside-text\n");
+    struct run *run = SERVE(world, READER);
+    run_send(run, TEXT("%s\n", first));
+    return run;
+}
+
+Test(scripted, a_denial_names_its_call_and_joins_its_error)
+{
+    struct run *run = serve_reader(CALL("1", "good"));
+
+    expect_has(run_await_err(run, "done"), "/file) (during the call to mcp__s__good)\n");
+    to_client(run, RESULT("1", "\"content\":[]"));
+    run_send(run, CALL("2", "good") "\n");
+    run_await_err(run, "done");
+    expect_has(through_to_client(run, RESULT("2", "\"isError\":true,\"content\":[ ]")),
+               "\"content\":[ {\"type\":\"text\",\"text\":\"pegg-run: permission denied");
+    run_send(run, CALL("3", "good") "\n");
+    run_await_err(run, "done");
+    expect_has(through_to_client(run, "{\"id\":3,\"error\":{\"message\":\"failed\"}}"),
+               "\"failed\\npegg-run: permission denied");
+    run_send(run, PING "\n");
+    run_await_err(run, "done");
+    to_client(run, "{\"id\":\"p\",\"error\":{\"message\":\"no call\"}}");
+    expect_status(run_wait(run), 0);
+}
+
+/* The name of the question in the client's next line. */
+static const char *await_question(struct run *run)
+{
+    const char *line = run_await(run, "\n"), *name = strstr(line, "\"pegg-run-");
+
+    cr_assert(name && strstr(line, "elicitation/create"), "expected a question in %s", line);
+    return test_keep(xstrndup(name + 1, strcspn(name + 1, "\"")));
+}
+
+#define ACCEPTED "\"action\":\"accept\",\"content\":{\"answer\":\"allow\"}"
+
+Test(scripted, the_server_neither_sees_nor_answers_a_question)
+{
+    struct run *run = serve_reader(INITIALIZE "\n" CALL("1", "good"));
+    const char *name = await_question(run);
+
+    /* Even if it knew the id, its own elicitation and its response would only pass through. */
+    to_client(run, TEXT(RESULT("\"%s\"", ACCEPTED), name));
+    to_client(run, "{\"id\":\"pegg-run-1\",\"method\":\"elicitation/create\"}");
+    run_send(run, RESULT("\"pegg-run-1\"", ACCEPTED) "\n");
+    run_send(run, TEXT(RESULT("\"%s\"", "\"action\":\"decline\"") "\n", name));
+    run_send(run, TEXT(RESULT("\"%s\"", ACCEPTED) "\n{\"id\":\"%s\",\"id\":1}\n" PING "\n", name, name));
+    run_await_err(run, "done " PING);
+    expect_err_has(run, "done " RESULT("\"pegg-run-1\"", ACCEPTED));
+    expect_err_lacks(run, name);
+    expect_err_lacks(run, "outside-text");
+    expect_denial(run, "user rejected");
+    to_client(run, RESULT("1", ""));
+}
+
+Test(scripted, only_a_chosen_approval_lets_a_call_through)
+{
+    static const char *const others[] = {
+        "\"result\":{\"action\":\"accept\"}",
+        "\"result\":{\"action\":\"accept\",\"content\":{\"answer\":\"allow the folder\"}}",
+        "\"result\":{\"action\":\"cancel\",\"content\":{\"answer\":\"allow\"}}",
+        "\"error\":{\"code\":1},\"result\":{" ACCEPTED "}",
+        "\"result\":{" ACCEPTED "},\"result\":{" ACCEPTED "}",
+    };
+    struct run *run = SERVE(stage(), PUPPET);
+
+    to_server(run, INITIALIZE);
+    to_client(run, RESULT("0", ""));
+    for (size_t i = 0; i < ARRAY_LEN(others); i++) {
+        run_send(run, CALL("1", "gated") "\n");
+        expect_has(run_ask(run, TEXT("{\"id\":\"%s\",%s}", await_question(run), others[i])), "\"isError\":true");
+    }
+    run_send(run, CALL("2", "gated") "\n");
+    const char *name = await_question(run);
+    to_server(run, PING);
+    to_client(run, RESULT("\"p\"", ""));
+    to_server(run, "{\"method\":\"notifications/cancelled\",\"params\":{\"requestId\":2}}");
+    expect_has(run_await(run, "\n"), TEXT("cancelled\",\"params\":{\"requestId\":\"%s\"", name));
+
+    run_send(run, CALL("3", "gated") "\n");
+    run_send(run, TEXT(RESULT("\"%s\"", ACCEPTED) "\n", await_question(run)));
+    cr_expect_str_eq(run_await_err(run, "\n"), CALL("3", "gated") "\n");
+    to_client(run, RESULT("3", ""));
+
+    run_send(run,
+             "{\"id\":4,\"method\":\"tools/call\",\"params\":{\"name\":\"gated\",\"arguments\":[\"`\\u202e\"]}}\n");
+    expect_has(run_await(run, "\n"), "Arguments: `[\\\"\\\\x60\\\\u202e\\\"]`");
+    expect_status(run_wait(run), 0);
+    expect_out_has(run, "\"id\":4,\"result\":{\"content\"");
+    expect_err_lacks(run, "\"id\":4");
+}
+
+#define CALL_OF_2026(id, more)                                                                   \
+    "{\"id\":" id ",\"method\":\"tools/call\",\"params\":{\"name\":\"good\"," more "\"_meta\":{" \
+    "\"io.modelcontextprotocol/clientCapabilities\":{\"elicitation\":{\"form\":{}}}}}}"
+#define REPEAT(id) CALL_OF_2026(id, "\"requestState\":\"%s\",\"inputResponses\":{\"pegg-run\":{" ACCEPTED "}},")
+
+Test(scripted, a_repeated_call_gets_the_first_ones_response)
+{
+    struct run *run = serve_reader(CALL_OF_2026("1", ""));
+    const char *name = await_question(run);
+
+    expect_has(run_ask(run, CALL("1", "good")), "\"id\":1,\"error\"");
+    expect_has(through_to_client(run, RESULT("1", "\"early\":true") "\n" PING), "ping");
+    cr_expect_str_eq(run_ask(run, TEXT(REPEAT("2"), name)), RESULT("2", "\"early\":true"));
+    expect_has(run_ask(run, TEXT(REPEAT("3"), name)), "\"id\":3,\"error\"");
+    run_await_err(run, "done");
+
+    run_send(run, CALL_OF_2026("4", "") "\n");
+    run_send(run, TEXT(REPEAT("5") "\n", await_question(run)));
+    run_await_err(run, "outside-text");
+    run_send(run, "{\"method\":\"notifications/cancelled\",\"params\":{\"requestId\":5}}\n");
+    run_await_err(run, "\"requestId\":4");
+    expect_status(run_wait(run), 0);
+    expect_err_lacks(run, "requestState");
 }

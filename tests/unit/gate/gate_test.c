@@ -75,7 +75,7 @@ static struct answer ask_about(const struct action *action, enum cause cause, co
 {
     struct verdict verdict = { .decision = DECISION_ASK, .kind = action->kind, .cause = cause };
     struct explanation explanation = { .verb = "use" };
-    struct question question = { action, &verdict, &explanation, program, 1 };
+    struct question question = { action, &verdict, &explanation, program, 1, 0 };
     struct answer answer, recalled;
 
     cr_assert_eq(gate_ask(gate, &question, &answer), 0);

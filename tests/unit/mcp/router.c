@@ -29,9 +29,9 @@ static void record(void *context, enum side to, const char *text, size_t length)
 }
 
 static enum decision by_name(void *context, const char *name, const char *arguments, enum patience patience,
-                             struct buf *denial)
+                             uint64_t ticket, struct buf *denial)
 {
-    (void)context, (void)arguments;
+    (void)context, (void)arguments, (void)ticket;
     if (str_starts(name, "ask") && patience != ASK_AND_WAIT)
         return DECISION_ASK;
     if (patience == ASK_AND_WAIT)

@@ -1,0 +1,15 @@
+/* The variables that the client set for the server's entry: those of ours that its own environment does not have. */
+#pragma once
+
+#include "config/config.h"
+
+struct entry {
+    struct strlist names;
+    bool is_unknown; /* The client's environment cannot be read. */
+};
+
+/*
+ * Call before anything reads the environment. The entry's PEGG_ variables get the client's values back. Fails if the
+ * entry would move pegg-run's workspace, or have it skip the user's config.
+ */
+int entry_read(struct entry *ret, struct error *error);
