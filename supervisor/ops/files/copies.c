@@ -51,7 +51,7 @@ static void say_logins_are_missing(struct request *request, const char *path)
     buf_add_char(&request->denial, ')');
 }
 
-int copies_open(struct request *request, const struct target *target)
+static int open_without_logins(struct request *request, const struct target *target)
 {
     struct decider *decider = request->broker->decider;
     AUTO_BUF struct buf copy = { 0 };
@@ -82,7 +82,7 @@ static void say_masked(struct request *request, const char *path, const struct m
                    masked->not_as_lent.items[i]);
 }
 
-int copies_open_masked(struct request *request, const struct target *target)
+static int open_masked(struct request *request, const struct target *target)
 {
     const struct decider *decider = request->broker->decider;
     AUTO_BUF struct buf text = { 0 }, copy = { 0 };
@@ -100,7 +100,7 @@ int copies_open_masked(struct request *request, const struct target *target)
     return open_sealed(buf_str(&copy), copy.length, &target->st);
 }
 
-int copies_open_trust_store(struct request *request, const struct target *target)
+static int open_trust_store(struct request *request, const struct target *target)
 {
     AUTO_BUF struct buf copy = { 0 };
     int result = copies_add_authority(request->broker->decider->workspace, target, &copy);
@@ -108,10 +108,27 @@ int copies_open_trust_store(struct request *request, const struct target *target
     return result < 0 ? result : open_sealed(copy.data, copy.length, &target->st);
 }
 
-int copies_open_record(struct request *request, const struct target *target)
+static int open_record(struct request *request, const struct target *target)
 {
     AUTO_BUF struct buf copy = { 0 };
     int result = installer_copy(request->broker->decider->workspace, target, &copy);
 
     return result < 0 ? result : open_sealed(buf_str(&copy), copy.length, &target->st);
+}
+
+static int (*const openers[])(struct request *request, const struct target *target) = {
+    [ROUTE_COPY] = open_without_logins,
+    [ROUTE_MASKED] = open_masked,
+    [ROUTE_AUTHORITY] = open_trust_store,
+    [ROUTE_OWN_STORE] = open_record,
+};
+
+bool copies_has_route(enum route route)
+{
+    return route < ARRAY_LEN(openers) && openers[route];
+}
+
+int copies_open(struct request *request, const struct target *target, enum route route)
+{
+    return openers[route](request, target);
 }

@@ -175,14 +175,8 @@ static int open_existing(struct request *request, struct resolved *file)
     result = decide_open(request, target, actions, &verdict);
     if (result < 0)
         return result;
-    if (verdict.route == ROUTE_COPY)
-        return copies_open(request, target);
-    if (verdict.route == ROUTE_MASKED)
-        return copies_open_masked(request, target);
-    if (verdict.route == ROUTE_AUTHORITY)
-        return copies_open_trust_store(request, target);
-    if (verdict.route == ROUTE_OWN_STORE)
-        return copies_open_record(request, target);
+    if (copies_has_route(verdict.route))
+        return copies_open(request, target, verdict.route);
     if (verdict.route == ROUTE_LFS_HOOK)
         return open_nothing();
     if (!writes(request->flags) || !S_ISREG(target->st.st_mode))
