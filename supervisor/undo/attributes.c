@@ -17,13 +17,14 @@ static int compare_names(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-void attributes_read(const char *path, struct buf *into)
+bool attributes_read(const char *path, struct buf *into)
 {
     if (llistxattr(path, NULL, 0) <= 0)
-        return;
+        return true;
     AUTO_FREE char *space = xcalloc(XATTR_LIST_MAX + XATTR_SIZE_MAX, 1);
     AUTO_STRLIST struct strlist names = { 0 };
     ssize_t length = llistxattr(path, space, XATTR_LIST_MAX);
+    bool is_whole = true;
 
     for (const char *name = space; name < space + length; name += strlen(name) + 1)
         if (is_kept(name))
@@ -31,12 +32,15 @@ void attributes_read(const char *path, struct buf *into)
     if (names.count)
         qsort(names.items, names.count, sizeof(*names.items), compare_names);
     for (size_t i = 0; i < names.count; i++) {
-        if ((length = lgetxattr(path, names.items[i], space, XATTR_SIZE_MAX)) < 0)
+        length = lgetxattr(path, names.items[i], space, XATTR_SIZE_MAX);
+        is_whole &= length >= 0;
+        if (length < 0)
             continue;
         buf_add(into, names.items[i], strlen(names.items[i]) + 1);
         buf_add(into, &(uint32_t){ (uint32_t)length }, sizeof(uint32_t));
         buf_add(into, space, (size_t)length);
     }
+    return is_whole;
 }
 
 static size_t value_offset(const char *entry, size_t length)

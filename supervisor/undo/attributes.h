@@ -6,8 +6,8 @@
 
 #include "common/buf.h"
 
-/* Appends the list of `path`, whose last component is not followed. One that cannot be read is left out. */
-void attributes_read(const char *path, struct buf *into);
+/* Appends the list of `path`, whose last component is not followed. False if one cannot be read. */
+bool attributes_read(const char *path, struct buf *into);
 
 /* The length of the entry that `list` starts with, or 0 if its `length` bytes hold no whole one. */
 size_t attributes_entry_length(const char *list, size_t length);

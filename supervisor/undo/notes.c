@@ -7,6 +7,7 @@
 #include "common/path.h"
 #include "git/folder.h"
 #include "ignore/outputs.h"
+#include "resolve/resolve.h"
 #include "state/store.h"
 #include "undo/attributes.h"
 
@@ -105,7 +106,11 @@ static void note(const struct name *name)
     writer_add(&notes->writer, record, target->path);
     if (path->file != &path->own)
         return;
-    attributes_read(target->path, &path->own.attributes);
+    if (!attributes_read(target->path, &path->own.attributes) && target_make_readable(target)) {
+        buf_set_length(&path->own.attributes, 0);
+        attributes_read(target->path, &path->own.attributes);
+        target_restore_mode(target);
+    }
     writer_add_attributes(&notes->writer, path->own.number, &path->own.attributes);
     if (name->keeping == KEEP_FILE)
         note_other_links(name);

@@ -9,6 +9,7 @@
 #include "common/hash.h"
 #include "common/path.h"
 #include "proc/outside.h"
+#include "resolve/resolve.h"
 #include "state/store.h"
 #include "undo/attributes.h"
 
@@ -117,16 +118,14 @@ int writer_flush(struct writer *writer)
     return result;
 }
 
-/* The owner of a file that nobody may read can still remove it, so it is opened with its mode changed for a moment. */
 static int open_content(const struct target *target)
 {
     int fd = fd_reopen(target->fd, O_RDONLY | O_NONBLOCK);
-    mode_t mode = target->st.st_mode & ALLPERMS;
 
-    if (fd != -EACCES || (mode & S_IRUSR) || chmod(fd_path(target->fd).text, mode | S_IRUSR) < 0)
+    if (fd != -EACCES || !target_make_readable(target))
         return fd;
     fd = fd_reopen(target->fd, O_RDONLY | O_NONBLOCK);
-    chmod(fd_path(target->fd).text, mode);
+    target_restore_mode(target);
     return fd;
 }
 

@@ -43,6 +43,23 @@ Test(attributes, they_come_back_with_a_removed_file_or_folder)
     expect_taken_back("rm -rf notes.md b src");
 }
 
+Test(attributes, they_come_back_with_a_file_that_nobody_may_read)
+{
+    const unsigned variants[] = { VARIANT_USER, VARIANT_USER | VARIANT_NO_SHIM };
+
+    for (size_t i = 0; i < ARRAY_LEN(variants); i++) {
+        struct world *world = project_new(variants[i]);
+
+        run_setup(world, SET_ALL);
+        const char *before = run_setup(world, SHOW_ALL);
+        run_setup(world, "chmod 0 b");
+        expect_file(RUN(world, .options = ARGS("--allow-delete", "b"), .shell = "busybox rm -f b"), "b", NULL);
+        expect_status(RUN(world, .options = ARGS("undo")), 0);
+        cr_expect_str_eq(run_setup(world, "stat -c %a b; chmod 444 b"), "0\n");
+        cr_expect_str_eq(run_setup(world, SHOW_ALL), before);
+    }
+}
+
 Test(attributes, they_come_back_with_a_replaced_file)
 {
     expect_taken_back("echo x >new; mv new notes.md");
