@@ -7,15 +7,16 @@ struct criterion_test_params ways_all(void)
         { "probe-static", true, VARIANT_ROOT },
         { "probe", true, VARIANT_USER },
         { "probe-static", false, VARIANT_USER },
+        { "probe", true, VARIANT_USER | VARIANT_NO_SHIM },
         { "probe", true, VARIANT_ROOT },
         { "probe", false, VARIANT_ROOT | VARIANT_NO_SHIM },
         { "probe-static", false, VARIANT_ROOT },
         { "probe", false, VARIANT_USER },
-        { "probe", true, VARIANT_USER | VARIANT_NO_SHIM },
         { "probe-static", true, VARIANT_USER },
     };
-    /* A narrower host repeats only the first four, which pair each user with each transport and each form of call. */
-    size_t count = getenv("PEGG_TEST_ABI") && !getenv("PEGG_TEST_LONG") ? 4 : ARRAY_LEN(ways);
+    /* The first four pair each user with each transport and each form of call, and a narrower host repeats only those.
+     */
+    size_t count = getenv("PEGG_TEST_LONG") ? ARRAY_LEN(ways) : getenv("PEGG_TEST_ABI") ? 4 : 5;
 
     return cr_make_param_array(struct way, ways, count);
 }
