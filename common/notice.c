@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <termios.h>
 #include <time.h>
 
 #include "common/file.h"
@@ -17,6 +18,7 @@
 
 enum {
     QUEUE_LIMIT = 8 * 1024 * 1024,
+    HELD_LIMIT = 64 * 1024,
     STEP_MS = 10,
     WAIT_STEPS = 50,
     STACK_SIZE = 256 * 1024,
@@ -29,6 +31,8 @@ static struct {
     pthread_mutex_t lock;
     pthread_cond_t emptied;
     struct buf lines; /* The first stays until it has been written. */
+    struct buf held;
+    bool spares_screen;
     bool has_writer;
     bool is_behind; /* Somebody has waited in vain since the queue was last empty. */
 } queue = { .lock = PTHREAD_MUTEX_INITIALIZER, .emptied = PTHREAD_COND_INITIALIZER };
@@ -100,12 +104,23 @@ static void finish_at_exit(void)
     atexit(notice_finish);
 }
 
+static bool screen_is_taken(void)
+{
+    struct termios modes;
+
+    return queue.spares_screen && tcgetattr(destination, &modes) == 0 && !(modes.c_lflag & ICANON);
+}
+
 static void add_line(const struct buf *line)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
     pthread_once(&once, finish_at_exit);
     LOCK_SCOPE(&queue.lock);
+    if (screen_is_taken()) {
+        buf_add(&queue.held, line->data, queue.held.length < HELD_LIMIT ? line->length : 0);
+        return;
+    }
     if (queue.lines.length < QUEUE_LIMIT) {
         buf_add(&queue.lines, line->data, line->length);
         buf_add_str(&queue.lines, queue.lines.length < QUEUE_LIMIT ? "" : OVERFLOW_LINE);
@@ -140,7 +155,22 @@ void notice(const char *format, ...)
 
 void notice_redirect(int fd)
 {
+    pthread_mutex_lock(&queue.lock);
+    AUTO_BUF struct buf held = queue.held;
+
+    queue.held = (struct buf){ 0 };
+    queue.spares_screen = false;
     destination = fd;
+    pthread_mutex_unlock(&queue.lock);
+    if (held.length)
+        add_line(&held);
+}
+
+void notice_redirect_sparing_screen(int fd)
+{
+    notice_redirect(fd);
+    LOCK_SCOPE(&queue.lock);
+    queue.spares_screen = true;
 }
 
 /* In a child that holds nothing else, and ends as soon as the reader has taken the lines or has gone. */

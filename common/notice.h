@@ -12,5 +12,8 @@ void notice(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Sends later lines to `fd` in place of stderr: to the run's pty, they keep their order among the command's output. */
 void notice_redirect(int fd);
 
+/* The same for a pty, but while a program reads single keys there, lines are held until the next redirect. */
+void notice_redirect_sparing_screen(int fd);
+
 /* Call last before _exit(); exit() does so itself. Lines that the reader has yet to take are left to a child. */
 void notice_finish(void);

@@ -3,10 +3,10 @@
 #include "common/util.h"
 
 const struct coding_agent coding_agents[] = {
-    { .name = "claude", .title = "Claude Code" },
-    { .name = "codex", .title = "Codex" },
-    { .name = "gemini", .title = "Gemini CLI" },
-    { .name = "opencode", .title = "opencode" },
+    { .name = "claude", .title = "Claude Code", .profile = &claude_profile },
+    { .name = "codex", .title = "Codex", .profile = &codex_profile },
+    { .name = "gemini", .title = "Gemini CLI", .profile = &gemini_profile },
+    { .name = "opencode", .title = "opencode", .profile = &opencode_profile },
 };
 const size_t coding_agent_count = ARRAY_LEN(coding_agents);
 

@@ -3,9 +3,12 @@
 
 #include <stddef.h>
 
+#include "agents/profiles.h"
+
 struct coding_agent {
     const char *name;  /* Of its program, its profile and the operand of `setup`. */
     const char *title; /* As its makers write it. */
+    const struct agent_profile *profile;
 };
 
 extern const struct coding_agent coding_agents[];

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "common/notice.h"
+#include "decide/agent_lines.h"
 #include "decide/denials.h"
 #include "ops/files/drafts.h"
 #include "ops/files/rewrites.h"
@@ -121,7 +122,7 @@ static int serve(struct request *request)
         request->stage = STAGE_OUTSIDE;
         result = outside_call(serve_here, request);
     }
-    if (request->denial.length)
+    if (request->denial.length && !agent_lines_tell(request->broker->decider, &request->caller, request->denial.data))
         denials_print(request->broker->decider->denials, request->denial.data);
     if (request->git)
         rollback_settle(request->broker, false);

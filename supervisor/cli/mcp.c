@@ -11,6 +11,8 @@
 #include "mcp/known_servers.h"
 #include "mcp/proxy.h"
 #include "mcp/server_log.h"
+#include "profile/servers.h"
+#include "run/confine.h"
 #include "run/run.h"
 
 static const char usage[] = "Run a stdio MCP server in the sandbox, and decide on each of its tool calls.\n"
@@ -72,6 +74,8 @@ int command_mcp(char *const argv[])
     struct run *run = NULL;
     int status = 0;
 
+    if (confine_is_nested() && profile_start_server(argv, &error) != -ENOTSUP)
+        return output_fail(&error);
     if (entry_read(&entry, &error) < 0) {
         notice("%s", error.text);
         return EXIT_CANNOT_START;

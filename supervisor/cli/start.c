@@ -5,6 +5,7 @@
 #include "cli/output.h"
 #include "common/buf.h"
 #include "common/notice.h"
+#include "profile/profile.h"
 #include "run/confine.h"
 
 static int print_help(enum config_use use, const char *usage)
@@ -22,6 +23,8 @@ bool start_load(enum config_use use, char *const argv[], const char *usage, stru
     bool can_confine = (use != CONFIG_FOR_RUN && use != CONFIG_FOR_MCP) || confine_check(&kernel) == 0;
     int result = config_load(use, argv, ret, &error);
 
+    if (result == 0 && !ret->help && !ret->version)
+        result = profile_configure(ret, &error);
     *ret_status = EXIT_SUCCESS;
     if (result == 0 && ret->help) {
         *ret_status = print_help(use, usage);

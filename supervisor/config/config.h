@@ -90,6 +90,7 @@ struct config {
 
     const struct coding_agent *coding_agent; /* The one that this run is, or is a call of; else NULL. */
     bool is_whole_agent;                     /* The run is that agent itself, under its profile. */
+    struct strlist agent_arguments;          /* What the profile adds to `command`. */
     char *session;
     pid_t session_owner; /* The process that the session ends with; 0 for none. */
     uint64_t max_memory; /* In bytes. For this and the next, 0 is no limit. */

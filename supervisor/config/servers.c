@@ -101,16 +101,15 @@ static int apply_entry(struct loader *loader, const struct document *document, c
     return settings_apply_sandbox(loader, document, node_get(entry, "sandbox"));
 }
 
-/* Whether the entry only says `pegg-run mcp NAME`, as a client's does when the server is registered elsewhere. */
-static bool only_refers(const cJSON *entry)
+bool servers_entry_only_refers(const cJSON *entry)
 {
     const char *command = node_word(entry, "command");
     const cJSON *first = node_first(node_get(entry, "args"));
 
     for (const cJSON *argument = first; argument; argument = argument->next)
-        if (str_eq(argument->valuestring, "--"))
+        if (str_eq(argument->valuestring ?: "", "--"))
             return false;
-    return command && str_eq(path_base(command), "pegg-run") && first && str_eq(first->valuestring, "mcp");
+    return command && str_eq(path_base(command), "pegg-run") && first && str_eq(first->valuestring ?: "", "mcp");
 }
 
 int servers_apply(struct loader *loader, const struct document *const documents[], size_t count,
@@ -126,7 +125,7 @@ int servers_apply(struct loader *loader, const struct document *const documents[
     const cJSON *entry = servers_find(documents[0], config->server);
     if (shape_check(documents[0], entry, &shape_server, loader->error) < 0)
         return -EINVAL;
-    if (only_refers(entry) && servers_apply(loader, documents + 1, count - 1, wrapper_options) < 0)
+    if (servers_entry_only_refers(entry) && servers_apply(loader, documents + 1, count - 1, wrapper_options) < 0)
         return -EINVAL;
     if (wrapper_options && read_command(loader, documents[0], entry, wrapper_options) < 0)
         return -EINVAL;

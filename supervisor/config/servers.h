@@ -10,6 +10,9 @@ void servers_register(struct loader *loader, const struct document *document);
 /* The entry for `name` in a file, or NULL. */
 const cJSON *servers_find(const struct document *document, const char *name);
 
+/* Whether the entry only says `pegg-run mcp NAME`, as a client's does when the server is registered elsewhere. */
+bool servers_entry_only_refers(const cJSON *entry);
+
 /* Whether a file has any entry. */
 bool servers_any(const struct document *document);
 

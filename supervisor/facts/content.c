@@ -4,6 +4,8 @@
 
 #include "common/file.h"
 #include "common/path.h"
+#include "facts/agent_files.h"
+#include "facts/agent_names.h"
 #include "facts/copies.h"
 #include "facts/hidden.h"
 #include "facts/installers.h"
@@ -75,6 +77,9 @@ int content_copy(struct workspace *workspace, const struct target *target, struc
         buf_add_str(out, settings);
         return 1;
     }
+    int agents = agent_files_copy(workspace, target, out);
+    if (agents != 0)
+        return agents;
     settings_filter *filter = project_filter(workspace, target);
     if (filter)
         return copy_filtered(target, filter, out);
@@ -105,7 +110,8 @@ static int describe_read(struct workspace *workspace, const struct file_call *ca
             *facts = (struct path_facts){ .zone = ZONE_BASELINE, .route = ROUTE_COPY };
         return 0;
     }
-    if (facts->hiding.by && !facts->named && !call->opens_for_writing && project_filter(workspace, call->target)) {
+    if (facts->hiding.by && !facts->named && !call->opens_for_writing &&
+        (project_filter(workspace, call->target) || agent_files_are_hidden_settings(workspace, call->target))) {
         facts->hiding = (struct hiding){ .by = HIDDEN_NOT };
         facts->route = ROUTE_COPY;
         return 0;
@@ -241,7 +247,8 @@ static bool is_link_probe(const struct file_call *call)
 
 /*
  * A refusal that comes after the write cannot fail the call, so only those get a draft who need one: git itself,
- * libgit2 for the config that it starts empty, uv for the empty .git in its cache, and the editor of a rebase's list.
+ * libgit2 for the config that it starts empty, uv for the empty .git in its cache, the editor of a rebase's list, and
+ * opencode for the alternates of its snapshots.
  */
 static bool needs_draft(struct workspace *workspace, const struct file_call *call, enum protected_kind kind)
 {
@@ -249,6 +256,8 @@ static bool needs_draft(struct workspace *workspace, const struct file_call *cal
 
     return kind == PROTECTED_GIT_TODO || (kind == PROTECTED_GIT_CONFIG && !target_exists(target)) ||
            (kind == PROTECTED_GIT_FILE && (!target_exists(target) || !target->st.st_size)) ||
+           (kind == PROTECTED_GIT_ALTERNATES && workspace->config->is_whole_agent &&
+            path_within(target->path, workspace->config->data_folder)) ||
            git_repo_is_system_git(workspace->repo, call->caller);
 }
 
@@ -416,6 +425,8 @@ bool content_move_shows_login(struct workspace *workspace, const struct move_cal
     const struct target *from = move->from, *to = move->to;
     enum login_file before = login_kind(workspace, from);
 
+    if (agent_names_settings(workspace->config, from, NULL))
+        return holds_login(workspace, from);
     if (before == LOGIN_FILE_NOT || !holds_login(workspace, from))
         return false;
     /* `git branch -m` moves a reflog, and a lock takes the place of its config. */

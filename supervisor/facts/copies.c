@@ -2,9 +2,11 @@
 
 #include <fcntl.h>
 
+#include "agents/agents.h"
 #include "common/file.h"
 #include "common/path.h"
 #include "places/authorities.h"
+#include "proc/callers_stderr.h"
 #include "secrets/file_names.h"
 #include "secrets/trust_store.h"
 #include "shell/read_only.h"
@@ -93,6 +95,10 @@ static void describe_dotenv(struct workspace *workspace, const struct file_call 
 
     if (!is_ordinary_run(policy) || policy_lifts_sandbox(policy) || facts->named || facts->credential_store ||
         facts->hiding.by == HIDDEN_BY_PEGGIGNORE || (facts->zone != ZONE_WORKSPACE && !facts->covered))
+        return;
+    /* An agent's own file tool shows the file, as `cat` does. */
+    if (workspace->config->is_whole_agent && !workspace->config->coding_agent->profile->loads_dotenv &&
+        callers_stderr_is_runs(call->caller))
         return;
     AUTO_FREE char *tool = tool_name(workspace, call->caller);
     if (shows_or_copies(tool) || subject_open(workspace, call->caller, call->target, &subject) < 0 ||

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "common/path.h"
+#include "facts/agent_names.h"
 #include "places/git_command.h"
 #include "secrets/editor_copy.h"
 #include "secrets/file_names.h"
@@ -163,6 +164,8 @@ static bool discloses_content(enum file_op op)
 static bool escapes_gitignore(struct subject *subject, bool is_named_in_output, enum file_op op)
 {
     if (op == FILE_CREATE && !target_exists(subject->target))
+        return true;
+    if (!file_op_changes(op) && agent_names_instructions(subject->workspace->config, subject->target, &subject->status))
         return true;
     enum ignored_kind first = subject->workspace->first_shown, kind = subject->status.kind;
 

@@ -221,9 +221,16 @@ bool git_repo_in_temp(const struct git_repo *repo, const char *path)
 
 bool git_repo_in_cache(const struct git_repo *repo, const char *path)
 {
-    const char *cache = places_cache(repo->places);
+    const char *cache = places_cache(repo->places), *data = repo->config->data_folder;
 
-    return cache && path_within(path, cache);
+    return (cache && path_within(path, cache)) || (data && path_within(path, data));
+}
+
+bool git_repo_is_agents_snapshot(const struct git_repo *repo, const char *git_folder, const char *tree)
+{
+    const struct config *config = repo->config;
+
+    return config->is_whole_agent && path_within(git_folder, config->data_folder) && str_eq(tree, config->workspace);
 }
 
 enum system_program git_repo_program_at(struct git_repo *repo, const char *program)

@@ -78,5 +78,8 @@ bool git_repo_error_hides(const struct git_repo *repo, const char *path, int err
 /* Whether `path` is in the run's temp folder, which nothing outlives. */
 bool git_repo_in_temp(const struct git_repo *repo, const char *path);
 
-/* Whether `path` is in the cache that the workspace's runs share. */
+/* Whether `path` is in the cache that the workspace's runs share, or in the run's data folder. */
 bool git_repo_in_cache(const struct git_repo *repo, const char *path);
+
+/* Whether `git_folder` is in a whole agent's state folder, and `tree` is the workspace. */
+bool git_repo_is_agents_snapshot(const struct git_repo *repo, const char *git_folder, const char *tree);

@@ -85,13 +85,26 @@ static void note_grants(const struct strlist *grants, enum grant grant, const ch
     }
 }
 
+/* Whether `op` on `path` lists a folder of pegg-run's on the way to the data folder, as Bun does for each import. */
+static bool lists_way_to_data(const struct config *config, enum file_op op, const char *path)
+{
+    const char *rest = op == FILE_LIST && config->data_folder ? path_below(config->data_folder, path) : NULL;
+
+    return rest && *rest && path_within(path, config->pegg_home);
+}
+
 static enum own_state own_state_of(const struct places *places, enum file_op op, const struct target *target)
 {
     const char *path = target->path;
 
     if (places->config->data_folder && path_within(path, places->config->data_folder) &&
         !strlist_has(&places->secret_state, path))
-        return path_within_any(path, &places->readable_state) ? OWN_STATE_READABLE : OWN_STATE_NOT;
+        return path_within_any(path, &places->readable_state) ||
+                       (takes_name_away(op) && path_holds_any(path, &places->readable_state))
+                   ? OWN_STATE_READABLE
+                   : OWN_STATE_NOT;
+    if (lists_way_to_data(places->config, op, path))
+        return OWN_STATE_READABLE;
     if (path_within_any(path, &places->secret_state))
         return path_within(path, places->skills) && !strlist_has(&places->secret_state, path) ? OWN_STATE_READABLE
                                                                                               : OWN_STATE_SECRET;
@@ -180,7 +193,7 @@ void places_describe(struct places *places, enum file_op op, const struct target
     if (facts->zone == ZONE_OUTSIDE && op == FILE_LIST && !facts->covered &&
         (leads_down(places, path) || probe_lists_folder(places, path)))
         facts->zone = ZONE_ABOVE;
-    if (op == FILE_LIST && strlist_has(&config->server_mirrors, path))
+    if ((op == FILE_LIST && strlist_has(&config->server_mirrors, path)) || lists_way_to_data(config, op, path))
         facts->zone = ZONE_ABOVE;
 
     facts->own_state = own_state_of(places, op, target);

@@ -123,6 +123,10 @@ const struct tool_permission *policy_permission_rule(const struct policy *policy
 
 enum permission_mode policy_permission(const struct policy *policy, const char *tool);
 
+/* Calls `visit` with a glob for the names of the MCP servers that each rule or permission mode is about. */
+typedef void ruled_servers_visitor(void *context, const char *glob, const char *origin);
+void policy_visit_ruled_servers(const struct policy *policy, ruled_servers_visitor *visit, void *context);
+
 /* Whether the run's filesystem sandbox is lifted. */
 bool policy_lifts_sandbox(const struct policy *policy);
 

@@ -498,3 +498,38 @@ bool rules_ask_about_commands(const struct policy *policy)
             return true;
     return false;
 }
+
+static void visit_server_of_tool(const char *tool, const char *origin, ruled_servers_visitor *visit, void *context)
+{
+    size_t fixed = name_pattern_fixed_length(tool), prefix = strlen(MCP_TOOL_PREFIX);
+
+    if (str_starts(tool, MCP_TOOL_PREFIX)) {
+        const char *server = tool + prefix, *end = strstr(server, "__");
+        AUTO_FREE char *glob = xstrndup(server, end ? (size_t)(end - server) : SIZE_MAX);
+
+        visit(context, glob, origin);
+    } else if (tool[fixed] && strncmp(tool, MCP_TOOL_PREFIX, fixed) == 0) {
+        visit(context, "*", origin);
+    }
+}
+
+void policy_visit_ruled_servers(const struct policy *policy, ruled_servers_visitor *visit, void *context)
+{
+    for (size_t i = 0; i < policy->permission_count; i++)
+        if (policy->permissions[i].mode != PERMISSION_ALLOW && str_starts(policy->permissions[i].tool, "mcp"))
+            visit_server_of_tool(policy->permissions[i].tool, policy->permissions[i].origin, visit, context);
+    for (size_t rank = 0; policy->rules && rank < RANK_COUNT; rank++) {
+        for (size_t i = 0; rank != rank_of[DECISION_ALLOW] && i < policy->rules->counts[rank]; i++) {
+            const struct rule *rule = &policy->rules->lists[rank][i];
+            const char *origin = rule->origin ?: "";
+
+            for (size_t each = 0; each < rule->servers.count; each++)
+                visit(context, rule->servers.items[each], origin);
+            for (size_t each = 0; !rule->servers.count && each < rule->tools.count; each++)
+                if (str_starts(rule->tools.items[each], "mcp") || (rule->kinds & KIND(ACTION_MCP_TOOL)))
+                    visit_server_of_tool(rule->tools.items[each], origin, visit, context);
+            if (!rule->servers.count && !rule->tools.count && (rule->kinds & KIND(ACTION_MCP_TOOL)))
+                visit(context, "*", origin);
+        }
+    }
+}

@@ -30,6 +30,9 @@ static bool is_own_working_tree(const struct check *check, const char *value)
     AUTO_FREE char *git_folder = tree ? git_folder_of_tree(tree) : NULL;
     AUTO_FREE char *spelled = git_pointer_spelled(check->folder, value, "");
 
+    /* opencode keeps snapshots of the workspace in a git folder of its own, where no git outside the sandbox looks. */
+    if (!is_dot_git && git_repo_is_agents_snapshot(check->repo, check->folder, value))
+        return true;
     return git_folder && str_eq(git_folder, check->folder) && git_repo_in_bounds(check->repo, tree, GRANT_WRITE) &&
            !git_folder_holds(tree) && spelled && str_eq(spelled, tree);
 }

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "common/notice.h"
+#include "profile/profile.h"
 #include "run/lending.h"
 #include "secrets/credentials.h"
 #include "secrets/placeholder.h"
@@ -189,6 +190,7 @@ void environment_build(const struct config *config, const struct places *places,
 {
     const struct strlist *variables = places_variables(places);
     bool is_server = config->policy.mcp_server != NULL;
+    AUTO_STRLIST struct strlist agents = { 0 };
 
     for (char *const *entry = inherited; *entry; entry++) {
         size_t length = name_length(*entry);
@@ -201,6 +203,9 @@ void environment_build(const struct config *config, const struct places *places,
     }
     for (size_t i = 0; i < variables->count; i++)
         strlist_add(ret, variables->items[i]);
+    profile_variables(config, places_temp(places), &agents);
+    for (size_t i = 0; i < agents.count; i++)
+        set(ret, agents.items[i]);
     for (size_t i = 0; i < config->env.count; i++) {
         const char *given = config->env.items[i], *entry = strchr(given, '=') ? given : find(inherited, given);
 

@@ -18,9 +18,12 @@
 #include "ops/net/http_proxy.h"
 #include "places/authorities.h"
 #include "places/sweeper.h"
+#include "proc/callers_stderr.h"
 #include "proc/outside.h"
 #include "proc/parts.h"
 #include "proc/ptys.h"
+#include "profile/profile.h"
+#include "profile/servers.h"
 #include "run/diagnose.h"
 #include "run/environment.h"
 #include "run/filter.h"
@@ -140,7 +143,8 @@ static int find_program(struct run *run)
                      : command_find(config->command.items[0], search_path(config), &run->called, &run->program);
 
     run->launch.program = run->called;
-    run->launch.argv = config->line ? run->argv.items : config->command.items;
+    profile_command(config, &run->argv);
+    run->launch.argv = run->argv.count ? run->argv.items : config->command.items;
     if (result == 0)
         return 0;
     if (run_blame_host())
@@ -196,14 +200,21 @@ static int prepare(struct run *run, struct error *error)
     const char *shim = NULL;
     int result = find_shim(config, &shim, error);
 
+    if (result == 0)
+        result = profile_prepare(config, &run->lent, error);
     if (result == 0 && !config->policy.mcp_server)
         result = terminal_open(&run->terminal, error);
     if (result == 0 && run->terminal && (result = ptys_add_slave(terminal_slave(run->terminal))) < 0)
         error_set(error, result, "cannot keep hold of the pty: %s", strerror(-result));
     if (result == 0)
         result = decider_open(config, true, run->terminal, &run->decider, error);
+    if (result == 0)
+        result = profile_describe_servers(config, places_temp(run->decider.places), error);
     if (result < 0)
         return result;
+    if (config->is_whole_agent)
+        terminal_expect_agent(run->terminal);
+    callers_stderr_spare(terminal_slave(run->terminal));
     run->decider.lent = &run->lent;
     if ((result = lending_check(&run->decider, error)) < 0 || (result = http_proxy_start(&run->decider, error)) < 0)
         return result;

@@ -245,7 +245,7 @@ void run_wait(struct run *run)
     int result = terminal_start(run->terminal, cancel, run);
 
     if (result == 0 && run->terminal && isatty(STDERR_FILENO))
-        notice_redirect(terminal_slave(run->terminal));
+        (run->config->is_whole_agent ? notice_redirect_sparing_screen : notice_redirect)(terminal_slave(run->terminal));
     if (result == 0)
         result = thread_start(launcher_run, run);
     if (result < 0) {

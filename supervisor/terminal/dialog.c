@@ -29,6 +29,13 @@ static void draw(struct dialog *dialog, struct buf *out)
     dialog->stale = false;
 }
 
+void dialog_lock(struct dialog *dialog, uint32_t random)
+{
+    for (size_t i = 0; i < CODE_DIGITS; i++, random /= 10)
+        dialog->view.code[i] = (char)('0' + random % 10);
+    dialog->view.typed = 0;
+}
+
 void dialog_show(struct dialog *dialog, uint32_t nonce, int64_t now, struct buf *out)
 {
     *dialog = (struct dialog){ .view = dialog->view, .shown = true, .nonce = nonce, .echoed = ~nonce };
@@ -79,6 +86,22 @@ static void answer(struct dialog *dialog, enum choice choice)
     dialog->answer = answers[choice];
 }
 
+/* Any other key starts the code afresh. */
+static void type_code(struct dialog *dialog, struct key key, int64_t now)
+{
+    struct view *view = &dialog->view;
+    unsigned byte = key.kind == KEY_BYTE ? key.value : 0;
+
+    view->typed = byte == (unsigned)view->code[view->typed] ? view->typed + 1 : byte == (unsigned)view->code[0];
+    dialog->stale = true;
+    if (view->typed < CODE_DIGITS)
+        return;
+    view->code[0] = '\0';
+    view->leaving = false;
+    /* An Enter that follows by habit is no answer. */
+    dialog->quiet_deadline = now + DIALOG_QUIET_MS;
+}
+
 /* False if the key means nothing here. */
 static bool press(struct dialog *dialog, struct key key)
 {
@@ -113,6 +136,10 @@ void dialog_key(struct dialog *dialog, struct key key, int64_t now)
         return;
     if (key.kind == KEY_BYTE && (key.value == CINTR || key.value == CEOF)) {
         dialog->answer = PROMPT_DISMISSED;
+    } else if (key.kind == KEY_ESC && dialog->view.code[0]) {
+        dialog->answer = PROMPT_DISMISSED;
+    } else if (dialog->view.code[0] && dialog->view.armed) {
+        type_code(dialog, key, now);
     } else if (key.kind == KEY_ESC) {
         /* Dismissing at once could let the command end before the second Esc cancels it. */
         dialog->view.leaving = dialog->stale = true;

@@ -25,6 +25,9 @@ struct dialog {
     enum prompt_answer answer; /* Anything but PROMPT_UNAVAILABLE ends it, once the keys read with it have been fed. */
 };
 
+/* Call before dialog_show(). The choices then come only after a code, made from `random`, has been typed. */
+void dialog_lock(struct dialog *dialog, uint32_t random);
+
 /* Each of these appends to `out` what the terminal is to be sent. */
 void dialog_show(struct dialog *dialog, uint32_t nonce, int64_t now, struct buf *out);
 void dialog_hide(struct dialog *dialog, struct buf *out);

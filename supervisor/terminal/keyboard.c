@@ -41,7 +41,7 @@ static bool command_keeps_esc(const struct terminal *terminal)
 
 static void count_esc(struct terminal *terminal, int64_t now)
 {
-    if (!prompt_is_shown(terminal) && command_keeps_esc(terminal)) {
+    if ((!prompt_is_shown(terminal) || prompt_is_locked(terminal)) && command_keeps_esc(terminal)) {
         terminal->escaped_at = 0;
     } else if (terminal->escaped_at && now - terminal->escaped_at <= DOUBLE_ESC_MS) {
         terminal->escaped_at = 0;

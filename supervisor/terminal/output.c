@@ -89,7 +89,7 @@ static void note_undo(struct terminal *terminal)
     AUTO_BUF struct buf undo = { 0 };
 
     if (prompt_is_shown(terminal))
-        buf_add_str(&undo, "\033[m\033[?25h\r\n");
+        buf_format(&undo, "%s\033[m\033[?25h\r\n", terminal->asking->is_aside ? SCREEN_BACK : "");
     else if (!terminal->suspended && !terminal->finished)
         screen_add_undo(&terminal->screen, &undo);
     if (terminal->reporting)

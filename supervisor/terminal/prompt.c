@@ -82,17 +82,6 @@ void prompt_cancel(struct terminal *terminal)
     prompt_end(terminal, PROMPT_DISMISSED);
 }
 
-/* The alternate screen was lost when we left it. Its owner draws it anew when the size changes, if only in pixels. */
-static void ask_for_repaint(const struct terminal *terminal)
-{
-    struct winsize size;
-
-    if (!screen_is_alternate(&terminal->screen) || ioctl(terminal->master, TIOCGWINSZ, &size) < 0)
-        return;
-    size.ws_ypixel ^= 1;
-    ioctl(terminal->master, TIOCSWINSZ, &size);
-}
-
 static void hide(struct terminal *terminal, bool with_outcome)
 {
     AUTO_BUF struct buf out = { 0 };
@@ -101,11 +90,15 @@ static void hide(struct terminal *terminal, bool with_outcome)
         return;
     struct dialog *dialog = &terminal->asking->dialog;
     dialog_hide(dialog, &out);
-    if (with_outcome)
+    if (terminal->asking->is_aside)
+        buf_add_str(&out, SCREEN_BACK);
+    else if (with_outcome)
         view_draw_outcome(&dialog->view, dialog->answer, &out);
     screen_add_redo(&terminal->screen, &out);
     output_add(terminal, out.data, out.length);
-    ask_for_repaint(terminal);
+    /* The alternate screen was lost when we left it. */
+    if (screen_is_alternate(&terminal->screen))
+        size_ask_for_repaint(terminal);
 }
 
 void prompt_withdraw(struct terminal *terminal)
@@ -138,20 +131,27 @@ static void measure(const struct terminal *terminal, struct dialog *dialog)
 
 static bool show(struct terminal *terminal, int64_t now, struct buf *out)
 {
-    uint32_t nonce;
+    struct {
+        uint32_t nonce, code;
+    } random;
 
     /* A pager that waits for a key would get the answer in our place. */
-    if (tty_has_reader(terminal->device->fd) || getrandom(&nonce, sizeof(nonce), 0) < 0)
+    if (tty_has_reader(terminal->device->fd) || getrandom(&random, sizeof(random), 0) < 0)
         return false;
     /* What the command wrote before it asked belongs above the question. */
     for (int pieces = PIECES_BEFORE_PROMPT; pieces && output_collect(terminal);)
         pieces--;
     if (terminal->piped.colours)
         screen_note_colours(&terminal->screen);
-    screen_add_legible(&terminal->screen, out);
+    bool is_typed_to = terminal->has_agent && keyboard_is_wanted(terminal);
+
+    terminal->asking->is_aside = is_typed_to && !screen_is_alternate(&terminal->screen);
+    screen_add_legible(&terminal->screen, terminal->asking->is_aside, out);
+    if (is_typed_to)
+        dialog_lock(&terminal->asking->dialog, random.code);
     terminal->screen.focus_turned_off = true;
     terminal->escaped_at = 0;
-    dialog_show(&terminal->asking->dialog, nonce, now, out);
+    dialog_show(&terminal->asking->dialog, random.nonce, now, out);
     return true;
 }
 

@@ -130,7 +130,7 @@ static int64_t work(struct terminal *terminal, struct hints *hints, const struct
         output_send(terminal);
     }
     keyboard_send(terminal);
-    return due;
+    return earlier(due, size_review(terminal, now));
 }
 
 void *relay_run(void *context)

@@ -11,6 +11,7 @@
 /* A prompt that some thread waits on. */
 struct asking {
     struct dialog dialog;
+    bool is_aside; /* It is on the alternate screen, so that the command's stays as it is. */
     bool over;
 };
 
@@ -28,6 +29,8 @@ struct terminal {
     int slave;
     int probe; /* The slave again, but it does not block. */
     int wake;
+    bool has_agent;
+    int64_t narrow_until; /* The pty is narrower than the terminal until then; or 0. */
     bool alone;           /* No other stage of a pipeline can want the keyboard. */
     tcflag_t usual_modes; /* The pty's local modes before the command touched them. */
     void (*cancel)(void *context);
@@ -67,6 +70,11 @@ static inline bool prompt_is_shown(const struct terminal *terminal)
     return terminal->asking && terminal->asking->dialog.shown;
 }
 
+static inline bool prompt_is_locked(const struct terminal *terminal)
+{
+    return prompt_is_shown(terminal) && terminal->asking->dialog.view.code[0];
+}
+
 /* Makes the relay's thread look again. */
 static inline void relay_wake(struct terminal *terminal)
 {
@@ -84,6 +92,11 @@ void output_send(struct terminal *terminal);
 void output_flush(struct terminal *terminal, bool all);
 /* Turns focus reports on or off to suit, and notes for the keeper how to undo the screen's state. */
 void output_review(struct terminal *terminal);
+
+/* size.c: the last gives the pty its size back once the command has drawn, and returns when to call again. */
+void size_copy(struct terminal *terminal);
+void size_ask_for_repaint(struct terminal *terminal);
+int64_t size_review(struct terminal *terminal, int64_t now);
 
 /* piped.c: the first two are called without the lock. */
 int piped_open(struct terminal *terminal);

@@ -128,6 +128,7 @@ static void follow_sequence(struct screen *screen, unsigned char final)
         snprintf(screen->region, sizeof(screen->region), "%.15s", text);
     else if (final == 'u' && (text[0] == '>' || text[0] == '<'))
         follow_key_stack(screen);
+    screen->was_erased |= final == 'J';
     screen->mid_line |= strchr("ABCDEFGHdfu", final) != NULL;
 }
 
@@ -261,7 +262,7 @@ void screen_add_undo(const struct screen *screen, struct buf *out)
             buf_add_str(out, changes[i].undo);
 }
 
-void screen_add_legible(const struct screen *screen, struct buf *out)
+void screen_add_legible(const struct screen *screen, bool aside, struct buf *out)
 {
     /* First the states in which a terminal ignores the rest: a string, printing, Tektronix and VT52. */
     buf_add_str(out, SCREEN_BREAK "\033[4i\033\003\030\033<");
@@ -269,7 +270,7 @@ void screen_add_legible(const struct screen *screen, struct buf *out)
     buf_add_str(out, "\033[?2026l\033[?69l\033[?7h" REGION(""));
     /* Attributes, character set, insertion, a locked keyboard, an open link, and mouse reports. */
     buf_add_str(out, "\033[m\033(B\017\033[4l\033[2l\033]8;;\033\\\033[?9l\033[?1000l\033[?1002l\033[?1003l");
-    buf_add_str(out, screen->mid_line && !screen_is_alternate(screen) ? "\r\n" : "\r");
+    buf_add_str(out, aside ? SCREEN_ASIDE : screen->mid_line && !screen_is_alternate(screen) ? "\r\n" : "\r");
 }
 
 void screen_add_redo(struct screen *screen, struct buf *out)

@@ -5,6 +5,8 @@
 
 /* Ends any unfinished sequence or string. */
 #define SCREEN_BREAK "\030\033\\"
+#define SCREEN_ASIDE "\033[?1049h\033[H\033[J"
+#define SCREEN_BACK "\033[?1049l"
 #define SCREEN_FOCUS_ON "\033[?1004h"
 #define SCREEN_FOCUS_OFF "\033[?1004l"
 
@@ -26,6 +28,7 @@ struct screen {
     unsigned key_levels;   /* Pushes on the kitty keyboard stack. */
     unsigned key_flags;    /* The last value pushed there. */
     bool mid_line;         /* The cursor may not be at the start of an empty line. */
+    bool was_erased;       /* Set when the output erases the screen, or the rest of it; the reader clears it. */
     bool focus_turned_off; /* Set when the output ends focus reports; the reader clears it. */
 };
 
@@ -43,8 +46,9 @@ bool screen_wants_focus(const struct screen *screen);
 /* Appends what puts the terminal back as it was found: nothing, if the output left it so. */
 void screen_add_undo(const struct screen *screen, struct buf *out);
 
-/* Appends what makes text legible at the start of a line, trusting as little as it can to what was followed. */
-void screen_add_legible(const struct screen *screen, struct buf *out);
+/* Appends what makes text legible at the start of a line, trusting as little as it can to what was followed.
+ * With `aside` that is on the alternate screen, until SCREEN_BACK. */
+void screen_add_legible(const struct screen *screen, bool aside, struct buf *out);
 
 /* After either of those, appends what gives the command its modes back. Colours and text attributes stay reset. */
 void screen_add_redo(struct screen *screen, struct buf *out);

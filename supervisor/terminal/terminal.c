@@ -18,14 +18,6 @@ static bool is_pipe(int fd)
     return fstat(fd, &st) == 0 && (S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode));
 }
 
-static void copy_size(struct terminal *terminal)
-{
-    struct winsize size;
-
-    if (ioctl(terminal->device->fd, TIOCGWINSZ, &size) == 0)
-        ioctl(terminal->master, TIOCSWINSZ, &size);
-}
-
 static int open_pty(struct terminal *terminal)
 {
     const int flags = O_RDWR | O_NOCTTY | O_CLOEXEC;
@@ -46,7 +38,7 @@ static int open_pty(struct terminal *terminal)
     if (tcgetattr(terminal->slave, &modes) < 0)
         return -errno;
     terminal->usual_modes = modes.c_lflag;
-    copy_size(terminal);
+    size_copy(terminal);
     return piped_open(terminal);
 }
 
@@ -75,6 +67,12 @@ int terminal_open(struct terminal **ret, struct error *error)
     }
     *ret = terminal;
     return 0;
+}
+
+void terminal_expect_agent(struct terminal *terminal)
+{
+    if (terminal)
+        terminal->has_agent = true;
 }
 
 int terminal_slave(const struct terminal *terminal)
@@ -174,7 +172,7 @@ static void come_back(struct terminal *terminal)
         screen_add_redo(&terminal->screen, &terminal->to_user);
     terminal->suspended = false;
     terminal->typed_signal = 0;
-    copy_size(terminal);
+    size_copy(terminal);
 }
 
 static void finish(struct terminal *terminal)
@@ -200,7 +198,7 @@ void terminal_resume(struct terminal *terminal)
 
 void terminal_resize(struct terminal *terminal)
 {
-    with_lock(terminal, copy_size);
+    with_lock(terminal, size_copy);
 }
 
 bool terminal_finish(struct terminal *terminal)

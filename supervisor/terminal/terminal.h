@@ -11,6 +11,12 @@ struct terminal;
 /* If any of descriptors 0, 1 and 2 is a terminal, makes the pty; otherwise `*ret` is NULL. Starts no thread. */
 int terminal_open(struct terminal **ret, struct error *error);
 
+/*
+ * Call before terminal_start() if the command is a coding agent. While that reads single keys, the user may be typing
+ * to it at any moment, and it draws only what has changed. So a prompt then takes a code first, and leaves no trace.
+ */
+void terminal_expect_agent(struct terminal *terminal);
+
 /* The pty's slave side, or -1. */
 int terminal_slave(const struct terminal *terminal);
 

@@ -119,6 +119,14 @@ static void add_choices(const struct view *view, struct strlist *lines)
     }
 }
 
+static void add_code(const struct view *view, struct strlist *lines)
+{
+    AUTO_FREE char *text = xformat("Type %s to answer: %.*s", view->code, (int)view->typed, view->code);
+
+    add_lines(lines, text_width(view), BOLD, text);
+    add_lines(lines, text_width(view), FAINT, "What you type now does not reach the agent.   Esc: dismiss");
+}
+
 static void add_controls(const struct view *view, struct strlist *lines)
 {
     const char *widen = !view->prompt->folder ? "" : view->widened ? "w: only this path   " : "w: whole folder   ";
@@ -155,7 +163,7 @@ unsigned view_draw(const struct view *view, struct buf *out)
 
     add_title(view, &title);
     add_request(view, &request);
-    add_controls(view, &controls);
+    (view->code[0] ? add_code : add_controls)(view, &controls);
 
     /* Nothing of the request is left out: what does not fit, with two lines between the parts, is paged. */
     size_t fixed = title.count + controls.count + 2;

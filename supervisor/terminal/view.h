@@ -11,6 +11,10 @@ enum choice {
     CHOICE_COUNT,
 };
 
+enum {
+    CODE_DIGITS = 4,
+};
+
 struct view {
     const struct prompt *prompt;
     unsigned columns, rows;
@@ -19,7 +23,9 @@ struct view {
     bool leaving; /* Esc was pressed once. */
     bool widened;
     enum choice choice;
-    unsigned page; /* Of a request that is taller than the screen; it wraps around. */
+    unsigned page;              /* Of a request that is taller than the screen; it wraps around. */
+    char code[CODE_DIGITS + 1]; /* What has to be typed before the choices appear; or empty. */
+    unsigned typed;             /* How much of it has been. */
 };
 
 /* Appends the prompt, from the start of a line, and returns how many lines it has. The last one is not ended. */

@@ -1,0 +1,18 @@
+/* A coding agent's settings without their credentials. */
+#pragma once
+
+#include "common/json_scan.h"
+#include "common/strlist.h"
+
+/* Blanks the comments in `text`, which `ret` then borrows from. An empty text is an empty object. */
+int agent_settings_parse(struct buf *text, struct json *ret, struct json_fault *fault);
+
+/*
+ * Each appends the settings with their credentials left out or masked, and adds the names of those to `left_out`. What
+ * only refers to a variable stays, as do the rules that deny.
+ */
+void agent_settings_strip_json(struct json value, struct buf *out, struct strlist *left_out);
+void agent_settings_strip_toml(const char *text, struct buf *out, struct strlist *left_out);
+
+/* The same for the content of the file `path`, whatever it is. Returns whether it had a credential. */
+bool agent_settings_strip(const char *path, const char *text, struct buf *out);
