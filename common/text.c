@@ -29,6 +29,18 @@ size_t utf8_decode(const char *text, size_t length, uint32_t *ret_code)
     return size;
 }
 
+bool text_is_utf8(const char *text)
+{
+    uint32_t code;
+
+    for (size_t left = strlen(text), size; left; text += size, left -= size) {
+        size = utf8_decode(text, left, &code);
+        if (!size)
+            return false;
+    }
+    return true;
+}
+
 size_t text_bom_length(const char *text, size_t length)
 {
     return length >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;

@@ -6,6 +6,8 @@
 /* The length of the UTF-8 sequence at `text`, or 0 if it is not a valid one. */
 size_t utf8_decode(const char *text, size_t length, uint32_t *ret_code);
 
+bool text_is_utf8(const char *text);
+
 /* 3 if `text` starts with a UTF-8 byte order mark, else 0. */
 size_t text_bom_length(const char *text, size_t length);
 

@@ -1,4 +1,4 @@
-/* `pegg-run check`: describes one action as a run would, and prints the verdict on it. */
+/* `pegg-run check`: describes actions as a run would, and prints the verdict on each. */
 #include <fcntl.h>
 
 #include "cli/commands.h"
@@ -10,9 +10,9 @@
 #include "policy/http_pattern.h"
 #include "resolve/resolve.h"
 
-static const char usage[] = "Usage: pegg-run check [OPTIONS] KIND TARGET\n\n"
+static const char usage[] = "Usage: pegg-run check [OPTIONS] KIND TARGET...\n\n"
                             "Says what would be decided, and by which rule. Runs nothing.\n"
-                            "Exits 0 for allow, 1 for deny and 2 for ask.\n\n"
+                            "Exits 1 if any is denied, else 2 if any is asked about, else 0.\n\n"
                             "  KIND                                           TARGET\n"
                             "  read_file, write_file, edit_file, delete_file  a path\n"
                             "  shell                                          a shell line\n"
@@ -190,10 +190,12 @@ static int read_operands(const struct strlist *operands, enum action_kind *ret_k
 {
     AUTO_BUF struct buf kinds = { 0 };
 
-    if (operands->count > 2)
-        return error_set(error, -EINVAL, "check takes one TARGET, after the options; put a shell line in quotes");
-    if (operands->count < 2 || !operands->items[1][0])
+    if (operands->count < 2 || strlist_has(operands, ""))
         return error_set(error, -EINVAL, "check needs a KIND and a TARGET, as in: pegg-run check read_file .env");
+    /* `check shell git push` must not be answered for "git" and for "push". */
+    if (operands->count > 2 && str_eq(operands->items[0], action_kind_names[ACTION_SHELL]) &&
+        !strpbrk(operands->items[1], " \t\n"))
+        return error_set(error, -EINVAL, "put each shell line in quotes; the first of several cannot be one word");
     for (*ret_kind = 0; *ret_kind < ACTION_KIND_COUNT; (*ret_kind)++)
         if (str_eq(operands->items[0], action_kind_names[*ret_kind]))
             return 0;
@@ -201,12 +203,15 @@ static int read_operands(const struct strlist *operands, enum action_kind *ret_k
     return error_set(error, -EINVAL, "unknown KIND \"%.100s\"; expected one of %s", operands->items[0], kinds.data);
 }
 
-static void add_json(struct buf *out, const struct verdict *verdict, const struct explanation *words)
+static void add_json(struct buf *out, const struct verdict *verdict, const struct explanation *words,
+                     const char *target)
 {
     buf_format(out,
                "{\"decision\":\"%s\",\"rule\":\"%s\",\"risk\":\"%s\",\"reason\":", decision_names[verdict->decision],
                buf_str(&words->rule), risk_names[verdict->risk]);
     text_add_json(out, buf_str(&words->reason), words->reason.length);
+    fix_add_json(&words->fix, out);
+    text_add_json_member(out, "target", target);
     buf_add_str(out, "}\n");
 }
 
@@ -221,27 +226,49 @@ static void add_text(struct buf *out, const struct verdict *verdict, const struc
     buf_format(out, "\nrule %s, risk %s\n", buf_str(&words->rule), risk_names[verdict->risk]);
 }
 
-/* Returns the exit status, or a negative errno. */
-static int answer(const struct config *config, struct buf *out, struct error *error)
+/* Returns the decision, or a negative errno. */
+static int answer_one(struct decider *decider, enum action_kind kind, const char *target, struct buf *out,
+                      struct error *error)
 {
-    enum action_kind kind = ACTION_UNKNOWN;
-
-    if (read_operands(&config->command, &kind, error) < 0)
-        return -EINVAL;
-    AUTO(decider_free) struct decider decider;
+    const struct config *config = decider->config;
     AUTO(inquiry_free) struct inquiry inquiry = { .action = { .kind = kind, .tool = config->policy.tool } };
     AUTO(explanation_free) struct explanation words = { 0 };
 
     resolved_init(&inquiry.path);
-    if (decider_open(config, false, NULL, &decider, error) < 0 ||
-        describe(&decider, config->command.items[1], &inquiry, error) < 0)
+    if (describe(decider, target, &inquiry, error) < 0)
         return -EINVAL;
     bool is_call = kind == ACTION_SHELL || kind == ACTION_MCP_TOOL || kind == ACTION_PLUGIN_TOOL;
-    struct verdict verdict = (is_call ? decide_call : decide_action)(&decider, &only_looking, &inquiry.action);
+    struct verdict verdict = (is_call ? decide_call : decide_action)(decider, &only_looking, &inquiry.action);
 
     policy_explain(&config->policy, &inquiry.action, &verdict, &words);
-    (config->json ? add_json : add_text)(out, &verdict, &words);
-    return exit_statuses[verdict.decision];
+    if (config->json)
+        add_json(out, &verdict, &words, config->command.count > 2 ? target : NULL);
+    else
+        add_text(out, &verdict, &words);
+    return (int)verdict.decision;
+}
+
+/* Returns the exit status for the strictest verdict, or a negative errno. */
+static int answer(const struct config *config, struct buf *out, struct error *error)
+{
+    enum action_kind kind = ACTION_UNKNOWN;
+    int strictest = DECISION_ALLOW;
+
+    if (read_operands(&config->command, &kind, error) < 0)
+        return -EINVAL;
+    AUTO(decider_free) struct decider decider;
+
+    if (decider_open(config, false, NULL, &decider, error) < 0)
+        return -EINVAL;
+    for (size_t i = 1; i < config->command.count; i++) {
+        int decision = answer_one(&decider, kind, config->command.items[i], out, error);
+
+        if (decision < 0)
+            return decision;
+        if (decision == DECISION_DENY || strictest == DECISION_ALLOW)
+            strictest = decision;
+    }
+    return exit_statuses[strictest];
 }
 
 int command_check(char *const argv[])

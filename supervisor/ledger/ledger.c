@@ -203,23 +203,11 @@ const char *ledger_path(const struct ledger *ledger)
     return ledger ? ledger->path : NULL;
 }
 
-static bool is_utf8(const char *text)
-{
-    uint32_t code;
-
-    for (size_t left = strlen(text), size; left; text += size, left -= size) {
-        size = utf8_decode(text, left, &code);
-        if (!size)
-            return false;
-    }
-    return true;
-}
-
 /* Returns whether the value is there as it was: one that was redacted, cut or respelled names something else. */
 static bool add_part(struct payload *payload, const struct fix_part *part)
 {
     payload_add_name(payload, "remedy", remedy_names[part->remedy]);
-    return payload_add_text(payload, "remedyValue", part->value) && is_utf8(part->value);
+    return payload_add_text(payload, "remedyValue", part->value) && text_is_utf8(part->value);
 }
 
 static void add_remedy(struct payload *payload, const struct ledger_decision *decision)

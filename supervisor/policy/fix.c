@@ -164,3 +164,24 @@ void fix_describe(const struct fix *fix, struct buf *out)
     buf_format(out, " (allow with %s%s%s%s)", buf_str(&flags), flags.length && rules.length ? " and " : "",
                rules.length ? "this in policy.rules.allow: " : "", buf_str(&rules));
 }
+
+void fix_add_json(const struct fix *fix, struct buf *out)
+{
+    AUTO_BUF struct buf options = { 0 };
+    AUTO_BUF struct buf rules = { 0 };
+
+    if (!fix->count || !add_rules(fix, &rules))
+        return;
+    for (const struct fix_part *part = fix->parts; part < fix->parts + fix->count; part++) {
+        AUTO_FREE char *value = fix_flag_value(fix, part);
+
+        /* JSON would spell it as another name. */
+        if (!text_is_utf8(value))
+            return;
+        if (!remedy_flags[part->remedy])
+            continue;
+        buf_format(&options, "%s\"%s\",", options.length ? "," : "", remedy_flags[part->remedy]);
+        text_add_json(&options, value, strlen(value));
+    }
+    buf_format(out, ",\"fix\":{\"options\":[%s],\"rules\":[%s]}", buf_str(&options), buf_str(&rules));
+}

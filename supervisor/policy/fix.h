@@ -55,6 +55,9 @@ void fix_add_flags(const struct fix *fix, struct buf *out);
 /* Appends " (allow with ...)", with the flags and the text of the rules; or nothing if there is no fix. */
 void fix_describe(const struct fix *fix, struct buf *out);
 
+/* Appends `,"fix":{"options":[...],"rules":[...]}` to a JSON object; or nothing if there is no fix. */
+void fix_add_json(const struct fix *fix, struct buf *out);
+
 /* Returns the field that a rule for the part's kind and value has, and appends its text. NULL if there is no such rule.
  */
 const char *fix_rule_field(const struct fix_part *part, struct buf *text);

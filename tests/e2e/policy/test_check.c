@@ -79,8 +79,51 @@ Test(check, prints_text_or_json)
                "rule sandbox:hidden, risk low\n");
     expect_out(RUN(world, .options = ARGS("check", "--json", "read_file", "local.yml")),
                "{\"decision\":\"deny\",\"rule\":\"sandbox:hidden\",\"risk\":\"low\","
-               "\"reason\":\"ignored by .gitignore:2\"}\n");
+               "\"reason\":\"ignored by .gitignore:2\","
+               "\"fix\":{\"options\":[\"--allow-read\",\"local.yml\"],\"rules\":[]}}\n");
     expect_out_has(RUN(world, .options = ARGS("check", "shell", "echo \033[2J")), "allow: run echo \\x1b[2J: ");
+}
+
+Test(check, answers_several_targets_in_order_with_the_strictest_status)
+{
+    static const struct {
+        const char *arguments[4];
+        int status;
+    } rows[] = {
+        { { "read_file", "src/a.c", "src", "/usr/bin/env" }, 0 },
+        { { "read_file", "src/a.c", "link/file", "src" }, 2 },
+        { { "read_file", "link/file", "local.yml", "src" }, 1 },
+        { { "read_file", "local.yml", "link/file", "src" }, 1 },
+        { { "shell", "git status", "ls", "git push" }, 1 },
+    };
+    struct world *world = furnished_world();
+
+    for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
+        const char *const *given = rows[i].arguments, *each = "";
+
+        for (size_t k = 1; k < ARRAY_LEN(rows[i].arguments); k++)
+            each = test_keep(xformat("%s%s", each, RUN(world, .options = ARGS("check", given[0], given[k]))->out));
+        struct run *run = RUN(world, .options = ARGS("check", given[0], given[1], given[2], given[3]));
+        expect_status(run, rows[i].status);
+        expect_out(run, each);
+    }
+    struct run *run = RUN(world, .options = ARGS("check", "--json", "read_file", "src", "a\nb"));
+    expect_out_has(run, ",\"target\":\"src\"}\n{");
+    expect_out_has(run, ",\"target\":\"a\\nb\"}\n");
+}
+
+Test(check, the_explorers_line_is_not_gated_but_denies_hold)
+{
+    struct world *world = furnished_world();
+
+    expect_clean(RUN(world, .options = ARGS("--agent", "explorer", "-c", "for i in 1; do echo $((i + 1)); done")),
+                 "2\n");
+    expect_denial(RUN(world, .options = ARGS("--agent", "planner", "-c", "echo $((1 + 1))")), "needs approval");
+    expect_out_has(
+        RUN(world, .options = ARGS("check", "--agent", "explorer", "--tool", "bash", "shell", "ls; git push")),
+        "rule config:deny[0]");
+    expect_out_has(RUN(world, .options = ARGS("check", "--agent", "explorer", "--tool", "bash", "shell", "rm -rf /")),
+                   "rule critical:destructive-shell");
 }
 
 Test(check, a_mistake_is_named_and_is_no_verdict)
@@ -90,6 +133,7 @@ Test(check, a_mistake_is_named_and_is_no_verdict)
     } rows[] = {
         { { NULL }, "needs a KIND and a TARGET" },
         { { "read_file", "" }, "needs a KIND and a TARGET" },
+        { { "read_file", "src", "src/a.c/b" }, "Not a directory" },
         { { "read", "a" }, "expected one of read_file, " },
         { { "shell", "git", "push" }, "in quotes" },
         { { "network", "https://example.com" }, "is a URL" },
