@@ -17,6 +17,13 @@ target_link_libraries(pegg-supervisor
 add_executable(pegg-run cli/main.c)
 target_link_libraries(pegg-run PRIVATE pegg-supervisor pegg-warnings)
 
+# The names under which a coding agent runs its shell lines; see agents/hooks.c.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${PEGG_PARTS_DIR})
+foreach(link pegg-claude-shell pegg-opencode-shell)
+    file(CREATE_LINK ../../bin/pegg-run ${PROJECT_BINARY_DIR}/${PEGG_PARTS_DIR}/${link} SYMBOLIC)
+    install(FILES ${PROJECT_BINARY_DIR}/${PEGG_PARTS_DIR}/${link} DESTINATION ${PEGG_PARTS_DIR})
+endforeach()
+
 add_subdirectory(judge)
 add_subdirectory(proxy)
 add_custom_target(product DEPENDS pegg-run pegg-shim pegg-judge pegg-proxy)

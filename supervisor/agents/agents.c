@@ -3,10 +3,10 @@
 #include "common/util.h"
 
 const struct coding_agent coding_agents[] = {
-    { .name = "claude", .title = "Claude Code", .profile = &claude_profile },
-    { .name = "codex", .title = "Codex", .profile = &codex_profile },
-    { .name = "gemini", .title = "Gemini CLI", .profile = &gemini_profile },
-    { .name = "opencode", .title = "opencode", .profile = &opencode_profile },
+    { .name = "claude", .title = "Claude Code", .profile = &claude_profile, .hooks = &claude_hooks },
+    { .name = "codex", .title = "Codex", .profile = &codex_profile, .hooks = &codex_hooks },
+    { .name = "gemini", .title = "Gemini CLI", .profile = &gemini_profile, .hooks = &gemini_hooks },
+    { .name = "opencode", .title = "opencode", .profile = &opencode_profile, .hooks = &opencode_hooks },
 };
 const size_t coding_agent_count = ARRAY_LEN(coding_agents);
 
