@@ -227,6 +227,9 @@ static bool end_exchange(struct relay *relay)
     }
     if (relay->is_over || relay->request.stage != READER_DONE)
         return false;
+    /* Its reply has not told the client that the server will close, so the next request gets a new connection. */
+    if (relay->head.is_last)
+        stream_free(&link->server);
     http_reader_start(&relay->request, HTTP_REQUEST);
     relay->is_forwarded = false;
     relay->is_reused = true;

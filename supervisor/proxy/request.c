@@ -99,6 +99,9 @@ void request_check(const struct http_reader *reader, const struct request_contex
     ret->target = buf_str(&reader->start);
     ret->wants_websocket = upgrade && strcasecmp(upgrade, "websocket") == 0 && reader->parser.method == HTTP_GET &&
                            reader->stage == READER_DONE;
+    /* A server that leaves a body unread would take it for a request that no rule has seen. */
+    ret->is_last =
+        !reader->keeps_alive || (context->has_rules && (reader->length || reader->framing == FRAMING_CHUNKED));
     ret->flaw = reader->flaw ?: check_host(reader, context, ret) ?: check_target(reader, context, ret)
                                                                      ?: check_headers(reader, context, ret);
 }
@@ -135,8 +138,8 @@ uint64_t request_write_head(const struct http_reader *reader, const struct reque
         write_codings(reader, out);
     if (head->wants_websocket)
         buf_add_str(out, "Connection: Upgrade\r\nUpgrade: websocket\r\n");
-    else if (reader->keeps_alive != (minor == 1))
-        header_write(out, "Connection", reader->keeps_alive ? "keep-alive" : "close");
+    else if (head->is_last == (minor == 1))
+        header_write(out, "Connection", head->is_last ? "close" : "keep-alive");
     framing_write_head_end(out, reader->framing, reader->length);
     return used;
 }

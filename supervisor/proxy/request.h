@@ -19,6 +19,7 @@ struct request_head {
     const char *target; /* The path and the query. */
     const char *flaw;
     bool wants_websocket;
+    bool is_last; /* The server is told to close its connection after this request. */
     char room[384];
 };
 

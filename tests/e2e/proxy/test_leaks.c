@@ -132,4 +132,9 @@ Test(leaks, a_body_that_the_server_does_not_read_is_no_request)
     const char *received = site_received(site);
 
     expect_that(run, strstr(received, "GET /careless") && !strstr(received, "DELETE"), "one request, not %s", received);
+
+    run = SITE_RUN(site, .options = ARGS("--allow-http", "POST api.test/**"), .argv = CLIENT("smuggle_by_post"));
+    received = site_received(site);
+    expect_clean(run, "ok\nok\n");
+    expect_that(run, strstr(received, "POST /careless") && !strstr(received, "DELETE"), "no DELETE in %s", received);
 }

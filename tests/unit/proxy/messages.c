@@ -67,9 +67,10 @@ Test(messages, a_request_is_written_afresh)
         { "\r\nGET  https://API.test./a?b HTTP/1.1\r\nx:  1 \r\nEmpty:\r\nhost: api.test:443\r\n\r\n",
           "GET /a?b HTTP/1.1\r\nHost: api.test:443\r\nx: 1\r\nEmpty: \r\n\r\n" },
         { POST "Connection: Upgrade, Host\r\nUpgrade: h2c\r\nContent-Length: 01\r\nProxy-Authorization: a\r\n\r\nb",
-          POST "Content-Length: 1\r\n\r\nb" },
+          POST "Connection: close\r\nContent-Length: 1\r\n\r\nb" },
         { CHUNKED "1;x=y\r\na\r\n0\r\nHost: twin.test\r\nAuthorization: " PLACEHOLDER "\r\n\r\n",
-          CHUNKED "1\r\na\r\n0\r\nAuthorization: " PLACEHOLDER "\r\n\r\n" },
+          POST "Connection: close\r\nTransfer-Encoding: chunked\r\n\r\n1\r\na\r\n0\r\nAuthorization: " PLACEHOLDER
+               "\r\n\r\n" },
         { POST "PRIVATE-TOKEN: " PLACEHOLDER "\r\nReferer: " PLACEHOLDER "\r\nIdempotency-Token: " PLACEHOLDER
                "\r\n\r\n",
           POST "PRIVATE-TOKEN: " VALUE "\r\nReferer: " PLACEHOLDER "\r\nIdempotency-Token: " PLACEHOLDER "\r\n\r\n" },

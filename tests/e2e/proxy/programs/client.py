@@ -76,6 +76,15 @@ def smuggle():
     raw(f"GET /careless HTTP/1.1\r\nHost: api.test\r\nContent-Length: {len(hidden)}\r\n\r\n{hidden}")
 
 
+def smuggle_by_post():
+    hidden = "DELETE / HTTP/1.1\r\nHost: api.test\r\n\r\n"
+    with connect() as connection:
+        for _ in range(2):
+            head = f"POST /careless HTTP/1.1\r\nHost: api.test\r\nContent-Length: {len(hidden)}\r\n\r\n"
+            connection.sendall((head + hidden).encode())
+            print(next(line for line in connection.makefile("rb") if line == b"ok\n").decode(), end="")
+
+
 def look_ups():
     """The resolver sends a query for NAME.mirror back as it came, and never answers one for NAME.mute."""
 
