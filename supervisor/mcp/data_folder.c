@@ -8,6 +8,7 @@
 #include "common/folder.h"
 #include "common/notice.h"
 #include "common/path.h"
+#include "state/store.h"
 
 #define SERVERS_FOLDER "servers/v1"
 
@@ -145,8 +146,10 @@ static int open_own(const char *path)
 void data_folder_open(struct config *config)
 {
     AUTO_FREE char *path = folder_of(config);
-    AUTO_CLOSE int data = config->policy.agent == AGENT_NONE ? open_own(path) : -1;
+    AUTO_CLOSE int data = config->policy.agent == AGENT_NONE ? open_own(path) : -EROFS;
 
+    if (data < 0 && !store_lacks_home(data))
+        notice("the server has no data folder: %s: %s", path, strerror(-data));
     if (data < 0 || !(config->data_folder = realpath(path, NULL)) || server_is_given(config, "HOME"))
         return;
     for (size_t i = 0; i < ARRAY_LEN(shared_folders); i++)
