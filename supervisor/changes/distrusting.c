@@ -10,16 +10,6 @@
 #include "facts/marking.h"
 #include "places/git_repo.h"
 #include "state/distrust.h"
-#include "state/store.h"
-
-/* With no writable home, tools must still be able to make these files. A full disk is a run's to cause. */
-static int add_if_possible(const struct workspace *workspace, const char *path, const char *known_as,
-                           enum distrust level)
-{
-    int result = distrust_add(workspace->config, path, known_as, level);
-
-    return store_lacks_home(result) ? 0 : result;
-}
 
 /* Nothing in such a folder is vouched for, and packages bring thousands of build files. */
 static bool is_in_built_folder(const struct workspace *workspace, const char *path)
@@ -41,7 +31,7 @@ static int name_arrives(struct workspace *workspace, const struct target *name, 
     }
     return markers_has_lost(workspace->scope.markers, name->path) || is_in_built_folder(workspace, name->path)
                ? 0
-               : add_if_possible(workspace, name->path, name->path, DISTRUST_PLACED);
+               : distrust_add(workspace->config, name->path, name->path, DISTRUST_PLACED);
 }
 
 struct walk {
@@ -60,8 +50,8 @@ static int name_is_taken_along(const struct walk *name)
     if (!is_marker &&
         (was_unnoted ? is_in_built_folder(workspace, name->to) : !distrust_of(workspace->config, name->from)))
         return 0;
-    return add_if_possible(workspace, name->from, name->to,
-                           is_marker && git_repo_tracks(workspace->repo, name->from) ? DISTRUST_VOID : DISTRUST_PLACED);
+    return distrust_add(workspace->config, name->from, name->to,
+                        is_marker && git_repo_tracks(workspace->repo, name->from) ? DISTRUST_VOID : DISTRUST_PLACED);
 }
 
 static int visit_moved(void *context, int folder, const struct dirent *entry)

@@ -2,6 +2,7 @@
 #include "common/path.h"
 #include "places/places_map.h"
 #include "secrets/credentials.h"
+#include "state/distrust.h"
 
 static bool takes_name_away(enum file_op op)
 {
@@ -108,7 +109,7 @@ static enum own_state own_state_of(const struct places *places, enum file_op op,
     if (path_within_any(path, &places->secret_state))
         return path_within(path, places->skills) && !strlist_has(&places->secret_state, path) ? OWN_STATE_READABLE
                                                                                               : OWN_STATE_SECRET;
-    if (path_within_any(path, &places->readable_state))
+    if (path_within_any(path, &places->readable_state) || distrust_is_spare_store(path))
         return OWN_STATE_READABLE;
     /* Where a folder above is still missing, a link in its place would redirect the state. */
     bool redirects = takes_name_away(op) || (op == FILE_CREATE && !S_ISDIR(target->st.st_mode));

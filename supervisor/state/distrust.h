@@ -21,5 +21,8 @@ enum distrust distrust_last_at(const struct config *config, const char *path);
 int distrust_add(const struct config *config, const char *path, const char *known_as, enum distrust level);
 void distrust_remove(const struct config *config, const char *path);
 
+/* Whether `path` is in one of the folders that hold the entries when there is no writable home. No I/O. */
+bool distrust_is_spare_store(const char *path);
+
 /* For `pegg-run trust`. Returns how many of the workspace's files count now, or -errno. */
 int distrust_release(const struct config *config);

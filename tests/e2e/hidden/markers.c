@@ -174,6 +174,25 @@ Test(markers, those_of_a_run_do_not_reveal_what_the_user_adds_later)
     }
 }
 
+Test(markers, nor_do_they_with_no_writable_home)
+{
+    struct world *world = world_new(VARIANT_USER);
+    const char *reading = "cat notes/diary out/report";
+
+    world_write(world, ".gitignore", "notes/\nout/\n");
+    run_setup(world, "chmod 555 @home@");
+    expect_clean(RUN(world, .shell = "mkdir notes; touch notes/CACHEDIR.TAG Makefile"), "");
+    run_setup(world, "mkdir out; echo " CANARY " | tee notes/diary out/report");
+    expect_out(RUN(world, .shell = reading), "");
+    expect_status(RUN(world, .options = ARGS("check", "--allow-write", "/var/tmp", "write_file",
+                                             "/var/tmp/.pegg-run-1-markers-1/a")),
+                  1);
+    run_setup(world, "chmod 755 @home@");
+    expect_out(RUN(world, .shell = reading), "");
+    RUN(world, .options = ARGS("trust"));
+    expect_clean(RUN(world, .shell = reading), CANARY "\n" CANARY "\n");
+}
+
 Test(markers, a_venv_of_a_run_takes_the_users_packages_and_their_build_file_outlasts_git)
 {
     struct world *world = world_new(VARIANT_PLAIN);
