@@ -210,16 +210,6 @@ static size_t execute(struct http_reader *reader, const char *bytes, size_t leng
     return taken;
 }
 
-/* A server that does not read it would take it for the next request, or for the start of one. */
-static bool has_unusual_body(const struct http_reader *reader)
-{
-    unsigned method = reader->parser.method;
-
-    return reader->parser.type == HTTP_REQUEST && (reader->length || reader->framing == FRAMING_CHUNKED) &&
-           (method == HTTP_GET || method == HTTP_HEAD || method == HTTP_DELETE || method == HTTP_OPTIONS ||
-            method == HTTP_TRACE);
-}
-
 size_t http_reader_feed(struct http_reader *reader, const char *bytes, size_t length)
 {
     bool had_head = reader->has_head;
@@ -230,7 +220,7 @@ size_t http_reader_feed(struct http_reader *reader, const char *bytes, size_t le
 
     if (had_head || !reader->has_head || reader->flaw)
         return taken;
-    reader->keeps_alive = http_should_keep_alive(&reader->parser) && !has_unusual_body(reader);
+    reader->keeps_alive = http_should_keep_alive(&reader->parser);
     /* The parser has paused before the head's last byte. */
     return taken + execute(reader, bytes + taken, 1);
 }

@@ -99,9 +99,8 @@ void request_check(const struct http_reader *reader, const struct request_contex
     ret->target = buf_str(&reader->start);
     ret->wants_websocket = upgrade && strcasecmp(upgrade, "websocket") == 0 && reader->parser.method == HTTP_GET &&
                            reader->stage == READER_DONE;
-    /* A server that leaves a body unread would take it for a request that no rule has seen. */
-    ret->is_last =
-        !reader->keeps_alive || (context->has_rules && (reader->length || reader->framing == FRAMING_CHUNKED));
+    /* A server that leaves a body unread takes it for a request, which may swallow the next one's credentials. */
+    ret->is_last = !reader->keeps_alive || reader->length || reader->framing == FRAMING_CHUNKED;
     ret->flaw = reader->flaw ?: check_host(reader, context, ret) ?: check_target(reader, context, ret)
                                                                      ?: check_headers(reader, context, ret);
 }

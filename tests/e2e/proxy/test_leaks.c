@@ -128,13 +128,11 @@ Test(leaks, many_logins_do_not_crowd_one_out_of_the_scrubbing)
 Test(leaks, a_body_that_the_server_does_not_read_is_no_request)
 {
     struct site *site = site_new(VARIANT_PLAIN);
-    struct run *run = SITE_RUN(site, .options = ARGS("--allow-http", "GET api.test/**"), .argv = CLIENT("smuggle"));
+    struct run *run =
+        SITE_RUN(site, .options = ARGS("--allow-http", "GET api.test/**", "--allow-http", "POST api.test/**"),
+                 .argv = CLIENT("smuggle"));
     const char *received = site_received(site);
 
-    expect_that(run, strstr(received, "GET /careless") && !strstr(received, "DELETE"), "one request, not %s", received);
-
-    run = SITE_RUN(site, .options = ARGS("--allow-http", "POST api.test/**"), .argv = CLIENT("smuggle_by_post"));
-    received = site_received(site);
-    expect_clean(run, "ok\nok\n");
+    expect_clean(run, "ok\nok\nok\n");
     expect_that(run, strstr(received, "POST /careless") && !strstr(received, "DELETE"), "no DELETE in %s", received);
 }

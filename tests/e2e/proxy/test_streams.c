@@ -8,7 +8,7 @@ Test(streams, events_websockets_and_kept_connections_work)
 
     expect_err_has(run, "api.test:443: a reply repeated a credential");
     expect_out(run, "b'data: first\\n\\n' b'data: second\\n\\n'\nb'data: first\\n\\n' b'data: second\\n\\n'\n"
-                    "1,,3,4,5,413\n101\nTrue\ncan\n");
+                    "1,,3,1,1,413\n101\nTrue\ncan\n");
     cr_expect_eq(count_occurrences(site_received(site), GOT_VALUE), 11);
 
     run = SITE_RUN(

