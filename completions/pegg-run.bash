@@ -30,7 +30,7 @@ _pegg_run_command() {
 }
 
 _pegg_run() {
-    local current=${COMP_WORDS[COMP_CWORD]} subcommands='changes undo mcp check trace grants trust decisions doctor'
+    local current=${COMP_WORDS[COMP_CWORD]} subcommands='changes undo sessions mcp check trace grants trust decisions doctor'
     local subcommand='' i=1 operands=0 line word pattern='^  (-[-a-z]+)( ([^ ]+))?'
     local -A values=()
 
@@ -76,6 +76,7 @@ _pegg_run() {
         ;;
     check:1:* | trace:0:*) _pegg_run_reply -f ;;
     grants:0:*) _pegg_run_reply -W 'add remove' ;;
+    sessions:0:*) _pegg_run_reply -W stop ;;
     decisions:0:*) _pegg_run_reply -W 'forget clear' ;;
     esac
     return 0

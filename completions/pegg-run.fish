@@ -29,7 +29,7 @@ end
 function __pegg_run
     set -l words (commandline -opc)
     set -l current (commandline -ct)
-    set -l subcommands changes undo mcp check trace grants trust decisions doctor
+    set -l subcommands changes undo sessions mcp check trace grants trust decisions doctor
     set -l subcommand
     set -l i 2
     set -l operands 0
@@ -80,6 +80,8 @@ function __pegg_run
             __pegg_run_value FILE
         case 'grants:0:*'
             printf '%s\n' add remove
+        case 'sessions:0:*'
+            echo stop
         case 'decisions:0:*'
             printf '%s\n' forget clear
     end

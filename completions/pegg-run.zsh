@@ -5,6 +5,7 @@ local program=${(Q)words[1]/#\~/$HOME} subcommand line name value
 local -a match mbegin mend specs subcommands=(
     'changes:list recent runs, or what one changed'
     'undo:put back what a run changed'
+    'sessions:list sessions, or end one'
     'mcp:run an MCP server behind the policy'
     'check:say what would be decided, and by which rule'
     'trace:summarise a ledger'
@@ -74,6 +75,7 @@ check)
     ;;
 trace) specs+=('1:ledger:_files') ;;
 grants) specs+=('1:action:(add remove)') ;;
+sessions) specs+=('1:action:(stop)' '2:session: ') ;;
 decisions) specs+=('1:action:(forget clear)') ;;
 esac
 _arguments $specs

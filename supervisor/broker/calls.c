@@ -214,6 +214,8 @@ const struct call call_table[] = {
     /* Signals. */
     BROKER(rt_sigaction, OP_WATCH_CHILDREN, .data = ARG(1), .when = { IS(0, SIGCHLD), NOT_NULL(1) }),
     ALLOW(rt_sigaction),
+    BROKER(kill, OP_KILL, .data = ARG(0), .variant = FILTER_IN_SESSION),
+    BROKER(pidfd_send_signal, OP_SIGNAL_BY_PIDFD, .data = ARG(0), .variant = FILTER_IN_SESSION),
     SIGNALS(kill, OP_KILL), SIGNALS(tkill, OP_AIM_AT_PROCESS), SIGNALS(tgkill, OP_AIM_AT_PROCESS),
     SIGNALS(rt_sigqueueinfo, OP_AIM_AT_PROCESS), SIGNALS(rt_tgsigqueueinfo, OP_AIM_AT_PROCESS),
     REFUSE_UNSCOPED(pidfd_send_signal, ENOSYS, { 0 }), ALLOW(pidfd_send_signal),

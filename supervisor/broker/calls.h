@@ -11,7 +11,8 @@
 enum filter_variant {
     FILTER_NO_SIGNAL_SCOPE = 1, /* Landlock is too old to keep signals inside the run. */
     FILTER_LIMITED_LOOKUPS = 2, /* The network is restricted, and the supervisor answers DNS queries. */
-    FILTER_VARIANTS = 4,
+    FILTER_IN_SESSION = 4,      /* A signal may be for another call, which Landlock would refuse. */
+    FILTER_VARIANTS = 8,
     FILTER_TRAPS_REFUSALS = FILTER_VARIANTS, /* Any of those, with its refusals left to the supervisor. */
 };
 

@@ -51,6 +51,8 @@ static const struct operation {
     [OP_WATCH_CHILDREN]  = { op_watch_children,  UNLOCKED },
     [OP_AIM_AT_PROCESS]  = { op_aim_at_process,  UNLOCKED },
     [OP_KILL]            = { op_kill,            UNLOCKED },
+    [OP_SIGNAL_BY_PIDFD] = { op_signal_by_pidfd, UNLOCKED },
+    [OP_PEER_LINK]       = { op_peer_link,       UNLOCKED },
     [OP_JOIN_GROUP]      = { op_join_group,      UNLOCKED },
     [OP_IPC_GET]         = { op_ipc_get,         UNLOCKED },
     [OP_IPC_USE]         = { op_ipc_use,         UNLOCKED },

@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/start.h"
 #include "common/notice.h"
+#include "holder/join.h"
 
 static const char usage[] =
     "Run a command, and all that it starts, in a sandbox around the workspace.\n"
@@ -13,6 +14,7 @@ static const char usage[] =
     "  pegg-run [OPTIONS] -c 'LINE'                   run a shell line\n"
     "  pegg-run changes [ID] [--diff | --json]        list recent runs, or what one changed\n"
     "  pegg-run undo [ID] [--path PATH] [--force]     put back what a run changed\n"
+    "  pegg-run sessions [--json | stop NAME]         list sessions, or end one\n"
     "  pegg-run mcp [OPTIONS] NAME [-- COMMAND...]    run an MCP server behind the policy\n"
     "  pegg-run check [OPTIONS] [--json] KIND TARGET  say what would be decided, and by which rule\n"
     "  pegg-run trace [--json | --suggest] [FILE]     summarise a ledger\n"
@@ -40,10 +42,20 @@ int command_run(char *const argv[])
 {
     static struct config config;
     struct run *run = NULL;
+    struct error error;
     int status = 0;
 
     if (!start_load(CONFIG_FOR_RUN, argv, usage, &config, &status))
         return status;
+    int result = config.session ? holder_join(&config, &error) : 0;
+    if (result == -ESTALE) {
+        config_free(&config);
+        return command_run(argv);
+    }
+    if (result < 0) {
+        notice("%s", error.text);
+        return EXIT_CANNOT_START;
+    }
     status = run_open(&config, &run);
     if (status == EXIT_NOT_FOUND && config.command.count)
         suggest_usage(config.command.items[0]);

@@ -7,6 +7,7 @@
 #include "config/profiles.h"
 #include "config/providers.h"
 #include "config/roots.h"
+#include "config/session.h"
 
 #define DEFAULT_JUDGE_THRESHOLD 0.8
 #define DEFAULT_UNDO_DAYS 7
@@ -16,7 +17,7 @@ void config_free(struct config *config)
 {
     char *strings[] = { config->home,   config->pegg_home, config->cwd,      config->workspace, config->tool,
                         config->server, config->line,      config->approver, config->log_file,  config->history_file,
-                        config->reason, config->model,     config->since };
+                        config->reason, config->model,     config->since,    config->session };
     struct strlist *lists[] = { &config->files,        &config->command,       &config->read_grants,
                                 &config->write_grants, &config->socket_grants, &config->env,
                                 &config->undo_paths,   &config->file_grants,   &config->delete_grants };
@@ -70,7 +71,7 @@ static int start_policy(struct loader *loader, const struct command_line *line)
 
     bool may_lack = config->server || loader->use == CONFIG_FOR_CHANGES || loader->use == CONFIG_FOR_UNDO;
 
-    if (roots_find_workspace(config, value_of(line, "--workspace"), may_lack, loader->error) < 0)
+    if (loader_find_workspace(loader, value_of(line, "--workspace"), may_lack) < 0)
         return -EINVAL;
     if (!config->workspace && config->server)
         strlist_take(&loader->warnings, xformat("started in %s, so the server has no workspace (give it one with "

@@ -3,6 +3,7 @@
 #include "common/nearest.h"
 #include "common/path.h"
 #include "config/roots.h"
+#include "config/session.h"
 #include "config/shape.h"
 
 enum uses {
@@ -139,6 +140,10 @@ static const struct option options[] = {
     { "--log", NULL, SANDBOX, .help = "write a ledger to ~/.pegg/logs", FIELD(log) },
     { "--log-file", "FILE", SANDBOX, .help = "append the ledger to FILE", .apply = set_log_file },
     { "--timeout", "SECONDS", SANDBOX, .help = "end the run after this long, with status 124", .apply = set_timeout },
+    { "--session", "NAME", RUN | CHECK,
+      .help = "share temp files and background processes\nwith the calls that give NAME", FIELD(session) },
+    { "--session-owner", "PID", RUN | CHECK, .help = "end the session when that process ends",
+      .apply = loader_set_session_owner, .traits = TYPED_ONLY },
     { "--no-shim", NULL, SANDBOX, .help = "do not preload the shim: slower, same verdicts", FIELD(no_shim) },
     { "--show-refused", NULL, SANDBOX, .help = "name the system calls that are refused in silence",
       FIELD(show_refused) },

@@ -58,7 +58,7 @@ char *roots_shorten(const struct config *config, const char *path)
     return inside ? xstrdup(inside) : in_home ? path_join("~", in_home) : xstrdup(path);
 }
 
-static const char *variable(const char *name)
+const char *roots_variable(const char *name)
 {
     const char *value = getenv(name);
 
@@ -67,7 +67,7 @@ static const char *variable(const char *name)
 
 static void find_homes(struct config *config, const char *cwd)
 {
-    const char *home = variable("HOME"), *pegg_home = variable("PEGG_HOME");
+    const char *home = roots_variable("HOME"), *pegg_home = roots_variable("PEGG_HOME");
 
     if (!home) {
         const struct passwd *user = getpwuid(geteuid());
@@ -136,7 +136,7 @@ static int use_workspace(struct config *config, const char *source, const char *
 
 int roots_find_workspace(struct config *config, const char *option, bool may_lack, struct error *error)
 {
-    const char *inherited = variable("PEGG_WORKSPACE");
+    const char *inherited = roots_variable("PEGG_WORKSPACE");
 
     if (option || inherited)
         return use_workspace(config, option ? "--workspace" : "PEGG_WORKSPACE", option ? option : inherited, error);

@@ -6,6 +6,9 @@
 #define PROJECT_CONFIG "tsforge.config.json"
 #define PROJECT_SERVERS ".mcp.json"
 
+/* A variable of the environment; NULL if it is empty too. */
+const char *roots_variable(const char *name);
+
 /* Sets cwd, home and pegg_home. */
 int roots_find_user(struct config *config, struct error *error);
 

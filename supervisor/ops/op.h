@@ -34,7 +34,9 @@ enum op {
     OP_WATCH_CHILDREN,
     OP_AIM_AT_PROCESS,
     OP_KILL,
+    OP_SIGNAL_BY_PIDFD,
     OP_JOIN_GROUP,
+    OP_PEER_LINK, /* Only over the pipe: where a link in the /proc entry of another call's process leads. */
     OP_IPC_GET,
     OP_IPC_USE,
     OP_IPC_CONTROL,

@@ -56,7 +56,11 @@ int op_socket_name(struct request *request);
 int op_watch_children(struct request *request);
 int op_aim_at_process(struct request *request);
 int op_kill(struct request *request);
+int op_signal_by_pidfd(struct request *request);
 int op_join_group(struct request *request);
+
+/* peer_links.c */
+int op_peer_link(struct request *request);
 
 /* ipc.c */
 int op_ipc_get(struct request *request);

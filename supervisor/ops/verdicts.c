@@ -127,9 +127,9 @@ static enum lock_scope scope_of(const struct request *request, const struct file
 
     if (file->op == FILE_METADATA || request->op == OP_ACCESS || decider->config->policy.agent == AGENT_EXPLORER ||
         (file->op == FILE_WRITE && !S_ISREG(target->st.st_mode)) ||
-        git_repo_in_temp(workspace_repo(decider->workspace), target->path))
+        (git_repo_in_temp(workspace_repo(decider->workspace), target->path) && !decider->config->session))
         return AMONG_THREADS;
-    /* A cache or a private name in /tmp is no other project's. */
+    /* A cache, a session's temp folder or a private name in /tmp is no other project's. */
     return project && file->facts.zone != ZONE_SCRATCH && !path_within(target->path, project) ? AMONG_ALL_RUNS
                                                                                               : AMONG_PROJECT_RUNS;
 }

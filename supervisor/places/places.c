@@ -6,6 +6,8 @@
 #include "places/temp.h"
 #include "proc/parts.h"
 #include "secrets/credentials.h"
+#include "session/info.h"
+#include "session/names.h"
 
 static const char *const temp_parents[] = { "/tmp", "/var/tmp", "/dev/shm" };
 
@@ -63,6 +65,29 @@ static int make_temp_in(struct places *places, const char *parent)
     return resolved ? temp_make(resolved, &places->temp) : -ENOENT;
 }
 
+/* A whole agent's calls are all in one run, which gets the same names in /tmp. */
+static int join_session(struct places *places, bool for_run, struct error *error)
+{
+    const struct config *config = places->config;
+    AUTO_SESSION_INFO struct session_info info = { 0 };
+
+    if ((!config->session && !config->is_whole_agent) || policy_is_read_only(&config->policy))
+        return 0;
+    int dir = config->session ? session_find(config->pegg_home, config->session, &info) : -1;
+
+    shared_temp_join(places->shared_temp, dir < 0 ? -1 : dir);
+    /* Landlock's rules are fixed at the start, and a program that is built there later must run. */
+    places_add_reach(places, SESSION_TMP, PLACE_READ);
+    if (dir < 0)
+        return for_run && config->session ? error_set(error, dir, "the session %s has just ended", config->session) : 0;
+    if (!temp_is_own(info.temp) && for_run && mkdir(info.temp, S_IRWXU) < 0 && !temp_is_own(info.temp))
+        return error_set(error, -ENOENT, "the session's temp folder, %s, is gone: run `pegg-run sessions stop %s`",
+                         info.temp, config->session);
+    places->session_temp = xstrdup(info.temp);
+    regions_open(places, places->session_temp, REGION_SCRATCH, PLACE_WRITE);
+    return 0;
+}
+
 static int add_temp(struct places *places, struct error *error)
 {
     const char *wanted = variable_path("TMPDIR"), *workspace = places->config->workspace;
@@ -74,12 +99,12 @@ static int add_temp(struct places *places, struct error *error)
         return error_set(error, result, "cannot make a temp folder in /tmp, /var/tmp or /dev/shm: %s (set TMPDIR)",
                          strerror(-result));
     regions_open(places, places->temp, REGION_SCRATCH, PLACE_WRITE);
-    strlist_take(&places->variables, xformat("TMPDIR=%s", places->temp));
+    strlist_take(&places->variables, xformat("TMPDIR=%s", places_temp(places)));
     /* tmux ignores TMPDIR, and would go for the socket of the user's own server. */
-    strlist_take(&places->variables, xformat("TMUX_TMPDIR=%s", places->temp));
-    strlist_take(&places->variables, xformat("TMP=%s", places->temp));
-    strlist_take(&places->variables, xformat("TEMP=%s", places->temp));
-    strlist_take(&places->variables, xformat("XDG_RUNTIME_DIR=%s", places->temp));
+    strlist_take(&places->variables, xformat("TMUX_TMPDIR=%s", places_temp(places)));
+    strlist_take(&places->variables, xformat("TMP=%s", places_temp(places)));
+    strlist_take(&places->variables, xformat("TEMP=%s", places_temp(places)));
+    strlist_take(&places->variables, xformat("XDG_RUNTIME_DIR=%s", places_temp(places)));
     return 0;
 }
 
@@ -102,7 +127,9 @@ int places_open(const struct config *config, bool for_run, struct places **ret, 
     baseline_add(places);
     add_own_state(places);
 
-    int result = for_run ? add_temp(places, error) : 0;
+    int result = join_session(places, for_run, error);
+    if (result == 0 && for_run)
+        result = add_temp(places, error);
     if (result < 0) {
         places_free(places);
         return result;
@@ -155,6 +182,7 @@ void places_free(struct places *places)
     free(places->config_home);
     free(places->skills);
     free(places->temp);
+    free(places->session_temp);
     free(places->caches);
     free(places->cache);
     free(places);
@@ -187,7 +215,7 @@ struct login_files *places_login_files(const struct places *places)
 
 const char *places_temp(const struct places *places)
 {
-    return places->temp;
+    return places->session_temp ?: places->temp;
 }
 
 const char *places_cache(const struct places *places)

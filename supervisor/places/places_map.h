@@ -40,6 +40,7 @@ struct places {
     struct map *not_links; /* Paths seen to exist as they are spelled, since most are walked many times. */
     struct credential_stores *stores;
     struct login_files *login_files;
+    char *session_temp; /* With --session it is TMPDIR, and `temp` holds only what pegg-run writes for this call. */
     struct shared_temp *shared_temp;
     char *config_home; /* XDG_CONFIG_HOME or its default. */
     char *skills;

@@ -1,6 +1,8 @@
 /* What programs try by themselves and go on without. A line or a prompt for each would bury those that matter. */
 #include "common/path.h"
 #include "places/places_map.h"
+#include "resolve/owner.h"
+#include "session/link.h"
 
 /* Any access at or below these. */
 static const char *const system_probes[] = {
@@ -138,9 +140,10 @@ bool probe_is_routine(const struct places *places, enum file_op op, const char *
 
     if (zone == ZONE_OUTSIDE || zone == ZONE_ABOVE)
         return probes_outside(places->config, reads, path);
-    /* ps and pgrep try every process. */
+    /* ps and pgrep try every process, and ps the environment of each that it can list. */
     if (zone == ZONE_FOREIGN)
-        return reads && path_within(path, "/proc") && !str_ends(path, "/environ") && !str_ends(path, "/mem");
+        return reads && path_within(path, "/proc") && !str_ends(path, "/mem") &&
+               (!str_ends(path, "/environ") || link_access_to(owner_proc_entry(path)) != PEER_NOT);
     if (reads || op == FILE_EXECUTE)
         return false;
     if (zone == ZONE_WORKSPACE)

@@ -7,10 +7,15 @@
 struct shared_temp;
 
 struct shared_temp *shared_temp_open(void);
+/* From now on, new names in /tmp are the session's. Takes `dir`, its folder; with -1 they go with the run. */
+void shared_temp_join(struct shared_temp *shared, int dir);
 void shared_temp_free(struct shared_temp *shared);
 
 /* Whether `target`, which is `folder` or lies in it, is the run's own, or a fresh private name that it may make. */
 bool shared_temp_allows(struct shared_temp *shared, const char *folder, enum file_op op, const struct target *target);
+
+/* For a change to `target` that is out of bounds. */
+enum tmp_refusal shared_temp_refusal(const struct shared_temp *shared, const struct target *target);
 
 /* Whether the run made `path`, a name directly in a shared folder, and it has not been replaced since. */
 bool shared_temp_holds(struct shared_temp *shared, const char *path);

@@ -63,7 +63,7 @@ static void remove_all(struct map *paths)
 }
 
 /* Once the supervisor has gone no name can be made, so there is no need to wait for the command's end. */
-static _Noreturn void sweep_when_orphaned(int socket)
+static _Noreturn void sweep_when_orphaned(int socket, bool keeps_stderr)
 {
     struct map paths = { 0 };
     struct note note;
@@ -74,10 +74,9 @@ static _Noreturn void sweep_when_orphaned(int socket)
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, NULL);
     prctl(PR_SET_NAME, "pegg-sweeper");
-    /* Stderr stays open: whoever reads it to its end finds the files gone. */
     dup2(socket, STDIN_FILENO);
     close(STDOUT_FILENO);
-    closefrom(STDERR_FILENO + 1);
+    closefrom(STDERR_FILENO + keeps_stderr);
     for (int got; (got = fdpass_receive_parcel(STDIN_FILENO, &parcel)) != 0;) {
         if (got < (int)sizeof(note) || note.kind == NOTE_LEAVE)
             _exit(EXIT_SUCCESS);
@@ -87,7 +86,7 @@ static _Noreturn void sweep_when_orphaned(int socket)
     _exit(EXIT_SUCCESS);
 }
 
-int sweeper_start(void)
+int sweeper_start(bool keeps_stderr)
 {
     int ends[2];
 
@@ -96,7 +95,7 @@ int sweeper_start(void)
     AUTO_CLOSE int ours = ends[0], theirs = ends[1];
     pid_t pid = or_errno(fork());
     if (pid == 0)
-        sweep_when_orphaned(theirs);
+        sweep_when_orphaned(theirs, keeps_stderr);
     if (pid < 0)
         return pid;
     /* A kill of pegg-run's whole job is to miss it. */

@@ -4,10 +4,14 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <sys/stat.h>
 
-/* Call before any temp file is made. Until then, the rest do nothing. */
-int sweeper_start(void);
+/*
+ * Call before any temp file is made. Until then, the rest do nothing. With `keeps_stderr`, whoever reads that to its
+ * end finds the files gone.
+ */
+int sweeper_start(bool keeps_stderr);
 
 /* Brackets the making of `path`, so that no moment is left uncovered. It is removed only if it is still the file `st`.
  */

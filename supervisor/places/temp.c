@@ -46,3 +46,27 @@ int temp_make(const char *parent, char **ret_path)
     }
     return result;
 }
+
+int temp_make_outside(const char *workspace, char **ret_path)
+{
+    const char *const parents[] = { getenv("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm" };
+    int result = -ENOENT;
+
+    for (size_t i = 0; result < 0 && i < ARRAY_LEN(parents); i++) {
+        AUTO_FREE char *parent = parents[i] && parents[i][0] == '/' ? realpath(parents[i], NULL) : NULL;
+        /* A link in the workspace is a run's to aim. */
+        bool is_chosen_by_run =
+            parent && i == 0 && workspace && (path_within(parents[i], workspace) || path_within(parent, workspace));
+
+        if (parent && !is_chosen_by_run)
+            result = temp_make(parent, ret_path);
+    }
+    return result;
+}
+
+bool temp_is_own(const char *path)
+{
+    struct stat st;
+
+    return lstat(path, &st) == 0 && S_ISDIR(st.st_mode) && st.st_uid == geteuid();
+}

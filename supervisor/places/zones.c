@@ -197,6 +197,8 @@ void places_describe(struct places *places, enum file_op op, const struct target
     if ((op == FILE_LIST && strlist_has(&config->server_mirrors, path)) || lists_way_to_data(config, op, path))
         facts->zone = ZONE_ABOVE;
 
+    if (facts->zone == ZONE_OUTSIDE && file_op_changes(op) && !config->server && !policy_is_read_only(&config->policy))
+        facts->tmp_refusal = shared_temp_refusal(places->shared_temp, target);
     facts->own_state = own_state_of(places, op, target);
     facts->redirects = op == FILE_CREATE && S_ISLNK(target->st.st_mode) && places_redirected_by(config, path, S_IFLNK);
     facts->block_device = S_ISBLK(target->st.st_mode);

@@ -73,6 +73,13 @@ static const char *const route_words[] = {
     [ROUTE_INSPECTED] = ", for the HTTP requests that are allowed",
 };
 
+static const char *const tmp_words[] = {
+    [TMP_REFUSAL_NONE] = "",
+    [TMP_NEEDS_SESSION] = ": use $TMPDIR, or give --session NAME for new files in /tmp",
+    [TMP_NAME_TAKEN] = ": the session did not make that name in /tmp, so choose a new one or use $TMPDIR",
+    [TMP_NAME_RESERVED] = ": programs outside could act on that name or link in /tmp, so use $TMPDIR",
+};
+
 static const char *const file_verbs[] = {
     [FILE_READ] = "read",       [FILE_LIST] = "list",      [FILE_EXECUTE] = "execute", [FILE_CREATE] = "write",
     [FILE_WRITE] = "edit",      [FILE_METADATA] = "edit",  [FILE_REMOVE] = "delete",   [FILE_MOVE_AWAY] = "move",
@@ -256,6 +263,9 @@ static void explain_cause(const struct wording *wording)
             buf_set_length(reason, strcspn(buf_str(reason), ":"));
         if (wording->action->file.facts.why_protected)
             buf_format(reason, ": it %.200s", wording->action->file.facts.why_protected);
+        break;
+    case CAUSE_OUT_OF_BOUNDS:
+        buf_add_str(reason, tmp_words[wording->action->file.facts.tmp_refusal]);
         break;
     case CAUSE_TOO_DEEP:
         buf_format(reason, "its commands are nested more than %d deep, too deep to check", SHELL_NESTING_LIMIT);

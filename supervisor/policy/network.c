@@ -1,6 +1,7 @@
 /* Network actions: --no-network, the host list, link-local addresses and the explorer, around the rules and the mode.
  */
 #include "policy/http_pattern.h"
+#include "policy/reach.h"
 #include "policy/stages.h"
 
 struct host_entry {
@@ -216,4 +217,23 @@ bool policy_restricts_network(const struct policy *policy)
 {
     return policy->no_network || policy->hosts || policy->agent == AGENT_EXPLORER ||
            mode_decide(policy, ACTION_NETWORK).decision != DECISION_ALLOW || rules_restrict(policy, ACTION_NETWORK);
+}
+
+void reach_describe(const struct policy *policy, struct reach *ret)
+{
+    enum decision by_mode = mode_decide(policy, ACTION_NETWORK).decision;
+
+    for (size_t i = 0; policy->hosts && i < policy->hosts->count; i++) {
+        const struct host_entry *entry = &policy->hosts->items[i];
+
+        reach_add(&ret->hosts, &entry->host, entry->is_http ? &entry->http : NULL);
+    }
+    for (size_t i = 0; policy->lent_hosts && i < policy->lent_hosts->count; i++)
+        reach_add(&ret->more, &policy->lent_hosts->items[i].host, NULL);
+    /* A list takes the mode's place. */
+    if (!policy->hosts && by_mode != DECISION_ALLOW)
+        strlist_add(&ret->less, "mode asks");
+    if (!policy->hosts && by_mode == DECISION_DENY)
+        strlist_add(&ret->less, "mode denies");
+    reach_add_rules(policy, ret);
 }

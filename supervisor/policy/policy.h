@@ -130,6 +130,12 @@ void policy_visit_ruled_servers(const struct policy *policy, ruled_servers_visit
 /* Whether the run's filesystem sandbox is lifted. */
 bool policy_lifts_sandbox(const struct policy *policy);
 
+/* Whether the run is the explorer, the planner or in plan mode. */
+static inline bool policy_is_read_only(const struct policy *policy)
+{
+    return policy->agent != AGENT_NONE || policy->mode == MODE_PLAN;
+}
+
 /* Whether the mode ever asks a person. */
 bool policy_asks_people(const struct policy *policy);
 

@@ -3,6 +3,7 @@
 #include "policy/http_pattern.h"
 #include "policy/name_pattern.h"
 #include "policy/path_pattern.h"
+#include "policy/reach.h"
 #include "policy/regex.h"
 #include "policy/text_index.h"
 
@@ -487,6 +488,18 @@ bool rules_restrict(const struct policy *policy, enum action_kind kind)
                 return true;
         }
     return false;
+}
+
+void reach_add_rules(const struct policy *policy, struct reach *into)
+{
+    for (size_t rank = 0; policy->rules && rank < RANK_COUNT; rank++)
+        for (size_t i = 0; i < policy->rules->counts[rank]; i++) {
+            const struct rule *rule = &policy->rules->lists[rank][i];
+
+            if (rule->kinds & KIND(ACTION_NETWORK) && !rule->has_path && tool_matches(rule, policy, policy->tool))
+                reach_add(rule->decision == DECISION_ALLOW ? &into->more : &into->less, &rule->endpoint,
+                          rule->is_http ? &rule->http : NULL);
+        }
 }
 
 bool rules_ask_about_commands(const struct policy *policy)

@@ -117,6 +117,14 @@ enum move_effect {
     MOVE_RECLASSIFIES,   /* Something in it would stop being hidden, or change protected status. */
 };
 
+/* Why a change in /tmp is out of bounds. */
+enum tmp_refusal {
+    TMP_REFUSAL_NONE,
+    TMP_NEEDS_SESSION,
+    TMP_NAME_TAKEN,
+    TMP_NAME_RESERVED,
+};
+
 /* How an allowed call is carried out. */
 enum route {
     ROUTE_DIRECT,
@@ -146,6 +154,7 @@ struct path_facts {
     enum removal removal;
     enum keeping keeping;
     enum move_effect move;
+    enum tmp_refusal tmp_refusal;
     enum route route;          /* The way that the call would have to take. */
     bool is_protected;         /* The change would run code outside the sandbox later, or loosen the sandbox. */
     const char *why_protected; /* What follows "it" in a denial, or NULL: "sets core.pager". */

@@ -9,10 +9,29 @@
 #include "common/util.h"
 #include "proc/ptys.h"
 #include "proc/tree.h"
+#include "session/link.h"
 
 enum {
     PROC_BLOCK_SIZE = 1024,
 };
+
+/* What ps, pgrep and lsof read of a process or a thread, after its number. None leads to its memory or its files. */
+static const char *const listing_files[] = { "",      "/cgroup", "/cmdline", "/comm", "/fd",
+                                             "/stat", "/statm",  "/status",  "/task" };
+
+static const char *after_number(const char *text)
+{
+    return text + strspn(text, "0123456789");
+}
+
+static bool is_listing_of_peer(const char *path, pid_t pid)
+{
+    const char *rest = after_number(path + strlen("/proc/"));
+
+    if (str_starts(rest, "/task/"))
+        rest = after_number(rest + strlen("/task/"));
+    return STR_IN(rest, listing_files) && link_access_to(pid) >= PEER_LIST;
+}
 
 pid_t owner_proc_entry(const char *path)
 {
@@ -30,7 +49,7 @@ enum target_owner owner_of(const struct caller *caller, const struct target *tar
     struct statfs filesystem;
 
     if (pid)
-        return owner_is_sandboxed(caller, pid) ? TARGET_RUN : TARGET_FOREIGN;
+        return owner_is_sandboxed(caller, pid) || is_listing_of_peer(target->path, pid) ? TARGET_RUN : TARGET_FOREIGN;
     if (ptys_is_slave(&target->st))
         return ptys_has(&target->st) ? TARGET_RUN : TARGET_FOREIGN;
     /* Another mount of procfs would show the same entries under names that we do not know. */

@@ -201,6 +201,16 @@ static int follow_link(struct walk *walk, const char *text)
     return 0;
 }
 
+/* The entry of another call's process may be listed, but it must not pass for what the rest of the path names. */
+static int stop_at_foreign(struct walk *walk, bool is_last)
+{
+    int result = walk_open(walk, false);
+
+    if (!is_last)
+        walk->out->target.owner = TARGET_FOREIGN;
+    return result;
+}
+
 static int walk_by_steps(struct walk *walk)
 {
     struct resolved *out = walk->out;
@@ -215,7 +225,7 @@ static int walk_by_steps(struct walk *walk)
             break;
         if (pid && !owner_is_sandboxed(walk->caller, pid)) {
             out->wants_folder = false;
-            break;
+            return stop_at_foreign(walk, is_last);
         }
         result = read_link(walk, text);
         if (result == -ENOENT && is_last && !out->is_dots)

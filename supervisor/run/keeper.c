@@ -8,8 +8,10 @@
 #include <sys/wait.h>
 
 #include "common/fdpass.h"
+#include "proc/descriptors.h"
 #include "proc/tree.h"
 #include "run/confine.h"
+#include "session/link.h"
 
 enum {
     LINGER_MS = 100, /* For what is about to end by itself, such as the far end of a process substitution. */
@@ -26,6 +28,8 @@ struct keeper {
     bool told_to_end;
     bool dismissed;
     bool orphaned;
+    bool has_let_go;
+    sigset_t passed_on;
     unsigned leftover_count;
     struct report last;
 };
@@ -90,24 +94,12 @@ static pid_t start_command(const struct launch *launch)
     return pid < 0 ? -errno : pid;
 }
 
-/* A descriptor that the keeper held would keep a pipe from ending. */
-static void close_all_but(const int kept[], size_t count)
-{
-    for (unsigned from = 0, next = 0; next != ~0U; from = next + 1) {
-        next = ~0U;
-        for (size_t i = 0; i < count; i++)
-            if ((unsigned)kept[i] >= from && (unsigned)kept[i] < next)
-                next = (unsigned)kept[i];
-        if (next > from)
-            close_range(from, next - 1, 0);
-    }
-}
-
 static int set_up(struct keeper *keeper)
 {
     const struct launch *launch = keeper->launch;
     sigset_t all, children;
 
+    sigemptyset(&keeper->passed_on);
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, NULL);
     sigemptyset(&children);
@@ -146,6 +138,18 @@ static void reap(struct keeper *keeper)
     keeper->has_children = pid == 0;
 }
 
+static void let_go(struct keeper *keeper)
+{
+    fd_close(&(int){ terminal_device(keeper->launch->terminal) });
+    keeper->has_let_go = true;
+}
+
+static void pass_on(struct keeper *keeper, struct order order)
+{
+    sigaddset(&keeper->passed_on, order.signal_number);
+    kill(order.kind == ORDER_SIGNAL_GROUP ? -getpgid(keeper->command) : keeper->command, order.signal_number);
+}
+
 static void obey(struct keeper *keeper)
 {
     struct order order;
@@ -156,14 +160,17 @@ static void obey(struct keeper *keeper)
         keeper->told_to_end = true;
     else if (order.kind == ORDER_LEAVE)
         keeper->dismissed = true;
+    else if (order.kind == ORDER_LET_GO)
+        let_go(keeper);
     else if (!keeper->command_ended)
-        kill(order.kind == ORDER_SIGNAL_GROUP ? -getpgid(keeper->command) : keeper->command, order.signal_number);
+        pass_on(keeper, order);
 }
 
 static void wait_for_news(struct keeper *keeper, int timeout_ms)
 {
     struct pollfd sources[] = { { .fd = keeper->children, .events = POLLIN },
-                                { .fd = keeper->launch->control, .events = POLLIN } };
+                                { .fd = keeper->launch->control, .events = POLLIN },
+                                { .fd = keeper->told_to_end ? -1 : link_socket(), .events = POLLRDHUP } };
 
     if (poll(sources, ARRAY_LEN(sources), timeout_ms) <= 0)
         return;
@@ -171,6 +178,9 @@ static void wait_for_news(struct keeper *keeper, int timeout_ms)
         reap(keeper);
     if (sources[1].revents)
         obey(keeper);
+    /* The session is over. The supervisor sees that too, unless it is stopped. */
+    if (sources[2].revents)
+        keeper->told_to_end = true;
 }
 
 static void wait_for_the_rest(struct keeper *keeper, int ms)
@@ -196,12 +206,30 @@ static void ask_to_end(const struct process *process, void *context)
                  process->name, process->pid);
 }
 
+/* A command that died of a signal to pegg-run was meant to end, with all that it started. */
+static bool may_stay(const struct keeper *keeper)
+{
+    int status = keeper->last.value;
+
+    return link_socket() >= 0 && keeper->has_children && !keeper->told_to_end && !keeper->orphaned &&
+           !(WIFSIGNALED(status) && sigismember(&keeper->passed_on, WTERMSIG(status)));
+}
+
+static void stay_for_the_rest(struct keeper *keeper)
+{
+    if (may_stay(keeper))
+        send_report(keeper->launch, &(struct report){ .kind = REPORT_RETURNED, .value = keeper->last.value });
+    while (may_stay(keeper))
+        wait_for_news(keeper, -1);
+}
+
 static void end_the_rest(struct keeper *keeper)
 {
     char *names = keeper->last.leftovers;
 
     if (!keeper->told_to_end)
         wait_for_the_rest(keeper, LINGER_MS);
+    stay_for_the_rest(keeper);
     if (keeper->has_children && !keeper->orphaned) {
         tree_walk(getpid(), ask_to_end, keeper);
         send_report(keeper->launch, &(struct report){ .kind = REPORT_SIGNALLED });
@@ -224,8 +252,13 @@ void keeper_run(const struct launch *launch)
     keeper.command = result < 0 ? result : start_command(launch);
     if (keeper.command < 0)
         fail(launch, (struct report){ .kind = REPORT_CANNOT_CONFINE, .value = -keeper.command });
-    const int kept[] = { launch->control, launch->handoff, keeper.children, terminal_device(launch->terminal) };
-    close_all_but(kept, ARRAY_LEN(kept));
+    /* Not before the exec: until then, the command's process shows pegg-run's own arguments. */
+    if (link_socket() >= 0)
+        (void)session_tell_of_process(link_socket(), (struct session_message){ SESSION_KEEPER, .number = getpid() });
+    /* A descriptor that the keeper held would keep a pipe from ending. */
+    const int kept[] = { launch->control, launch->handoff, keeper.children, terminal_device(launch->terminal),
+                         link_socket() };
+    descriptors_close_all_but(kept, ARRAY_LEN(kept));
 
     while (!keeper.command_ended && !keeper.told_to_end && !keeper.orphaned)
         wait_for_news(&keeper, -1);
@@ -236,7 +269,7 @@ void keeper_run(const struct launch *launch)
         obey(&keeper);
     if (keeper.orphaned) {
         workspace_finish_in_keeper(launch->workspace, launch->handoff);
-        terminal_rescue(launch->terminal);
+        terminal_rescue(keeper.has_let_go ? NULL : launch->terminal);
     }
     _exit(EXIT_SUCCESS);
 }

@@ -1,6 +1,7 @@
 /*
  * The keeper: a small process between the supervisor and the command. It leads the run's session, adopts orphans, and
- * ends them all when the command ends or the supervisor dies. If the keeper dies, the supervisor does the same.
+ * ends them all when the command ends or the supervisor dies. If the keeper dies, the supervisor does the same. With
+ * --session, what the command leaves running goes on until the session ends.
  */
 #pragma once
 
@@ -29,8 +30,9 @@ struct order {
     enum {
         ORDER_SIGNAL_COMMAND,
         ORDER_SIGNAL_GROUP,
-        ORDER_END,   /* Ask everything to end, and then end it. */
-        ORDER_LEAVE, /* After REPORT_ENDED: the supervisor has cleaned up. */
+        ORDER_END,    /* Ask everything to end, and then end it. */
+        ORDER_LET_GO, /* After REPORT_RETURNED: the user's terminal is no longer ours. */
+        ORDER_LEAVE,  /* After REPORT_ENDED: the supervisor has cleaned up. */
     } kind;
     int signal_number;
 };
@@ -42,6 +44,7 @@ struct report {
         REPORT_SIGNALLED,      /* Every process has been asked to end. */
         REPORT_CANNOT_CONFINE, /* `value` is an errno. */
         REPORT_CANNOT_EXECUTE, /* The same. */
+        REPORT_RETURNED,       /* `value` is the wait status. Other processes go on, in the session. */
         REPORT_ENDED,          /* `value` is the wait status. No process is left. */
     } kind;
     int value;

@@ -1,25 +1,14 @@
 /* From the verdict on the call to a running command. */
 #include <stdio.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include "common/fdpass.h"
 #include "common/notice.h"
 #include "decide/command.h"
+#include "proc/descriptors.h"
 #include "proc/outside.h"
 #include "proc/tree.h"
 #include "run/internal.h"
-
-/* One descriptor for each pipe and each waiting call soon passes the usual limit. The command keeps its own. */
-static void raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
 
 /* Returns the listener; -EPIPE if the keeper has reported why there is none. */
 static int start_keeper(struct run *run)
@@ -47,7 +36,8 @@ static int start_keeper(struct run *run)
     fd_close(&run->launch.output);
     if (keeper < 0)
         return keeper;
-    raise_descriptor_limit();
+    /* One descriptor for each pipe and each waiting call soon passes the usual limit. The command keeps its own. */
+    descriptors_raise_limit();
     struct parcel parcel = { { { &byte, sizeof(byte) } }, &listener, 1, 0 };
     if (fdpass_receive_parcel(ours, &parcel) <= 0 || listener < 0)
         return -EPIPE;

@@ -2,9 +2,9 @@
 #include "run/run.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
@@ -15,25 +15,29 @@
 #include "decide/command.h"
 #include "decide/denials.h"
 #include "ledger/ledger.h"
+#include "ops/files/drafts.h"
 #include "ops/net/http_proxy.h"
+#include "ops/rollback.h"
 #include "places/authorities.h"
 #include "places/sweeper.h"
 #include "proc/callers_stderr.h"
 #include "proc/outside.h"
 #include "proc/parts.h"
 #include "proc/ptys.h"
+#include "proc/thread.h"
 #include "profile/profile.h"
 #include "profile/servers.h"
 #include "run/diagnose.h"
 #include "run/environment.h"
 #include "run/filter.h"
+#include "run/front.h"
 #include "run/internal.h"
 #include "run/lending.h"
+#include "session/link.h"
 #include "undo/journal.h"
 
 enum {
     DESCRIPTORS_AT_HAND = 511,
-    SIGNAL_STATUS = 128,
 };
 
 static const int passed_on[] = {
@@ -87,12 +91,10 @@ static int take_signals(struct run *run)
 static int become_supervisor(struct run *run)
 {
     int control[2];
-    int result = take_signals(run);
+    int result = confine_drop_capabilities();
 
     if (result == 0)
-        result = confine_drop_capabilities();
-    if (result == 0)
-        result = sweeper_start();
+        result = sweeper_start(!run->config->session);
     if (result < 0)
         return result;
     run->jobs = outside_open();
@@ -172,10 +174,13 @@ static int find_shim(const struct config *config, const char **ret, struct error
     return 0;
 }
 
-static unsigned filter_variant(const struct policy *policy, const struct domains *domains)
+static unsigned filter_variant(const struct config *config, const struct domains *domains)
 {
+    const struct policy *policy = &config->policy;
+
     return (domains->scopes_signals ? 0U : FILTER_NO_SIGNAL_SCOPE) |
-           (policy_needs_names(policy) && !policy->no_network ? FILTER_LIMITED_LOOKUPS : 0U);
+           (policy_needs_names(policy) && !policy->no_network ? FILTER_LIMITED_LOOKUPS : 0U) |
+           (config->session ? FILTER_IN_SESSION : 0U) | (config->show_refused ? FILTER_TRAPS_REFUSALS : 0U);
 }
 
 static int tell_of_removed_variables(const struct run *run, struct error *error)
@@ -229,8 +234,7 @@ static int prepare(struct run *run, struct error *error)
         result = confine_build(run->decider.places, policy_lifts_sandbox(&config->policy), &run->domains, error);
     run->launch.environment = run->environment.items;
     run->launch.ruleset = run->domains.sandbox;
-    run->launch.filter_variant =
-        filter_variant(&config->policy, &run->domains) | (config->show_refused ? FILTER_TRAPS_REFUSALS : 0U);
+    run->launch.filter_variant = filter_variant(config, &run->domains);
     run->launch.terminal = run->terminal;
     run->launch.workspace = run->decider.workspace;
     return result;
@@ -242,15 +246,22 @@ int run_open(const struct config *config, struct run **ret)
     static struct run run;
     struct error error;
 
-    run = (struct run){ .config = config, .launch = { .input = -1, .output = -1 }, .started_ms = monotonic_ms() };
+    run = (struct run){
+        .config = config, .front = -1, .launch = { .input = -1, .output = -1 }, .started_ms = monotonic_ms()
+    };
     *ret = &run;
     if (run_deadline_ms(&run))
         patience_end_at(run_deadline_ms(&run));
+    int result = take_signals(&run);
+    /* Before the lent values are loaded, which no child inherits. */
+    if (result == 0 && config->session && (run.front = front_split(run.signals)) < 0)
+        result = run.front;
     if (lent_load(config, &run.lent, &error) < 0) {
         notice("%s", error.text);
         return EXIT_CANNOT_START;
     }
-    int result = become_supervisor(&run);
+    if (result == 0)
+        result = become_supervisor(&run);
     if (result < 0)
         error_set(&error, result, "cannot start: %s", strerror(-result));
     int status = result < 0 ? 0 : find_program(&run);
@@ -287,20 +298,6 @@ void run_stop(struct run *run)
     eventfd_write(run->wake, 1);
 }
 
-static _Noreturn void die_of(struct run *run, int number)
-{
-    sigset_t only;
-
-    sigemptyset(&only);
-    sigaddset(&only, number);
-    /* The command has left its core, if it was to leave one. */
-    prctl(PR_SET_DUMPABLE, 0);
-    signal(number, SIG_DFL);
-    kill(terminal_took_signal(run->terminal, number) ? 0 : getpid(), number);
-    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
-    _exit(SIGNAL_STATUS + number);
-}
-
 /* Git's own status does not tell a refused file from any other failure, or even from a success. */
 static bool hides_refusal(const struct run *run)
 {
@@ -313,14 +310,76 @@ static bool hides_refusal(const struct run *run)
            (is_git || WEXITSTATUS(run->wait_status) == 0);
 }
 
-void run_exit(struct run *run)
+static struct ending settle_ending(struct run *run)
 {
-    struct decider *decider = &run->decider;
-
     if (run->broker && (broker_denied_tool(run->broker) || hides_refusal(run)))
         run_set_own_status(run, EXIT_DENIED);
     int number = !run->own_status && WIFSIGNALED(run->wait_status) ? WTERMSIG(run->wait_status) : 0;
     int status = run->own_status ? run->own_status : number ? SIGNAL_STATUS + number : WEXITSTATUS(run->wait_status);
+
+    return (struct ending){ status, number, number && terminal_took_signal(run->terminal, number) };
+}
+
+/* All that the caller is told when the call ends, once its step in the journal has. Fails if the ledger does. */
+static int conclude_call(struct run *run, struct ending ending)
+{
+    struct decider *decider = &run->decider;
+
+    denials_finish(decider->denials);
+    journal_tell_of_losses(decider->journal);
+    return ledger_tool_finished(decider->ledger, run->config->policy.tool, ending.status != 0,
+                                monotonic_ms() - run->started_ms);
+}
+
+static struct ending blame_ledger(const struct run *run, int code)
+{
+    notice("cannot write the ledger %s: %s", ledger_path(run->decider.ledger), strerror(-code));
+    return (struct ending){ .status = EXIT_CANNOT_START };
+}
+
+struct settling {
+    struct run *run;
+    atomic_bool is_done;
+};
+
+static void *settle_changes(void *context)
+{
+    struct settling *settling = context;
+    struct run *run = settling->run;
+
+    drafts_settle(run->broker, false);
+    rollback_settle(run->broker, false);
+    journal_next_step(run->decider.journal, NULL);
+    settling->is_done = true;
+    return NULL;
+}
+
+void run_return(struct run *run)
+{
+    struct settling settling = { .run = run };
+
+    /* On a thread of its own, since a change that is under way may be waiting for a job outside. */
+    if (thread_start(settle_changes, &settling) < 0)
+        out_of_memory();
+    while (!settling.is_done)
+        if (poll(&(struct pollfd){ run->jobs, POLLIN, 0 }, 1, 1) > 0)
+            outside_serve();
+    terminal_leave(run->terminal);
+    (void)fdpass_send(run->control, &(struct order){ .kind = ORDER_LET_GO }, sizeof(struct order), -1, 0);
+
+    struct ending ending = settle_ending(run);
+    int result = conclude_call(run, ending);
+    run->has_returned = true;
+    /* Callers end a finished command's whole process group. */
+    setsid();
+    link_tell_of_return();
+    front_return(run->front, result < 0 ? blame_ledger(run, result) : ending);
+}
+
+void run_exit(struct run *run)
+{
+    struct decider *decider = &run->decider;
+    struct ending ending = settle_ending(run);
 
     http_proxy_finish(decider->http_proxy);
     workspace_finish(decider->workspace);
@@ -328,22 +387,15 @@ void run_exit(struct run *run)
     places_remove_temp(decider->places);
     sweeper_dismiss();
     (void)fdpass_send(run->control, &(struct order){ .kind = ORDER_LEAVE }, sizeof(struct order), -1, 0);
-    denials_finish(decider->denials);
-    journal_tell_of_losses(decider->journal);
-    int result =
-        ledger_tool_finished(decider->ledger, run->config->policy.tool, status != 0, monotonic_ms() - run->started_ms);
+    int result = run->has_returned ? 0 : conclude_call(run, ending);
     if (result == 0)
-        result = ledger_finish(decider->ledger, status, number);
+        result = ledger_finish(decider->ledger, ending.status, ending.signal_number);
     /* Left to the last, so that the keeper's exit overlaps with ours. */
     if (run->keeper)
         waitpid(run->keeper, NULL, 0);
     sweeper_wait();
     if (result < 0)
-        notice("cannot write the ledger %s: %s", ledger_path(decider->ledger), strerror(-result));
+        ending = blame_ledger(run, result);
     notice_finish();
-    if (result < 0)
-        _exit(EXIT_CANNOT_START);
-    if (number)
-        die_of(run, number);
-    _exit(status);
+    front_end(ending);
 }

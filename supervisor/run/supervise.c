@@ -6,11 +6,14 @@
 #include "common/fdpass.h"
 #include "common/notice.h"
 #include "common/patience.h"
+#include "proc/descriptors.h"
 #include "proc/outside.h"
 #include "proc/thread.h"
 #include "proc/tree.h"
 #include "run/diagnose.h"
+#include "run/front.h"
 #include "run/internal.h"
+#include "session/link.h"
 
 enum {
     KEEPER_PATIENCE_MS = 3000,
@@ -19,6 +22,8 @@ enum {
 enum source {
     FROM_KEEPER,
     FROM_SIGNALS,
+    FROM_FRONT,
+    FROM_SESSION,
     FROM_BROKER,
     FROM_THREADS,
     FROM_LEDGER,
@@ -30,6 +35,7 @@ struct watch {
     int64_t deadline_ms; /* 0: none. */
     bool is_ending;
     bool is_over;
+    bool lost_session;
     bool has_last_report;
     bool stop_asked;  /* SIGTSTP has been passed on. */
     int fatal_signal; /* One that came before there was a command to take it. */
@@ -61,14 +67,9 @@ static void end_run(struct watch *watch, int own_status)
 static void stop_with_command(const struct run *run, int number)
 {
     bool is_paused = broker_pause(run->broker);
-    sigset_t only;
 
     terminal_suspend(run->terminal);
-    sigemptyset(&only);
-    sigaddset(&only, number);
-    kill(terminal_took_signal(run->terminal, number) ? 0 : getpid(), number);
-    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
-    pthread_sigmask(SIG_BLOCK, &only, NULL);
+    front_raise(terminal_took_signal(run->terminal, number) ? 0 : getpid(), number);
     if (is_paused)
         broker_resume(run->broker);
     terminal_resume(run->terminal);
@@ -85,6 +86,16 @@ static bool should_stop_too(struct watch *watch, int number)
     return was_asked || ((run->terminal || number == SIGTSTP) && run->config->timeout_seconds <= 0);
 }
 
+/* --timeout is for the call, and not for what it leaves running. */
+static void return_early(struct watch *watch, int wait_status)
+{
+    if (watch->is_ending)
+        return;
+    watch->deadline_ms = 0;
+    watch->run->wait_status = wait_status;
+    run_return(watch->run);
+}
+
 static void read_report(struct watch *watch)
 {
     struct run *run = watch->run;
@@ -95,6 +106,8 @@ static void read_report(struct watch *watch)
     } else if (report.kind == REPORT_ENDED) {
         watch->last = report;
         watch->is_over = watch->has_last_report = true;
+    } else if (report.kind == REPORT_RETURNED) {
+        return_early(watch, report.value);
     } else if (report.kind == REPORT_SIGNALLED) {
         gate_cancel(run->decider.gate);
     } else if (report.kind == REPORT_STOPPED) {
@@ -115,14 +128,9 @@ static void read_report(struct watch *watch)
     }
 }
 
-static void read_signal(struct watch *watch)
+static void take_signal(struct watch *watch, int number, bool from_kernel)
 {
     struct run *run = watch->run;
-    struct signalfd_siginfo info;
-
-    if (read(run->signals, &info, sizeof(info)) != sizeof(info))
-        return;
-    int number = (int)info.ssi_signo;
     bool is_job_control = number == SIGTSTP || number == SIGCONT || number == SIGWINCH;
 
     patience_note_signal(number);
@@ -131,15 +139,48 @@ static void read_signal(struct watch *watch)
         terminal_resume(run->terminal);
     if (number == SIGWINCH && run->terminal) {
         terminal_resize(run->terminal);
+    } else if (run->has_returned && !is_job_control) {
+        end_run(watch, 0);
     } else if (run->keeper || is_job_control) {
         /* What a terminal sends to a whole job goes to the command's whole group. */
-        bool to_group = is_job_control || number == SIGINT || number == SIGQUIT || info.ssi_code == SI_KERNEL;
+        bool to_group = is_job_control || number == SIGINT || number == SIGQUIT || from_kernel;
 
         give_order(run, (struct order){ to_group ? ORDER_SIGNAL_GROUP : ORDER_SIGNAL_COMMAND, number });
     } else {
         watch->fatal_signal = number;
         end_run(watch, EXIT_CANCELLED);
     }
+}
+
+/* While there is a front, it passes on the signals. One to the whole job would otherwise count twice. */
+static void read_signal(struct watch *watch)
+{
+    struct signalfd_siginfo info;
+
+    if (read(watch->run->signals, &info, sizeof(info)) == sizeof(info) && watch->run->front < 0)
+        take_signal(watch, (int)info.ssi_signo, info.ssi_code == SI_KERNEL);
+}
+
+static void read_front(struct watch *watch)
+{
+    struct run *run = watch->run;
+    struct front_news news = front_read(run->front);
+
+    if (news.kind == FRONT_SIGNALLED) {
+        take_signal(watch, news.signal_number, news.from_kernel);
+        return;
+    }
+    fd_close(&run->front);
+    if (news.kind == FRONT_LEFT)
+        descriptors_void_inherited();
+    else
+        end_run(watch, SIGNAL_STATUS + SIGKILL);
+}
+
+static void lose_session(struct watch *watch)
+{
+    watch->lost_session = true;
+    end_run(watch, SIGNAL_STATUS + SIGKILL);
 }
 
 static void read_wishes(struct watch *watch)
@@ -164,6 +205,8 @@ static void take_events(struct watch *watch)
     struct pollfd sources[SOURCE_COUNT] = {
         [FROM_KEEPER] = { run->control, POLLIN, 0 },
         [FROM_SIGNALS] = { run->signals, POLLIN, 0 },
+        [FROM_FRONT] = { run->front, POLLIN, 0 },
+        [FROM_SESSION] = { watch->is_ending ? -1 : link_socket(), POLLRDHUP, 0 },
         [FROM_BROKER] = { run->jobs, POLLIN, 0 },
         [FROM_THREADS] = { run->wake, POLLIN, 0 },
         [FROM_LEDGER] = { watch->is_ending ? -1 : run->decider.stop_fd, POLLIN, 0 },
@@ -180,6 +223,10 @@ static void take_events(struct watch *watch)
         outside_serve();
     if (sources[FROM_SIGNALS].revents)
         read_signal(watch);
+    if (sources[FROM_FRONT].revents)
+        read_front(watch);
+    if (sources[FROM_SESSION].revents)
+        lose_session(watch);
     if (sources[FROM_THREADS].revents)
         read_wishes(watch);
     if (sources[FROM_LEDGER].revents)
@@ -229,7 +276,9 @@ static void wind_up(struct watch *watch)
     }
     if (run_outcome(run) != 0)
         run_blame_host();
-    if (run->config->quiet)
+    if (watch->lost_session)
+        notice("the session %s has ended, and this call with it", run->config->session);
+    if (run->config->quiet || watch->lost_session)
         return;
     if (run->own_status == EXIT_TIMED_OUT)
         notice("timed out after %g seconds", run->config->timeout_seconds);

@@ -65,10 +65,12 @@ static void *run(void *context)
     char bytes[PIECE_SIZE];
 
     while (TEMP_FAILURE_RETRY(poll(slots, ARRAY_LEN(slots), -1)) > 0 && !slots[1].revents) {
+        piped->reads++;
         ssize_t got = read(piped->outlet, bytes, sizeof(bytes));
 
         if (got <= 0 || !pass_on(terminal, bytes, (size_t)got))
             break;
+        piped->writes++;
     }
     /* If the reader has gone, the command now gets its SIGPIPE. */
     LOCK_SCOPE(&terminal->lock);
@@ -106,5 +108,19 @@ void piped_finish(struct terminal *terminal)
         clock_gettime(CLOCK_REALTIME, &until);
         until.tv_sec++;
         pthread_cond_timedwait(&terminal->changed, &terminal->lock, &until);
+    }
+}
+
+void piped_catch_up(struct terminal *terminal)
+{
+    struct piped *piped = &terminal->piped;
+    /* One piece may be under way, and the next takes all that the pipe holds. */
+    unsigned enough = piped->reads + 1;
+
+    while (piped->running && piped->writes < enough && !patience_is_over(piped->passed_at) &&
+           (tty_has_input(piped->outlet) || piped->writes != piped->reads)) {
+        pthread_mutex_unlock(&terminal->lock);
+        usleep(1000);
+        pthread_mutex_lock(&terminal->lock);
     }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <sys/eventfd.h>
 
 #include "terminal/device.h"
@@ -21,6 +22,7 @@ struct piped {
     bool running;
     bool colours; /* What has passed may have changed the terminal's palette. */
     int64_t passed_at;
+    atomic_uint reads, writes; /* Pieces that have been started on, and finished. */
 };
 
 struct terminal {
@@ -104,6 +106,8 @@ int piped_start(struct terminal *terminal);
 /* When the next program in the pipeline can be taken to have shown all that it was given. */
 int64_t piped_settled_at(const struct terminal *terminal);
 void piped_finish(struct terminal *terminal);
+/* Waits only for what has been written so far. */
+void piped_catch_up(struct terminal *terminal);
 
 /* keyboard.c: takes or releases the keyboard to suit. Returns when to call again, or INT64_MAX. */
 int64_t keyboard_review(struct terminal *terminal, int64_t now);

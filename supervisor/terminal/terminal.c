@@ -8,6 +8,7 @@
 
 #include "common/file.h"
 #include "common/notice.h"
+#include "proc/descriptors.h"
 #include "proc/thread.h"
 #include "terminal/relay.h"
 
@@ -210,6 +211,19 @@ bool terminal_finish(struct terminal *terminal)
     LOCK_SCOPE(&terminal->lock);
     piped_finish(terminal);
     return !terminal->given_up && !terminal->piped.running;
+}
+
+void terminal_leave(struct terminal *terminal)
+{
+    with_lock(terminal, finish);
+    if (!terminal)
+        return;
+    notice_redirect(STDERR_FILENO);
+    LOCK_SCOPE(&terminal->lock);
+    piped_catch_up(terminal);
+    descriptors_void(terminal->device->fd);
+    if (terminal->master >= 0)
+        descriptors_drain(terminal->master);
 }
 
 bool terminal_took_signal(struct terminal *terminal, int signal)

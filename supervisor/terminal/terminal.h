@@ -45,6 +45,9 @@ void terminal_resize(struct terminal *terminal);
  * if a stalled reader was given up. */
 bool terminal_finish(struct terminal *terminal);
 
+/* The same while processes go on. Lets go of the user's terminal, and discards what they write to the pty later. */
+void terminal_leave(struct terminal *terminal);
+
 /*
  * Whether the key for `signal` (INT, QUIT or TSTP) was the last key to be relayed. Only the command got that one,
  * so if it dies or stops of it, the signal is still owed to the rest of our job: the calling script, or the pipeline.

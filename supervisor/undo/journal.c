@@ -444,6 +444,13 @@ void journal_forget_losses(struct journal *journal, uint32_t git)
 
 void journal_tell_of_losses(struct journal *journal)
 {
-    if (journal && !journal->config->quiet)
-        losses_tell(&journal->losses, journal->config, journal->run);
+    if (!journal || journal->config->quiet)
+        return;
+    /* In a session, what the call left running may be ending a step, which takes a job outside. */
+    while (pthread_rwlock_tryrdlock(&journal->step_lock) != 0) {
+        outside_serve();
+        usleep(1000);
+    }
+    losses_tell(&journal->losses, journal->config, journal->run);
+    journal_leave(journal);
 }

@@ -7,6 +7,7 @@
 #include "ops/operations.h"
 #include "ops/trapped.h"
 #include "proc/tree.h"
+#include "session/link.h"
 
 enum {
     BATCH_LIMIT = 32 * 1024,
@@ -37,10 +38,15 @@ static int view_open(const struct request *request, const struct resolved *folde
     return workspace_list(decider->workspace, &request->caller, &folder->target, &ret->listing) < 0 ? -EACCES : 0;
 }
 
+static bool is_listed(pid_t pid)
+{
+    return tree_contains(pid) || link_access_to(pid) >= PEER_LIST;
+}
+
 static bool view_shows(const struct view *view, const char *name, unsigned char type)
 {
     if (view->is_proc)
-        return !isdigit((unsigned char)name[0]) || tree_contains((pid_t)strtol(name, NULL, 10));
+        return !isdigit((unsigned char)name[0]) || is_listed((pid_t)strtol(name, NULL, 10));
     return !view->listing || listing_shows(view->listing, name, type);
 }
 

@@ -86,11 +86,12 @@ static int spawn(const struct config *config, const char *program, int control, 
     sigemptyset(&none);
     posix_spawn_file_actions_init(&actions);
     posix_spawnattr_init(&attributes);
-    /* In a session of its own, the terminal's signals miss it. */
+    /* In a session of its own, the terminal's signals miss it. With --session it may outlast the caller's stderr. */
     int failure = posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK)
                       ?: posix_spawnattr_setsigmask(&attributes, &none)
                       ?: posix_spawn_file_actions_adddup2(&actions, control, STDIN_FILENO)
                       ?: posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0)
+                      ?: (config->session ? posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO) : 0)
                       ?: posix_spawn(ret, program, &actions, &attributes, (char *const[]){ (char *)program, NULL },
                                      environment.items ?: (char *[]){ NULL });
 

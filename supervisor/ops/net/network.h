@@ -77,6 +77,8 @@ int sockets_inode(const struct caller *caller, int fd, uint64_t *ret);
 
 /* Whether any sandboxed process has this socket open. */
 bool sockets_is_held(uint64_t inode);
+/* The same for the processes of the session's other calls. */
+bool sockets_is_held_by_peer(uint64_t inode);
 
 /* own_sockets.c: the run's own listeners, which it may always connect to. */
 

@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <netinet/tcp.h>
 
-/* The key in network.own. Its value is the socket's inode. */
+#include "session/link.h"
+
+/* The key in network.own. Its value is the socket's inode. The session's other calls are offered the same. */
 struct identity {
     enum {
         BY_COOKIE,
@@ -25,7 +27,11 @@ struct census {
 static void add(struct network *network, const struct identity *identity, uint64_t inode)
 {
     LOCK_SCOPE(&network->lock);
-    *(uint64_t *)map_put(&network->own, identity, sizeof(*identity), sizeof(inode)) = inode;
+    uint64_t *value = map_put(&network->own, identity, sizeof(*identity), sizeof(inode));
+
+    if (*value != inode)
+        link_offer_socket(identity, sizeof(*identity), inode);
+    *value = inode;
 }
 
 /* 0 if there is none. */
@@ -34,6 +40,11 @@ static uint64_t find(struct network *network, const struct identity *identity)
     LOCK_SCOPE(&network->lock);
     const uint64_t *value = map_get(&network->own, identity, sizeof(*identity));
     return value ? *value : 0;
+}
+
+static bool is_own_or_offered(struct network *network, const struct identity *identity)
+{
+    return find(network, identity) || link_find_socket(identity, sizeof(*identity));
 }
 
 /* The kernel never gives two sockets the same cookie. */
@@ -72,7 +83,7 @@ bool own_sockets_has_file(struct network *network, int file)
 {
     struct identity identity;
 
-    return identify_file(file, &identity) && find(network, &identity);
+    return identify_file(file, &identity) && is_own_or_offered(network, &identity);
 }
 
 /* Each type of socket has abstract names of its own. */
@@ -101,7 +112,10 @@ bool own_sockets_has_abstract(struct network *network, int type, const struct ad
     struct identity identity = identify_abstract(type, address);
     uint64_t inode = find(network, &identity);
 
-    return inode && sockets_is_held(inode);
+    if (inode && sockets_is_held(inode))
+        return true;
+    inode = link_find_socket(&identity, sizeof(identity));
+    return inode && sockets_is_held_by_peer(inode);
 }
 
 static void count_listener(const struct listed_socket *listener, void *context)
@@ -112,7 +126,7 @@ static void count_listener(const struct listed_socket *listener, void *context)
     if (listener->bound.port != census->endpoint->port ||
         (!ip_is_unspecified(bound) && !ip_is_unspecified(wanted) && !IN6_ARE_ADDR_EQUAL(bound, wanted)))
         return;
-    if (find(census->network, &(struct identity){ .kind = BY_COOKIE, .large = { listener->cookie } }))
+    if (is_own_or_offered(census->network, &(struct identity){ .kind = BY_COOKIE, .large = { listener->cookie } }))
         census->has_own = true;
     else
         census->has_foreign = true;

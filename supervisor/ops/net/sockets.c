@@ -9,9 +9,12 @@
 #include <stdio.h>
 #include <sys/xattr.h>
 
+#include "common/folder.h"
 #include "ops/operations.h"
 #include "ops/trapped.h"
+#include "proc/outside.h"
 #include "proc/tree.h"
+#include "session/link.h"
 
 #define SOCKET_FLAGS (SOCK_NONBLOCK | SOCK_CLOEXEC)
 
@@ -79,6 +82,27 @@ static struct search search_run(uint64_t inode)
 bool sockets_is_held(uint64_t inode)
 {
     return search_run(inode).holder.tid != 0;
+}
+
+static int search_peer(void *context, int folder, const struct dirent *entry)
+{
+    struct search *search = context;
+    struct process process = { .pid = (pid_t)strtol(entry->d_name, NULL, 10) };
+
+    (void)folder;
+    if (process.pid && link_access_to(process.pid) != PEER_NOT)
+        search_process(&process, search);
+    return search->holder.tid != 0;
+}
+
+static int search_peers(void *search)
+{
+    return folder_visit(AT_FDCWD, "/proc", search_peer, search);
+}
+
+bool sockets_is_held_by_peer(uint64_t inode)
+{
+    return outside_call(search_peers, &(struct search){ .inode = inode }) > 0;
 }
 
 void sockets_sweep(struct network *network)

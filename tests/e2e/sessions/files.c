@@ -1,0 +1,90 @@
+/* The shared temp folder, and the session's names in /tmp. */
+#include "tests/e2e/sessions/session.h"
+
+TestSuite(files, .timeout = 120);
+
+Test(files, later_calls_use_what_earlier_ones_made_and_it_goes_with_the_session)
+{
+    static const unsigned variants[] = { VARIANT_PLAIN, VARIANT_USER | VARIANT_NO_SHIM };
+
+    for (size_t i = 0; i < ARRAY_LEN(variants); i++) {
+        struct world *world = session_world(variants[i]);
+
+        world_write(world, "@out@/file", "the user's");
+        expect_clean(CALL(world, "printf '#!/bin/sh\\necho ran' >@tmp@.sh; chmod +x @tmp@.sh; cp probe @tmp@.bin; "
+                                 "mkdir @tmp@; ln -s @out@ @tmp@/link; echo a >@tmp@-a; echo kept >$TMPDIR/file"),
+                     "");
+        expect_clean(CALL(world, "@tmp@.sh; @tmp@.bin 'exit 0'; cat $TMPDIR/file; mv @tmp@-a @tmp@-b; rm @tmp@.bin"),
+                     "ran\nkept\n");
+        expect_clean(CALL(world, "ls -d @tmp@*; cat @tmp@-b"), "@tmp@\n@tmp@-b\n@tmp@.sh\na\n");
+        expect_denial(RUN(world, .shell = "cat @tmp@-b"), "out of bounds");
+
+        const char *temp = session_temp(world);
+        session_stop(world);
+        cr_expect_not(world_exists(world, temp));
+        expect_clean(RUN(world, .native = true, .shell = "echo @tmp@*; ls @home@/.pegg/sessions/v1; cat @out@/file"),
+                     "@tmp@*\nthe user's");
+    }
+}
+
+Test(files, nothing_else_in_tmp_is_opened)
+{
+    struct world *world = session_world(VARIANT_PLAIN);
+
+    expect_clean(CALL(world, "echo ours >@tmp@-replaced"), "");
+    run_setup(world, "echo theirs >@tmp@-theirs; mv @tmp@-theirs @tmp@-replaced; echo theirs >@tmp@-theirs");
+    struct run *run = CALL(world, "cat @tmp@-theirs @tmp@-replaced; ls /tmp | grep -e -name-; echo >@tmp@-theirs; "
+                                  "ln -s @ws@ @tmp@-link; echo >/tmp/.@test@x; mkdir /tmp/node_modules-@test@x");
+    expect_out(run, "");
+    expect_denial(run, "edit @tmp@-theirs: out of bounds: the session did not make that name in /tmp");
+    expect_denial(run, "write /tmp/.@test@x: out of bounds: programs outside");
+    expect_file(run, "@tmp@-link", NULL);
+    expect_file(run, "/tmp/.@test@x", NULL);
+    expect_file(run, "/tmp/node_modules-@test@x", NULL);
+    expect_denial(CALL(world, "ls @home@/.pegg/sessions/v1/work", "--allow-read", "@home@"), "own state");
+    session_stop(world);
+    expect_clean(RUN(world, .native = true, .shell = "cat @tmp@-*; rm @tmp@-*"), "theirs\ntheirs\n");
+}
+
+Test(files, without_a_session_the_denial_names_the_option)
+{
+    struct world *world = session_world(VARIANT_PLAIN);
+    struct run *run = RUN(world, .shell = "echo >@tmp@");
+
+    expect_denial(run, "--session NAME");
+    expect_file(run, "@tmp@", NULL);
+    expect_status(RUN(world, .options = ARGS("check", "write_file", "@tmp@")), 2);
+    expect_status(RUN(world, .options = ARGS("check", "--session", "work", "write_file", "@tmp@")), 0);
+}
+
+Test(files, a_read_only_run_and_another_session_share_none)
+{
+    struct world *world = session_world(VARIANT_PLAIN);
+
+    expect_clean(CALL(world, "echo text | tee @tmp@ $TMPDIR/file"), "text\n");
+    world_mark(world, "@temp@", "%s", session_temp(world));
+    const char *const *const others[] = { JOINING("--agent", "explorer"), JOINING("--plan"),
+                                          JOINING("--session", "other") };
+    for (size_t i = 0; i < ARRAY_LEN(others); i++) {
+        struct run *run = RUN(world, .options = others[i], .argv = ARGS("cat", "@tmp@", "@temp@/file"));
+
+        expect_out(run, "");
+        expect_denial(run, "read @temp@/file");
+    }
+    expect_clean(RUN(world, .options = ARGS("sessions", "stop", "other")), "");
+    session_stop(world);
+}
+
+Test(files, each_call_has_its_own_certificates)
+{
+    struct world *world = session_world(VARIANT_PLAIN);
+    struct run *run = RUN(world, .options = JOINING("--credential", "TOKEN@localhost"),
+                          .env = ARGS("TOKEN=made-up-value"), .shell = "sleep 1000 & printf %s $SSL_CERT_FILE");
+
+    expect_clean(run, NULL);
+    world_mark(world, "@bundle@", "%s", run->out);
+    const char *before = world_read(world, "@bundle@");
+    cr_assert_not_null(before);
+    expect_file(CALL(world, "echo planted >@bundle@; rm -f @bundle@"), "@bundle@", before);
+    session_stop(world);
+}
