@@ -16,7 +16,8 @@ enum {
 
 /* A shell between the client and us sets these. */
 static const char *const shells_own[] = { "PWD", "OLDPWD", "SHLVL", "_" };
-static const char *const config_files[] = { "pegg.json", "pegg-run.json" };
+/* What in pegg-run's home has a say in verdicts. */
+static const char *const config_files[] = { "pegg.json", "pegg-run.json", "permissions.json", "trust" };
 
 /* The other end of one of our pipes. */
 struct far_end {
@@ -97,13 +98,15 @@ static int check_config_is_kept(const struct strlist *clients, const char *name,
     for (size_t i = 0; theirs && i < ARRAY_LEN(config_files); i++) {
         AUTO_FREE char *users = path_join(theirs, config_files[i]);
         AUTO_FREE char *read = path_join(ours, config_files[i]);
-        struct stat a, b;
+        struct stat a = { 0 }, b = { 0 };
 
-        if (stat(users, &a) == 0 && (stat(read, &b) < 0 || a.st_dev != b.st_dev || a.st_ino != b.st_ino))
+        (void)stat(users, &a);
+        (void)stat(read, &b);
+        if (a.st_dev != b.st_dev || a.st_ino != b.st_ino)
             return error_set(error, -EINVAL,
-                             "the client's entry sets %s, which would make pegg-run skip %s: take it out of the "
+                             "the client's entry sets %s, which would make pegg-run take %s for %s: take it out of the "
                              "entry's env (the server gets it with --env %s=VALUE)",
-                             name, users, name);
+                             name, read, users, name);
     }
     return 0;
 }

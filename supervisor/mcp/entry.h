@@ -10,6 +10,6 @@ struct entry {
 
 /*
  * Call before anything reads the environment. The entry's PEGG_ variables get the client's values back. Fails if the
- * entry would move pegg-run's workspace, or have it skip the user's config.
+ * entry would move pegg-run's workspace, or give it another config than the user's.
  */
 int entry_read(struct entry *ret, struct error *error);

@@ -76,6 +76,8 @@ Test(surroundings, no_variable_of_the_entry_loosens_pegg_run)
     struct world *world = world_new(VARIANT_PLAIN);
     const char *const refused[] = { "HOME", "PEGG_HOME", "PEGG_WORKSPACE" };
 
+    world_write(world, "@root@/planted/pegg.json", "{}");
+    expect_status(start_entry(world, "PEGG_HOME=@root@/planted", "", "echo started"), 125);
     world_write(world, "@home@/.pegg/pegg.json", "{}");
     for (size_t i = 0; i < ARRAY_LEN(refused); i++) {
         struct run *run = start_entry(world, TEXT("%s=@out@", refused[i]), "", "echo started");
