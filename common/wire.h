@@ -23,6 +23,7 @@ enum wire_op {
     WIRE_CONNECT,  /* The address; the socket travels with it. */
     WIRE_LIST,     /* Names in the folder `dir`, each after its d_type plus one. `mode` is the name filter's length. */
     WIRE_READ_AHEAD, /* A folder's path, empty for `dir` itself, then the names of files in it. */
+    WIRE_MEASURE,    /* The path. The answer is the size of its masked copy, or 0. */
     WIRE_PEER_LINK,  /* The path of a link in /proc. After the reply come a struct stat and the link's text. */
 };
 

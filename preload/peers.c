@@ -55,6 +55,6 @@ static int stat_or_ask(int (*next)(const char *, struct stat *), const char *pat
 
 HOOK int stat(const char *path, struct stat *st)
 {
-    return stat_or_ask(NEXT(stat), path, st);
+    return sizes_correct(stat_or_ask(NEXT(stat), path, st), path, st);
 }
 ALIAS(stat, stat64);

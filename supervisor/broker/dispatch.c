@@ -22,6 +22,7 @@ static const struct operation {
 } operations[OP_COUNT] = {
     [OP_OPEN]            = { op_open,            LOCKED_SHARED },
     [OP_READ_AHEAD]      = { op_read_ahead,      LOCKED_SHARED },
+    [OP_MEASURE]         = { op_measure,         LOCKED_SHARED },
     [OP_ACCESS]          = { op_access,          LOCKED_SHARED },
     [OP_LIST]            = { op_list,            LOCKED_SHARED },
     [OP_FILTER_NAMES]    = { op_filter_names,    LOCKED_SHARED },

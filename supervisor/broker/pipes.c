@@ -68,6 +68,9 @@ int pipes_decode(const char *message, size_t length, struct request *request)
     case WIRE_PEER_LINK:
         request->op = OP_PEER_LINK;
         return decode_strings(payload, length, request);
+    case WIRE_MEASURE:
+        request->op = OP_MEASURE;
+        return decode_strings(payload, length, request);
     case WIRE_UNLINK:
         request->op = OP_REMOVE;
         return decode_strings(payload, length, request);

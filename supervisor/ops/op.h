@@ -5,6 +5,7 @@ enum op {
     OP_NONE,
     OP_OPEN,
     OP_READ_AHEAD, /* Only over the pipe. */
+    OP_MEASURE,    /* Only over the pipe. */
     OP_ACCESS,
     OP_LIST,
     OP_FILTER_NAMES, /* Only over the pipe: which of these names a listing shows. */

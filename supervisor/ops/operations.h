@@ -9,6 +9,9 @@ int op_open(struct request *request);
 /* read_ahead.c */
 int op_read_ahead(struct request *request);
 
+/* measure.c */
+int op_measure(struct request *request);
+
 /* access.c */
 int op_access(struct request *request);
 

@@ -27,8 +27,9 @@ static void add_payload(struct buf *out, const struct request *request)
 static uint32_t wire_op_of(const struct request *request)
 {
     static const uint32_t wire_ops[OP_COUNT] = {
-        [OP_OPEN] = WIRE_OPEN,       [OP_REMOVE] = WIRE_UNLINK,     [OP_EXEC] = WIRE_EXEC,
-        [OP_CONNECT] = WIRE_CONNECT, [OP_FILTER_NAMES] = WIRE_LIST, [OP_READ_AHEAD] = WIRE_READ_AHEAD,
+        [OP_OPEN] = WIRE_OPEN,       [OP_REMOVE] = WIRE_UNLINK,       [OP_EXEC] = WIRE_EXEC,
+        [OP_CONNECT] = WIRE_CONNECT, [OP_FILTER_NAMES] = WIRE_LIST,   [OP_READ_AHEAD] = WIRE_READ_AHEAD,
+        [OP_MEASURE] = WIRE_MEASURE, [OP_PEER_LINK] = WIRE_PEER_LINK,
     };
 
     REQUIRE(wire_ops[request->op]);

@@ -40,6 +40,20 @@ Test(guards, the_descriptor_does_not_lead_to_the_file)
     expect_file(run, ".env", before);
 }
 
+Test(guards, stat_gives_the_size_of_a_longer_copy)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+    const char *load = "open F, '.env'; read F, $text, -s '.env'; print $text";
+
+    world_write(world, ".env", "TOKEN=a\nSECRET=b\n");
+    expect_out_has(RUN(world, .argv = ARGS("perl", "-e", load)), "\nSECRET=pegg-masked-");
+    expect_out(RUN(world, .options = ARGS("--allow-read", ".env"), .argv = ARGS("perl", "-e", load)),
+               "TOKEN=a\nSECRET=b\n");
+    expect_clean(RUN(world, .argv = ARGS("perl", "-e", "print 17 < -s '.env'")), "1");
+    expect_clean(RUN(world, .options = ARGS("--agent", "explorer"), .argv = ARGS("perl", "-e", "print -s '.env'")),
+                 "17");
+}
+
 Test(guards, tools_that_show_or_copy_a_file_are_denied)
 {
     static const char *const lines[] = {
