@@ -30,7 +30,7 @@ _pegg_run_command() {
 }
 
 _pegg_run() {
-    local current=${COMP_WORDS[COMP_CWORD]} subcommands='changes undo sessions mcp check trace grants trust decisions doctor'
+    local current=${COMP_WORDS[COMP_CWORD]} subcommands='setup changes undo sessions mcp check trace grants trust decisions doctor'
     local subcommand='' i=1 operands=0 line word pattern='^  (-[-a-z]+)( ([^ ]+))?'
     local -A values=()
 
@@ -75,6 +75,7 @@ _pegg_run() {
         _pegg_run_reply -W 'read_file write_file edit_file delete_file shell network mcp_tool plugin_tool unknown'
         ;;
     check:1:* | trace:0:*) _pegg_run_reply -f ;;
+    setup:0:*) _pegg_run_reply -W 'claude codex gemini opencode' ;;
     grants:0:*) _pegg_run_reply -W 'add remove' ;;
     sessions:0:*) _pegg_run_reply -W stop ;;
     decisions:0:*) _pegg_run_reply -W 'forget clear' ;;

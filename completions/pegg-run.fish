@@ -29,7 +29,7 @@ end
 function __pegg_run
     set -l words (commandline -opc)
     set -l current (commandline -ct)
-    set -l subcommands changes undo sessions mcp check trace grants trust decisions doctor
+    set -l subcommands setup changes undo sessions mcp check trace grants trust decisions doctor
     set -l subcommand
     set -l i 2
     set -l operands 0
@@ -78,6 +78,8 @@ function __pegg_run
             printf '%s\n' read_file write_file edit_file delete_file shell network mcp_tool plugin_tool unknown
         case 'check:1:*' 'trace:0:*'
             __pegg_run_value FILE
+        case 'setup:0:*'
+            printf '%s\n' claude codex gemini opencode
         case 'grants:0:*'
             printf '%s\n' add remove
         case 'sessions:0:*'

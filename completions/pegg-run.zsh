@@ -12,6 +12,7 @@ local -a match mbegin mend specs subcommands=(
     "grants:keep grants for this workspace's runs"
     "trust:show, then accept, this workspace's config"
     'decisions:list or drop remembered decisions'
+    'setup:sandbox what a coding agent runs'
     'doctor:say what this kernel offers'
 )
 local -A actions=(
@@ -74,6 +75,7 @@ check)
     specs+=('2:target:_files')
     ;;
 trace) specs+=('1:ledger:_files') ;;
+setup) specs+=('1:agent:(claude codex gemini opencode)') ;;
 grants) specs+=('1:action:(add remove)') ;;
 sessions) specs+=('1:action:(stop)' '2:session: ') ;;
 decisions) specs+=('1:action:(forget clear)') ;;

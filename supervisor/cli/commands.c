@@ -6,10 +6,10 @@ static const struct {
     const char *name;
     subcommand *run;
 } subcommands[] = {
-    { "mcp", command_mcp },           { "check", command_check },         { "trace", command_trace },
-    { "changes", command_changes },   { "undo", command_undo },           { "grants", command_grants },
-    { "trust", command_trust },       { "decisions", command_decisions }, { "doctor", command_doctor },
-    { "sessions", command_sessions },
+    { "mcp", command_mcp },         { "check", command_check },         { "trace", command_trace },
+    { "changes", command_changes }, { "undo", command_undo },           { "grants", command_grants },
+    { "trust", command_trust },     { "decisions", command_decisions }, { "setup", command_setup },
+    { "doctor", command_doctor },   { "sessions", command_sessions },
 };
 
 subcommand *subcommand_named(const char *name)

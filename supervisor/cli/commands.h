@@ -11,6 +11,7 @@ int command_grants(char *const argv[]);
 int command_trust(char *const argv[]);
 int command_decisions(char *const argv[]);
 int command_sessions(char *const argv[]);
+int command_setup(char *const argv[]);
 int command_doctor(char *const argv[]);
 
 typedef int subcommand(char *const argv[]);

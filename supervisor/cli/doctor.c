@@ -12,22 +12,25 @@
 #include "proc/parts.h"
 #include "run/confine.h"
 #include "run/diagnose.h"
+#include "setup/hooks.h"
+#include "setup/steps.h"
 #include "undo/format.h"
 
 enum state {
     STATE_OK,
     STATE_NOTE,
     STATE_MISSING,
+    STATE_BROKEN,
 };
 
 static bool show(enum state state, const char *subject, const char *text)
 {
-    static const char *const marks[] = { "ok", "note", "MISSING" };
+    static const char *const marks[] = { "ok", "note", "MISSING", "BROKEN" };
     AUTO_BUF struct buf escaped = { 0 };
 
     text_add_escaped(&escaped, text, strlen(text));
     printf("%-8s %-12s %s\n", marks[state], subject, buf_str(&escaped));
-    return state != STATE_MISSING;
+    return state == STATE_OK || state == STATE_NOTE;
 }
 
 static bool show_trial(const struct parts *parts)
@@ -85,6 +88,64 @@ static void show_undo(void)
     show(result == 0 ? STATE_OK : STATE_NOTE, "undo", result == 0 ? folder : text);
 }
 
+static bool show_all(enum state state, const char *subject, const char *before, const struct strlist *lines)
+{
+    bool works = true;
+
+    for (size_t i = 0; i < lines->count; i++) {
+        AUTO_FREE char *text = xformat("%s%s", before, lines->items[i]);
+
+        works &= show(state, subject, text);
+    }
+    return works;
+}
+
+/* Only that program knows what its hooks should be. */
+static bool show_other_program(const char *agent, const char *program)
+{
+    bool is_there = access(program, X_OK) == 0;
+    AUTO_FREE char *text =
+        xformat(is_there ? "set up with another pegg-run: ask `%s doctor`, or move to this one with `pegg-run setup %s`"
+                         : "set up with %s, which is gone: run `pegg-run setup %s`",
+                program, agent);
+
+    return show(is_there ? STATE_NOTE : STATE_BROKEN, agent, text);
+}
+
+/* Whatever `setup` would change now has gone missing, or is new. */
+static bool show_agent(const struct coding_agent *agent)
+{
+    AUTO_SETUP struct setup setup = { 0 };
+    int result = setup_open(agent, &setup) ?: setup_read(&setup, false);
+    const char *program = record_get(&setup.record, NOTE_PROGRAM, "");
+
+    if (!setup.record.existed && (result < 0 || !setup_hooks_found(&setup)))
+        return true;
+    if (program && !str_eq(program, setup.program))
+        return show_other_program(agent->name, program);
+    if (result < 0 || setup_add(&setup) < 0)
+        return show(STATE_BROKEN, agent->name, setup.error.text);
+
+    AUTO_FREE char *cure = xformat("run `pegg-run setup %s`, for ", agent->name);
+    bool works = show_all(STATE_BROKEN, agent->name, "", &setup.faults);
+
+    works &= show_all(STATE_BROKEN, agent->name, cure, &setup.changes);
+    if (works && trial_hook(agent, setup.record.path, &setup.error) < 0)
+        return show(STATE_BROKEN, agent->name, setup.error.text);
+    if (works)
+        show(STATE_OK, agent->name, "set up: its hook allowed one read and refused another");
+    return show_all(STATE_NOTE, agent->name, "", &setup.remarks) && works;
+}
+
+static bool show_agents(void)
+{
+    bool works = true;
+
+    for (size_t i = 0; i < coding_agent_count && !confine_is_nested(); i++)
+        works &= show_agent(&coding_agents[i]);
+    return works;
+}
+
 int command_doctor(char *const argv[])
 {
     const struct parts *parts = parts_locate();
@@ -92,7 +153,8 @@ int command_doctor(char *const argv[])
 
     if (argv[0]) {
         if (str_eq(argv[0], "--help") || str_eq(argv[0], "-h"))
-            return puts("Say what this kernel offers, what is missing, and what to do.\n\nUsage: pegg-run doctor") < 0;
+            return puts("Say what this kernel offers, which agents are set up, what is missing, and what to do.\n\n"
+                        "Usage: pegg-run doctor") < 0;
         notice("doctor takes no arguments, and got \"%s\"", argv[0]);
         return EXIT_CANNOT_START;
     }
@@ -108,6 +170,10 @@ int command_doctor(char *const argv[])
         is_ready &= show_part("proxy", parts->proxy, X_OK, "reinstall");
     }
     show_undo();
+    if (!show_agents() && is_ready) {
+        puts("\npegg-run can run here, but an agent's setup is broken.");
+        return EXIT_FAILURE;
+    }
     puts(is_ready ? "\npegg-run can run here." : "\npegg-run cannot run here until what is missing is put right.");
     return is_ready ? EXIT_SUCCESS : EXIT_CANNOT_START;
 }

@@ -12,6 +12,7 @@ static const char usage[] =
     "Usage:\n"
     "  pegg-run [OPTIONS] [--] COMMAND [ARG...]       run a tool\n"
     "  pegg-run [OPTIONS] -c 'LINE'                   run a shell line\n"
+    "  pegg-run setup AGENT [--print | --remove]      sandbox what a coding agent runs\n"
     "  pegg-run changes [ID] [--diff | --json]        list recent runs, or what one changed\n"
     "  pegg-run undo [ID] [--path PATH] [--force]     put back what a run changed\n"
     "  pegg-run sessions [--json | stop NAME]         list sessions, or end one\n"

@@ -8,28 +8,37 @@
 
 static struct library cjson = { .file = "libcjson.so.1" };
 
+int document_check_text(char *text, size_t length, enum json_flags flags, const char *name, struct json *ret,
+                        struct error *error)
+{
+    struct json_fault fault;
+
+    if (str_starts(text, "\xff\xfe") || str_starts(text, "\xfe\xff"))
+        return error_set(error, -EINVAL, "%s: is UTF-16; save it as UTF-8", name);
+    const char *unclosed = json_blank_comments(text);
+
+    if (unclosed)
+        return error_set(error, -EINVAL, "%s:%zu: bad JSON: a comment is never closed", name,
+                         json_line_at(text, (size_t)(unclosed - text)));
+    if (strspn(text, " \t\r\n") == length)
+        return error_set(error, -ENODATA, "%s: is empty; expected an object, such as {}", name);
+    if (json_validate(text, length, flags, ret, &fault) < 0)
+        return error_set(error, -EINVAL, "%s:%zu:%zu: bad JSON: %s%s%.*s", name, fault.line, fault.column,
+                         fault.problem, fault.key.text ? " " : "", (int)fault.key.length,
+                         fault.key.text ? fault.key.text : "");
+    return 0;
+}
+
 static int parse(struct document *document, struct error *error)
 {
     buf_add(&document->plain, buf_str(&document->bytes), document->bytes.length);
 
-    size_t bom = text_bom_length(buf_str(&document->plain), document->plain.length);
-    const char *text = buf_str(&document->plain) + bom;
-    struct json_fault fault;
+    size_t bom = text_bom_length(document->plain.data, document->plain.length);
+    char *text = document->plain.data + bom;
 
-    if (str_starts(text, "\xff\xfe") || str_starts(text, "\xfe\xff"))
-        return error_set(error, -EINVAL, "%s: is UTF-16; save it as UTF-8", document->name);
-    const char *unclosed = document->plain.length ? json_blank_comments(document->plain.data + bom) : NULL;
-
-    if (unclosed)
-        return error_set(error, -EINVAL, "%s:%zu: bad JSON: a comment is never closed", document->name,
-                         json_line_at(text, (size_t)(unclosed - text)));
-    if (text + strspn(text, " \t\r\n") == text + document->bytes.length - bom)
-        return error_set(error, -EINVAL, "%s: is empty; expected an object, such as {}", document->name);
-    if (json_validate(text, document->bytes.length - bom, JSON_STRICT, &document->text, &fault) < 0)
-        return error_set(error, -EINVAL, "%s:%zu:%zu: bad JSON: %s%s%.*s", document->name, fault.line, fault.column,
-                         fault.problem, fault.key.text ? " " : "", (int)fault.key.length,
-                         fault.key.text ? fault.key.text : "");
-
+    if (document_check_text(text, document->bytes.length - bom, JSON_STRICT, document->name, &document->text, error) <
+        0)
+        return -EINVAL;
     if (library_load(&cjson, error) < 0)
         return -ELIBACC;
     const char *stop = text;

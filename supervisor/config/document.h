@@ -34,6 +34,10 @@ int document_load_named(const char *path, const char *name, struct document *ret
 
 void document_free(struct document *document);
 
+/* Blanks the comments in `text`, which ends in a NUL, and validates it. -ENODATA if it has no value at all. */
+int document_check_text(char *text, size_t length, enum json_flags flags, const char *name, struct json *ret,
+                        struct error *error);
+
 /* Puts "FILE:LINE: a.b[0]: " before the text of `error`, and returns -EINVAL. */
 int document_blame(const struct document *document, const cJSON *node, struct error *error);
 
