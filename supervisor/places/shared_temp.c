@@ -218,10 +218,11 @@ void shared_temp_expect(struct shared_temp *shared, const char *folder, const st
 
 void shared_temp_record(struct shared_temp *shared, const char *folder, const struct target *made)
 {
-    const char *path = made->path;
+    const char *path = made->path, *name = session_name(shared, path);
+    bool replaces_sessions = name && target_exists(made) && session_names_held(shared->session, name, &made->st);
     struct stat st;
 
-    if (!goes_with_run(shared, folder, made) || lstat(path, &st) < 0)
+    if (!(replaces_sessions || goes_with_run(shared, folder, made)) || lstat(path, &st) < 0)
         return;
     /* What the session cannot take, as when it has just ended, goes with the run. */
     if (tell_session(shared, add_entry, path) == 0) {

@@ -84,6 +84,14 @@ bool session_names_hold(int dir, const char *name, const struct stat *st)
     return true;
 }
 
+bool session_names_held(int dir, const char *name, const struct stat *replaced)
+{
+    char text[TEXT_SIZE];
+
+    return read_entry(dir, COMING, name, text) && read_entry(dir, MADE, name, text) &&
+           replaced->st_ino == strtoull(text, NULL, 16);
+}
+
 void session_names_expect(int dir, const char *name)
 {
     AUTO_FREE char *now = xformat("%lld", (long long)monotonic_ms());

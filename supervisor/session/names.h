@@ -17,6 +17,9 @@ int session_names_start(int dir);
  */
 bool session_names_hold(int dir, const char *name, const struct stat *st);
 
+/* After a rename onto the name: whether that was expected, and `replaced` is the file on record. */
+bool session_names_held(int dir, const char *name, const struct stat *replaced);
+
 /* These three write, which takes a thread outside the broker's domain. The first two bracket the making. */
 void session_names_expect(int dir, const char *name);
 int session_names_add(int dir, const char *name);

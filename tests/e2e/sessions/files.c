@@ -16,7 +16,8 @@ Test(files, later_calls_use_what_earlier_ones_made_and_it_goes_with_the_session)
                      "");
         expect_clean(CALL(world, "@tmp@.sh; @tmp@.bin 'exit 0'; cat $TMPDIR/file; mv @tmp@-a @tmp@-b; rm @tmp@.bin"),
                      "ran\nkept\n");
-        expect_clean(CALL(world, "ls -d @tmp@*; cat @tmp@-b"), "@tmp@\n@tmp@-b\n@tmp@.sh\na\n");
+        expect_clean(CALL(world, "sed -i s/a/b/ @tmp@-b; cp probe @tmp@/new; @tmp@/new 'exit 0'"), "");
+        expect_clean(CALL(world, "ls -d @tmp@*; cat @tmp@-b"), "@tmp@\n@tmp@-b\n@tmp@.sh\nb\n");
         expect_denial(RUN(world, .shell = "cat @tmp@-b"), "out of bounds");
 
         const char *temp = session_temp(world);
@@ -38,12 +39,15 @@ Test(files, nothing_else_in_tmp_is_opened)
     expect_out(run, "");
     expect_denial(run, "edit @tmp@-theirs: out of bounds: the session did not make that name in /tmp");
     expect_denial(run, "write /tmp/.@test@x: out of bounds: programs outside");
+    run_setup(world, "cp probe @tmp@.bin");
+    expect_denial(CALL(world, "@tmp@.bin 'write ran text'; test ! -e ran"), "execute @tmp@.bin: out of bounds");
+    expect_file(run, "ran", NULL);
     expect_file(run, "@tmp@-link", NULL);
     expect_file(run, "/tmp/.@test@x", NULL);
     expect_file(run, "/tmp/node_modules-@test@x", NULL);
     expect_denial(CALL(world, "ls @home@/.pegg/sessions/v1/work", "--allow-read", "@home@"), "own state");
     session_stop(world);
-    expect_clean(RUN(world, .native = true, .shell = "cat @tmp@-*; rm @tmp@-*"), "theirs\ntheirs\n");
+    expect_clean(RUN(world, .native = true, .shell = "cat @tmp@-*; rm @tmp@[-.]*"), "theirs\ntheirs\n");
 }
 
 Test(files, without_a_session_the_denial_names_the_option)
