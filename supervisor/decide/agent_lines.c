@@ -8,6 +8,7 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "proc/callers_stderr.h"
+#include "session/link.h"
 
 enum {
     BURST_LINES = 20,
@@ -51,7 +52,7 @@ bool agent_lines_tell(struct decider *decider, const struct caller *caller, cons
 {
     AUTO_BUF struct buf text = { 0 };
 
-    if (!decider->config->is_whole_agent || decider->config->quiet || !caller->tid)
+    if (!(decider->config->is_whole_agent || link_has_returned()) || decider->config->quiet || !caller->tid)
         return false;
     if (is_flood(caller_pid(caller)))
         return true;
@@ -60,6 +61,7 @@ bool agent_lines_tell(struct decider *decider, const struct caller *caller, cons
     buf_add_char(&text, '\n');
     if (callers_stderr_write(caller, text.data))
         return true;
-    leave_for_hook(decider, &text);
+    if (decider->config->is_whole_agent)
+        leave_for_hook(decider, &text);
     return false;
 }

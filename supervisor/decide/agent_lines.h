@@ -1,4 +1,7 @@
-/* Where a denial line goes when the run is a whole agent: to the model, and not onto the agent's screen. */
+/*
+ * Where a denial line goes when the run is a whole agent: to the model, and not onto the agent's screen. The lines of a
+ * session's call that has returned go the same way, since pegg-run has no stderr by then.
+ */
 #pragma once
 
 #include "decide/decide.h"

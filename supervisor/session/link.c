@@ -1,5 +1,6 @@
 #include "session/link.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -14,6 +15,7 @@ enum {
 };
 
 static int the_link = -1;
+static atomic_bool has_returned;
 static pthread_mutex_t asking = PTHREAD_MUTEX_INITIALIZER;
 
 /* By way of the folder's descriptor, since an address has room for only 108 bytes. */
@@ -119,7 +121,13 @@ uint64_t link_find_socket(const void *key, size_t length)
     return (uint64_t)ask((struct session_message){ .kind = SESSION_SOCKET_KNOWN }, key, length);
 }
 
+bool link_has_returned(void)
+{
+    return has_returned;
+}
+
 void link_tell_of_return(void)
 {
+    has_returned = true;
     (void)tell(the_link, (struct session_message){ .kind = SESSION_RETURNED }, NULL, 0);
 }

@@ -13,6 +13,7 @@
 #include "ops/operations.h"
 #include "ops/trapped.h"
 #include "proc/tree.h"
+#include "resolve/owner.h"
 #include "session/link.h"
 
 enum {
@@ -136,11 +137,15 @@ static int signal_peers(const struct request *request, pid_t pid, int number)
     return result;
 }
 
-/* -ESRCH if it has ended, -EBADF if `fd` is no pidfd. */
+/* Whose pidfd, or folder in /proc as killall has it, `fd` is. -ESRCH if that has ended, -EBADF if it is neither. */
 static pid_t pid_of_pidfd(int fd)
 {
     AUTO_FREE char *path = xformat("/proc/self/fdinfo/%d", fd);
     AUTO_BUF struct buf text = { 0 };
+    char target[PATH_MAX];
+
+    if (fd_target(fd, target, sizeof(target)) > 0 && owner_proc_entry(target))
+        return owner_proc_entry(target);
     const char *line = file_read_at(AT_FDCWD, path, 0, FDINFO_LIMIT, &text) < 0 ? NULL : strstr(text.data, "\nPid:");
     pid_t pid = line ? (pid_t)strtol(line + strlen("\nPid:"), NULL, 10) : 0;
 

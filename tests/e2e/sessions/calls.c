@@ -72,10 +72,11 @@ Test(calls, what_is_left_running_can_go_on_writing_under_its_own_rules)
     world_write(world, "@out@/file", "granted");
     world_write(world, "@out@/other", "not granted");
     expect_clean(
-        CALL(world, "mkfifo go done; (read _ <go; seq 100000 && seq 100000 >&2 && cat @out@/file @out@/other >done) &",
+        CALL(world, "mkfifo go done; (read _ <go; seq 100000 && seq 100000 >&2 && cat @out@/file @out@/other 2>log >done) &",
              "--allow-read", "@out@/file", "--timeout", "30"),
         "");
     expect_clean(CALL(world, "echo >go; cat done"), "granted");
+    expect_out_has(CALL(world, "cat log"), "read @out@/other: out of bounds");
     expect_denial(CALL(world, "cat @out@/file"), "out of bounds");
     session_stop(world);
 }

@@ -43,6 +43,10 @@ Test(processes, a_pidfd_reaches_the_session_and_nothing_else)
     cr_expect(is_running(pid));
     expect_clean(CALL(world, "python3 -Sc '" BY_PIDFD "' @pid@"), "");
     expect_end_of(pid);
+    /* As killall does it. */
+    pid = mark_pid(world, "@second@", CALL(world, SLEEPER));
+    expect_clean(CALL(world, "python3 -Sc 'import os, signal; signal.pidfd_send_signal(os.open(\"/proc/@second@\", 0), 9)'"), "");
+    expect_end_of(pid);
     session_stop(world);
 }
 
