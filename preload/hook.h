@@ -81,8 +81,9 @@ static inline int as_libc(long result)
 /* open, for the hooks that build on it: a descriptor or a negative errno. */
 int files_open(int dir, const char *path, int flags, mode_t mode);
 
-/* For a stat that has returned `result`, which is passed on: gives a dotenv file the size of its masked copy. */
-int sizes_correct(int result, const char *path, struct stat *st);
+/* Each takes libc's result, and makes up for a refusal in the /proc entry of another call of the session. */
+int peers_stat(int result, const char *path, struct stat *st);
+int peers_statx(int result, const char *path, struct statx *ret);
 
 /* Whether the process is known to have one thread. */
 bool hook_is_alone(void);

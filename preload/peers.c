@@ -5,6 +5,7 @@
  */
 #include <limits.h>
 #include <string.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "preload/hook.h"
@@ -46,15 +47,25 @@ HOOK ssize_t readlink(const char *path, char *text, size_t size)
     return as_libc(result == -EACCES && is_in_proc(path) ? ask(path, NULL, text, size) : result);
 }
 
-static int stat_or_ask(int (*next)(const char *, struct stat *), const char *path, struct stat *st)
+int peers_stat(int result, const char *path, struct stat *st)
 {
-    int result = next ? next(path, st) : as_libc(RAW(newfstatat, AT_FDCWD, path, st, 0));
-
     return result < 0 && errno == EACCES && is_in_proc(path) && ask(path, st, NULL, 0) == 0 ? 0 : result;
 }
 
-HOOK int stat(const char *path, struct stat *st)
+/* What fuser asks for. */
+int peers_statx(int result, const char *path, struct statx *ret)
 {
-    return sizes_correct(stat_or_ask(NEXT(stat), path, st), path, st);
+    struct stat st;
+
+    if (result == 0 || peers_stat(result, path, &st) < 0)
+        return result;
+    *ret = (struct statx){ .stx_mask = STATX_TYPE | STATX_MODE | STATX_UID | STATX_GID | STATX_INO | STATX_SIZE,
+                           .stx_mode = (uint16_t)st.st_mode,
+                           .stx_uid = st.st_uid,
+                           .stx_gid = st.st_gid,
+                           .stx_ino = st.st_ino,
+                           .stx_size = (uint64_t)st.st_size,
+                           .stx_dev_major = major(st.st_dev),
+                           .stx_dev_minor = minor(st.st_dev) };
+    return 0;
 }
-ALIAS(stat, stat64);

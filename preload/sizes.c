@@ -18,12 +18,22 @@ static long size_as_read(int dir, const char *path, int flags, mode_t mode, long
     return pipe_ask(&question, &copy) && copy > size ? copy : size;
 }
 
-int sizes_correct(int result, const char *path, struct stat *st)
+static int correct(int result, const char *path, struct stat *st)
 {
+    result = peers_stat(result, path, st);
     if (result == 0)
         st->st_size = size_as_read(AT_FDCWD, path, 0, st->st_mode, st->st_size);
     return result;
 }
+
+HOOK int stat(const char *path, struct stat *st)
+{
+    __typeof__(&stat) next = NEXT(stat);
+    int result = next ? next(path, st) : as_libc(RAW(newfstatat, AT_FDCWD, path, st, 0));
+
+    return correct(result, path, st);
+}
+ALIAS(stat, stat64);
 
 /* What programs that were built against a glibc before 2.33 call. */
 HOOK int __xstat(int version, const char *path, struct stat *st)
@@ -31,7 +41,7 @@ HOOK int __xstat(int version, const char *path, struct stat *st)
     __typeof__(&__xstat) next = NEXT(__xstat);
     int result = next ? next(version, path, st) : as_libc(RAW(newfstatat, AT_FDCWD, path, st, 0));
 
-    return sizes_correct(result, path, st);
+    return correct(result, path, st);
 }
 ALIAS(__xstat, __xstat64);
 
@@ -42,5 +52,5 @@ HOOK int statx(int dir, const char *path, int flags, unsigned mask, struct statx
 
     if (result == 0)
         st->stx_size = (uint64_t)size_as_read(dir, path, flags, st->stx_mode, (long)st->stx_size);
-    return result;
+    return peers_statx(result, path, st);
 }

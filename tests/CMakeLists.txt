@@ -82,6 +82,7 @@ add_long_test(proxy faults "" e2e-proxy --filter "@(others/large_bodies*|streams
 add_long_test(fixes faults "" e2e-grants --filter "fixes/*")
 add_long_test(recovery faults "" e2e-recovery)
 add_long_test(narrow-faults faults "${narrow}" e2e-faults --filter "deaths/*moment")
+add_long_test(narrow-sessions faults "${narrow}" e2e-sessions)
 add_long_test(lived lived "" e2e-lived --filter "heavy/*")
 
 if(CMAKE_BUILD_TYPE STREQUAL "Release")

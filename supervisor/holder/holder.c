@@ -244,7 +244,8 @@ static void take_events(struct holder *holder)
         sources[i] = (struct pollfd){ holder->ends_by_ms ? -1 : fds[i], POLLIN, 0 };
     for (size_t i = 0; i < count; i++)
         sources[SOURCE_COUNT + i] = (struct pollfd){ holder->clients.items[i].socket, POLLIN, 0 };
-    timerfd_settime(holder->timer, TFD_TIMER_ABSTIME, &(struct itimerspec){ .it_value.tv_sec = deadline(holder) }, NULL);
+    timerfd_settime(holder->timer, TFD_TIMER_ABSTIME, &(struct itimerspec){ .it_value.tv_sec = deadline(holder) },
+                    NULL);
     if (poll(sources, SOURCE_COUNT + count, !holder->ends_by_ms ? -1 : left > 0 ? (int)left : 0) <= 0)
         return;
     /* From the last, since one that is dropped gets the last in its place. */

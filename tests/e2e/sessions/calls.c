@@ -72,7 +72,8 @@ Test(calls, what_is_left_running_can_go_on_writing_under_its_own_rules)
     world_write(world, "@out@/file", "granted");
     world_write(world, "@out@/other", "not granted");
     expect_clean(
-        CALL(world, "mkfifo go done; (read _ <go; seq 100000 && seq 100000 >&2 && cat @out@/file @out@/other 2>log >done) &",
+        CALL(world,
+             "mkfifo go done; (read _ <go; seq 100000 && seq 100000 >&2 && cat @out@/file @out@/other 2>log >done) &",
              "--allow-read", "@out@/file", "--timeout", "30"),
         "");
     expect_clean(CALL(world, "echo >go; cat done"), "granted");

@@ -45,7 +45,9 @@ Test(processes, a_pidfd_reaches_the_session_and_nothing_else)
     expect_end_of(pid);
     /* As killall does it. */
     pid = mark_pid(world, "@second@", CALL(world, SLEEPER));
-    expect_clean(CALL(world, "python3 -Sc 'import os, signal; signal.pidfd_send_signal(os.open(\"/proc/@second@\", 0), 9)'"), "");
+    expect_clean(
+        CALL(world, "python3 -Sc 'import os, signal; signal.pidfd_send_signal(os.open(\"/proc/@second@\", 0), 9)'"),
+        "");
     expect_end_of(pid);
     session_stop(world);
 }
@@ -99,8 +101,9 @@ Test(processes, the_links_that_lsof_reads_are_shown)
 
     world_mark(world, "@outside@", "%d", outside->pid);
     mark_pid(world, "@pid@", CALL(world, "sleep 1000 3<probe & echo $!"));
-    expect_out(CALL(world, "lsof -w -Fn -a -p @pid@ -d 3 | tail -1; readlink /proc/@pid@/cwd /proc/@outside@/cwd"),
-               "n@ws@/probe\n@ws@\n");
+    expect_out(CALL(world, "lsof -w -Fn -a -p @pid@ -d 3 | tail -1; stat -Lc %F /proc/@pid@/fd/3 /proc/@outside@/fd/0; "
+                           "readlink /proc/@pid@/cwd /proc/@outside@/cwd"),
+               "n@ws@/probe\nregular file\n@ws@\n");
     expect_status(run_wait(outside), 0);
     session_stop(world);
 }
