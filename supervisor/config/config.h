@@ -72,10 +72,10 @@ struct config {
     enum build_outputs build_outputs;
     enum hide hide;
 
-    bool no_undo;
     double undo_days, undo_megabytes; /* 0 for a subcommand that leaves the journal's size alone. */
     char *since;
     struct strlist undo_paths;
+    bool no_undo;
     bool diff;
     bool force;
 
@@ -85,16 +85,16 @@ struct config {
 
     /* For an MCP server. `pegg-run mcp` fills these in, and adds to `env`, before the run starts. */
     struct strlist entry_variables; /* The names that the client set for the server's entry. */
-    bool is_entry_unknown;          /* The client's environment cannot be read. */
     struct strlist server_mirrors;  /* The folders in `data_folder` that have links to the user's files. */
+    bool is_entry_unknown;          /* The client's environment cannot be read. */
 
+    bool is_whole_agent;                     /* The run is `coding_agent` itself, under its profile. */
     const struct coding_agent *coding_agent; /* The one that this run is, or is a call of; else NULL. */
-    bool is_whole_agent;                     /* The run is that agent itself, under its profile. */
     struct strlist agent_arguments;          /* What the profile adds to `command`. */
     char *session;
-    pid_t session_owner; /* The process that the session ends with; 0 for none. */
-    uint64_t max_memory; /* In bytes. For this and the next, 0 is no limit. */
-    unsigned max_processes;
+    pid_t session_owner;    /* The process that the session ends with; 0 for none. */
+    unsigned max_processes; /* For this and the next, 0 is no limit. */
+    uint64_t max_memory;    /* In bytes. */
     char *report_file;
 
     struct judge_config judge;
