@@ -55,7 +55,7 @@ int peers_stat(int result, const char *path, struct stat *st)
 /* What fuser asks for. */
 int peers_statx(int result, const char *path, struct statx *ret)
 {
-    struct stat st;
+    struct stat st = { 0 };
 
     if (result == 0 || peers_stat(result, path, &st) < 0)
         return result;

@@ -15,6 +15,7 @@
 #include "common/file.h"
 #include "holder/calls.h"
 #include "holder/remains.h"
+#include "places/temp.h"
 #include "proc/descriptors.h"
 
 #define TITLE "pegg-session"
@@ -276,6 +277,9 @@ void holder_run(const struct holding *holding)
         begin_to_end(&holder);
     while (!is_over(&holder))
         take_events(&holder);
+    /* Also if the session's folder, which names it, has been removed. */
+    if (temp_is_own(holding->temp))
+        temp_remove(holding->temp);
     remains_clear(holding->pegg_home, holding->name, holding->dir);
     for (size_t i = 0; i < holder.clients.count; i++)
         if (holder.clients.items[i].state == CLIENT_STOPS)

@@ -9,6 +9,7 @@
 struct holding {
     const char *pegg_home;
     const char *name;
+    const char *temp;
     int dir;  /* The session's folder, locked. */
     int info; /* From session_info_write(). */
     int listener;

@@ -51,8 +51,9 @@ static int start_session(const struct config *config, int dir)
     AUTO_CLOSE int info = session_info_write(dir, &(struct session_info){ config->workspace, temp });
     AUTO_CLOSE int listener = info < 0 ? info : session_listen(dir);
 
-    result = listener < 0 ? listener
-                          : fork_holder(&(struct holding){ config->pegg_home, config->session, dir, info, listener });
+    result = listener < 0
+                 ? listener
+                 : fork_holder(&(struct holding){ config->pegg_home, config->session, temp, dir, info, listener });
     if (result < 0)
         temp_remove(temp);
     return result;
