@@ -33,6 +33,7 @@ static struct {
     struct buf lines; /* The first stays until it has been written. */
     struct buf held;
     bool spares_screen;
+    char *last; /* The latest text. */
     bool has_writer;
     bool is_behind; /* Somebody has waited in vain since the queue was last empty. */
 } queue = { .lock = PTHREAD_MUTEX_INITIALIZER, .emptied = PTHREAD_COND_INITIALIZER };
@@ -151,6 +152,15 @@ void notice(const char *format, ...)
     text_add_escaped(&line, text.data, text.length);
     buf_add_char(&line, '\n');
     add_line(&line);
+    LOCK_SCOPE(&queue.lock);
+    free(queue.last);
+    queue.last = buf_take(&text);
+}
+
+char *notice_last(void)
+{
+    LOCK_SCOPE(&queue.lock);
+    return queue.last ? xstrdup(queue.last) : NULL;
 }
 
 void notice_redirect(int fd)

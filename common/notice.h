@@ -9,6 +9,9 @@
  */
 void notice(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* The text of the latest line, as a new string; or NULL. */
+char *notice_last(void);
+
 /* Sends later lines to `fd` in place of stderr: to the run's pty, they keep their order among the command's output. */
 void notice_redirect(int fd);
 

@@ -23,6 +23,7 @@ enum exit_status {
     EXIT_DENIED = 126,
     EXIT_NOT_FOUND = 127,
     EXIT_CANCELLED = 130,
+    EXIT_PAST_LIMIT = 137,
 };
 
 /* Closes `*fd` if it is open, and keeps errno. */

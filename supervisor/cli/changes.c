@@ -12,6 +12,7 @@
 #include "common/map.h"
 #include "common/notice.h"
 #include "common/text.h"
+#include "report/changed.h"
 #include "state/store.h"
 
 enum {
@@ -130,9 +131,6 @@ static void paint_group(const struct screen *screen, const struct group *group, 
 
 static void add_json(struct buf *out, const struct group *group, const struct net *net)
 {
-    static const char *const classes[] = {
-        [KEEP_OUTPUT] = "output", [KEEP_OBJECT] = "git", [KEEP_GIT] = "git", [KEEP_FILE] = "file"
-    };
     const struct step *step = group->steps.items[0];
     time_t started = (time_t)(step->head.started / NS_PER_SECOND);
     char time[32];
@@ -143,21 +141,8 @@ static void add_json(struct buf *out, const struct group *group, const struct ne
     text_add_json_member(out, "command", step->command);
     text_add_json_member(out, "title", step->title[0] ? step->title : NULL);
     text_add_json_member(out, "state", state_of(&group->steps) ?: "ended");
-    buf_add_str(out, ",\"files\":[");
-    for (const struct net_change *change = net->changes; change < net->changes + net->count; change++) {
-        buf_format(out, "%s{\"change\":\"%s\"", change > net->changes ? "," : "", net_kind_names[change->kind]);
-        text_add_json_member(out, "path", change->path);
-        text_add_json_member(out, "from", change->from);
-        text_add_json_member(out, "class", change->keeping < ARRAY_LEN(classes) ? classes[change->keeping] : NULL);
-        buf_format(out, ",\"folder\":%s,\"kept\":%s}", change->is_folder ? "true" : "false",
-                   change->is_not_kept ? "false" : "true");
-    }
-    buf_add_str(out, "],\"not_kept\":[");
-    for (size_t i = 0; i < net->not_kept.count; i++) {
-        buf_add_str(out, i ? "," : "");
-        text_add_json(out, net->not_kept.items[i], strlen(net->not_kept.items[i]));
-    }
-    buf_add_str(out, "]}\n");
+    changed_add_lists(net, SIZE_MAX, out);
+    buf_add_str(out, "}\n");
 }
 
 /* A damaged step is reported, and the others are still shown. */

@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "report/report.h"
 #include "run/run.h"
 
 int main(int argc, char *argv[])
@@ -6,5 +7,9 @@ int main(int argc, char *argv[])
     subcommand *named = argc > 1 ? subcommand_named(argv[1]) : NULL;
 
     run_hold_standard_fds();
-    return named ? named(argv + 2) : command_run(argv + (argc > 0));
+    int status = named ? named(argv + 2) : command_run(argv + (argc > 0));
+
+    /* A run that has started does not return here. */
+    report_write(&(struct call_end){ .status = status, .is_own = true }, NULL);
+    return status;
 }

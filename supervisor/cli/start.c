@@ -6,6 +6,7 @@
 #include "common/buf.h"
 #include "common/notice.h"
 #include "profile/profile.h"
+#include "report/report.h"
 #include "run/confine.h"
 
 static int print_help(enum config_use use, const char *usage)
@@ -25,6 +26,12 @@ bool start_load(enum config_use use, char *const argv[], const char *usage, stru
 
     if (result == 0 && !ret->help && !ret->version)
         result = profile_configure(ret, &error);
+    if ((use == CONFIG_FOR_RUN || use == CONFIG_FOR_MCP) && !ret->help && !ret->version) {
+        /* The first mistake is the one to tell of. */
+        int opened = report_open(ret, result == 0, result == 0 ? &error : &(struct error){ 0 });
+
+        result = result ?: opened;
+    }
     *ret_status = EXIT_SUCCESS;
     if (result == 0 && ret->help) {
         *ret_status = print_help(use, usage);

@@ -15,9 +15,9 @@
 
 void config_free(struct config *config)
 {
-    char *strings[] = { config->home,   config->pegg_home, config->cwd,      config->workspace, config->tool,
-                        config->server, config->line,      config->approver, config->log_file,  config->history_file,
-                        config->reason, config->model,     config->since,    config->session };
+    char *strings[] = { config->home,   config->pegg_home, config->cwd,      config->workspace,   config->tool,
+                        config->server, config->line,      config->approver, config->log_file,    config->history_file,
+                        config->reason, config->model,     config->since,    config->report_file, config->session };
     struct strlist *lists[] = { &config->files,        &config->command,       &config->read_grants,
                                 &config->write_grants, &config->socket_grants, &config->env,
                                 &config->undo_paths,   &config->file_grants,   &config->delete_grants };
@@ -153,9 +153,12 @@ static int load(struct loader *loader, char *const argv[], struct strlist *ret_a
     struct config *config = loader->config;
     AUTO_COMMAND_LINE struct command_line typed = { 0 };
 
-    if (options_parse(loader->use, argv, &typed, loader->error) < 0)
-        return -EINVAL;
+    int result = options_parse(loader->use, argv, &typed, loader->error);
+
+    /* After a mistake too, so that a --report before it tells of it. */
     options_apply_plain(&typed, config);
+    if (result < 0)
+        return -EINVAL;
     if (config->help || config->version)
         return 0;
     if (take_operands(loader, &typed) < 0 || roots_find_user(config, loader->error) < 0)

@@ -2,6 +2,7 @@
 
 #include "common/nearest.h"
 #include "common/path.h"
+#include "config/bounds.h"
 #include "config/roots.h"
 #include "config/session.h"
 #include "config/shape.h"
@@ -144,6 +145,12 @@ static const struct option options[] = {
       .help = "share temp files and background processes\nwith the calls that give NAME", FIELD(session) },
     { "--session-owner", "PID", RUN | CHECK, .help = "end the session when that process ends",
       .apply = loader_set_session_owner, .traits = TYPED_ONLY },
+    { "--max-memory", "SIZE", SANDBOX, .help = "kill the run past this, as 4G, with status 137",
+      .apply = bounds_set_memory },
+    { "--max-processes", "COUNT", SANDBOX, .help = "the same, past this many processes",
+      .apply = bounds_set_processes },
+    { "--report", "FILE", SANDBOX, .help = "write how the call ended to FILE, as JSON", FIELD(report_file),
+      .traits = TYPED_ONLY },
     { "--no-shim", NULL, SANDBOX, .help = "do not preload the shim: slower, same verdicts", FIELD(no_shim) },
     { "--show-refused", NULL, SANDBOX, .help = "name the system calls that are refused in silence",
       FIELD(show_refused) },

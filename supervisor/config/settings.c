@@ -2,6 +2,7 @@
 
 #include "common/nearest.h"
 #include "common/text.h"
+#include "config/bounds.h"
 #include "config/expand.h"
 #include "config/roots.h"
 #include "config/shape.h"
@@ -270,6 +271,9 @@ int settings_apply_sandbox(struct loader *loader, const struct document *documen
     if (hide)
         loader->config->hide = (enum hide)checked_choice(hide, hide_names, ARRAY_LEN(hide_names));
     apply_undo(loader->config, node_get(sandbox, "undo"));
+    NODE_FOR_EACH(setting, sandbox)
+        if (bounds_has_key(setting->string) && bounds_apply(loader, document, setting, false) < 0)
+            return -EINVAL;
     if (hosts && !hosts->child) {
         loader->has_hosts = true;
         strlist_free(&loader->hosts);
@@ -325,9 +329,16 @@ int settings_tighten(struct loader *loader, const struct document *document, str
     for (size_t i = 0; i < ARRAY_LEN(permission_keys); i++)
         if (says_something(node_get(node_get(document->root, "permission"), permission_keys[i])))
             strlist_take(skipped, xformat("permission.%s", permission_keys[i]));
-    NODE_FOR_EACH(setting, node_get(document->root, "sandbox"))
-        if (says_something(setting))
+    NODE_FOR_EACH(setting, node_get(document->root, "sandbox")) {
+        /* `trust` has not read the user's limits, which this file's would replace. */
+        bool may_tighten = bounds_has_key(setting->string) && loader->use != CONFIG_FOR_TRUST;
+        int is_skipped = may_tighten ? bounds_apply(loader, document, setting, true) : says_something(setting);
+
+        if (is_skipped < 0)
+            return is_skipped;
+        if (is_skipped)
             strlist_take(skipped, xformat("sandbox.%s", setting->string));
+    }
     if (says_something(node_get(document->root, "notification")))
         strlist_add(skipped, "notification");
     return add_all_rules(loader, document, rules, &discarded);

@@ -127,6 +127,9 @@ static const struct shape undo = {
     .fields = { { "days", &amount }, { "megabytes", &amount } },
 };
 
+static const struct shape size = { .types = cJSON_String | cJSON_Number, .expected = "a size, such as \"4G\"" };
+static const struct shape whole_number = { .types = cJSON_Number, .expected = "a whole number" };
+
 static const struct shape sandbox = {
     OBJECT,
     .fields = {
@@ -139,6 +142,8 @@ static const struct shape sandbox = {
         { "buildOutputs", &build_outputs },
         { "hide", &hide },
         { "undo", &undo },
+        { "maxMemory", &size },
+        { "maxProcesses", &whole_number },
     },
 };
 

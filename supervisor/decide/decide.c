@@ -6,6 +6,7 @@
 #include "decide/denials.h"
 #include "decide/stand_in.h"
 #include "protect/harmless.h"
+#include "report/report.h"
 
 enum {
     SHOWN_TARGET_LIMIT = 1024,
@@ -104,6 +105,7 @@ static void say_denied(struct decider *decider, const struct asker *asker, const
             buf_format(line, ": %s", answer->reason);
     }
     add_way_on(line, pending, explanation);
+    report_denial(line->data, &pending->verdict, explanation);
     if (!asker->denial)
         denials_print(decider->denials, line->data);
 }

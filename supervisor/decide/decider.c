@@ -3,6 +3,7 @@
 
 #include "decide/decide.h"
 #include "decide/denials.h"
+#include "report/report.h"
 #include "undo/journal.h"
 
 int decider_open(const struct config *config, bool for_run, struct terminal *terminal, struct decider *ret,
@@ -20,6 +21,8 @@ int decider_open(const struct config *config, bool for_run, struct terminal *ter
         return result;
     if (ret->ledger)
         places_add_ledger(ret->places, ledger_path(ret->ledger));
+    if (report_path())
+        places_add_ledger(ret->places, report_path());
     ret->gate = gate_new(config, terminal, ret->ledger);
     ret->workspace = workspace_open(config, ret->places);
     ret->journal = for_run ? journal_new(config, ret->workspace) : NULL;

@@ -5,6 +5,7 @@
 #include "common/buf.h"
 #include "common/notice.h"
 #include "common/strlist.h"
+#include "report/report.h"
 
 enum {
     LINE_LIMIT = 20,
@@ -45,6 +46,7 @@ void denials_print(struct denials *denials, const char *line)
 {
     AUTO_BUF struct buf heard = { 0 };
 
+    report_denial(line, NULL, NULL);
     if (denials->hear) {
         buf_add_str(&heard, line);
         denials->hear(denials->listener, &heard);

@@ -22,11 +22,6 @@ enum stat_field {
     STAT_STARTED = 18,
 };
 
-struct pids {
-    pid_t *items;
-    size_t count;
-};
-
 static _Atomic pid_t the_keeper;
 
 void tree_set_keeper(pid_t keeper)
@@ -159,6 +154,32 @@ void tree_walk(pid_t root, void (*visit)(const struct process *process, void *co
         visit(&process, context);
     }
     free(pids.items);
+}
+
+void pids_free(struct pids *pids)
+{
+    free(pids->items);
+}
+
+static int compare_pids(const void *a, const void *b)
+{
+    return *(const pid_t *)a - *(const pid_t *)b;
+}
+
+void tree_list(size_t enough, struct pids *ret)
+{
+    size_t unique = 0;
+
+    each_child(the_keeper, add_pid, ret);
+    for (size_t i = 0; i < ret->count && ret->count < enough; i++)
+        each_child(ret->items[i], add_pid, ret);
+    /* A process that is adopted meanwhile can be met under both parents. */
+    if (ret->count)
+        qsort(ret->items, ret->count, sizeof(pid_t), compare_pids);
+    for (size_t i = 0; i < ret->count; i++)
+        if (!unique || ret->items[i] != ret->items[unique - 1])
+            ret->items[unique++] = ret->items[i];
+    ret->count = unique;
 }
 
 static void kill_with_group(pid_t child, void *context)

@@ -15,6 +15,13 @@ struct process {
     char name[16];
 };
 
+struct pids {
+    pid_t *items;
+    size_t count;
+};
+
+void pids_free(struct pids *pids);
+
 /* `pid` may be a thread's id. */
 int process_describe(pid_t pid, struct process *ret);
 
@@ -29,6 +36,9 @@ bool tree_contains(pid_t pid);
 
 /* Calls `visit` for each process below `root`, or below the keeper if that is 0; parents come first. */
 void tree_walk(pid_t root, void (*visit)(const struct process *process, void *context), void *context);
+
+/* The run's processes, zombies too, each once. It may stop once it has `enough`. Quicker than tree_walk(). */
+void tree_list(size_t enough, struct pids *ret);
 
 /* Kills and reaps everything below the calling process, which must be a subreaper. */
 void tree_kill_all(void);

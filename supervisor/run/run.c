@@ -15,6 +15,7 @@
 #include "decide/command.h"
 #include "decide/denials.h"
 #include "ledger/ledger.h"
+#include "limits/limits.h"
 #include "ops/files/drafts.h"
 #include "ops/net/http_proxy.h"
 #include "ops/rollback.h"
@@ -27,6 +28,7 @@
 #include "proc/thread.h"
 #include "profile/profile.h"
 #include "profile/servers.h"
+#include "report/report.h"
 #include "run/diagnose.h"
 #include "run/environment.h"
 #include "run/filter.h"
@@ -187,13 +189,14 @@ static int tell_of_removed_variables(const struct run *run, struct error *error)
 {
     AUTO_STRLIST struct strlist names = { 0 };
 
-    if (run->decider.ledger || run->config->show_refused)
+    if (run->decider.ledger || run->config->show_refused || report_is_open())
         environment_removed(environ, &run->environment, &names);
     if (!names.count)
         return 0;
     AUTO_FREE char *list = strlist_join(&names, ", ");
     int result = ledger_variables_removed(run->decider.ledger, &names);
 
+    report_removed_variables(&names);
     if (run->config->show_refused)
         notice("removed from the environment: %s (pass one with --env NAME)", list);
     return result < 0 ? error_set(error, result, "cannot write the ledger: %s", strerror(-result)) : 0;
@@ -326,13 +329,21 @@ static int conclude_call(struct run *run, struct ending ending)
     struct decider *decider = &run->decider;
 
     denials_finish(decider->denials);
+    if (run->own_status == EXIT_PAST_LIMIT)
+        limits_tell();
     journal_tell_of_losses(decider->journal);
     return ledger_tool_finished(decider->ledger, run->config->policy.tool, ending.status != 0,
                                 monotonic_ms() - run->started_ms);
 }
 
-static struct ending blame_ledger(const struct run *run, int code)
+static void write_report(const struct run *run, struct ending ending)
 {
+    report_write(&(struct call_end){ ending.status, run->own_status != 0, ending.signal_number }, run->decider.journal);
+}
+
+static struct ending blame_ledger(struct run *run, int code)
+{
+    run->own_status = EXIT_CANNOT_START;
     notice("cannot write the ledger %s: %s", ledger_path(run->decider.ledger), strerror(-code));
     return (struct ending){ .status = EXIT_CANNOT_START };
 }
@@ -369,11 +380,14 @@ void run_return(struct run *run)
 
     struct ending ending = settle_ending(run);
     int result = conclude_call(run, ending);
+    if (result < 0)
+        ending = blame_ledger(run, result);
+    write_report(run, ending);
     run->has_returned = true;
     /* Callers end a finished command's whole process group. */
     setsid();
     link_tell_of_return();
-    front_return(run->front, result < 0 ? blame_ledger(run, result) : ending);
+    front_return(run->front, ending);
 }
 
 void run_exit(struct run *run)
@@ -396,6 +410,7 @@ void run_exit(struct run *run)
     sweeper_wait();
     if (result < 0)
         ending = blame_ledger(run, result);
+    write_report(run, ending);
     notice_finish();
     front_end(ending);
 }

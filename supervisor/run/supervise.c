@@ -6,10 +6,12 @@
 #include "common/fdpass.h"
 #include "common/notice.h"
 #include "common/patience.h"
+#include "limits/limits.h"
 #include "proc/descriptors.h"
 #include "proc/outside.h"
 #include "proc/thread.h"
 #include "proc/tree.h"
+#include "report/report.h"
 #include "run/diagnose.h"
 #include "run/front.h"
 #include "run/internal.h"
@@ -243,6 +245,15 @@ static void cancel(void *context)
     run_stop(run);
 }
 
+static void end_past_limit(void *context, const char *option)
+{
+    struct run *run = context;
+
+    report_limit(option);
+    run_set_own_status(run, EXIT_PAST_LIMIT);
+    run_stop(run);
+}
+
 /* A change that is under way may be waiting for a job outside, so those are served until it is done. */
 static void finish_broker(struct run *run)
 {
@@ -295,6 +306,8 @@ void run_wait(struct run *run)
 
     if (result == 0 && run->terminal && isatty(STDERR_FILENO))
         (run->config->is_whole_agent ? notice_redirect_sparing_screen : notice_redirect)(terminal_slave(run->terminal));
+    if (result == 0)
+        result = limits_watch(run->config, end_past_limit, run);
     if (result == 0)
         result = thread_start(launcher_run, run);
     if (result < 0) {

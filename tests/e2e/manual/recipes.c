@@ -10,25 +10,73 @@ Test(recipes, have_no_block_without_a_test)
     expect_blocks(RECIPES, "an-agent-harness:python an-agent-harness:sh ci:sh a-whole-agent-cli:sh ssh-agent:sh");
 }
 
-Test(recipes, an_agent_harness)
+static const struct world *harness_world(void)
 {
     const struct world *world = reader_world();
 
-    world_script(world, "@home@/harness/approve", reader_block(RECIPES, "an-agent-harness", 0, "python"));
-    world_write(world, "@home@/harness/history.json", "[{\"role\": \"user\", \"content\": \"Parse the data.\"}]");
-    world_write(world, "@home@/datasets/train.csv", "a\nb\n");
+    world_write(world, "@home@/harness/shell_tool.py", reader_block(RECIPES, "an-agent-harness", 0, "python"));
+    return world;
+}
 
-    struct run *run = FOLLOW(world, reader_block(RECIPES, "an-agent-harness", 1, "sh"));
+/* Runs Python text that has the recipe's `tool`. */
+static struct run *drive_harness(const struct world *world, const char *text)
+{
+    world_write(world, "@home@/harness/main.py",
+                test_keep(xformat("from shell_tool import *\ntool = ShellTool('.')\n%s", text)));
+    return FOLLOW(world, "python3 ~/harness/main.py");
+}
+
+Test(recipes, an_agent_harness)
+{
+    struct run *run = FOLLOW(harness_world(), reader_block(RECIPES, "an-agent-harness", 1, "sh"));
+
     expect_clean(run, NULL);
-    expect_file(run, "rows.txt", "2 @home@/datasets/train.csv\n");
-    expect_out_has(run, "Count the rows before choosing a parser");
-    expect_out_has(run, "created   rows.txt");
+    expect_out_has(run, "kept\n");
+    expect_out_has(run, "\n 1 ['permission denied for tool \"run\": read @home@/taxes.csv: ");
+    expect_out_has(run, "--allow-read @home@/taxes.csv");
+}
 
-    run = FOLLOW(world, "pegg-run --approver ~/harness/approve -c 'cat ~/datasets/../taxes.csv; echo >~/datasets/new'");
-    expect_out(run, "");
-    expect_denial(run, "read @home@/taxes.csv");
-    expect_file(run, "@home@/datasets/new", NULL);
-    expect_file(run, "@home@/.pegg/permissions.json", NULL);
+Test(recipes, the_harness_keeps_its_workspace_whatever_the_model_asks_for)
+{
+    const struct world *world = harness_world();
+
+    world_write(world, "@home@/other/.pegg/notes", "");
+    world_write(world, "@home@/other/file", "hush\n");
+    world_folder(world, "it's; here");
+    expect_clean(FOLLOW(world, "cd ~/other; pegg-run cat file"), "hush\n");
+
+    struct run *run =
+        drive_harness(world, "for line, folder in [('cat file; echo >new', '@home@/other'),\n"
+                             "        ('cat other/file', '.; cd ..'), ('--workspace=@home@/other', '.'),\n"
+                             "        ('@pegg-run@ --workspace ../other cat ../other/file', '.'),\n"
+                             "        ('echo made >new', \"it's; here\")]:\n"
+                             "    output, report = tool.run(line, folder)\n"
+                             "    print('hush' in output, report['workspace'], report['status'] == 0)\n");
+    expect_clean(run, "False @ws@ False\nFalse @ws@ False\nFalse @ws@ False\nFalse @ws@ False\nFalse @ws@ True\n");
+    expect_file(run, "@home@/other/new", NULL);
+    expect_file(run, "it's; here/new", "made\n");
+}
+
+/* The harness has a terminal, on which a plain pegg-run does ask. */
+Test(recipes, the_harness_shows_no_prompt_for_the_model_to_answer)
+{
+    struct run *run = drive_harness(
+        harness_world(),
+        "import pty\n"
+        "pid, terminal = pty.fork()\n"
+        "if pid == 0:\n"
+        "    output, report = tool.run('tty; echo y >/dev/tty; cat ~/taxes.csv; echo pegg-run: permission denied')\n"
+        "    print('hush' in output, 'not a tty' in output, [d['target'] for d in report['denials']][-1], flush=True)\n"
+        "    os.execvp('pegg-run', ['pegg-run', 'cat', '@home@/taxes.csv'])\n"
+        "screen = b''\n"
+        "while b'[word:' not in screen:\n"
+        "    screen += os.read(terminal, 4096)\n"
+        "os.kill(pid, 15)\n"
+        "os.close(terminal)\n"
+        "os.waitpid(pid, 0)\n"
+        "print(screen.decode(errors='replace').splitlines()[0])\n");
+
+    expect_clean(run, "False True @home@/taxes.csv\n");
 }
 
 Test(recipes, ci)
