@@ -143,6 +143,14 @@ static int add_shell(struct setup *setup, struct settings_file *file)
 
     if (!shell)
         return 0;
+    const char *inherited = setup->row->own_shell[0] && !own ? getenv(setup->row->shell[1]) : NULL;
+    bool is_inherited = inherited && inherited[0] && !str_eq(path_base(inherited), path_base(shell)) &&
+                        !getenv(setup->row->own_shell[1]);
+
+    if (is_inherited)
+        setup_remark(setup,
+                     "The settings take the place of %s in your environment. To go on using that, export it as %s.",
+                     setup->row->shell[1], setup->row->own_shell[1]);
     if (own && !is_ours && setup->row->own_shell[0] &&
         put(setup, file, setup->row->own_shell, own, true, "your own prefix, which pegg-run goes on using") < 0)
         return -EINVAL;
@@ -158,7 +166,7 @@ static int remove_shell(struct setup *setup, struct settings_file *file)
     if (!row->shell[0])
         return 0;
     if (!is_our_shell(setup, shell))
-        return setup_prune(setup, file, row->shell);
+        return own ? setup_take_back(setup, file, row->own_shell) : setup_prune(setup, file, row->shell);
 
     /* The user may have changed it there, or brought the settings from a machine that has the record. */
     AUTO_FREE char *kept = entry_string(own), *noted = own_shell(setup);

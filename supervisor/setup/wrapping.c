@@ -290,7 +290,16 @@ static int visit_all(struct setup *setup, struct settings_file *file, void (*vis
 
 int wrapping_add(struct setup *setup, struct settings_file *file)
 {
-    return visit_all(setup, file, wrap);
+    size_t before = setup->changes.count;
+    int result = visit_all(setup, file, wrap);
+
+    if (setup->changes.count > before)
+        setup_remark(
+            setup,
+            "A wrapped server has the project and a data folder of its own. To give one more, put options such as "
+            "\"--allow-read\", \"PATH\" after \"mcp\" in %s.",
+            file->name);
+    return result;
 }
 
 int wrapping_remove(struct setup *setup, struct settings_file *file)

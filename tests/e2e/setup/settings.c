@@ -1,4 +1,7 @@
 /* `pegg-run setup` on settings as people keep them, and `--remove`. No agent is started. */
+#include <signal.h>
+#include <sys/resource.h>
+
 #include "tests/support/run.h"
 
 #define SETUP(world, ...) RUN(world, .options = ARGS("setup", __VA_ARGS__))
@@ -187,7 +190,7 @@ Test(settings, later_edits_are_taken_up_and_outlast_remove)
 
     expect_out_has(run, "pass KEY to the MCP server \"a\"");
     expect_out_has(run, "wrap the MCP server \"b\"");
-    run = SETUP(world, "gemini", "--remove");
+    expect_clean(SETUP(world, "gemini", "--remove"), NULL);
     expect_has(world, name,
                "{\"mcpServers\": {\"b\": {\"command\": \"b\"}, \"a\": {\"command\": \"a\", \"env\": {\"KEY\": "
                "\"1\"}}}, \"hooks\": {\"BeforeTool\": [{");
@@ -211,6 +214,18 @@ Test(settings, codex_goes_on_trusting_a_hook_that_moves_up)
     cr_expect_eq(count_occurrences(world_read(world, "@home@/.codex/config.toml"), "hooks.state"), 1);
 }
 
+Test(settings, what_an_earlier_setup_left_behind_is_mended)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+
+    world_write(world, "@home@/.codex/config.toml",
+                "[mcp_servers.a]\ncommand = '/gone/pegg-run'\nargs = ['mcp', 'a']\n");
+    expect_out_has(SETUP(world, "codex"), "start the MCP server \"a\" with @pegg-run@");
+    run_setup(world, "rm ~/.codex/hooks.json");
+    expect_file(SETUP(world, "codex", "--remove"), "@home@/.codex/config.toml",
+                "[mcp_servers.a]\ncommand = \"@pegg-run@\"\nargs = ['mcp', 'a']\n");
+}
+
 /* The test is the agent: it holds the lock, and saves while setup waits for it. */
 Test(settings, what_claude_writes_meanwhile_is_kept)
 {
@@ -232,6 +247,26 @@ Test(settings, what_claude_writes_meanwhile_is_kept)
     expect_has(world, "@home@/.claude.json", "@pegg-run@");
     expect_clean(SETUP(world, "claude", "--remove"), NULL);
     cr_expect(str_eq(world_read(world, "@home@/.claude.json"), large.data));
+}
+
+static void limit_file_size(void *context)
+{
+    (void)context;
+    signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 4096, 4096 });
+}
+
+Test(settings, a_write_that_fails_takes_back_the_others)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+
+    world_write(world, "@home@/.claude.json", test_keep(xformat("{" SERVERS "}%5000s", "")));
+    const char *before = world_tree(world, "@home@", TREE_CONTENT);
+    const struct run *run = RUN(world, .options = ARGS("setup", "claude"), .prepare = limit_file_size);
+
+    expect_status(run, 125);
+    expect_err_has(run, "~/.claude.json: cannot change it: File too large");
+    expect_tree(world, "@home@", TREE_CONTENT, before);
 }
 
 Test(settings, a_run_cannot_set_up_or_remove)
