@@ -38,8 +38,8 @@ const struct agent_profile claude_profile = {
     .folder = "claude",
     .variables = LIST("CLAUDE_CONFIG_DIR={state}/claude", "CLAUDE_CODE_TMPDIR={temp}",
                       "CLAUDE_CODE_PLUGIN_SEED_DIR={user}/plugins", "DISABLE_AUTOUPDATER=1",
-                      "DISABLE_INSTALLATION_CHECKS=1"),
-    .arguments = LIST("--settings", "{\"sandbox\":{\"enabled\":false},"
+                      "DISABLE_INSTALLATION_CHECKS=1", "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL=1"),
+    .arguments = LIST("--settings", "{\"sandbox\":{\"enabled\":false},\"disableDeepLinkRegistration\":\"disable\","
                       REASON_HOOK("PostToolUseFailure", "Read|Edit|Write|NotebookEdit|Glob|Grep") "}"),
     .imports = ROWS(import,
         /* It is read again whenever it changes. */
@@ -64,6 +64,7 @@ const struct agent_profile claude_profile = {
           "ANTHROPIC_BASE_URL", .url_setting = "env|ANTHROPIC_BASE_URL" }),
     .login_hosts = LIST("claude.ai:443", "claude.com:443", "platform.claude.com:443", "api.anthropic.com:443"),
     .key_notice = { "claude/.claude.json", "customApiKeyResponses|approved", "[\"{key-end}\"]" },
+    .probes = LIST("/.claude/ide", "/.cache/dconf", "/.cache/dconf/user", "/.zshrc"),
     .project_settings = LIST(".claude/settings.json", ".claude/settings.local.json", ".mcp.json"),
     .project_instructions = LIST("claude.md", "claude.local.md", "agents.md", ".claude/agents", ".claude/commands",
                                  ".claude/hooks", ".claude/output-styles", ".claude/rules", ".claude/skills"),
@@ -93,6 +94,7 @@ const struct agent_profile codex_profile = {
     .provider_table = { "model_providers", "base_url", "env_key" },
     .login_hosts = LIST("auth.openai.com:443", "chatgpt.com:443"),
     .key_notice = { "codex/auth.json", NULL, "{\"auth_mode\":\"apikey\",\"OPENAI_API_KEY\":\"{key}\"}" },
+    .probes = LIST("/.zshrc"),
     .project_settings = LIST(".codex/config.toml", ".codex/hooks.json"),
     .project_instructions = LIST("agents.md", "agents.override.md", ".agents/skills", ".codex/hooks", ".codex/rules",
                                  ".codex/skills"),
@@ -125,6 +127,7 @@ const struct agent_profile gemini_profile = {
           .url_variable = "GOOGLE_GEMINI_BASE_URL" },
         { LIST("GOOGLE_API_KEY"), "https://aiplatform.googleapis.com", .url_variable = "GOOGLE_VERTEX_BASE_URL" }),
     .login_hosts = LIST("oauth2.googleapis.com:443", "www.googleapis.com:443", "cloudcode-pa.googleapis.com:443"),
+    .probes = LIST("/.gemini/.env"),
     .loads_dotenv = true,
     .project_settings = LIST(".gemini/settings.json"),
     .project_instructions = LIST("gemini.md", "agents.md", ".geminiignore", ".agents/skills", ".gemini/*.md",
@@ -180,6 +183,7 @@ const struct agent_profile opencode_profile = {
         { LIST("XAI_API_KEY"), "https://api.x.ai", .id = "xai" }),
     .provider_table = { "provider", "options|baseURL", "options|apiKey" },
     .login_hosts = LIST("models.opencode.ai:443"),
+    .probes = LIST("/.claude/ide", "/.opencode/.gitignore", "/.zshrc"),
     .project_settings = LIST("opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"),
     .project_instructions = LIST("agents.md", "claude.md", ".agents/skills", ".claude/skills", ".opencode/agent*",
                                  ".opencode/command*", ".opencode/mode*", ".opencode/plugin*", ".opencode/skill*",

@@ -68,7 +68,8 @@ struct agent_profile {
     struct provider_table provider_table;
     const char *const *login_hosts; /* They join a host list when there is no key. */
     struct key_notice key_notice;
-    bool loads_dotenv; /* It needs the masked .env for itself, and its file tools refuse that name. */
+    const char *const *probes; /* The ends of paths that it tries by itself and goes on without: no line, no prompt. */
+    bool loads_dotenv;         /* It needs the masked .env for itself, and its file tools refuse that name. */
     /* In a project, at any depth, as name_match() takes them. Both are read though git ignores them. */
     const char *const *project_settings;
     const char *const *project_instructions;

@@ -37,3 +37,14 @@ bool agent_names_settings(const struct config *config, const struct target *targ
     return config->is_whole_agent && S_ISREG(target->st.st_mode) &&
            is_named(config, target, status, config->coding_agent->profile->project_settings);
 }
+
+bool agent_names_probe(const struct config *config, enum file_op op, const char *path)
+{
+    if (!config->is_whole_agent)
+        return false;
+    for (const char *const *end = config->coding_agent->profile->probes; *end; end++)
+        if (str_ends(path, *end))
+            return true;
+    /* Bun opens every folder above a file that it loads from the state folder. */
+    return op == FILE_LIST && path_within(config->data_folder, path);
+}

@@ -13,3 +13,6 @@
 bool agent_names_instructions(const struct config *config, const struct target *target,
                               const struct ignore_status *status);
 bool agent_names_settings(const struct config *config, const struct target *target, const struct ignore_status *status);
+
+/* Whether the agent tries this path by itself, and goes on without it. */
+bool agent_names_probe(const struct config *config, enum file_op op, const char *path);

@@ -5,6 +5,7 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "config/roots.h"
+#include "facts/agent_names.h"
 #include "facts/granted.h"
 #include "facts/hidden.h"
 #include "facts/marking.h"
@@ -197,6 +198,7 @@ int subject_facts(struct subject *subject, bool knows_status, enum file_op op, s
 
     *ret = (struct path_facts){ 0 };
     places_describe(workspace->places, op, target, ret);
+    ret->routine_probe |= agent_names_probe(workspace->config, op, target->path);
     git_repo_describe(workspace->repo, caller, op, target, ret);
     protection_describe(workspace->protection, op, target, ret);
     /* A link in a temp folder is no way round. */

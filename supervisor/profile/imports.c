@@ -12,6 +12,7 @@
 #include "profile/copies.h"
 #include "profile/sources.h"
 #include "profile/state_folder.h"
+#include "resolve/name_match.h"
 
 /* The user's files that one row stands for. */
 struct found {
@@ -64,16 +65,40 @@ static void grant(struct config *config, const char *path)
         strlist_add(&config->read_grants, resolved);
 }
 
+struct granting {
+    struct config *config;
+    const char *folder;
+};
+
 /* A skill is often a link into another folder. */
 static int grant_if_link(void *context, int folder, const struct dirent *entry)
 {
-    void **both = context;
-    AUTO_FREE char *path = entry->d_type == DT_LNK ? path_join(both[1], entry->d_name) : NULL;
+    const struct granting *granting = context;
+    AUTO_FREE char *path = entry->d_type == DT_LNK ? path_join(granting->folder, entry->d_name) : NULL;
 
     (void)folder;
     if (path)
-        grant(both[0], path);
+        grant(granting->config, path);
     return 0;
+}
+
+static int grant_if_instructions(void *context, int folder, const struct dirent *entry)
+{
+    const struct granting *granting = context;
+    AUTO_FREE char *path = path_join(granting->folder, entry->d_name);
+
+    (void)folder;
+    for (const char *const *name = granting->config->coding_agent->profile->project_instructions; *name; name++)
+        if (entry->d_type == DT_REG && name_is(entry->d_name, *name))
+            grant(granting->config, path);
+    return 0;
+}
+
+/* The agents also read the instructions in each folder above the project. */
+static void grant_instructions_above(struct config *config)
+{
+    for (AUTO_FREE char *folder = path_parent(config->workspace); folder[0]; *strrchr(folder, '/') = '\0')
+        folder_visit(AT_FDCWD, folder, grant_if_instructions, &(struct granting){ config, folder });
 }
 
 static void grant_with_links(struct config *config, const char *path)
@@ -81,11 +106,12 @@ static void grant_with_links(struct config *config, const char *path)
     AUTO_FREE char *inside = path_join(path, ".");
 
     grant(config, path);
-    folder_visit(AT_FDCWD, inside, grant_if_link, (void *[]){ config, inside });
+    folder_visit(AT_FDCWD, inside, grant_if_link, &(struct granting){ config, inside });
 }
 
 void imports_grant(struct config *config)
 {
+    grant_instructions_above(config);
     for (const struct import *import = config->coding_agent->profile->imports; import->from; import++) {
         AUTO(found_free) struct found found = { 0 };
         AUTO_FREE char *place = place_of(config, import);

@@ -1,0 +1,86 @@
+/* Where denial lines go, and what pegg-run does when it is started inside. */
+#include "tests/e2e/profiles/agent.h"
+
+#define LINE                                                                                                 \
+    "pegg-run: permission denied for tool \"run\": read @out@/file: out of bounds (allow with --allow-read " \
+    "@out@/file)\n"
+#define CAT "cat: @out@/file: Permission denied\n"
+
+Test(inside, each_denied_command_gets_its_line)
+{
+    FOR_EACH_WORLD(world) {
+        world_write(world, "@out@/file", "canary\n");
+        struct run *run = RUN(world, UNDER("claude"),
+                              .shell = "cat @out@/file 2>&1 | cat; cat @out@/file 2>&1 | cat; cat @out@/file 2>>log; "
+                                       "cat log");
+        expect_clean(run, LINE CAT LINE CAT LINE CAT);
+    }
+}
+
+Test(inside, a_line_goes_nowhere_that_the_caller_could_not_write_and_holds_nothing_up)
+{
+    struct world *world = agent_world("");
+    struct run *run = RUN(world, UNDER("claude"), .shell = "cat @out@/file 2<a");
+
+    expect_file(run, "a", "alpha\n");
+    expect_denial(run, "read @out@/file");
+
+    run = RUN(world, UNDER("claude"),
+              .shell = "mkfifo full; exec 3<>full; dd if=/dev/zero of=full bs=4k oflag=nonblock 2>/dev/null; "
+                       "grep -s . @out@/file 2>&3; echo went on");
+    expect_out(run, "went on\n");
+    expect_denial(run, "read @out@/file");
+}
+
+Test(inside, the_agents_own_denials_are_left_for_its_hook)
+{
+    struct world *world = agent_world("");
+
+    world_write(world, ".env", "KEY=canary\n");
+    struct run *run = RUN(world, UNDER("claude"), .shell = "read x <@out@/file; cat \"$TMPDIR/pegg-denials\"");
+    expect_out(run, LINE);
+    expect_denial(run, "read @out@/file");
+    expect_denial(RUN(world, UNDER("claude"), .shell = "read x <.env"), "read .env");
+    expect_out_has(RUN(world, UNDER("claude"), .shell = "(. ./.env; echo $KEY) 2>&1 | cat"), "pegg-masked");
+
+    run = RUN(world, UNDER("claude"), .shell = "ln -s @ws@/a \"$TMPDIR/pegg-denials\"; read x <@out@/file");
+    expect_denial(run, "read @out@/file");
+    expect_file(run, "a", "alpha\n");
+}
+
+Test(inside, an_mcp_entry_runs_under_the_outer_sandbox_unless_it_has_rules)
+{
+    struct world *world = agent_world("");
+    static const char *const refused[] = { "--no-network plain", "--allow-read @out@ plain", "boxed", "ruled",
+                                           "gated" };
+
+    world_write(
+        world, "@home@/.pegg/pegg-run.json",
+        "{\"mcpServers\":{\"named\":{\"command\":\"printenv\",\"args\":[\"A\",\"TOKEN\"],"
+        "\"env\":{\"A\":\"set\",\"TOKEN\":\"canary\"}},\"boxed\":{\"command\":\"true\",\"sandbox\":{\"hosts\":[]}}},"
+        "\"policy\":{\"rules\":{\"deny\":[{\"toolName\":\"mcp__ruled__drop\"}]}},"
+        "\"permission\":{\"rules\":{\"mcp__gated__*\":\"ask\"}}}");
+    struct run *run =
+        RUN(world, UNDER("claude"), .shell = "@pegg-run@ mcp --env B=given plain -- sh -c 'echo $B; cat @out@/file'");
+    expect_out(run, "given\n");
+    expect_denial(run, "read @out@/file");
+    expect_out(RUN(world, UNDER("claude"), .shell = "@pegg-run@ mcp named"), "set\n");
+    for (size_t i = 0; i < ARRAY_LEN(refused); i++) {
+        run = RUN(world, UNDER("claude"), .shell = test_keep(xformat("@pegg-run@ mcp %s -- echo ran", refused[i])));
+        expect_out(run, "");
+        expect_err_has(run, "it has rules of its own");
+    }
+}
+
+Test(inside, typing_pegg_run_loosens_nothing)
+{
+    struct world *world = agent_world("");
+    struct run *run =
+        RUN(world, UNDER("claude"),
+            .shell = "@pegg-run@ --allow-read @out@ -- cat @out@/file; @pegg-run@ grants add --allow-read "
+                     "@out@; cat @out@/file");
+
+    expect_out(run, "");
+    expect_err_has(run, "already inside a pegg-run sandbox");
+    expect_denial(RUN(world, UNDER("claude"), .shell = "cat @out@/file"), "out of bounds");
+}
