@@ -78,14 +78,15 @@ bool broker_denied_tool(const struct broker *broker)
     return broker->denied_tool;
 }
 
+/* These two decide the run's status, and one command among a whole agent's many has no say in that. */
 bool broker_took_back(const struct broker *broker)
 {
-    return rollback_has_happened(broker->rollback);
+    return !broker->decider->config->is_whole_agent && rollback_has_happened(broker->rollback);
 }
 
 bool broker_lost_change(const struct broker *broker)
 {
-    return broker->lost_change;
+    return !broker->decider->config->is_whole_agent && broker->lost_change;
 }
 
 static int listener_events(const struct worker_pool *pool, int timeout_ms)

@@ -7,6 +7,7 @@
 #include "common/notice.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "decide/agent_lines.h"
 #include "places/git_command.h"
 #include "places/git_repo.h"
 #include "proc/outside.h"
@@ -340,11 +341,13 @@ static int end_and_undo(void *context)
         result = undo_git_command(&undoing, decider->journal, git->number, git->first_step, &error);
     strlist_free(&undoing.left);
     add_grants(&grants, decider->config, git);
+    AUTO_FREE char *undone =
+        xformat("git %s was refused midway, so all that it changed is undone%s", git->name, buf_str(&grants));
     if (result < 0)
         notice("git %s was refused midway, and could not be undone: %s (try: pegg-run undo %s)", git->name, error.text,
                journal_run_id(decider->journal));
-    else if (!decider->config->quiet)
-        notice("git %s was refused midway, so all that it changed is undone%s", git->name, buf_str(&grants));
+    else if (!decider->config->quiet && !agent_lines_tell(decider, &(struct caller){ .tid = git->pid }, undone))
+        notice("%s", undone);
     if (is_alive(git->pid, git->started))
         kill(git->pid, SIGKILL);
     path_locks_release(locks, &held);

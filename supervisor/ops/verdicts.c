@@ -55,8 +55,22 @@ static bool may_go_unnoticed(const struct request *request, const struct action 
            tree_any_ancestor(request->caller.tid, is_git, repo);
 }
 
+/* A shell complains of a start-up file that it cannot read, and a model would find that in the result of each command.
+ */
+static bool is_start_of_agents_shell(const struct request *request, const struct action *action)
+{
+    static const char *const shells[] = { "bash", "dash", "zsh" };
+    char program[PATH_MAX];
+
+    return request->broker->decider->config->is_whole_agent && action_is_file(action) && action->file.op == FILE_READ &&
+           action->file.facts.routine_probe && caller_program(&request->caller, program) == 0 &&
+           STR_IN(path_base(program), shells);
+}
+
 static int refuse(struct request *request, const struct action actions[], size_t count)
 {
+    if (is_start_of_agents_shell(request, &actions[0]))
+        return -ENOENT;
     /* husky goes on without its hooks, as it should, and the line says so. */
     if (git_objection_is_to_hooks(actions[count - 1].file.facts.why_protected))
         return -EACCES;

@@ -78,12 +78,27 @@ static void name_copies(struct copying *copying, const char *place)
     buf_add_str(&copying->out, rest);
 }
 
-/* A table that both had would be an error, so the user's text must not so much as mention its name. */
+/* Whether `text` has the table `names` or something in it, or leaves no way to add it. */
+static bool has_table(const char *text, const struct strlist *names)
+{
+    AUTO_TOML struct toml_cursor at = { .rest = text };
+
+    while (toml_next(&at)) {
+        size_t shared = 0;
+
+        while (shared < at.path.count && shared < names->count && str_eq(at.path.items[shared], names->items[shared]))
+            shared++;
+        if (shared == names->count || (shared == at.path.count && at.text[0] == '{'))
+            return true;
+    }
+    return false;
+}
+
 static bool is_kept_table(const struct copying *copying, const struct toml_cursor *header, const char *users)
 {
-    for (const char *const *start = copying->import->keys; header->path.count && start && *start; start++)
+    for (const char *const *start = copying->import->keys; start && *start; start++)
         if (str_starts(header->text + 1, *start))
-            return !strstr(users, header->path.items[header->path.count - 1]);
+            return !has_table(users, &header->path);
     return false;
 }
 

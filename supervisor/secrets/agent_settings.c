@@ -58,7 +58,7 @@ static bool is_secret_by_name(struct place place, const char *value)
 /* Whether `value` has a credential. `rest` gets what may be kept of it, which is nothing if it is all one. */
 static bool has_credential(struct place place, const char *value, struct buf *rest, struct strlist *left_out)
 {
-    if ((place.is_rule || only_refers(value)) && !credential_value(value))
+    if (only_refers(value) || (place.is_rule && !credential_value(value)))
         return false;
     if (!is_secret_by_name(place, value)) {
         redact(rest, value, strlen(value));

@@ -6,6 +6,8 @@
 #include <resolv.h>
 #include <sys/random.h>
 
+#include "decide/agent_lines.h"
+#include "decide/denials.h"
 #include "ops/net/dns.h"
 #include "ops/net/host_names.h"
 #include "ops/operations.h"
@@ -128,7 +130,8 @@ static bool may_look_up(struct responder *responder)
 {
     struct decider *decider = responder->broker->decider;
     const char *name = responder->query.name;
-    struct asker asker = { .caller = responder->caller, .via = "seccomp", .patience = ASK_LATER };
+    AUTO_BUF struct buf denial = { 0 };
+    struct asker asker = { .caller = responder->caller, .via = "seccomp", .patience = ASK_LATER, .denial = &denial };
     /* Without the user's meaning to, programs look up addresses, each search domain, and localhost's other family. */
     bool is_routine = str_ends(name, ".arpa") || host_names_note_query(responder->broker->network->names, name) ||
                       str_eq(name, "localhost");
@@ -139,11 +142,14 @@ static bool may_look_up(struct responder *responder)
     };
     enum decision decision = decide_action(decider, &asker, &action).decision;
 
-    if (decision != DECISION_ASK)
-        return decision == DECISION_ALLOW;
-    hold_client(responder);
-    asker.patience = ASK_AND_WAIT;
-    return decide_action(decider, &asker, &action).decision == DECISION_ALLOW;
+    if (decision == DECISION_ASK) {
+        hold_client(responder);
+        asker.patience = ASK_AND_WAIT;
+        decision = decide_action(decider, &asker, &action).decision;
+    }
+    if (denial.length && !agent_lines_tell(decider, &(struct caller){ .tid = responder->caller.tid }, denial.data))
+        denials_print(decider->denials, denial.data);
+    return decision == DECISION_ALLOW;
 }
 
 static int answer(struct responder *responder)

@@ -48,6 +48,22 @@ Test(inside, the_agents_own_denials_are_left_for_its_hook)
     expect_file(run, "a", "alpha\n");
 }
 
+Test(inside, a_shell_starts_in_silence_and_a_refused_git_says_why)
+{
+    struct world *world = agent_world("");
+
+    world_write(world, "@home@/.bash_profile", "echo canary\n");
+    expect_clean(RUN(world, UNDER("codex"), .shell = "bash -lc 'echo ran' 2>&1"), "ran\n");
+    expect_out_has(RUN(world, UNDER("codex"), .shell = "cat ~/.bash_profile 2>&1"), "Permission denied");
+
+    run_setup(world,
+              "git switch -qc other && touch .envrc && git add . && git -c user.name=U -c user.email=u@example.test "
+              "commit -qm second && git switch -q -");
+    struct run *run = RUN(world, UNDER("codex"), .shell = "git switch other 2>&1 | cat");
+    expect_clean(run, NULL);
+    expect_out_has(run, "git switch was refused midway");
+}
+
 Test(inside, an_mcp_entry_runs_under_the_outer_sandbox_unless_it_has_rules)
 {
     struct world *world = agent_world("");

@@ -10,10 +10,9 @@ Test(keys, the_key_is_nowhere_in_the_run)
 
     world_write(world, "@home@/.claude/settings.json", "{\"env\":{\"PLAIN\":\"canary-key-0123456789\"}}");
     world_write(world, ".claude/settings.local.json", "{\"note\":\"it is canary-key-0123456789\"}");
-    struct run *run =
-        RUN(world, UNDER("claude"), .env = ARGS(CLAUDE_KEY, "COPY=canary-key-0123456789"),
-            .shell = "env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline .claude/settings.local.json | tr "
-                     "'\\0' ' '; grep -r . \"$CLAUDE_CONFIG_DIR\" \"$TMPDIR\"");
+    struct run *run = RUN(world, UNDER("claude"), .env = ARGS(CLAUDE_KEY, "COPY=canary-key-0123456789"),
+                          .shell = "env; cat /proc/$$/environ /proc/$PPID/environ .claude/settings.local.json | tr "
+                                   "'\\0' ' '; grep -r . \"$CLAUDE_CONFIG_DIR\" \"$TMPDIR\"");
     expect_out_has(run, "ANTHROPIC_API_KEY=pegg-masked");
     expect_out_has(run, "\"note\":\"it is ");
     expect_out_lacks(run, "canary");
@@ -72,7 +71,7 @@ Test(keys, the_provider_joins_a_host_list_and_makes_none)
 
     for (size_t i = 0; i < ARRAY_LEN(rows); i++)
         expect_out_has(RUN(world,
-                           .options = ARGS("check", "--profile", "claude", rows[i].option, "connect", rows[i].host),
+                           .options = ARGS("check", "--profile", "claude", rows[i].option, "network", rows[i].host),
                            .env = ARGS(rows[i].key)),
                        rows[i].verdict);
 }

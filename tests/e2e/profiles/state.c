@@ -154,6 +154,7 @@ Test(state, the_projects_ignored_files_are_read_without_credentials)
         RUN(world, UNDER("claude"),
             .shell = "cat .claude/notes private/CLAUDE.md ../CLAUDE.md; ln .claude/settings.local.json x; cat x"),
         "above");
+    expect_denial(RUN(world, UNDER("claude"), .shell = "echo {} >.mcp.json"), "it may hold a login");
     expect_out_lacks(RUN(world, .shell = line), "one");
     world_write(world, ".peggignore", "CLAUDE.local.md\n");
     expect_denial(RUN(world, UNDER("claude"), .shell = "cat CLAUDE.local.md"), ".peggignore");
