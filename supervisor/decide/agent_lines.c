@@ -8,6 +8,7 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "proc/callers_stderr.h"
+#include "proc/tree.h"
 #include "session/link.h"
 
 enum {
@@ -53,6 +54,9 @@ bool agent_lines_tell(struct decider *decider, const struct caller *caller, cons
     AUTO_BUF struct buf text = { 0 };
 
     if (!(decider->config->is_whole_agent || link_has_returned()) || decider->config->quiet || !caller->tid)
+        return false;
+    /* After a long prompt the caller may be gone, and its number another's. */
+    if (!tree_contains(caller->tid))
         return false;
     if (is_flood(caller_pid(caller)))
         return true;

@@ -3,8 +3,6 @@
 #include "common/file.h"
 #include "facts/agent_names.h"
 #include "secrets/agent_settings.h"
-#include "secrets/credentials.h"
-#include "secrets/redact.h"
 #include "secrets/settings_text.h"
 
 /* A grant that names the file gives it whole. */
@@ -28,22 +26,11 @@ bool agent_files_are_hidden_settings(struct workspace *workspace, const struct t
     return hiding.by == HIDDEN_BY_GITIGNORE && !hiding.also_secret;
 }
 
-static bool has_certain_key(const char *text)
-{
-    AUTO_STRLIST struct strlist lent = { 0 };
-
-    redact_list_keys(&(struct strlist){ 0 }, &lent);
-    for (size_t i = 0; i < lent.count; i++)
-        if (strstr(text, lent.items[i]))
-            return true;
-    return credential_value(text);
-}
-
 /* Git would commit the copy in the place of the user's edit, so that takes more than a name that sounds secret. */
 static bool is_for_git(struct workspace *workspace, const struct target *target, const char *text)
 {
     return git_repo_has_content(workspace->repo, target) ||
-           (git_repo_tracks(workspace->repo, target->path) && !has_certain_key(text));
+           (git_repo_tracks(workspace->repo, target->path) && !agent_settings_have_key(text));
 }
 
 int agent_files_copy(struct workspace *workspace, const struct target *target, struct buf *out)

@@ -6,6 +6,7 @@
 #include "common/text.h"
 #include "config/loader.h"
 #include "profile/sources.h"
+#include "secrets/credentials.h"
 
 enum {
     SETTINGS_FILES = 3,
@@ -149,10 +150,12 @@ static int add_known(struct lending *lending, const struct model_provider *provi
     const char *given = set ?: variable_inside(lending->config, provider->url_variable);
 
     if (given && !set && provider->url_is_option) {
+        AUTO_BUF struct buf url = { 0 };
         struct buf option = { 0 };
 
         buf_format(&option, "%s=", provider->url_setting);
-        text_add_json(&option, given, strlen(given));
+        credential_strip_logins(given, &url);
+        text_add_json(&option, buf_str(&url), url.length);
         strlist_add(arguments, "-c");
         strlist_take(arguments, buf_take(&option));
     }

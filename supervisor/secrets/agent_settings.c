@@ -15,6 +15,8 @@ static const char *const setting_endings[] = { "_env_var", "_method", "_store", 
 /* In these each value is the name of a variable. */
 static const char *const variable_tables[] = { "env_http_headers" };
 
+static const struct strlist no_more_keys;
+
 struct place {
     const char *name; /* Of the setting; for an argument, the option before it. */
     bool is_rule;
@@ -30,6 +32,17 @@ int agent_settings_parse(struct buf *text, struct json *ret, struct json_fault *
     if (start + strspn(buf_str(text) + start, " \t\r\n") == text->length)
         return json_validate("{}", strlen("{}"), JSON_PLAIN, ret, fault);
     return json_validate(text->data + start, text->length - start, JSON_ALLOW_DUPLICATES, ret, fault);
+}
+
+bool agent_settings_have_key(const char *text)
+{
+    AUTO_STRLIST struct strlist lent = { 0 };
+
+    redact_list_keys(&no_more_keys, &lent);
+    for (size_t i = 0; i < lent.count; i++)
+        if (strstr(text, lent.items[i]))
+            return true;
+    return credential_value(text);
 }
 
 /* `$TOKEN`, `Bearer ${TOKEN}` or `{env:TOKEN}`. A default, as in `${TOKEN:-abc}`, may be the secret. */
@@ -58,10 +71,10 @@ static bool is_secret_by_name(struct place place, const char *value)
 /* Whether `value` has a credential. `rest` gets what may be kept of it, which is nothing if it is all one. */
 static bool has_credential(struct place place, const char *value, struct buf *rest, struct strlist *left_out)
 {
-    if (only_refers(value) || (place.is_rule && !credential_value(value)))
+    if (only_refers(value) || (place.is_rule && !agent_settings_have_key(value)))
         return false;
     if (!is_secret_by_name(place, value)) {
-        redact(rest, value, strlen(value));
+        redact_with_keys(rest, value, strlen(value), &no_more_keys);
         if (str_eq(buf_str(rest), value))
             return false;
         if (str_eq(buf_str(rest), REDACTED))
@@ -165,7 +178,7 @@ bool agent_settings_strip(const char *path, const char *text, struct buf *out)
     struct json root;
 
     buf_add_str(&plain, text);
-    redact(&redacted, text, strlen(text));
+    redact_with_keys(&redacted, text, strlen(text), &no_more_keys);
     if (str_ends(path, ".toml"))
         agent_settings_strip_toml(text, out, &left_out);
     else if (agent_settings_parse(&plain, &root, NULL) == 0)

@@ -7,6 +7,9 @@
 /* Blanks the comments in `text`, which `ret` then borrows from. An empty text is an empty object. */
 int agent_settings_parse(struct buf *text, struct json *ret, struct json_fault *fault);
 
+/* Whether `text` has a lent value, or a key of a well-known shape. */
+bool agent_settings_have_key(const char *text);
+
 /*
  * Each appends the settings with their credentials left out or masked, and adds the names of those to `left_out`. What
  * only refers to a variable stays, as do the rules that deny.

@@ -59,8 +59,8 @@ Test(inside, a_shell_starts_in_silence_and_a_refused_git_says_why)
     run_setup(world,
               "git switch -qc other && touch .envrc && git add . && git -c user.name=U -c user.email=u@example.test "
               "commit -qm second && git switch -q -");
-    struct run *run = RUN(world, UNDER("codex"), .shell = "git switch other 2>&1 | cat");
-    expect_clean(run, NULL);
+    struct run *run = RUN(world, UNDER("codex"), .shell = "git switch other 2>>log; cat log");
+    expect_status(run, 0);
     expect_out_has(run, "git switch was refused midway");
 }
 
