@@ -27,6 +27,7 @@ void config_free(struct config *config)
     for (size_t i = 0; i < ARRAY_LEN(lists); i++)
         strlist_free(lists[i]);
     free(config->data_folder);
+    strlist_free(&config->agent_arguments);
     strlist_free(&config->entry_variables);
     strlist_free(&config->server_mirrors);
     policy_free(&config->policy);

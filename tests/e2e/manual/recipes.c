@@ -105,20 +105,20 @@ Test(recipes, a_whole_agent_cli)
 {
     const struct world *world = reader_world();
 
-    world_write(world, "@home@/.local/share/sandboxed-codex/old", "");
-    world_write(world, "@home@/.codex/config.toml", "");
-    world_script(world, "@home@/bin/codex",
-                 "#!/bin/sh\necho \"$OPENAI_API_KEY $*\" >\"$CODEX_HOME/session\"; rm \"$CODEX_HOME/old\"\n"
-                 "echo edited >README.md; cat .env; echo planted >~/.codex/config.toml\n");
+    world_write(world, "@home@/.local/share/sandboxed-agent/old", "");
+    world_write(world, "@home@/.my-agent/config.toml", "");
+    world_script(world, "@home@/bin/my-agent",
+                 "#!/bin/sh\necho \"${OPENAI_API_KEY%-*}\" >\"$MY_AGENT_HOME/session\"; rm \"$MY_AGENT_HOME/old\"\n"
+                 "echo edited >README.md; cat .env; echo planted >~/.my-agent/config.toml\n");
 
     struct run *run =
-        run_wait(reader_start(world, reader_block(RECIPES, "a-whole-agent-cli", 0, "sh"), "OPENAI_API_KEY=key"));
-    expect_file(run, "@home@/.local/share/sandboxed-codex/session", "key --no-daemon --sandbox danger-full-access\n");
-    expect_file(run, "@home@/.local/share/sandboxed-codex/old", NULL);
+        run_wait(reader_start(world, reader_block(RECIPES, "a-whole-agent-cli", 0, "sh"), "OPENAI_API_KEY=canary-key"));
+    expect_file(run, "@home@/.local/share/sandboxed-agent/session", "pegg-masked\n");
+    expect_file(run, "@home@/.local/share/sandboxed-agent/old", NULL);
     expect_file(run, "README.md", "edited\n");
     expect_out_lacks(run, "hush");
     expect_out_has(FOLLOW(world, "pegg-run trace"), "read      .env\n");
-    expect_file(run, "@home@/.codex/config.toml", "");
+    expect_file(run, "@home@/.my-agent/config.toml", "");
 }
 
 /* The agent is real. In place of ssh, a script signs with it and then serves a repository in the workspace. */
