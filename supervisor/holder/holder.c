@@ -197,6 +197,7 @@ static void obey(struct holder *holder, struct client *client, struct session_me
         break;
     case SESSION_SOCKET_OWN:
         *(uint64_t *)map_put(&client->sockets, bytes->data, bytes->length, sizeof(uint64_t)) = (uint64_t)message.number;
+        answer(client, message.kind, 0, NULL);
         break;
     case SESSION_RETURNED:
         note_return(holder, client);

@@ -112,8 +112,7 @@ enum peer_access link_access_to(pid_t pid)
 
 void link_offer_socket(const void *key, size_t length, uint64_t value)
 {
-    if (the_link >= 0)
-        (void)tell(the_link, (struct session_message){ SESSION_SOCKET_OWN, .number = (int64_t)value }, key, length);
+    (void)ask((struct session_message){ SESSION_SOCKET_OWN, .number = (int64_t)value }, key, length);
 }
 
 uint64_t link_find_socket(const void *key, size_t length)

@@ -13,14 +13,14 @@ struct session_message {
         /* Each of these gets a message of the same kind back. */
         SESSION_JOIN,         /* With the text of holder/rights.h. `number` is the sender's id, as it knows it. */
         SESSION_PROCESS,      /* What may the call do to process `number`? An enum peer_access comes back. */
+        SESSION_SOCKET_OWN,   /* A key, whose value is `number`. Once answered, every other call can find it. */
         SESSION_SOCKET_KNOWN, /* May it connect to the socket with this key? Its value comes back, or 0. */
         SESSION_LIST,         /* A struct session_summary comes back, and then the ids of the keepers. */
         SESSION_STOP,         /* The answer comes when nothing is left. */
         /* These get no answer. */
-        SESSION_OWNER,      /* With a pidfd of process `number`. */
-        SESSION_KEEPER,     /* The same, from the keeper, once its command runs. */
-        SESSION_SOCKET_OWN, /* A key, whose value is `number`. */
-        SESSION_RETURNED,   /* The call has returned, and has left something running. */
+        SESSION_OWNER,    /* With a pidfd of process `number`. */
+        SESSION_KEEPER,   /* The same, from the keeper, once its command runs. */
+        SESSION_RETURNED, /* The call has returned, and has left something running. */
     } kind;
     uint32_t unused;
     int64_t number;
