@@ -77,7 +77,9 @@ Test(calls, what_is_left_running_can_go_on_writing_under_its_own_rules)
              "--allow-read", "@out@/file", "--timeout", "30"),
         "");
     expect_clean(CALL(world, "echo >go; cat done"), "granted");
-    expect_out_has(CALL(world, "cat log"), "read @out@/other: out of bounds");
+    /* A line can be added to a file only through a copy of the process's descriptor. */
+    expect_out_has(CALL(world, "cat log"),
+                   world->variant & VARIANT_OUTER_FILTER ? "Permission denied" : "read @out@/other: out of bounds");
     expect_denial(CALL(world, "cat @out@/file"), "out of bounds");
     session_stop(world);
 }
