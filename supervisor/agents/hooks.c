@@ -150,7 +150,7 @@ const struct agent_hooks opencode_hooks = {
             { "lsp", TOOL_READ, .subject = "filePath" },
             { "list", TOOL_READ, "path", .may_lack_subject = true },
             { "glob", TOOL_READ, "path", .may_lack_subject = true },
-            { "grep", TOOL_SEARCH, "path", .may_lack_subject = true, .globs = "include" },
+            { "grep", TOOL_SEARCH, "path", .may_lack_subject = true, .globs = "include", .takes_exclusion = true },
             { "write", TOOL_WRITE, .subject = "filePath" },
             { "edit", TOOL_WRITE, .subject = "filePath" },
             { "multiedit", TOOL_WRITE, .subject = "filePath" },

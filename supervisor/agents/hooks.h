@@ -19,6 +19,7 @@ struct agent_tool {
     const char *subject;   /* The line, the path or the patch. */
     bool may_lack_subject; /* Then it is the working folder. */
     const char *globs;     /* Those that a search is limited to. They beat .gitignore. */
+    bool takes_exclusion;  /* A glob such as !/{a,b/c} there leaves out those files of the searched folder. */
     const char *no_ignore; /* If true, a search does not heed .gitignore. */
     const char *old_text;  /* Unless that is empty, the agent looks elsewhere for a file that is not there. */
 };

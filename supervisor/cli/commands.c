@@ -9,7 +9,7 @@ static const struct {
     { "mcp", command_mcp },         { "check", command_check },         { "trace", command_trace },
     { "changes", command_changes }, { "undo", command_undo },           { "grants", command_grants },
     { "trust", command_trust },     { "decisions", command_decisions }, { "setup", command_setup },
-    { "doctor", command_doctor },   { "sessions", command_sessions },
+    { "doctor", command_doctor },   { "sessions", command_sessions },   { "hook", command_hook },
 };
 
 subcommand *subcommand_named(const char *name)

@@ -12,6 +12,7 @@ int command_trust(char *const argv[]);
 int command_decisions(char *const argv[]);
 int command_sessions(char *const argv[]);
 int command_setup(char *const argv[]);
+int command_hook(char *const argv[]);
 int command_doctor(char *const argv[]);
 
 typedef int subcommand(char *const argv[]);

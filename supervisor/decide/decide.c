@@ -63,7 +63,8 @@ static int log_decision(struct decider *decider, const struct asker *asker, cons
     return stop_if_failed(decider, ledger_decision(decider->ledger, &decision));
 }
 
-static void add_way_on(struct buf *line, const struct pending_decision *pending, const struct explanation *explanation)
+static void add_way_on(const struct config *config, struct buf *line, const struct pending_decision *pending,
+                       const struct explanation *explanation)
 {
     if (pending->verdict.cause == CAUSE_PERMISSION_MODE && pending->was_gated && pending->answer.nobody) {
         buf_add_str(line, " (the call needs approval: answer in a terminal or through --approver, or set up a judge");
@@ -81,6 +82,11 @@ static void add_way_on(struct buf *line, const struct pending_decision *pending,
     } else if (pending->verdict.cause == CAUSE_PROTECTED &&
                git_objection_is_to_hooks(pending->action->file.facts.why_protected)) {
         buf_add_str(line, " (the hooks were not installed: install them outside pegg-run)");
+    } else if (config->coding_agent && !config->is_whole_agent && explanation->fix.count &&
+               !fix_has_rule(&explanation->fix)) {
+        buf_add_str(line, " (the user can allow it with: pegg-run grants add ");
+        fix_add_flags(&explanation->fix, line);
+        buf_add_char(line, ')');
     } else {
         fix_describe(&explanation->fix, line);
     }
@@ -104,7 +110,7 @@ static void say_denied(struct decider *decider, const struct asker *asker, const
         if (answer && (!answer->nobody || answer->judge_failed))
             buf_format(line, ": %s", answer->reason);
     }
-    add_way_on(line, pending, explanation);
+    add_way_on(decider->config, line, pending, explanation);
     report_denial(line->data, &pending->verdict, explanation);
     if (!asker->denial)
         denials_print(decider->denials, line->data);

@@ -15,11 +15,13 @@ static const char opencode_plugin[] =
     "  let shellInUse\n"
     "  const ask = (event, call, input) => new Promise((resolve, reject) => {\n"
     "    const child = spawn(program, [\"hook\", \"opencode\"],\n"
-    "      { cwd: directory, stdio: [\"pipe\", \"ignore\", \"pipe\"] })\n"
-    "    let said = \"\"\n"
+    "      { cwd: directory, stdio: \"pipe\" })\n"
+    "    let reply = \"\", said = \"\"\n"
+    "    child.stdout.on(\"data\", (text) => (reply += text))\n"
     "    child.stderr.on(\"data\", (text) => (said += text))\n"
     "    child.on(\"error\", reject)\n"
-    "    child.on(\"close\", (status) => (status === 0 ? resolve() : reject(new Error(said || \"pegg-run failed\"))))\n"
+    "    child.on(\"close\", (status) => (status === 0 ? resolve(reply) : reject(new Error(said || \"pegg-run "
+    "failed\"))))\n"
     "    child.stdin.on(\"error\", () => {})\n"
     "    child.stdin.end(JSON.stringify({ session_id: call.sessionID, cwd: directory, hook_event_name: event,\n"
     "      tool_name: call.tool, tool_input: input }))\n"
@@ -29,7 +31,8 @@ static const char opencode_plugin[] =
     "    \"shell.env\": async (_, output) => { Object.assign(output.env, variables, { [folderVariable]: directory }) "
     "},\n"
     "    \"tool.execute.before\": async (call, output) => {\n"
-    "      if (before.test(call.tool)) await ask(\"PreToolUse\", call, output.args)\n"
+    "      const reply = before.test(call.tool) && (await ask(\"PreToolUse\", call, output.args))\n"
+    "      if (reply) Object.assign(output.args, JSON.parse(reply))\n"
     "      if (call.tool !== \"bash\") return\n"
     "      // opencode takes another shell, in silence, if it cannot find this one.\n"
     "      accessSync(shell, constants.X_OK)\n"
@@ -103,9 +106,33 @@ static void add_opencode_plugin(struct buf *out, const struct coding_agent *agen
     buf_format(out, "const before = /%s/\nconst after = /%s/\n\n%s", before, after, opencode_plugin);
 }
 
-char *hooks_own_file(const struct coding_agent *agent, const char *own_shell)
+/*
+ * Gemini CLI matches the whole line, as JSON, and then each command in it. A rule that matched a whole line with a
+ * redirection or a substitution would make it ask, where it did not before.
+ */
+static void add_gemini_rules(struct buf *out, const struct coding_agent *agent)
 {
     AUTO_FREE char *words = hooks_words(agent);
+    AUTO_BUF struct buf json = { 0 }, regex = { 0 };
+
+    text_add_json(&json, words, strlen(words));
+    for (size_t i = 1; i + 1 < json.length; i++)
+        buf_format(&regex, strchr("\\^$.|?*+()[]{}", json.data[i]) ? "\\%c" : "%c", json.data[i]);
+    const char *const ends[] = { "\"", "; exit[^<>`(]*$" };
+
+    buf_add_str(out, "# " HEADING
+                     "# These allow what pegg-run's hook puts before each line. Your own rules decide on the rest.\n");
+    for (size_t i = 0; i <= ARRAY_LEN(ends); i++) {
+        AUTO_FREE char *rule =
+            i < ARRAY_LEN(ends) ? xformat("%s [0-9a-f]{16}%s", regex.data, ends[i]) : xstrdup("exit\"");
+
+        add_quoted(out, "\n[[rule]]\ntoolName = \"run_shell_command\"\ncommandRegex = ", rule,
+                   "\ndecision = \"allow\"\npriority = 999\n");
+    }
+}
+
+char *hooks_own_file(const struct coding_agent *agent, const char *own_shell)
+{
     struct buf text = { 0 };
 
     switch (agent->hooks->format) {
@@ -118,10 +145,7 @@ char *hooks_own_file(const struct coding_agent *agent, const char *own_shell)
                    program(), ", \"hook\", \"codex\"], decision = \"allow\")\n");
         break;
     case HOOK_FORMAT_GEMINI:
-        add_quoted(&text,
-                   "# " HEADING "# pegg-run's hook puts these two before each line. Your own rules decide on the "
-                   "rest.\n[[rule]]\ntoolName = \"run_shell_command\"\ncommandPrefix = [",
-                   words, ", \"exit\"]\ndecision = \"allow\"\npriority = 999\n");
+        add_gemini_rules(&text, agent);
         break;
     case HOOK_FORMAT_OPENCODE:
         add_opencode_plugin(&text, agent, own_shell);

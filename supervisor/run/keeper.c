@@ -1,5 +1,6 @@
 #include "run/keeper.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -50,7 +51,8 @@ static int confine_command(const struct launch *launch)
     int terminal = terminal_slave(launch->terminal);
 
     if (setpgid(0, 0) < 0 || (terminal >= 0 && tcsetpgrp(terminal, getpid()) < 0) ||
-        close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC) < 0)
+        close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC) < 0 ||
+        (launch->kept_fd && fcntl(launch->kept_fd, F_SETFD, 0) < 0))
         return -errno;
     /* Still unfiltered: once the filter is on, this call would wait for a supervisor that has no listener yet. */
     if (launch->ignores_children)

@@ -15,6 +15,7 @@ struct launch {
     char *const *argv;
     char *const *environment;
     int input, output; /* To stand in for descriptors 0 and 1, or -1. */
+    int kept_fd;       /* One more that the command inherits, or 0. */
     sigset_t mask;     /* The signal state that pegg-run itself was started with. */
     bool ignores_children;
     int ruleset;

@@ -142,9 +142,10 @@ static int find_shell(struct run *run)
 static int find_program(struct run *run)
 {
     const struct config *config = run->config;
-    int result = config->line
-                     ? find_shell(run)
-                     : command_find(config->command.items[0], search_path(config), &run->called, &run->program);
+    /* An agent's call has both: the model's line, and the command that runs it in the agent's way. */
+    int result = config->command.count
+                     ? command_find(config->command.items[0], search_path(config), &run->called, &run->program)
+                     : find_shell(run);
 
     run->launch.program = run->called;
     profile_command(config, &run->argv);
@@ -288,6 +289,11 @@ void run_redirect(struct run *run, int input, int output)
 {
     run->launch.input = input;
     run->launch.output = output;
+}
+
+void run_keep_fd(struct run *run, int fd)
+{
+    run->launch.kept_fd = fd;
 }
 
 int run_outcome(const struct run *run)

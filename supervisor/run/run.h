@@ -19,6 +19,9 @@ struct decider *run_decider(struct run *run);
 /* Gives the command these as its stdin and stdout. The run closes them once it has started. */
 void run_redirect(struct run *run, int input, int output);
 
+/* Lets the command inherit `fd` too, under its number. */
+void run_keep_fd(struct run *run, int fd);
+
 /* Has the call decided, starts it, and returns when no sandboxed process is left. */
 void run_wait(struct run *run);
 

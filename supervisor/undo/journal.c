@@ -263,7 +263,7 @@ static void end_step(struct journal *journal, enum step_flag flags, bool is_last
     if (unwritten < 0 && trace == TRACE_CHANGES)
         notice("cannot write the journal (%s), so undo will not remove all that this run created",
                strerror(-unwritten));
-    if (trace == TRACE_NONE) {
+    if (trace == TRACE_NONE && !(flags & STEP_IS_EMPTY)) {
         discard_step(notes);
         journal->steps--;
     } else if (writer_end(&notes->writer, flags | (trace == TRACE_TIMES ? STEP_IS_EMPTY : 0)) == 0) {

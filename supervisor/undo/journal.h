@@ -37,7 +37,8 @@ void journal_did_not_change(struct journal *journal, const struct change *change
 /* Ends the step. `title`, which may be NULL, says what the next is. Returns the number that the next will have. */
 unsigned journal_next_step(struct journal *journal, const char *title);
 
-/* Ends the last step, with these flags. Call when nothing more can change. */
+/* Ends the last step, with these flags. Call when nothing more can change. With STEP_IS_EMPTY the step stays
+ * though nothing has changed yet, for outside_change.h. */
 void journal_finish(struct journal *journal, enum step_flag flags);
 
 /* Git command number `git` has been undone. */

@@ -1,0 +1,108 @@
+#include "hooks/tickets.h"
+
+#include <inttypes.h>
+
+#include "common/hash_keyed.h"
+#include "common/notice.h"
+#include "common/text.h"
+#include "gate/child.h"
+#include "hooks/call.h"
+#include "hooks/codex.h"
+#include "hooks/settings.h"
+
+enum {
+    TICKET_LENGTH = 16,
+    SHOWN_BYTES = 400,
+};
+
+enum ticket_field {
+    TICKET_FOLDER,
+    TICKET_LINE,
+    TICKET_READ_ONLY,
+    TICKET_NO_NETWORK,
+    TICKET_FIELD_COUNT,
+};
+
+/* The last word is only for the user's screen. Codex matches its rules only if every word is plain or in '...'. */
+static void add_codex_line(struct buf *out, const char *start, const char *line)
+{
+    size_t shown = text_fitting(line, strlen(line), SHOWN_BYTES);
+
+    buf_format(out, "%s '", start);
+    for (size_t i = 0; i < shown; i++)
+        buf_add_char(out, line[i] == '\'' ? '"' : line[i] == '\\' || (unsigned char)line[i] < ' ' ? ' ' : line[i]);
+    buf_add_str(out, line[shown] ? "...'" : "'");
+}
+
+/*
+ * The model's line follows `exit`, where it never runs but the user's rules still see it. Gemini CLI puts the whole in
+ * a subshell, so a line that could close one, which is no valid line by itself, is refused.
+ */
+static int add_gemini_line(struct buf *out, const char *start, const char *line, struct error *error)
+{
+    AUTO_BUF struct buf said = { 0 };
+    struct child check = { (const char *[]){ "/bin/bash", "-n", "-c", "--", line, NULL }, .folder = "/",
+                           .silent = true };
+
+    if (strchr(line, ')') && child_run(&(struct children)CHILDREN_INIT, &check, &said) != 0)
+        return error_set(error, -EINVAL, "the line was not run, because bash cannot parse it: %.500s", buf_str(&said));
+    buf_format(out, "%s; exit\n%s", start, line);
+    return 0;
+}
+
+int ticket_issue(const struct owner *owner, const struct tool_call *call, struct buf *reply, struct error *error)
+{
+    bool is_codex = owner->agent->hooks->format == HOOK_FORMAT_CODEX;
+    struct restraints restraints = is_codex ? codex_restraints(call->transcript) : (struct restraints){ 0 };
+    AUTO_FREE char *ticket = xformat("%016" PRIx64, hash_key_new().words[0]);
+    AUTO_FREE char *words = hooks_words(owner->agent);
+    AUTO_FREE char *start = xformat("%s %s", words, ticket);
+    AUTO_STRLIST struct strlist note = { 0 };
+    AUTO_BUF struct buf line = { 0 };
+
+    if ((is_codex ? codex_check_rules(owner, call, error) : add_gemini_line(&line, start, call->line, error)) < 0)
+        return -EINVAL;
+    if (is_codex)
+        add_codex_line(&line, start, call->line);
+    strlist_add(&note, owner->folder);
+    strlist_add(&note, call->line);
+    strlist_add(&note, restraints.is_read_only ? "read-only" : "");
+    strlist_add(&note, restraints.has_no_network ? "no-network" : "");
+    buf_format(reply, "{\"hookSpecificOutput\":{\"hookEventName\":\"%s\",%s:", owner->agent->hooks->before_event,
+               is_codex ? "\"permissionDecision\":\"allow\",\"updatedInput\"" : "\"tool_input\"");
+    payload_add_input(call, line.data, reply);
+    buf_add_str(reply, "}}\n");
+    return owner_write_note(owner, ticket, &note, error);
+}
+
+static int take_ticket(struct owner *owner, const char *ticket, struct strlist *ret, struct error *error)
+{
+    bool is_ticket = strlen(ticket) == TICKET_LENGTH && strspn(ticket, "0123456789abcdef") == TICKET_LENGTH;
+
+    if (!is_ticket || owner_read_note(owner, ticket, ret) < 0 || ret->count != TICKET_FIELD_COUNT ||
+        owner_remove_note(owner, ticket) < 0)
+        return error_set(error, -ENOENT,
+                         "nothing was run: the hook has left no such line, or %s has started this command inside "
+                         "its own sandbox (see `pegg-run doctor`)",
+                         owner->agent->title);
+    free(owner->folder);
+    owner->folder = xstrdup(ret->items[TICKET_FOLDER]);
+    return 0;
+}
+
+int ticket_run(const struct coding_agent *agent, const char *ticket)
+{
+    AUTO_OWNER struct owner owner = { 0 };
+    AUTO_STRLIST struct strlist note = { 0 };
+    static struct shell_call call;
+    struct error error;
+
+    if (owner_find(agent, "/", &owner, &error) < 0 || take_ticket(&owner, ticket, &note, &error) < 0) {
+        notice("%s", error.text);
+        return EXIT_CANNOT_START;
+    }
+    call.line = note.items[TICKET_LINE];
+    call.restraints = (struct restraints){ note.items[TICKET_READ_ONLY][0], note.items[TICKET_NO_NETWORK][0] };
+    call_add_shell(&call.command, agent->hooks->format == HOOK_FORMAT_CODEX ? getenv("SHELL") : NULL, call.line);
+    return call_run(&owner, &call);
+}
