@@ -58,7 +58,7 @@ void changed_add_json(const struct config *config, const struct journal *journal
     if (result == 0 && steps.count)
         result = net_make(&steps, &net, &unused);
     /* Not known, which is other than nothing. */
-    if (result < 0 || config->no_undo) {
+    if (result < 0 || config->no_undo || journal_has_no_home(journal)) {
         buf_add_str(out, ",\"undo\":null,\"files\":null,\"not_kept\":null,\"more_files\":true");
         return;
     }

@@ -80,9 +80,6 @@ static int open_by_name(const struct config *config, bool is_config_whole, char 
     for (char **link = links.items; link && *link; link++)
         if (!is_config_whole || runs_can_write(config, *link) || str_starts(*link, "/tmp/"))
             return error_set(why, -ELOOP, "%.400s is a link that a run could have made: name %.400s", *link, *ret_path);
-    /* Only this call's own processes are kept from the file. */
-    if (config->session && runs_can_write(config, *ret_path))
-        return error_set(why, -EPERM, "the session's other calls could write to it: keep it outside the workspace");
     if (config->log_file && str_eq(*ret_path, config->log_file))
         return error_set(why, -EINVAL, "it is the ledger");
     int fd = open_with_no_link(*ret_path);

@@ -176,10 +176,20 @@ Test(report, refuses_a_destination_that_a_run_could_reach_or_have_planted)
     expect_file(run, "@out@/file", "mine");
     expect_err_has(RUN(world, .options = ARGS("--session", "s", "--report", "r"), .shell = "true"),
                    "other calls could write");
+    expect_status(RUN(world, .options = ARGS("sessions", "stop", "s")), 0);
     expect_file(run, "first-name", "mine\n");
     expect_err_has(
         RUN(world, .native = true, .argv = ARGS("sh", "-c", "\"$0\" --report /dev/fd/3 true 3>&1", "@pegg-run@")),
         "the command could write to it");
+}
+
+Test(report, says_that_changes_are_not_known_with_no_writable_home)
+{
+    struct world *world = world_new(VARIANT_USER);
+
+    run_setup(world, "chmod 555 @home@");
+    expect_report_has(RUN(world, .options = ARGS("--report", REPORT), .shell = "touch made"), "\"files\":null");
+    run_setup(world, "chmod 755 @home@");
 }
 
 Test(report, comes_when_a_call_of_a_session_returns)
@@ -197,6 +207,37 @@ Test(report, comes_when_a_call_of_a_session_returns)
     run_await(run, "ready");
     expect_status(RUN(world, .options = ARGS("sessions", "stop", "s")), 0);
     expect_report_has(run_wait(run), BY_PEGG(137, "killed"));
+}
+
+Test(report, cannot_be_a_temp_file_of_the_session)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+    const char *made = RUN(world, .options = ARGS("--session", "s"), .shell = "printf %s $(mktemp)")->out;
+    struct run *run = RUN(world, .options = ARGS("--session", "s", "--report", made), .shell = "echo ran");
+
+    expect_err_has(run, "other calls could write");
+    expect_out(run, "");
+    expect_status(RUN(world, .options = ARGS("sessions", "stop", "s")), 0);
+}
+
+/* The pipe is open in the test's own shell and in pegg-run, whose ids the command is given. */
+Test(report, a_pipe_cannot_be_opened_through_proc)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+
+    world_write(world, "try", "for pid; do echo forged >/proc/$pid/fd/3; done\n");
+    world_write(world, "@out@/call", "exec \"$@\" sh try $$ $PPID\n");
+    for (const char *const *prefix =
+             ARGS("env", "@pegg-run@ --report /dev/fd/3", "@pegg-run@ --report /dev/fd/3 --no-shim --session s");
+         *prefix; prefix++) {
+        const char *line = test_keep(xformat("exec 3>&1 >/dev/null; sh @out@/call %s; :", *prefix));
+        struct run *run = RUN(world, .native = true, .shell = line);
+        bool is_control = str_eq(*prefix, "env");
+
+        expect_that(run, count_occurrences(run->out, "forged\n") == (is_control ? 2 : 0), "only the control to write");
+        expect_that(run, is_control || str_starts(run->out, "{\"v\":1,"), "a report");
+    }
+    expect_status(RUN(world, .options = ARGS("sessions", "stop", "s")), 0);
 }
 
 Test(report, goes_to_a_fifo)
