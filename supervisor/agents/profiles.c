@@ -7,11 +7,17 @@
 
 // clang-format off
 
-/* A hook that tells the model why one of the agent's own file tools was denied. */
-#define REASON_HOOK(event, tools)                                                                             \
-    "\"hooks\":{\"" event "\":[{\"matcher\":\"" tools "\",\"hooks\":[{\"type\":\"command\",\"command\":\""    \
-    "f=\\\"$TMPDIR/" AGENT_LINES_FILE "\\\"; grep -qE 'EACCES|ermission denied' && test -s \\\"$f\\\" || exit 0; " \
-    "tail -n 1 \\\"$f\\\" >&2; : >\\\"$f\\\"; exit 2\"}]}]}"
+/* For a hook: if a tool's result has EACCES, tells the model why. `reply` is the hook's JSON, with %s for the line. */
+#define REASON_SCRIPT(reply)                                             \
+    "lines=$TMPDIR/" AGENT_LINES_FILE "\n"                               \
+    "grep -q EACCES && test -s \"$lines\" || exit 0\n"                   \
+    "line=$(tail -n 1 \"$lines\" | sed 's/[\\\\\"]/\\\\&/g')\n"          \
+    ": >\"$lines\"\n"                                                    \
+    "printf '" reply "' \"$line\"\n"
+
+#define REASON_HOOK(event, matcher, folder)                                                                  \
+    "\"hooks\":{\"" event "\":[{\"matcher\":\"" matcher "\",\"hooks\":[{\"type\":\"command\",\"command\":\"" \
+    "sh \\\"" folder "/pegg-run-reason.sh\\\"\"}]}]}"
 
 #define OPENCODE_REASON_PLUGIN                                                             \
     "import fs from 'node:fs';\n"                                                          \
@@ -40,7 +46,7 @@ const struct agent_profile claude_profile = {
                       "CLAUDE_CODE_PLUGIN_SEED_DIR={user}/plugins", "DISABLE_AUTOUPDATER=1",
                       "DISABLE_INSTALLATION_CHECKS=1", "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL=1"),
     .arguments = LIST("--settings", "{\"sandbox\":{\"enabled\":false},\"disableDeepLinkRegistration\":\"disable\","
-                      REASON_HOOK("PostToolUseFailure", "Read|Edit|Write|NotebookEdit|Glob|Grep") "}"),
+                      REASON_HOOK("PostToolBatch", "", "$CLAUDE_CONFIG_DIR") "}"),
     .imports = ROWS(import,
         /* It is read again whenever it changes. */
         { "settings.json", IMPORT_COPY, .is_fixed = true },
@@ -58,6 +64,9 @@ const struct agent_profile claude_profile = {
         { "plugins/*.json", .way = IMPORT_READ },
         { "plugins/cache", .way = IMPORT_READ },
         { "plugins/marketplaces", .way = IMPORT_READ }),
+    .own_files = ROWS(own_file,
+        { "claude/pegg-run-reason.sh",
+          REASON_SCRIPT("{\"hookSpecificOutput\":{\"hookEventName\":\"PostToolBatch\",\"additionalContext\":\"%s\"}}") }),
     .settings = LIST("settings.json"),
     .providers = ROWS(model_provider,
         { LIST("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"), "https://api.anthropic.com",
@@ -119,9 +128,10 @@ const struct agent_profile gemini_profile = {
         { "hooks", .way = IMPORT_LINK },
         { "~/.agents/skills", IMPORT_ENTRIES, .to = ".agents/skills" }),
     .own_files = ROWS(own_file,
+        { "pegg-run-reason.sh", REASON_SCRIPT("{\"decision\":\"deny\",\"reason\":\"%s\"}") },
         { ".gemini/extensions/pegg-run/gemini-extension.json", "{\"name\":\"pegg-run\",\"version\":\"1.0.0\"}" },
         { ".gemini/extensions/pegg-run/hooks/hooks.json",
-          "{" REASON_HOOK("AfterTool", "read_file|write_file|replace|list_directory") "}" }),
+          "{" REASON_HOOK("AfterTool", "read_file|write_file|replace|list_directory", "$GEMINI_CLI_HOME") "}" }),
     .providers = ROWS(model_provider,
         { LIST("GEMINI_API_KEY"), "https://generativelanguage.googleapis.com",
           .url_variable = "GOOGLE_GEMINI_BASE_URL" },

@@ -359,7 +359,7 @@ int content_describe(struct workspace *workspace, const struct file_call *call, 
     /* The agent would write back what it has read, which lacks the credentials. */
     if ((call->op == FILE_WRITE || call->op == FILE_REPLACE) && !facts->hiding.by &&
         agent_names_settings(workspace->config, call->target, NULL) && holds_login(workspace, call->target))
-        facts->hiding.by = HIDDEN_FOR_LOGINS;
+        facts->hiding = (struct hiding){ .by = HIDDEN_FOR_LOGINS };
     if (facts->is_protected)
         describe_protected(workspace, call, facts);
     else if (call->op == FILE_REMOVE)
