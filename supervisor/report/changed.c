@@ -43,7 +43,7 @@ bool changed_add_lists(const struct net *net, size_t room, struct buf *out)
     return added == net->count + net->not_kept.count;
 }
 
-void changed_add_json(const struct config *config, const struct journal *journal, struct buf *out)
+void changed_add_json(const struct config *config, const struct journal *journal, bool are_unknown, struct buf *out)
 {
     AUTO_HISTORY struct history history = { .folder = -1 };
     AUTO_STEPS struct steps steps = { 0 };
@@ -58,7 +58,7 @@ void changed_add_json(const struct config *config, const struct journal *journal
     if (result == 0 && steps.count)
         result = net_make(&steps, &net, &unused);
     /* Not known, which is other than nothing. */
-    if (result < 0 || config->no_undo || journal_has_no_home(journal)) {
+    if (result < 0 || are_unknown) {
         buf_add_str(out, ",\"undo\":null,\"files\":null,\"not_kept\":null,\"more_files\":true");
         return;
     }

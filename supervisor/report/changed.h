@@ -9,4 +9,4 @@ struct journal;
 bool changed_add_lists(const struct net *net, size_t room, struct buf *out);
 
 /* Appends "undo", those two and "more_files" for the run that has `journal`, which may be NULL. */
-void changed_add_json(const struct config *config, const struct journal *journal, struct buf *out);
+void changed_add_json(const struct config *config, const struct journal *journal, bool are_unknown, struct buf *out);

@@ -153,7 +153,7 @@ void report_write(const struct call_end *end, const struct journal *journal)
     payload_add_text(&payload, "workspace", config->workspace);
     buf_format(&payload.text, ",\"denials\":[%s]", buf_str(&report.denials));
     payload_add_bool(&payload, "more_denials", report.has_more_denials);
-    changed_add_json(config, journal, &payload.text);
+    changed_add_json(config, journal, end->ran_without_undo, &payload.text);
     payload_add_texts(&payload, "removed_variables", &report.removed);
 
     AUTO_FREE char *text = xformat("{%s}\n", payload.text.data);

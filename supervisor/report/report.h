@@ -11,8 +11,9 @@ struct journal;
 
 struct call_end {
     int status;
-    bool is_own;       /* pegg-run set the status, which is then one of enum exit_status. */
-    int signal_number; /* If not 0, pegg-run is about to die of it, as the command did. */
+    bool is_own;           /* pegg-run set the status, which is then one of enum exit_status. */
+    int signal_number;     /* If not 0, pegg-run is about to die of it, as the command did. */
+    bool ran_without_undo; /* So its changes are not known. */
 };
 
 /* Does nothing if `config`, which must last, asks for no report. It may be one that failed to load whole. */

@@ -342,9 +342,10 @@ static int conclude_call(struct run *run, struct ending ending)
                                 monotonic_ms() - run->started_ms);
 }
 
-static void write_report(const struct run *run, struct ending ending)
+static void write_report(const struct run *run, struct ending ending, bool had_undo)
 {
-    report_write(&(struct call_end){ ending.status, run->own_status != 0, ending.signal_number }, run->decider.journal);
+    report_write(&(struct call_end){ ending.status, run->own_status != 0, ending.signal_number, !had_undo },
+                 run->decider.journal);
 }
 
 static struct ending blame_ledger(struct run *run, int code)
@@ -388,7 +389,7 @@ void run_return(struct run *run)
     int result = conclude_call(run, ending);
     if (result < 0)
         ending = blame_ledger(run, result);
-    write_report(run, ending);
+    write_report(run, ending, journal_is_on(run->decider.journal));
     run->has_returned = true;
     /* Callers end a finished command's whole process group. */
     setsid();
@@ -400,6 +401,7 @@ void run_exit(struct run *run)
 {
     struct decider *decider = &run->decider;
     struct ending ending = settle_ending(run);
+    bool had_undo = journal_is_on(decider->journal);
 
     http_proxy_finish(decider->http_proxy);
     workspace_finish(decider->workspace);
@@ -416,7 +418,7 @@ void run_exit(struct run *run)
     sweeper_wait();
     if (result < 0)
         ending = blame_ledger(run, result);
-    write_report(run, ending);
+    write_report(run, ending, had_undo);
     notice_finish();
     front_end(ending);
 }

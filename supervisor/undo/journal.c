@@ -34,7 +34,6 @@ struct journal {
     uint32_t flags;
     struct strlist undone;
     atomic_bool is_off; /* There is no writable home, or the run is over. */
-    atomic_bool has_no_home;
     _Atomic int64_t last_change_ms;
 
     pthread_rwlock_t step_lock; /* Held to read during a change, and to write to end a step. */
@@ -376,7 +375,7 @@ int journal_will_change(struct journal *journal, const struct change *change, bo
         !atomic_exchange(&journal->has_clock, true))
         journal->has_clock = outside_call(start_clock, journal) == 0;
     if (!journal->notes.keeps_all && journal->notes.writer.has_no_home) {
-        journal->is_off = journal->has_no_home = true;
+        journal->is_off = true;
         return without_journal(change);
     }
     return result;
@@ -417,11 +416,6 @@ unsigned journal_next_step(struct journal *journal, const char *title)
 bool journal_is_on(const struct journal *journal)
 {
     return journal && !journal->is_off;
-}
-
-bool journal_has_no_home(const struct journal *journal)
-{
-    return journal && journal->has_no_home;
 }
 
 void journal_finish(struct journal *journal, enum step_flag flags)

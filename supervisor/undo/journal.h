@@ -19,9 +19,6 @@ void journal_free(struct journal *journal);
 
 bool journal_is_on(const struct journal *journal);
 
-/* Whether a change went unkept for lack of a writable home. */
-bool journal_has_no_home(const struct journal *journal);
-
 /* No step ends between these two, which bracket a change from before it is kept until it has been made. The first
  * returns how many have ended. */
 uint64_t journal_enter(struct journal *journal);
