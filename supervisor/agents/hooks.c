@@ -35,6 +35,7 @@ const struct agent_hooks claude_hooks = {
     .own_paths =
         (const struct own_path[]){
             { &claude_home, "settings.json", OWN_SETTINGS },
+            { &home, ".claude.json", OWN_SETTINGS },
             { &program, "", OWN_READ }, /* Its shell functions grep, find and rg run it. */
             { &claude_home, "shell-snapshots", OWN_READ },
             { &claude_home, "skills", OWN_READ },
@@ -54,7 +55,12 @@ const struct agent_hooks claude_hooks = {
             { &claude_temp, "claude-{uid}/bundled-skills", OWN_READ },
             { 0 },
         },
-    .limits = (const char *const[]){ NULL },
+    .limits =
+        (const char *const[]){
+            "pegg-run cannot start inside Claude Code's own sandbox. While \"sandbox\" is enabled there, no command "
+            "runs.",
+            NULL,
+        },
 };
 
 const struct agent_hooks codex_hooks = {
@@ -76,11 +82,11 @@ const struct agent_hooks codex_hooks = {
             { &codex_home, "config.toml", OWN_SETTINGS },
             { &codex_home, "rules", OWN_SETTINGS },
             { &program, "", OWN_READ },
+            { &program, "../../codex-package.json", OWN_READ },
             { &program, "../../codex-path", OWN_READ }, /* Its rg. */
             { &codex_home, "skills", OWN_READ },
             { &codex_home, "plugins/cache", OWN_READ },
             { &codex_home, "memories", OWN_WRITE_BY_TOOLS },
-            { &codex_home, "tmp", OWN_READ }, /* The link that is the apply_patch command. */
             { &home, ".agents/skills", OWN_READ },
             { 0 },
         },
@@ -93,6 +99,7 @@ const struct agent_hooks codex_hooks = {
             "With `--ephemeral` or the approval policy \"untrusted\", commands can only read.",
             "A command that a rule in your .rules files forbids or asks about is refused. Allow rules, and an "
             "administrator's rules, do not see the command.",
+            "Functions from your shell's start-up files are missing.",
             NULL,
         },
 };

@@ -6,6 +6,7 @@
 #include "common/file.h"
 #include "common/folder.h"
 #include "common/path.h"
+#include "common/text.h"
 #include "gate/child.h"
 #include "shell/walk.h"
 
@@ -62,6 +63,21 @@ struct restraints codex_restraints(const char *transcript)
         .is_read_only = !writes || json_string_is(json_member(turn, "approval_policy"), "untrusted"),
         .has_no_network = !is_off && json_type(network) != JSON_TRUE && !json_string_is(network, "enabled"),
     };
+}
+
+/* Codex carries out a line that starts with apply_patch itself, but sees none now. Under that name it is that tool. */
+void codex_add_shell(const struct owner *owner, const char *line, struct strlist *command)
+{
+    AUTO_FREE char *codex = strstr(line, "apply_patch") ? owner_link(owner, "exe") : NULL;
+    AUTO_BUF struct buf whole = { 0 };
+
+    if (codex) {
+        buf_add_str(&whole, "apply_patch() (exec -a apply_patch ");
+        text_add_shell_word(&whole, codex);
+        buf_add_str(&whole, " \"$@\"); ");
+    }
+    buf_add_str(&whole, line);
+    call_add_shell(command, getenv("SHELL"), buf_str(&whole));
 }
 
 struct rules {

@@ -5,6 +5,7 @@
 #include "common/hash.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "facts/hidden.h"
 #include "hooks/call.h"
 #include "hooks/own_paths.h"
 #include "hooks/search.h"
@@ -15,12 +16,17 @@
 
 static const struct caller nobody;
 
+enum fate {
+    WILL_BE_MADE = 'm',
+    STAYS_IN_VIEW = 'v',
+};
+
 struct check {
     const struct owner *owner;
     const struct tool_call *call;
     struct config config;
     struct decider decider;
-    struct strlist note; /* For the hook after: the step, then the paths that will be a run's. */
+    struct strlist note; /* For the hook after: the step, then paths, each after its enum fate. */
     struct buf *reply;
     struct error *error;
 };
@@ -80,6 +86,15 @@ static int deny(struct check *check, const struct buf *line)
     return error_set(check->error, -EACCES, "%s", line->length ? line->data : "the ledger cannot be written");
 }
 
+/* An ignored file that git tracks is in view only while it has git's content, or a run's. */
+static bool is_in_view_as_tracked(struct decider *decider, const struct target *target, const struct path_facts *facts)
+{
+    struct subject subject;
+
+    return facts->hiding.by == HIDDEN_NOT && facts->named == GRANT_NONE && facts->keeping == KEEP_FILE &&
+           subject_open(decider->workspace, &nobody, target, &subject) == 0 && ignore_status_hides(&subject.status);
+}
+
 static int keep(struct check *check, struct asker *asker, const struct target *target, const struct action *action)
 {
     struct decider *decider = &check->decider;
@@ -99,7 +114,9 @@ static int keep(struct check *check, struct asker *asker, const struct target *t
         return deny(check, asker->denial);
     }
     if (!target_exists(target) || workspace_author(decider->workspace, target) == AUTHOR_RUN)
-        strlist_add(&check->note, target->path);
+        strlist_take(&check->note, xformat("%c%s", WILL_BE_MADE, target->path));
+    else if (is_in_view_as_tracked(decider, target, &file->facts))
+        strlist_take(&check->note, xformat("%c%s", STAYS_IN_VIEW, target->path));
     return 0;
 }
 
@@ -209,8 +226,9 @@ int files_before(const struct owner *owner, const struct tool_call *call, struct
 }
 
 /* Tells the records of the file as the broker would have, had a run just made it. */
-static void record_as_made(struct decider *decider, const char *path)
+static void record_as_made(struct decider *decider, const char *path, enum fate fate)
 {
+    struct identity file;
     AUTO_RESOLVED struct resolved name;
     struct action action;
 
@@ -222,6 +240,8 @@ static void record_as_made(struct decider *decider, const char *path)
         0)
         workspace_did_change(decider->workspace, &nobody,
                              &(struct change){ FILE_CREATE, &name.target, .facts = &action.file.facts });
+    if (fate == STAYS_IN_VIEW && identity_at(AT_FDCWD, path, &file) == 0)
+        made_amend(decider->workspace->made, &file, (struct made_change){ .drop_marks = MADE_NAME });
 }
 
 int files_after(const struct owner *owner, const struct tool_call *call, struct error *error)
@@ -236,7 +256,7 @@ int files_after(const struct owner *owner, const struct tool_call *call, struct 
     if (owner_read_note(owner, name, &check.note) < 0)
         return error_set(error, -ENOENT, "undo cannot take this change back: the hook before it did not run");
     for (size_t i = 1; i < check.note.count; i++)
-        record_as_made(&check.decider, check.note.items[i]);
+        record_as_made(&check.decider, check.note.items[i] + 1, (enum fate)check.note.items[i][0]);
     workspace_finish(check.decider.workspace);
     return outside_change_record(&check.config, check.note.items[0], error);
 }

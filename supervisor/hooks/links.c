@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "common/file.h"
 #include "common/notice.h"
 #include "common/path.h"
 #include "hooks/call.h"
@@ -88,13 +89,19 @@ static int run_users_line(const struct coding_agent *agent, const char *line, co
     return become(&command);
 }
 
-/* Claude Code reads this file after the command. The command gets a descriptor, so it cannot put a link there. */
+/* Claude Code reads this file after the command. The command gets a descriptor, so it cannot put a link there.
+ * One that fails writes nothing, and stays where it was. */
 static int open_cwd_file(const char *path)
 {
     unlink(path);
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
-    return fd < 0 ? -errno : or_errno(dup3(fd, CWD_FD, O_CLOEXEC));
+    if (fd < 0)
+        return -errno;
+    AUTO_FREE char *here = getcwd(NULL, 0);
+    int result = here ? fd_write_all(fd, here, strlen(here)) : -errno;
+
+    return result < 0 ? result : or_errno(dup3(fd, CWD_FD, O_CLOEXEC));
 }
 
 static int run_as_claude_prefix(const struct coding_agent *agent, const char *line)
@@ -107,7 +114,7 @@ static int run_as_claude_prefix(const struct coding_agent *agent, const char *li
 
     claude_line_read(line, &parts);
     int fd = parts.cwd_file && !confine_is_nested() ? open_cwd_file(parts.cwd_file) : 0;
-    AUTO_FREE char *to_run = fd > 0 ? xformat("%.*s>&%d", (int)parts.redirect_at, line, fd) : xstrdup(line);
+    AUTO_FREE char *to_run = fd > 0 ? xformat("%.*s>| /dev/fd/%d", (int)parts.redirect_at, line, fd) : xstrdup(line);
     static struct shell_call call;
 
     if (fd < 0) {

@@ -121,6 +121,9 @@ int owner_find(const struct coding_agent *agent, const char *folder, struct owne
     ret->notes = xformat("%s/state/v1/agents-1/%d-%" PRIu64, pegg_home, ret->pid, ret->started);
     ret->folder = folder && folder[0] == '/' ? xstrdup(folder) : owner_link(ret, "cwd");
     if (!ret->folder)
-        return error_set(error, -ENOENT, "cannot find the folder that %s started in", agent->title);
+        return error_set(
+            error, -ENOENT,
+            "cannot find the folder that %s started in: if its own sandbox is on, pegg-run cannot start inside that",
+            agent->title);
     return agent->hooks->has_many_folders ? 0 : keep_first_folder(ret, error);
 }

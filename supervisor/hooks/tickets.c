@@ -29,8 +29,11 @@ static void add_codex_line(struct buf *out, const char *start, const char *line)
     size_t shown = text_fitting(line, strlen(line), SHOWN_BYTES);
 
     buf_format(out, "%s '", start);
-    for (size_t i = 0; i < shown; i++)
-        buf_add_char(out, line[i] == '\'' ? '"' : line[i] == '\\' || (unsigned char)line[i] < ' ' ? ' ' : line[i]);
+    for (size_t i = 0; i < shown; i++) {
+        bool is_blank = line[i] == '\\' || (unsigned char)line[i] < ' ';
+
+        buf_add(out, line[i] == '\'' ? "\"" : is_blank ? " " : &line[i], 1);
+    }
     buf_add_str(out, line[shown] ? "...'" : "'");
 }
 
@@ -75,19 +78,11 @@ int ticket_issue(const struct owner *owner, const struct tool_call *call, struct
     return owner_write_note(owner, ticket, &note, error);
 }
 
-static int take_ticket(struct owner *owner, const char *ticket, struct strlist *ret, struct error *error)
+static bool take_ticket(const struct owner *owner, const char *ticket, struct strlist *ret)
 {
-    bool is_ticket = strlen(ticket) == TICKET_LENGTH && strspn(ticket, "0123456789abcdef") == TICKET_LENGTH;
-
-    if (!is_ticket || owner_read_note(owner, ticket, ret) < 0 || ret->count != TICKET_FIELD_COUNT ||
-        owner_remove_note(owner, ticket) < 0)
-        return error_set(error, -ENOENT,
-                         "nothing was run: the hook has left no such line, or %s has started this command inside "
-                         "its own sandbox (see `pegg-run doctor`)",
-                         owner->agent->title);
-    free(owner->folder);
-    owner->folder = xstrdup(ret->items[TICKET_FOLDER]);
-    return 0;
+    return strlen(ticket) == TICKET_LENGTH && strspn(ticket, "0123456789abcdef") == TICKET_LENGTH &&
+           owner_read_note(owner, ticket, ret) == 0 && ret->count == TICKET_FIELD_COUNT &&
+           owner_remove_note(owner, ticket) == 0;
 }
 
 int ticket_run(const struct coding_agent *agent, const char *ticket)
@@ -97,12 +92,23 @@ int ticket_run(const struct coding_agent *agent, const char *ticket)
     static struct shell_call call;
     struct error error;
 
-    if (owner_find(agent, "/", &owner, &error) < 0 || take_ticket(&owner, ticket, &note, &error) < 0) {
+    if (owner_find(agent, "/", &owner, &error) < 0) {
         notice("%s", error.text);
         return EXIT_CANNOT_START;
     }
+    if (!take_ticket(&owner, ticket, &note)) {
+        notice("nothing was run: the hook has left no such line, or %s has started this command inside its own "
+               "sandbox (see `pegg-run doctor`)",
+               agent->title);
+        return EXIT_CANNOT_START;
+    }
+    free(owner.folder);
+    owner.folder = xstrdup(note.items[TICKET_FOLDER]);
     call.line = note.items[TICKET_LINE];
     call.restraints = (struct restraints){ note.items[TICKET_READ_ONLY][0], note.items[TICKET_NO_NETWORK][0] };
-    call_add_shell(&call.command, agent->hooks->format == HOOK_FORMAT_CODEX ? getenv("SHELL") : NULL, call.line);
+    if (agent->hooks->format == HOOK_FORMAT_CODEX)
+        codex_add_shell(&owner, call.line, &call.command);
+    else
+        call_add_shell(&call.command, NULL, call.line);
     return call_run(&owner, &call);
 }

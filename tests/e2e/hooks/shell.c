@@ -118,6 +118,8 @@ Test(claude, functions_and_cd_work_and_the_cwd_file_follows_no_link)
     expect_clean(run, "hi you\n");
     expect_file(run, "@root@/claude-1f3a-cwd", world_expand(world, "@ws@/sub\n"));
     expect_file(run, "@out@/file", "outside\n");
+    expect_file(agent_shell(world, CLAUDE, "cd sub; false", NULL), "@root@/claude-1f3a-cwd", world->workspace);
+    expect_out_has(RUN(world, .options = ARGS("changes")), "No run has changed");
     run = agent_shell(world, CLAUDE, "echo >@home@/.claude/shell-snapshots/new.sh", NULL);
     expect_file(run, "@home@/.claude/shell-snapshots/new.sh", NULL);
 }

@@ -87,6 +87,19 @@ Test(tools, what_a_tool_writes_is_a_runs_and_unhides_nothing)
     expect_out(agent_shell(world, CLAUDE, "cat new.local users.local", NULL), "two\n");
 }
 
+Test(tools, an_ignored_file_that_git_tracks_stays_in_view_and_the_users)
+{
+    struct world *world = agent_world();
+
+    run_setup(world, "echo one >t.local && git add -f t.local");
+    agent_edit(world, CLAUDE, "Edit", input_for("file_path", "t.local"), "echo two >t; mv t t.local");
+    agent_edit(world, CLAUDE, "Edit", input_for("file_path", "t.local"), "echo three >t.local");
+    expect_clean(agent_shell(world, CLAUDE, "cat t.local", NULL), "three\n");
+    expect_file(RUN(world, .argv = ARGS("rm", "t.local")), "t.local", "three\n");
+    world_write(world, "t.local", "the user's secret\n");
+    expect_denial(agent_shell(world, CLAUDE, "cat t.local", NULL), "ignored by");
+}
+
 Test(tools, a_script_written_to_tmp_runs_in_the_next_call)
 {
     struct world *world = agent_world();
@@ -97,6 +110,8 @@ Test(tools, a_script_written_to_tmp_runs_in_the_next_call)
     expect_clean(agent_shell(world, CLAUDE, "sh @tmp@/bin/x.sh", NULL), "");
     expect_clean(HOOK(world, CLAUDE, "Read", input_for("file_path", "@tmp@.out")), "");
     expect_status(HOOK(world, GEMINI, "read_file", input_for("file_path", "@tmp@.out")), 2);
+    run_setup(world, "@pegg-run@ sessions stop $(@pegg-run@ sessions | cut -d' ' -f1)");
+    cr_expect_not(world_exists(world, "@tmp@") || world_exists(world, "@tmp@.out"));
 }
 
 Test(tools, a_search_that_would_read_a_hidden_file_is_refused)
@@ -121,20 +136,20 @@ Test(tools, the_agents_own_files_stay_open)
 {
     static const struct {
         enum played agent;
-        const char *tool, *parameter, *path;
         int status;
+        const char *tool, *parameter, *path;
     } rows[] = {
-        { CLAUDE, "Write", "file_path", "~/.claude/plans/p.md", 0 },
-        { CLAUDE, "Write", "file_path", "~/.claude/projects/-w/memory/MEMORY.md", 0 },
-        { CLAUDE, "Read", "file_path", "~/.claude/projects/-w/" SESSION_ID "/tool-results/1.txt", 0 },
-        { CLAUDE, "Read", "file_path", "~/.claude/skills/linked/file", 0 },
-        { CLAUDE, "Read", "file_path", "~/.claude/projects/-w/" SESSION_ID ".jsonl", 2 },
-        { CLAUDE, "Read", "file_path", "~/.claude/plans/../.credentials.json", 2 },
-        { CLAUDE, "Write", "file_path", "~/.claude/skills/new/SKILL.md", 2 },
-        { GEMINI, "write_file", "file_path", "~/.gemini/tmp/w/" SESSION_ID "/plans/p.md", 0 },
-        { OPENCODE, "write", "filePath", ".opencode/plans/p.md", 0 },
-        { OPENCODE, "write", "filePath", ".opencode/plans/linked.md", 2 },
-        { OPENCODE, "write", "filePath", ".opencode/plugins/p.js", 2 },
+        { CLAUDE, 0, "Write", "file_path", "~/.claude/plans/p.md" },
+        { CLAUDE, 0, "Write", "file_path", "~/.claude/projects/-w/memory/MEMORY.md" },
+        { CLAUDE, 0, "Read", "file_path", "~/.claude/projects/-w/" SESSION_ID "/tool-results/1.txt" },
+        { CLAUDE, 0, "Read", "file_path", "~/.claude/skills/linked/file" },
+        { CLAUDE, 2, "Read", "file_path", "~/.claude/projects/-w/" SESSION_ID ".jsonl" },
+        { CLAUDE, 2, "Read", "file_path", "~/.claude/plans/../.credentials.json" },
+        { CLAUDE, 2, "Write", "file_path", "~/.claude/skills/new/SKILL.md" },
+        { GEMINI, 0, "write_file", "file_path", "~/.gemini/tmp/w/" SESSION_ID "/plans/p.md" },
+        { OPENCODE, 0, "write", "filePath", ".opencode/plans/p.md" },
+        { OPENCODE, 2, "write", "filePath", ".opencode/plans/linked.md" },
+        { OPENCODE, 2, "write", "filePath", ".opencode/plugins/p.js" },
     };
     struct world *world = agent_world();
 
