@@ -27,6 +27,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 # The other lived-in projects need programs that only `scripts/setup lived` installs.
 set(options_of_e2e-lived --filter "light/*")
+# The other coding agents need `scripts/setup agents`.
+set(options_of_e2e-agents --filter "claude/*")
 
 foreach(level unit e2e)
     file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/${level} ${level}/*)
@@ -84,6 +86,7 @@ add_long_test(recovery faults "" e2e-recovery)
 add_long_test(narrow-faults faults "${narrow}" e2e-faults --filter "deaths/*moment")
 add_long_test(narrow-sessions faults "${narrow}" e2e-sessions)
 add_long_test(lived lived "" e2e-lived --filter "heavy/*")
+add_long_test(agents agents "" e2e-agents --filter "!(claude)/*")
 
 if(CMAKE_BUILD_TYPE STREQUAL "Release")
     add_test(NAME hardening COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-hardening ${PROJECT_BINARY_DIR})
