@@ -49,7 +49,7 @@ const struct agent_profile claude_profile = {
                       REASON_HOOK("PostToolBatch", "", "$CLAUDE_CONFIG_DIR") "}"),
     .imports = ROWS(import,
         /* It is read again whenever it changes. */
-        { "settings.json", IMPORT_COPY, .is_fixed = true },
+        { "settings.json", IMPORT_COPY, .is_fixed = true, .keys = LIST("model", "theme") },
         { "~/.claude.json", IMPORT_KEYS, "claude/.claude.json", .keys = claude_keys },
         { ".claude.json", IMPORT_KEYS, .keys = claude_keys },
         { "*.md", .way = IMPORT_LINK },
@@ -66,7 +66,8 @@ const struct agent_profile claude_profile = {
         { "plugins/marketplaces", .way = IMPORT_READ }),
     .own_files = ROWS(own_file,
         { "claude/pegg-run-reason.sh",
-          REASON_SCRIPT("{\"hookSpecificOutput\":{\"hookEventName\":\"PostToolBatch\",\"additionalContext\":\"%s\"}}") }),
+          REASON_SCRIPT("{\"hookSpecificOutput\":"
+                        "{\"hookEventName\":\"PostToolBatch\",\"additionalContext\":\"%s\"}}") }),
     .settings = LIST("settings.json"),
     .providers = ROWS(model_provider,
         { LIST("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"), "https://api.anthropic.com",

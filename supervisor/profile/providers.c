@@ -125,6 +125,8 @@ static int lend(struct lending *lending, const char *name, const char *endpoint,
 /* `keys` ends in NULL. A provider that has no key here is reached only if it `is_chosen`. */
 static int add_provider(struct lending *lending, const char *url, const char *const keys[], bool is_chosen)
 {
+    if (!url)
+        return 0;
     AUTO_FREE char *referred = referred_variable(url);
     bool is_secure, has_key = false;
     AUTO_FREE char *endpoint = endpoint_of(variable_inside(lending->config, referred) ?: url, &is_secure);
@@ -173,7 +175,7 @@ static int add_described(struct lending *lending, const char *id)
     for (const struct model_provider *known = profile->providers; known->keys; known++)
         if (known->id && str_eq(known->id, id))
             usual = variable_inside(lending->config, known->url_variable) ?: known->url;
-    return url || usual ? add_provider(lending, url ?: usual, (const char *[]){ referred ?: key, NULL }, true) : 0;
+    return add_provider(lending, url ?: usual, (const char *[]){ referred ?: key, NULL }, true);
 }
 
 int providers_lend(struct config *config, struct strlist *arguments, struct error *error)

@@ -30,7 +30,7 @@ char *source_path(const struct config *config, const char *from)
     const struct agent_profile *profile = config->coding_agent->profile;
     bool is_moved = source_folder_is_moved(config);
     AUTO_FREE char *base =
-        expand(config, config->cwd, is_moved ? getenv(profile->user_variable) : profile->user_folder);
+        expand(config, config->cwd, is_moved ? getenv(profile->user_variable) ?: "" : profile->user_folder);
     AUTO_FREE char *folder = path_clean(base, is_moved && profile->user_suffix ? profile->user_suffix : ".");
 
     return expand(config, folder, from);

@@ -7,13 +7,23 @@
 #define TMUX "tmux -S @root@/tmux -f /dev/null "
 
 /* As the real ones, it draws again only when the number of columns has changed, and takes its cursor for unmoved. */
-#define AGENT                                                                                                      \
-    "stty raw -echo; [ $1 = alternate ] && printf '\\033[?1049h'\n"                                                \
-    "draw() { size=$(stty size); printf '\\033[H\\033[2Jtop %s\\r\\n> \\r\\nbottom\\033[A\\033[3G' \"$size\"; }\n" \
-    "trap '[ \"$(stty size)\" = \"$size\" ] || draw' WINCH; draw\n"                                                \
-    "cat .env 2>/dev/null; cat @out@/file >got\n"                                                                  \
-    "until read -rn1 -t0.05 key; do :; done; printf %s $key; until read -rn1; do :; done\n"                        \
-    "printf '\\033[?1049l'; stty sane\n"
+static const char agent[] =
+    "import os, select, signal, sys, tty\n"
+    "tty.setraw(0)\n"
+    "os.write(1, b'\\033[?1049h' if sys.argv[1] == 'alternate' else b'')\n"
+    "woken, wake = os.pipe2(os.O_NONBLOCK)\n"
+    "signal.signal(signal.SIGWINCH, lambda *_: None)\n"
+    "signal.set_wakeup_fd(wake)\n"
+    "def draw():\n"
+    "    size = os.get_terminal_size()\n"
+    "    os.write(1, b'\\033[H\\033[2Jtop %d\\r\\n> \\r\\nbottom\\033[A\\033[3G' % size.columns)\n"
+    "    return size\n"
+    "drawn = draw()\n"
+    "os.system('cat .env 2>/dev/null; cat @out@/file >got')\n"
+    "while (got := os.read(select.select([0, woken], [], [])[0][0], 1)) != b'q':\n"
+    "    if os.get_terminal_size() != drawn:\n"
+    "        drawn = draw()\n"
+    "    os.write(1, got if got.isalpha() else b'')\n";
 
 struct mode {
     char name[16];
@@ -36,11 +46,12 @@ ParameterizedTest(struct mode *mode, screen, a_prompt_takes_no_key_meant_for_the
     struct world *world = agent_world("");
 
     world_mark(world, "@mode@", "%s", mode->name);
-    world_write(world, "agent", AGENT);
+    world_write(world, "agent", agent);
     world_write(world, ".env", "KEY=canary\n");
     struct run *server = START(world, .native = true, .shell = "exec " TMUX "-D", .env = ARGS("SHELL=/bin/sh"));
     EVENTUALLY(world_exists(world, "@root@/tmux"));
-    run_setup(world, TMUX "new-session -d -x 80 -y 24 '@pegg-run@ --profile claude -- bash agent @mode@; sleep 100'");
+    run_setup(world,
+              TMUX "new-session -d -x 80 -y 24 '@pegg-run@ --profile claude -- python3 agent @mode@; sleep 100'");
 
     EVENTUALLY(strstr(screen_of(world), " to answer"));
     world_mark(world, "@code@", "%.4s", strstr(screen_of(world), "Type ") + strlen("Type "));
@@ -52,12 +63,12 @@ ParameterizedTest(struct mode *mode, screen, a_prompt_takes_no_key_meant_for_the
     cr_expect_not(world_exists(world, "@home@/.pegg/permissions.json"));
 
     run_setup(world, "sleep 0.6; " TMUX "send-keys a");
-    EVENTUALLY(str_eq(screen_of(world), "top 24 80\n>\nbottom\n"));
+    EVENTUALLY(str_eq(screen_of(world), "top 80\n>\nbottom\n"));
     run_setup(world, TMUX "send-keys x");
-    EVENTUALLY(str_eq(screen_of(world), "top 24 80\n> x\nbottom\n"));
+    EVENTUALLY(str_eq(screen_of(world), "top 80\n> x\nbottom\n"));
     expect_file(server, "got", "canary\n");
 
-    run_setup(world, TMUX "send-keys x");
+    run_setup(world, TMUX "send-keys q");
     EVENTUALLY(strstr(screen_of(world), "read .env"));
     run_setup(world, TMUX "kill-server");
 }
