@@ -86,6 +86,8 @@ int command_mcp(char *const argv[])
         return deny_unregistered(&config);
     config.entry_variables = entry.names;
     config.is_entry_unknown = entry.is_unknown;
+    if (entry.home && !server_is_given(&config, "HOME"))
+        strlist_take(&config.env, xformat("HOME=%s", entry.home));
     data_folder_open(&config);
     known_servers_set_variables(&config);
     status = run_open(&config, &run);

@@ -89,38 +89,39 @@ static const char *value_in(const struct strlist *environment, const char *name)
     return NULL;
 }
 
-static int check_config_is_kept(const struct strlist *clients, const char *name, struct error *error)
+/* To skip the config in the folder that the entry leads to could drop rules that were meant to hold. */
+static int check_no_config_is_skipped(const char *entrys, const char *name, struct error *error)
 {
-    const char *chosen = value_in(clients, "PEGG_HOME"), *home = value_in(clients, "HOME");
-    AUTO_FREE char *theirs = chosen ? xstrdup(chosen) : home ? path_join(home, ".pegg") : NULL;
-    AUTO_FREE char *ours = config_pegg_home();
+    AUTO_FREE char *users = config_pegg_home();
 
-    for (size_t i = 0; theirs && i < ARRAY_LEN(config_files); i++) {
-        AUTO_FREE char *users = path_join(theirs, config_files[i]);
-        AUTO_FREE char *read = path_join(ours, config_files[i]);
-        struct stat a = { 0 }, b = { 0 };
+    for (size_t i = 0; !str_eq(entrys, users) && i < ARRAY_LEN(config_files); i++) {
+        AUTO_FREE char *skipped = path_join(entrys, config_files[i]);
 
-        (void)stat(users, &a);
-        (void)stat(read, &b);
-        if (a.st_dev != b.st_dev || a.st_ino != b.st_ino)
+        if (access(skipped, F_OK) == 0)
             return error_set(error, -EINVAL,
-                             "the client's entry sets %s, which would make pegg-run take %s for %s: take it out of the "
-                             "entry's env (the server gets it with --env %s=VALUE)",
-                             name, read, users, name);
+                             "the client's entry sets %s, but pegg-run keeps to %s and would skip %s: take it out of "
+                             "the entry's env, and use --config FILE (the server gets it with --env %s=VALUE)",
+                             name, users, skipped, name);
     }
     return 0;
 }
 
-static int keep_from_ourselves(const struct strlist *clients, const char *name, struct error *error)
+/* Gives pegg-run the client's value of a variable that steers it. */
+static int keep_from_ourselves(const struct strlist *clients, const char *name, struct entry *entry,
+                               struct error *error)
 {
-    const char *value = value_in(clients, name);
+    const char *value = value_in(clients, name), *given = getenv(name) ?: "";
+    bool is_home = str_eq(name, "HOME");
 
-    if (str_eq(name, "HOME") || str_eq(name, "PEGG_HOME"))
-        return check_config_is_kept(clients, name, error);
     /* To ignore it could give the server a wider workspace than was meant. */
-    if (str_eq(name, "PEGG_WORKSPACE"))
+    if (str_eq(name, "PEGG_WORKSPACE") && given[0])
         return error_set(error, -EINVAL, "the client's entry sets PEGG_WORKSPACE: use --workspace DIR in its place");
-    if (str_starts(name, "PEGG_") && (value ? setenv(name, value, 1) : unsetenv(name)) < 0)
+    /* A client with no home has none to keep. */
+    if (is_home || str_eq(name, "PEGG_HOME") ? !value && !value_in(clients, "HOME") : !str_starts(name, "PEGG_"))
+        return 0;
+    if (is_home && given[0])
+        entry->home = xstrdup(given);
+    if ((value ? setenv(name, value, 1) : unsetenv(name)) < 0)
         return error_set(error, -errno, "cannot reset %s: %m", name);
     return 0;
 }
@@ -129,6 +130,7 @@ int entry_read(struct entry *ret, struct error *error)
 {
     AUTO_STRLIST struct strlist clients = { 0 };
     AUTO_STRLIST struct strlist names = { 0 };
+    AUTO_FREE char *entrys = config_pegg_home();
     pid_t client = find_client();
 
     *ret = (struct entry){ .is_unknown = client < 0 || (client > 0 && !read_environment(client, &clients)) };
@@ -136,10 +138,10 @@ int entry_read(struct entry *ret, struct error *error)
         if (strchr(*variable, '=') && **variable != '=' && !strlist_has(&clients, *variable))
             strlist_take(&names, xstrndup(*variable, strcspn(*variable, "=")));
     for (size_t i = 0; i < names.count; i++) {
-        if (keep_from_ourselves(&clients, names.items[i], error) < 0)
+        if (keep_from_ourselves(&clients, names.items[i], ret, error) < 0)
             return -EINVAL;
         if (!str_starts(names.items[i], "PEGG_") && !STR_IN(names.items[i], shells_own))
             strlist_add(&ret->names, names.items[i]);
     }
-    return 0;
+    return check_no_config_is_skipped(entrys, strlist_has(&names, "PEGG_HOME") ? "PEGG_HOME" : "HOME", error);
 }

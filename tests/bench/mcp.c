@@ -11,6 +11,8 @@
 
 #include "common/file.h"
 
+#define NO_HOME "/proc/nonexistent" /* Not even root can make it. */
+
 enum {
     CALLS = 100000,
     BLOCK = 1000,
@@ -114,7 +116,11 @@ int main(int argc, char *argv[])
     if (argc > 1 && str_eq(argv[1], "serve"))
         return serve();
     AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
-    if (!self || !mkdtemp(folder) || chdir(folder) < 0 || setenv("PEGG_HOME", "/nonexistent", 1) < 0)
+    /* pegg-run takes PEGG_HOME only from what its client started with. */
+    if (self && !str_eq(getenv("PEGG_HOME") ?: "", NO_HOME) &&
+        (setenv("PEGG_HOME", NO_HOME, 1) < 0 || execv(self, argv) < 0))
+        err(1, "cannot start again");
+    if (!self || !mkdtemp(folder) || chdir(folder) < 0)
         err(1, "cannot set up");
     char *program = PEGG_BUILD_DIR "/bin/pegg-run";
     start(&direct, (char *[]){ self, "serve", NULL });

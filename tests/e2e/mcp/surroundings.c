@@ -76,9 +76,8 @@ Test(surroundings, no_variable_of_the_entry_loosens_pegg_run)
     struct world *world = world_new(VARIANT_PLAIN);
     const char *const refused[] = { "HOME", "PEGG_HOME", "PEGG_WORKSPACE" };
 
-    world_write(world, "@root@/planted/pegg.json", "{}");
-    expect_status(start_entry(world, "PEGG_HOME=@root@/planted", "", "echo started"), 125);
-    world_write(world, "@home@/.pegg/pegg.json", "{}");
+    world_write(world, "@out@/pegg.json", "{}");
+    world_write(world, "@out@/.pegg/pegg.json", "{}");
     for (size_t i = 0; i < ARRAY_LEN(refused); i++) {
         struct run *run = start_entry(world, TEXT("%s=@out@", refused[i]), "", "echo started");
 
@@ -92,6 +91,21 @@ Test(surroundings, no_variable_of_the_entry_loosens_pegg_run)
 #define SERVER(world, name, line, ...) RUN(world, .options = ARGS("mcp", ##__VA_ARGS__, name, "--", "sh", "-c", line))
 #define DATA "@home@/.pegg/servers/v1/s"
 
+Test(surroundings, pegg_run_keeps_to_the_users_home_whatever_the_entry_says)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+
+    world_write(world, "@home@/notes", "hush");
+    struct run *run = start_entry(world, "cd @home@; HOME=@out@", "", "echo $HOME; cat notes; true");
+    expect_out(run, "@out@\n");
+    expect_denial(run, "read @home@/notes: out of bounds");
+
+    world_write(world, "@home@/.pegg/pegg.json", "{}");
+    expect_clean(start_entry(world, "PEGG_HOME=@out@", "", "echo $HOME"), DATA "\n");
+    /* As `pegg-run setup` leaves them. */
+    expect_clean(start_entry(world, "PEGG_HOME= PEGG_WORKSPACE=", "", "echo $HOME"), DATA "\n");
+}
+
 Test(surroundings, a_servers_data_lasts_and_is_its_own)
 {
     struct world *world = world_new(VARIANT_PLAIN);
@@ -102,8 +116,8 @@ Test(surroundings, a_servers_data_lasts_and_is_its_own)
     expect_file(SERVER(world, "s", "echo 4 >~/d; rm ~/d"), "@home@/.s", NULL);
 
     const struct run *others[] = {
-        SERVER(world, "other", "cat " DATA "/.s/a"),
-        SERVER(world, "../v1/s", "cat ~/.s/a " DATA "/.s/a"),
+        SERVER(world, "other", TEXT("cat %s/.s/a", DATA)),
+        SERVER(world, "../v1/s", TEXT("cat ~/.s/a %s/.s/a", DATA)),
         RUN(world, .options = ARGS("--allow-read", "@home@"), .shell = "cat " DATA "/.s/a"),
     };
     for (size_t i = 0; i < ARRAY_LEN(others); i++) {
