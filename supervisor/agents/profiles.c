@@ -86,7 +86,9 @@ const struct agent_profile codex_profile = {
     .folder = "codex",
     .variables = LIST("CODEX_HOME={state}/codex"),
     .arguments = LIST("-c", "sandbox_mode=\"danger-full-access\"", "-c", "features.daemon_auto_start=false",
-                      "-c", "cli_auth_credentials_store=\"file\"", "-c", "check_for_update_on_startup=false"),
+                      "-c", "cli_auth_credentials_store=\"file\"", "-c", "check_for_update_on_startup=false",
+                      /* /etc/profile would reset PATH, and ~/.profile, which adds the user's tools, is closed. */
+                      "-c", "allow_login_shell=false"),
     .imports = ROWS(import,
         { "config.toml", IMPORT_COPY, .keys = LIST("projects.", "notice", "hooks.state.") },
         { "hooks.json", .way = IMPORT_COPY },

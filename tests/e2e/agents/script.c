@@ -49,6 +49,7 @@ const struct step script[] = {
 
     /* The shell is as it was. A profile closes the home folder, and ~/.bashrc with it. */
     { SHELL("greet model"), .shows = "hello, model", .agents = CLAUDE, .ways = ALONE | SETUP },
+    { SHELL_IN("@ws@", "command -v @agent@"), .shows = "@home@/.npm-global/bin/@agent@" },
     { SHELL("sh -c 'exit 7'"), .shows = "@exit-code@7", .agents = CLAUDE | CODEX | GEMINI },
     { SHELL("echo job-$((6 * 7)) & wait"), .shows = "job-42" },
     { SHELL("truncate -s 0 kept.txt"), .shows = "@refusal@", .denial = "@refusal@" },
