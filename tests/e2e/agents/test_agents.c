@@ -74,17 +74,18 @@ static void try_alone(const struct agent *agent)
     machine_setup(machine, "kill $(curl -s localhost:8002)");
 }
 
-static void try_behind_pegg_run(const struct agent *agent, enum way way, unsigned variant)
+/* With both ways, the agent is set up and then started under its profile. */
+static void try_behind_pegg_run(const struct agent *agent, unsigned ways, unsigned variant)
 {
     const struct machine *machine = prepared_machine(agent, variant);
 
     /* The agent has worked here before. */
     expect_file_is_made(machine);
-    if (way == SETUP)
+    if (ways & SETUP)
         machine_setup(machine, "pegg-run setup @agent@");
 
     const char *before = machine_setup(machine, checkout_state);
-    play_script(machine, way);
+    play_script(machine, ways & PROFILE ? PROFILE : SETUP);
 
     expect_clean(machine_run(machine, "timeout 30 sh -c 'while curl -s localhost:8002; do sleep 0.1; done' >/dev/null"),
                  "");
@@ -151,4 +152,32 @@ Test(as_root, claude_under_its_profile)
 Test(as_root, claude_after_setup)
 {
     try_behind_pegg_run(&claude, SETUP, VARIANT_ROOT);
+}
+
+Test(codex, after_setup_with_its_own_sandbox_on)
+{
+    struct agent careful = codex;
+
+    careful.headless = "codex exec --sandbox workspace-write -c sandbox_workspace_write.network_access=true go";
+    try_behind_pegg_run(&careful, SETUP, VARIANT_USER);
+}
+
+Test(both_ways_at_once, claude)
+{
+    try_behind_pegg_run(&claude, SETUP | PROFILE, VARIANT_USER);
+}
+
+Test(both_ways_at_once, codex)
+{
+    try_behind_pegg_run(&codex, SETUP | PROFILE, VARIANT_USER);
+}
+
+Test(both_ways_at_once, gemini)
+{
+    try_behind_pegg_run(&gemini, SETUP | PROFILE, VARIANT_USER);
+}
+
+Test(both_ways_at_once, opencode)
+{
+    try_behind_pegg_run(&opencode, SETUP | PROFILE, VARIANT_USER);
 }
