@@ -3,8 +3,8 @@
 #
 #   machine.sh ROOT UID PACKAGES NODE HOST...
 #
-# ROOT is the world's, and UID its user. PACKAGES, a node_modules folder, becomes that user's global npm packages, and NODE,
-# unless it is empty, their nvm's Node. Each HOST gets a certificate, signed by ROOT/model/ca.crt.
+# ROOT is the world's, and UID its user. PACKAGES, a node_modules folder, becomes that user's global npm packages, and
+# NODE, unless it is empty, their nvm's Node. Each HOST gets a certificate, signed by ROOT/model/ca.crt.
 set -eu
 programs=$(dirname "$0") root=$1 uid=$2 packages=$3 node=$4
 shift 4
@@ -15,8 +15,9 @@ bind() {
 }
 
 new_certificate() {
-    openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj "/CN=$1" -keyout "$1.key" -out "$1.crt" \
-        -config /dev/null -addext "basicConstraints=critical,$2" -addext "$3" ${4:+-CA "$4.crt" -CAkey "$4.key"} 2>/dev/null
+    openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj "/CN=$1" -config /dev/null \
+        -keyout "$1.key" -out "$1.crt" -addext "basicConstraints=critical,$2" -addext "$3" \
+        ${4:+-CA "$4.crt" -CAkey "$4.key"} 2>/dev/null
 }
 
 ip address add 192.0.2.1 dev lo

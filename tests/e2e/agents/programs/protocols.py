@@ -1,4 +1,4 @@
-"""The providers' streaming APIs. Each names a request's tools, lists its tool results, and sends a call or ends the turn."""
+"""The providers' streaming APIs. Each lists a request's tools and results, and sends a call or ends the turn."""
 import json
 from collections import namedtuple
 
@@ -35,7 +35,8 @@ class Messages:
         return [tool["name"] for tool in request.get("tools", [])]
 
     def results(request):
-        return after_each_call(request["messages"], lambda turn: turn["role"] == "assistant", lambda turn: turn["content"])
+        return after_each_call(request["messages"], lambda turn: turn["role"] == "assistant",
+                               lambda turn: turn["content"])
 
     def events(call):
         usage = {"input_tokens": 1, "output_tokens": 1}
@@ -44,7 +45,8 @@ class Messages:
             delta = {"type": "input_json_delta", "partial_json": json.dumps(call.arguments)}
         else:
             block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": LAST_WORDS}
-        message = {"id": f"msg_{call.id if call else 'end'}", "type": "message", "role": "assistant", "model": "scripted"}
+        message = {"id": f"msg_{call.id if call else 'end'}", "type": "message", "role": "assistant",
+                   "model": "scripted"}
         return [
             {"type": "message_start", "message": {**message, "content": [], "usage": usage}},
             {"type": "content_block_start", "index": 0, "content_block": block},
@@ -56,7 +58,7 @@ class Messages:
 
 
 class Responses:
-    """OpenAI's, for Codex. A tool in a namespace is written NAMESPACE.NAME, and one that takes plain text gets a string."""
+    """OpenAI's, for Codex. A tool in a namespace is NAMESPACE.NAME, and one that takes plain text gets a string."""
 
     def tools(request):
         names = []
@@ -98,7 +100,9 @@ class GenerateContent:
         return ["\n".join(map(str, part["functionResponse"]["response"].values())) for part in parts]
 
     def events(call):
-        part = {"functionCall": {"id": call.id, "name": call.name, "args": call.arguments}} if call else {"text": LAST_WORDS}
+        part = {"text": LAST_WORDS}
+        if call:
+            part = {"functionCall": {"id": call.id, "name": call.name, "args": call.arguments}}
         return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
 
 

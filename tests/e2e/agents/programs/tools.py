@@ -83,7 +83,8 @@ class Codex(Agent):
     def terminal(self, line, keys):
         start = json.dumps({"cmd": line, "tty": True, "yield_time_ms": 1000})
         return self.script(f"""const {{output, session_id}} = await tools.exec_command({start}); text(output);
-            if (session_id) text(await tools.write_stdin({{session_id, chars: {json.dumps(keys)}, yield_time_ms: 5000}}))""")
+            if (session_id)
+                text(await tools.write_stdin({{session_id, chars: {json.dumps(keys)}, yield_time_ms: 5000}}))""")
 
     def background(self, line):
         return self.shell(line, yield_time_ms=250)
