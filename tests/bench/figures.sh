@@ -2,7 +2,7 @@
 # The figures that are about pegg-run alone, for scripts/bench. Each figures_NAME adds rows to the second table.
 # shellcheck disable=SC2034,SC2154 # Variables are shared with scripts/bench.
 
-figure_sets=(supervisor scaling check trace policy hidden mcp undo proxy)
+figure_sets=(supervisor scaling check trace policy hidden mcp undo proxy agents)
 
 # figure LABEL VALUE UNIT [LIMIT]
 figure() {
