@@ -54,7 +54,7 @@ enum peer_access calls_access_to(const struct clients *clients, const struct cli
         return PEER_NOT;
     if (rights_are_read_only(&asker->rights))
         return PEER_LIST;
-    return rights_cover_all(&asker->rights, &search.found->rights) ? PEER_SIGNAL : PEER_END;
+    return rights_cover(&asker->rights, &search.found->rights) ? PEER_SIGNAL : PEER_END;
 }
 
 uint64_t calls_find_socket(const struct clients *clients, const struct client *asker, const struct buf *key)
@@ -63,7 +63,7 @@ uint64_t calls_find_socket(const struct clients *clients, const struct client *a
         const uint64_t *value = other == asker ? NULL : map_get(&other->sockets, key->data, key->length);
 
         if (value && !rights_are_read_only(&asker->rights) && !rights_are_read_only(&other->rights) &&
-            rights_cover_network(&asker->rights, &other->rights))
+            rights_cover(&asker->rights, &other->rights))
             return *value;
     }
     return 0;

@@ -11,6 +11,7 @@
 #include "holder/rights.h"
 #include "places/temp.h"
 #include "run/confine.h"
+#include "session/contents.h"
 #include "session/info.h"
 #include "session/link.h"
 #include "session/names.h"
@@ -44,6 +45,8 @@ static int start_session(const struct config *config, int dir)
     AUTO_FREE char *temp = NULL;
     int result = session_names_start(dir);
 
+    if (result == 0)
+        result = session_contents_start(dir);
     if (result == 0)
         result = temp_make_outside(config->workspace, &temp);
     if (result < 0)

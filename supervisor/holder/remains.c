@@ -7,6 +7,7 @@
 #include "common/folder.h"
 #include "common/path.h"
 #include "places/temp.h"
+#include "session/contents.h"
 #include "session/info.h"
 #include "session/names.h"
 
@@ -17,13 +18,28 @@ bool remains_lock(int dir)
     return flock(dir, LOCK_EX | LOCK_NB) == 0 && fstat(dir, &st) == 0 && st.st_nlink > 0;
 }
 
+static void remove_if_made(void *made, const char *path)
+{
+    if (session_contents_cover(made, path))
+        temp_remove(path);
+}
+
+static void clear_tmp(int dir)
+{
+    AUTO_CLOSE int record = session_contents_open(dir);
+    AUTO(map_free) struct map made = { 0 };
+
+    session_contents_load(record, &made);
+    session_names_visit(dir, remove_if_made, &made);
+}
+
 void remains_clear(const char *pegg_home, const char *name, int dir)
 {
     AUTO_SESSION_INFO struct session_info info = { 0 };
     AUTO_FREE char *folder = session_folder(pegg_home, name);
     struct stat ours, named;
 
-    session_names_visit(dir, temp_remove);
+    clear_tmp(dir);
     if (session_info_read(dir, &info) >= 0 && temp_is_own(info.temp))
         temp_remove(info.temp);
     /* If someone has removed ours, the name may be a new session's by now. */

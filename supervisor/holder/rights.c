@@ -98,7 +98,7 @@ static bool covers_hosts(const struct buf *ours, const struct buf *theirs)
            (next_of(theirs, RIGHT_HOST_LIST, NULL) && has_all(ours, theirs, RIGHT_HOST));
 }
 
-bool rights_cover_network(const struct buf *ours, const struct buf *theirs)
+static bool covers_network(const struct buf *ours, const struct buf *theirs)
 {
     if (!has_all(ours, theirs, RIGHT_SOCKET))
         return false;
@@ -108,7 +108,7 @@ bool rights_cover_network(const struct buf *ours, const struct buf *theirs)
            has_all(ours, theirs, RIGHT_NETWORK_MORE) && has_all(theirs, ours, RIGHT_NETWORK_LESS);
 }
 
-bool rights_cover_all(const struct buf *ours, const struct buf *theirs)
+bool rights_cover(const struct buf *ours, const struct buf *theirs)
 {
-    return rights_cover_network(ours, theirs) && has_all(ours, theirs, RIGHT_OTHER);
+    return covers_network(ours, theirs) && has_all(ours, theirs, RIGHT_OTHER);
 }

@@ -11,8 +11,5 @@ void rights_describe(const struct config *config, struct buf *out);
 
 bool rights_are_read_only(const struct buf *rights);
 
-/* Whether a call with `theirs` reaches nothing, by the network or by a socket, that one with `ours` does not. */
-bool rights_cover_network(const struct buf *ours, const struct buf *theirs);
-
-/* The same for its files, commands and variables too. */
-bool rights_cover_all(const struct buf *ours, const struct buf *theirs);
+/* Whether a call with `ours` has the mode, and all the grants, variables and network, of one with `theirs`. */
+bool rights_cover(const struct buf *ours, const struct buf *theirs);

@@ -11,8 +11,32 @@
 #include "run/confine.h"
 #include "run/run.h"
 
-static int load_in_start_folder(const struct owner *owner, enum call_kind kind, char *const argv[], struct config *ret,
-                                struct error *error)
+static void add_unless_named(struct strlist *to, const struct strlist *grants, const char *conversation)
+{
+    AUTO_FREE char *folder = conversation ? xformat("/%s/", conversation) : NULL;
+
+    for (size_t i = 0; i < grants->count; i++)
+        if (!folder || !strstr(grants->items[i], folder))
+            strlist_add(to, grants->items[i]);
+}
+
+/* The agent's folders for one conversation do not count as rights, or the next could not reach the last one's servers.
+ */
+static int join(const struct config *config, const char *conversation, struct error *error)
+{
+    AUTO_STRLIST struct strlist reads = { 0 };
+    AUTO_STRLIST struct strlist writes = { 0 };
+    struct config shown = *config;
+
+    add_unless_named(&reads, &config->read_grants, conversation);
+    add_unless_named(&writes, &config->write_grants, conversation);
+    shown.read_grants = reads;
+    shown.write_grants = writes;
+    return holder_join(&shown, error);
+}
+
+static int load_in_start_folder(const struct owner *owner, enum call_kind kind, const struct shell_call *shell,
+                                char *const argv[], struct config *ret, struct error *error)
 {
     AUTO_CLOSE int here = open(".", O_PATH | O_DIRECTORY | O_CLOEXEC);
 
@@ -24,7 +48,11 @@ static int load_in_start_folder(const struct owner *owner, enum call_kind kind, 
         return result;
     ret->coding_agent = owner->agent;
     own_paths_guard_settings(owner, ret);
-    if (kind != CALL_READS && (result = holder_join(ret, error)) < 0 && result != -ESTALE)
+    /* Before the session is told of the call's rights. */
+    if (shell && shell->restraints.has_no_network && !shell->restraints.is_read_only &&
+        (result = policy_add_host(&ret->policy, NULL, error)) < 0)
+        return result;
+    if (kind != CALL_READS && (result = join(ret, shell ? shell->session_id : NULL, error)) < 0 && result != -ESTALE)
         return result;
     char *cwd = fchdir(here) == 0 ? getcwd(NULL, 0) : NULL;
 
@@ -35,7 +63,7 @@ static int load_in_start_folder(const struct owner *owner, enum call_kind kind, 
     return result;
 }
 
-int call_load(const struct owner *owner, enum call_kind kind, const struct strlist *options, struct config *ret,
+int call_load(const struct owner *owner, enum call_kind kind, const struct shell_call *shell, struct config *ret,
               struct error *error)
 {
     AUTO_FREE char *identity = xformat("%" PRIu64 " %s", owner->started, owner->folder);
@@ -46,14 +74,14 @@ int call_load(const struct owner *owner, enum call_kind kind, const struct strli
     strlist_take(&argv, xformat("--session=%s-%d-%08" PRIx32, owner->agent->name, owner->pid,
                                 (uint32_t)hash_bytes(identity, strlen(identity))));
     strlist_take(&argv, xformat("--session-owner=%d", owner->pid));
-    for (size_t i = 0; i < options->count; i++)
-        strlist_add(&argv, options->items[i]);
-    int result = load_in_start_folder(owner, kind, argv.items, ret, error);
+    for (size_t i = 0; shell && i < shell->options.count; i++)
+        strlist_add(&argv, shell->options.items[i]);
+    int result = load_in_start_folder(owner, kind, shell, argv.items, ret, error);
 
     if (result != -ESTALE)
         return result;
     config_free(ret);
-    return load_in_start_folder(owner, kind, argv.items, ret, error);
+    return load_in_start_folder(owner, kind, shell, argv.items, ret, error);
 }
 
 static int load_for_shell(const struct owner *owner, struct shell_call *call, struct config *ret, struct error *error)
@@ -63,12 +91,10 @@ static int load_for_shell(const struct owner *owner, struct shell_call *call, st
         strlist_add(&call->options, "--agent=explorer");
     strlist_add(&call->options, "-c");
     strlist_add(&call->options, call->line);
-    if (confine_check(error) < 0 || call_load(owner, CALL_RUNS, &call->options, ret, error) < 0)
+    if (confine_check(error) < 0 || call_load(owner, CALL_RUNS, call, ret, error) < 0)
         return -EINVAL;
     ret->command = call->command;
-    return call->restraints.has_no_network && !call->restraints.is_read_only
-               ? policy_add_host(&ret->policy, NULL, error)
-               : 0;
+    return 0;
 }
 
 int call_run(const struct owner *owner, struct shell_call *call)

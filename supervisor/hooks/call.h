@@ -10,10 +10,6 @@ enum call_kind {
     CALL_RUNS,
 };
 
-/* Loads the config for the folder where the agent started and for its session, with `options` added. */
-int call_load(const struct owner *owner, enum call_kind kind, const struct strlist *options, struct config *ret,
-              struct error *error);
-
 /* What an agent's own settings forbid a command. */
 struct restraints {
     bool is_read_only;
@@ -28,6 +24,10 @@ struct shell_call {
     struct restraints restraints;
     int kept_fd; /* A descriptor for the command, or 0. */
 };
+
+/* Loads the config for the folder where the agent started and for its session, with what `shell` adds unless NULL. */
+int call_load(const struct owner *owner, enum call_kind kind, const struct shell_call *shell, struct config *ret,
+              struct error *error);
 
 /* Returns only if the command cannot start, with the exit status, once the cause has been printed. */
 int call_run(const struct owner *owner, struct shell_call *call);

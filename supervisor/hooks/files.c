@@ -70,7 +70,7 @@ static int open_check(struct check *check)
 {
     enum call_kind kind = changes_files(check->call) ? CALL_WRITES : CALL_READS;
 
-    if (call_load(check->owner, kind, &(struct strlist){ 0 }, &check->config, check->error) < 0)
+    if (call_load(check->owner, kind, NULL, &check->config, check->error) < 0)
         return -EINVAL;
     check->config.line = title_of(check->call);
     return decider_open(&check->config, false, NULL, &check->decider, check->error);
@@ -113,7 +113,9 @@ static int keep(struct check *check, struct asker *asker, const struct target *t
         decide_failed(decider, asker, action, cause, result);
         return deny(check, asker->denial);
     }
-    if (!target_exists(target) || workspace_author(decider->workspace, target) == AUTHOR_RUN)
+    /* A tool may put a new file in the place of the one that it edits. */
+    if (!target_exists(target) || workspace_author(decider->workspace, target) == AUTHOR_RUN ||
+        (file->facts.zone == ZONE_SCRATCH && places_session_made(decider->places, target->path)))
         strlist_take(&check->note, xformat("%c%s", WILL_BE_MADE, target->path));
     else if (is_in_view_as_tracked(decider, target, &file->facts))
         strlist_take(&check->note, xformat("%c%s", STAYS_IN_VIEW, target->path));

@@ -93,3 +93,6 @@ bool places_redirected_by(const struct config *config, const char *path, mode_t 
 /* Whether `path` is a temp folder that every program shares. A run may make one, but only empty: it outlasts the run.
  */
 bool places_is_shared_temp(const struct places *places, const char *path);
+
+/* Whether a call of the session made `path` in /tmp. Slow. */
+bool places_session_made(const struct places *places, const char *path);

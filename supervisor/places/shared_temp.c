@@ -8,6 +8,7 @@
 #include "places/temp.h"
 #include "proc/outside.h"
 #include "proc/tree.h"
+#include "session/contents.h"
 #include "session/names.h"
 
 #define DIGITS "0123456789"
@@ -33,7 +34,8 @@ struct shared_temp {
     pthread_mutex_t lock;
     struct map names; /* Path to struct file_id. */
     bool is_in_session;
-    int session; /* Its folder, or -1. */
+    int session;  /* Its folder, or -1. */
+    int contents; /* Its record of what was made, or negative. */
 };
 
 struct shared_temp *shared_temp_open(void)
@@ -41,7 +43,7 @@ struct shared_temp *shared_temp_open(void)
     struct shared_temp *shared = xcalloc(1, sizeof(*shared));
 
     pthread_mutex_init(&shared->lock, NULL);
-    shared->session = -1;
+    shared->session = shared->contents = -1;
     return shared;
 }
 
@@ -49,12 +51,14 @@ void shared_temp_join(struct shared_temp *shared, int dir)
 {
     shared->is_in_session = true;
     shared->session = dir;
+    shared->contents = session_contents_open(dir);
 }
 
 void shared_temp_free(struct shared_temp *shared)
 {
     map_free(&shared->names);
     fd_close(&shared->session);
+    fd_close(&shared->contents);
     pthread_mutex_destroy(&shared->lock);
     free(shared);
 }
@@ -236,6 +240,20 @@ void shared_temp_record(struct shared_temp *shared, const char *folder, const st
     sweeper_add(path, &st);
 }
 
+void shared_temp_note_new(const struct shared_temp *shared, const char *path)
+{
+    if (shared->contents >= 0 && path_within(path, SESSION_TMP))
+        session_contents_add(shared->contents, path);
+}
+
+bool shared_temp_was_new(const struct shared_temp *shared, const char *path)
+{
+    AUTO(map_free) struct map made = { 0 };
+
+    session_contents_load(shared->contents, &made);
+    return session_contents_cover(&made, path);
+}
+
 void shared_temp_forget(struct shared_temp *shared, const char *path)
 {
     struct file_id identity;
@@ -250,8 +268,13 @@ void shared_temp_forget(struct shared_temp *shared, const char *path)
 
 void shared_temp_remove_all(struct shared_temp *shared)
 {
+    AUTO(map_free) struct map made = { 0 };
+
     LOCK_SCOPE(&shared->lock);
+    if (shared->is_in_session && shared->names.count)
+        session_contents_load(shared->contents, &made);
     for (struct map_cursor cursor = { 0 }; map_next(&shared->names, &cursor);)
-        if (is_still(cursor.key, cursor.value))
+        if (is_still(cursor.key, cursor.value) &&
+            (!session_name(shared, cursor.key) || session_contents_cover(&made, cursor.key)))
             temp_remove(cursor.key);
 }

@@ -24,6 +24,10 @@ bool shared_temp_holds(struct shared_temp *shared, const char *path);
 void shared_temp_expect(struct shared_temp *shared, const char *folder, const struct target *made);
 /* Call once `made`, as resolved before, exists. It is kept only if shared_temp_allows() is what let it be made. */
 void shared_temp_record(struct shared_temp *shared, const char *folder, const struct target *made);
+/* What is at `path`, at any depth of a shared folder, was never the user's, so a session's end may remove it. */
+void shared_temp_note_new(const struct shared_temp *shared, const char *path);
+/* Whether it was so noted. This reads the whole record. */
+bool shared_temp_was_new(const struct shared_temp *shared, const char *path);
 void shared_temp_forget(struct shared_temp *shared, const char *path);
 
 /* Removes what the run left, so that nothing planted there waits for a program outside. */

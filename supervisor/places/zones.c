@@ -247,6 +247,11 @@ static const char *shared_folder_of(const struct places *places, const struct ta
     return region->path;
 }
 
+bool places_session_made(const struct places *places, const char *path)
+{
+    return shared_temp_was_new(places->shared_temp, path);
+}
+
 void places_will_change(struct places *places, enum file_op op, const struct target *target, const struct target *to)
 {
     const struct target *made = op == FILE_CREATE ? target : to;
@@ -263,6 +268,8 @@ void places_did_change(struct places *places, enum file_op op, const struct targ
 
     if (op == FILE_REMOVE || op == FILE_MOVE_AWAY)
         shared_temp_forget(places->shared_temp, target->path);
+    if (folder && (op == FILE_CREATE || path_within(target->path, places_temp(places))))
+        shared_temp_note_new(places->shared_temp, made->path);
     if (folder)
         shared_temp_record(places->shared_temp, folder, made);
 }

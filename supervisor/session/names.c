@@ -117,7 +117,8 @@ void session_names_forget(int dir, const char *name)
 
 struct visit {
     int dir;
-    void (*visit)(const char *path);
+    void (*visit)(void *context, const char *path);
+    void *context;
 };
 
 static int visit_entry(void *context, int folder, const struct dirent *entry)
@@ -127,11 +128,11 @@ static int visit_entry(void *context, int folder, const struct dirent *entry)
 
     (void)folder;
     if (is_on_record(visit->dir, entry->d_name, NULL))
-        visit->visit(path);
+        visit->visit(visit->context, path);
     return 0;
 }
 
-void session_names_visit(int dir, void (*visit)(const char *path))
+void session_names_visit(int dir, void (*visit)(void *context, const char *path), void *context)
 {
-    folder_visit(dir, MADE, visit_entry, &(struct visit){ dir, visit });
+    folder_visit(dir, MADE, visit_entry, &(struct visit){ dir, visit, context });
 }

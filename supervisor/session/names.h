@@ -26,4 +26,4 @@ int session_names_add(int dir, const char *name);
 void session_names_forget(int dir, const char *name);
 
 /* Calls `visit` with the path of each that is still the session's. */
-void session_names_visit(int dir, void (*visit)(const char *path));
+void session_names_visit(int dir, void (*visit)(void *context, const char *path), void *context);

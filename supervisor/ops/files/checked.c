@@ -23,7 +23,7 @@ static int install(struct request *request, const struct target *file, const str
 {
     struct workspace *workspace = request->broker->decider->workspace;
     const char *name = path_base(file->path);
-    bool is_own = !target_exists(file) || is_runs_own(request, file);
+    bool is_own = !target_exists(file) || facts->zone == ZONE_SCRATCH || is_runs_own(request, file);
     int result = file_replace_at(file->parent, name, checked->mode, checked->text.data, checked->text.length, false);
 
     if (result < 0)

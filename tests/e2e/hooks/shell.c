@@ -200,3 +200,38 @@ Test(codex, a_command_gets_no_more_than_its_sandbox_mode_gives)
     expect_out(run, "hello\n");
     expect_file(run, "two", NULL);
 }
+
+/* The port of a listener that an earlier call has left running. */
+static void leave_server(struct world *world, enum played agent)
+{
+    close(listen_loopback(world, SOCK_STREAM, "@port@").fd);
+    world_copy(world, "@fixtures@/probe", "probe");
+    expect_clean(agent_shell(world, agent,
+                             "mkfifo up; printf 'listen 127.0.0.1:@port@\\npause\\n' | ./probe >up & read _ <up", NULL),
+                 "");
+}
+
+Test(codex, a_command_with_no_network_cannot_use_the_server_of_one_that_had_it)
+{
+    struct world *world = agent_world();
+    const char *connects = "./probe 'connect 127.0.0.1:@port@'";
+
+    leave_server(world, CODEX);
+    expect_clean(agent_shell(world, CODEX, connects, NULL), "ok\n");
+    codex_set_sandbox(world, "{\"type\":\"workspace-write\",\"network_access\":false}");
+    expect_out(agent_shell(world, CODEX, connects, NULL), "EACCES\n");
+}
+
+Test(claude, a_new_conversation_reaches_the_servers_of_the_last)
+{
+    struct world *world = agent_world();
+
+    run_setup(world,
+              "mkdir -p @home@/.claude/projects/$(printf %s @ws@ | tr -c a-zA-Z0-9 -)/" SESSION_ID "/tool-results");
+    world_write(world, "@home@/.pegg/pegg.json", "{\"sandbox\": {\"hosts\": []}}");
+    leave_server(world, CLAUDE);
+    expect_clean(
+        RUN(world, .native = true, .input = "", .env = ARGS("CLAUDE_CODE_SESSION_ID=next"),
+            .argv = ARGS("@parts@/pegg-claude-shell", claude_wrapped(world, "./probe 'connect 127.0.0.1:@port@'"))),
+        "ok\n");
+}

@@ -108,6 +108,8 @@ Test(tools, a_script_written_to_tmp_runs_in_the_next_call)
     agent_edit(world, CLAUDE, "Write", input_for("file_path", "@tmp@/bin/x.sh"),
                "mkdir -p @tmp@/bin && echo 'echo ran >@tmp@.out' >@tmp@/bin/x.sh");
     expect_clean(agent_shell(world, CLAUDE, "sh @tmp@/bin/x.sh", NULL), "");
+    agent_edit(world, CLAUDE, "Edit", input_for("file_path", "@tmp@/bin/x.sh"), "sed -i s/ran/runs/ @tmp@/bin/x.sh");
+    agent_edit(world, CLAUDE, "Edit", input_for("file_path", "@tmp@.out"), "sed -i s/ran/runs/ @tmp@.out");
     expect_clean(HOOK(world, CLAUDE, "Read", input_for("file_path", "@tmp@.out")), "");
     expect_status(HOOK(world, GEMINI, "read_file", input_for("file_path", "@tmp@.out")), 2);
     run_setup(world, "@pegg-run@ sessions stop $(@pegg-run@ sessions | cut -d' ' -f1)");

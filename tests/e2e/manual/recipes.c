@@ -1,7 +1,8 @@
-/* The commands of docs/recipes.md, as written. */
+/* The commands of docs/recipes.md and docs/sessions.md, as written. */
 #include <signal.h>
 
 #include "tests/e2e/manual/reader.h"
+#include "tests/support/listener.h"
 
 #define RECIPES "docs/recipes.md"
 
@@ -151,4 +152,22 @@ Test(recipes, ssh_agent)
     expect_err_lacks(run, "PRIVATE KEY");
     kill(agent->pid, SIGTERM);
     run_wait(agent);
+}
+
+/* With a port and a log of the test's own. */
+Test(recipes, sessions)
+{
+    struct world *world = reader_world();
+
+    expect_blocks("docs/sessions.md", "sessions:sh");
+    world_write(world, "@out@/block", reader_block("docs/sessions.md", "sessions", 0, "sh"));
+    world_mark(world, "@log@", "/tmp/%s.log", strrchr(world->root, '/') + 1);
+    close(listen_loopback(world, SOCK_STREAM, "@port@").fd);
+
+    struct run *run = FOLLOW(world, "pegg-run --session demo --session-owner $$ true\n"
+                                    "eval \"$(sed 's,8000,@port@,; s,/tmp/server.log,@log@,' @out@/block)\"");
+    expect_clean(run, NULL);
+    expect_out_has(run, "A small project.\n");
+    expect_out_has(run, "GET /README.md");
+    expect_file(run, "@log@", NULL);
 }

@@ -100,3 +100,18 @@ Test(inside, typing_pegg_run_loosens_nothing)
     expect_err_has(run, "already inside a pegg-run sandbox");
     expect_denial(RUN(world, UNDER("claude"), .shell = "cat @out@/file"), "out of bounds");
 }
+
+Test(inside, the_agents_names_in_tmp_go_with_it_unless_they_hold_the_users_work)
+{
+    struct world *world = agent_world("");
+
+    world_mark(world, "@tmp@", "/tmp/%s", strrchr(world->root, '/') + 1);
+    struct run *run = START(world, UNDER("claude"), .env = ARGS(CLAUDE_KEY),
+                            .shell = "mkdir @tmp@-own @tmp@-used; touch @tmp@-own/file; echo made; read _");
+    run_await(run, "made\n");
+    world_write(world, "@tmp@-used/file", "the user's");
+    run_send(run, "\n");
+    expect_status(run_wait(run), 0);
+    cr_expect_not(world_exists(world, "@tmp@-own"));
+    expect_clean(RUN(world, .native = true, .shell = "cat @tmp@-used/file; rm -r @tmp@-used"), "the user's");
+}

@@ -28,6 +28,27 @@ Test(files, later_calls_use_what_earlier_ones_made_and_it_goes_with_the_session)
     }
 }
 
+Test(files, the_end_leaves_a_name_that_holds_the_users_work)
+{
+    struct world *world = session_world(VARIANT_PLAIN);
+
+    world_write(world, "notes", "moved\n");
+    expect_clean(CALL(world, "mkdir -p @tmp@-used/deep @tmp@-own/deep $TMPDIR/tree; cd @tmp@-own; mkfifo fifo; "
+                             "touch deep/file $TMPDIR/tree/file; mv $TMPDIR/tree .; ln deep/file second; "
+                             "ln -s deep link; @ws@/probe 'listen unix:socket' >log; git init -q; chmod 500 deep"),
+                 "");
+    expect_clean(CALL(world, "mv notes @tmp@-moved", "--allow-delete=notes"), "");
+    run_setup(world, "echo added >@tmp@-used/deep/file");
+    session_stop(world);
+    expect_clean(RUN(world, .native = true, .shell = "cat @tmp@-used/deep/file; rm -r @tmp@-used"), "added\n");
+    cr_expect_not(world_exists(world, "@tmp@-own"));
+    /* From another file system it comes as a copy, and the undo step has the original. */
+    expect_clean(
+        RUN(world, .native = true,
+            .shell = "[ $(stat -c %d .) != $(stat -c %d /tmp) ] || grep -q moved @tmp@-moved && rm -f @tmp@-moved"),
+        "");
+}
+
 Test(files, nothing_else_in_tmp_is_opened)
 {
     struct world *world = session_world(VARIANT_PLAIN);

@@ -23,7 +23,7 @@ static void mark_free_port(struct world *world)
     close(listen_loopback(world, SOCK_STREAM, "@port@").fd);
 }
 
-Test(sockets, only_a_server_with_no_wider_network_is_reached)
+Test(sockets, only_a_server_with_no_wider_rights_is_reached)
 {
     static const struct {
         const char *server[2], *client[2];
@@ -38,6 +38,9 @@ Test(sockets, only_a_server_with_no_wider_network_is_reached)
         { { ONE_HOST }, { NONE }, false, false },
         { { TWO_HOSTS }, { ONE_HOST }, false, false },
         { { NONE, "--allow-socket=@service" }, { NONE }, false, false },
+        { { NONE, "--allow-read=@out@" }, { NONE }, false, false },
+        { { NONE }, { NONE, "--allow-read=@out@" }, true, true },
+        { { OPEN, "--allow-write=@out@" }, { OPEN }, true, false },
         { { NONE }, { NONE, "--agent=explorer" }, false, false },
         { { NONE }, { NONE, "--session=other" }, false, false },
     };
