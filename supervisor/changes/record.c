@@ -30,7 +30,7 @@ static enum file_op arrival_op(const struct target *to)
  * Git reads no .gitignore below an ignored folder, and packages bring thousands of those. But a folder of the user's
  * there may be a project, and the workspace of a later run.
  */
-static bool is_live_ignore_file(struct workspace *workspace, enum file_op op, const struct target *target)
+bool workspace_needs_pin(struct workspace *workspace, enum file_op op, const struct target *target)
 {
     const char *name = path_base(target->path);
     struct subject subject;
@@ -54,7 +54,7 @@ static bool is_in_own_folder(const struct workspace *workspace, const struct tar
 
 int workspace_pin(struct workspace *workspace, enum file_op op, const struct target *target)
 {
-    int result = is_live_ignore_file(workspace, op, target) ? pins_keep(workspace->pins, target->path) : 0;
+    int result = workspace_needs_pin(workspace, op, target) ? pins_keep(workspace->pins, target->path) : 0;
 
     /* With nowhere to keep state, tools may still put a .gitignore in a folder that they have just made. */
     if (result == 0 || is_in_own_folder(workspace, target))
@@ -72,8 +72,8 @@ static bool would_alias_ignore_file(struct workspace *workspace, enum file_op op
     nlink_t names = from->st.st_nlink + (op == FILE_LINK_FROM);
 
     return names > 1 && !S_ISDIR(from->st.st_mode) &&
-           (is_live_ignore_file(workspace, arrival_op(to), to) ||
-            (op == FILE_LINK_FROM && is_live_ignore_file(workspace, op, from)));
+           (workspace_needs_pin(workspace, arrival_op(to), to) ||
+            (op == FILE_LINK_FROM && workspace_needs_pin(workspace, op, from)));
 }
 
 /* A file with one name in a temp folder can only be a run's. */

@@ -26,6 +26,9 @@ void workspace_did_change(struct workspace *workspace, const struct caller *call
 void workspace_did_exchange(struct workspace *workspace, const struct change halves[2]);
 void workspace_did_not_change(struct workspace *workspace, const struct change *change);
 
+/* Whether it is an ignore file whose patterns must be saved before a change. */
+bool workspace_needs_pin(struct workspace *workspace, enum file_op op, const struct target *target);
+
 /* The part of workspace_will_change() that saves an ignore file's patterns. */
 int workspace_pin(struct workspace *workspace, enum file_op op, const struct target *target);
 

@@ -1,5 +1,6 @@
 #include "hooks/files.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "common/hash.h"
@@ -102,15 +103,12 @@ static int keep(struct check *check, struct asker *asker, const struct target *t
     /* A removal is kept as a copy too: the tool may yet leave the file where it is. */
     struct change change = { target_exists(target) ? FILE_WRITE : FILE_CREATE, target, &file->facts,
                              .truncates = true };
-    int result = workspace_pin(decider->workspace, file->op, target);
-    enum cause cause = result < 0 ? CAUSE_ERROR : CAUSE_NOT_KEPT;
+    int result = journal_will_change(decider->journal, &change, true);
 
-    if (result == 0)
-        result = journal_will_change(decider->journal, &change, true);
     if (result == 0 && file->op == FILE_REMOVE && file->facts.undo_excuses_delete && !journal_is_on(decider->journal))
         result = -EROFS;
     if (result < 0) {
-        decide_failed(decider, asker, action, cause, result);
+        decide_failed(decider, asker, action, CAUSE_NOT_KEPT, result);
         return deny(check, asker->denial);
     }
     /* A tool may put a new file in the place of the one that it edits. */
@@ -137,7 +135,9 @@ static int decide_on(struct check *check, enum file_op op, const struct target *
 
     if (verdict.decision != DECISION_ALLOW)
         return deny(check, &line);
-    if (verdict.route != ROUTE_DIRECT)
+    /* A pin holds only while its run lasts. The tool writes later, and that would pass for the user's edit. */
+    if (verdict.route != ROUTE_DIRECT ||
+        (file_op_changes(op) && workspace_needs_pin(check->decider.workspace, op, target)))
         return error_set(check->error, -EACCES,
                          "permission denied for tool \"%s\": only a shell command can use %.512s safely",
                          check->call->tool->name, target->path);
@@ -162,17 +162,45 @@ static int decide_on_new(struct check *check, const char *path, mode_t mode, boo
     return decide_on(check, FILE_CREATE, &name.target);
 }
 
+/* Gemini CLI decodes %2e and may drop an @. Only Claude Code is sure to take ~ for the home folder. */
+static bool may_be_rewritten(enum hook_format format, const char *given)
+{
+    for (const char *at = given; format == HOOK_FORMAT_GEMINI && (at = strchr(at, '%')); at++)
+        if (isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]))
+            return true;
+    return (format == HOOK_FORMAT_GEMINI && given[0] == '@') || str_starts(given, "file://") ||
+           (format != HOOK_FORMAT_CLAUDE && path_below(given, "~"));
+}
+
+/* Some tools take "link/.." out of a path, and some leave it to the kernel. */
+static bool leads_elsewhere(const char *folder, const char *given, unsigned lookup, const struct target *target)
+{
+    if (!strstr(given, "../") && !str_ends(given, ".."))
+        return false;
+    AUTO_FREE char *path = given[0] == '/' ? xstrdup(given) : path_join(folder, given);
+    AUTO_RESOLVED struct resolved name;
+
+    return resolve_even_if_missing(path, lookup, &name) < 0 || !str_eq(name.target.path, target->path);
+}
+
 static int check_path(struct check *check, const char *given, bool is_removed)
 {
     const struct tool_call *call = check->call;
     const char *in_home = path_below(given, "~");
-    AUTO_FREE char *path = path_clean(in_home ? check->config.home : call->cwd, in_home ?: given);
+    const char *folder = in_home ? check->config.home : call->cwd;
+    AUTO_FREE char *path = path_clean(folder, in_home ?: given);
+    unsigned lookup = is_removed ? LOOKUP_NAME : LOOKUP_FOLLOW;
     AUTO_RESOLVED struct resolved name;
     const struct target *target = &name.target;
-    int result = resolve_even_if_missing(path, is_removed ? LOOKUP_NAME : LOOKUP_FOLLOW, &name);
+    int result = resolve_even_if_missing(path, lookup, &name);
 
     if (result < 0)
         return fail_on(check, path, result);
+    if (may_be_rewritten(check->owner->agent->hooks->format, given) ||
+        leads_elsewhere(folder, in_home ?: given, lookup, target))
+        return error_set(check->error, -EINVAL,
+                         "%.512s could mean more than one file: give its plain, whole path, or use a shell command",
+                         given);
     if (own_paths_allow(check->owner, call->session_id, &(struct own_use){ path, target->path, changes_files(call) }))
         return 0;
     if (!target_exists(target) && call->must_exist)
@@ -216,8 +244,7 @@ int files_before(const struct owner *owner, const struct tool_call *call, struct
     int result = check_paths(&check);
     AUTO_FREE char *name = note_name(&check);
 
-    /* The pins of ignore files stay unfinished, so that what the tool writes there does not pass for the user's. */
-    journal_finish(decider->journal, result == 0 ? STEP_IS_EMPTY : 0);
+    journal_finish(decider->journal, result == 0 ? STEP_IS_EMPTY | STEP_AWAITS_TOOL : 0);
     if (result == 0 && changes_files(call))
         result = owner_write_note(owner, name, &check.note, error);
     int logged = ledger_finish(decider->ledger, result < 0 ? EXIT_DENIED : 0, 0);

@@ -2,8 +2,6 @@
 
 #include "common/text.h"
 
-#define BLANKS " \t\r"
-
 enum {
     MAX_GLOBS = 256,
     MAX_GLOB_BYTES = 4096,
@@ -32,32 +30,53 @@ static bool is_from_another_agent(const struct agent_hooks *hooks, struct json p
                                                    (has(payload, "timestamp") && !has(payload, "permission_mode")));
 }
 
-/* What follows `label` in `line`, without the blanks around it; or NULL. */
-static char *named_by(const char *line, const char *label)
+/* What else Rust or JavaScript trims from a string. */
+static bool has_odd_blank(const char *text)
 {
-    if (!str_starts(line, label))
-        return NULL;
-    const char *start = line + strlen(label) + strspn(line + strlen(label), BLANKS);
-    size_t length = strlen(start);
+    static const char *const blanks[] = {
+        "\t",     "\v",     "\f",     "\r",     "\xc2\x85", "\u00a0", "\u1680", "\u2000",
+        "\u2001", "\u2002", "\u2003", "\u2004", "\u2005",   "\u2006", "\u2007", "\u2008",
+        "\u2009", "\u200a", "\u2028", "\u2029", "\u202f",   "\u205f", "\u3000", "\ufeff",
+    };
 
-    while (length && strchr(BLANKS, start[length - 1]))
-        length--;
-    return xstrndup(start, length);
+    for (size_t i = 0; i < ARRAY_LEN(blanks); i++)
+        if (strstr(text, blanks[i]))
+            return true;
+    return false;
 }
 
-static void read_patch(char *patch, struct tool_call *call)
+/* The agents differ in which blanks they drop around a label and its path, so only one spelling is taken. */
+static int read_patch_line(char *line, struct tool_call *call, struct error *error)
 {
-    for (char *line; (line = strsep(&patch, "\n"));) {
-        line += strspn(line, BLANKS);
-        char *path = named_by(line, "*** Add File:") ?: named_by(line, "*** Update File:");
+    static const char *const labels[] = { "*** Add File:", "*** Update File:", "*** Move to:", "*** Delete File:" };
+    const char *label = NULL;
 
-        if (!path && (path = named_by(line, "*** Move to:")) && call->paths.count)
-            strlist_add(&call->removed, call->paths.items[call->paths.count - 1]);
-        if (path)
-            strlist_take(&call->paths, path);
-        else if ((path = named_by(line, "*** Delete File:")))
-            strlist_take(&call->removed, path);
-    }
+    for (size_t i = 0; i < ARRAY_LEN(labels); i++)
+        if (strstr(line, labels[i]) && (!label || str_starts(line, labels[i])))
+            label = labels[i];
+    if (!label || (line[0] > ' ' && line[0] <= '~' && line[0] != '*'))
+        return 0;
+    if (str_ends(line, "\r"))
+        line[strlen(line) - 1] = '\0';
+    const char *rest = str_starts(line, label) ? line + strlen(label) : NULL;
+
+    if (has_odd_blank(line) || (rest && (rest[0] != ' ' || rest[1] == ' ' || str_ends(rest, " "))))
+        return error_set(error, -EINVAL, "the patch has unusual blanks in \"%.512s\"", line);
+    if (!rest)
+        return 0;
+    if (label == labels[2] && call->paths.count)
+        strlist_add(&call->removed, call->paths.items[call->paths.count - 1]);
+    strlist_add(label == labels[3] ? &call->removed : &call->paths, rest + 1);
+    return 0;
+}
+
+static int read_patch(char *patch, struct tool_call *call, struct error *error)
+{
+    int result = 0;
+
+    for (char *line; result == 0 && (line = strsep(&patch, "\n"));)
+        result = read_patch_line(line + strspn(line, " "), call, error);
+    return result;
 }
 
 /* Spells out the braces in "*.{c,h}", the innermost first. A glob that starts with "!" adds no file to a search. */
@@ -115,10 +134,10 @@ static int read_input(struct tool_call *call, struct error *error)
         return error_set(error, -EINVAL, "the hook's payload for %s has no text in \"%s\"", tool->name, tool->subject);
     if (tool->kind == TOOL_SHELL)
         call->line = xstrdup(subject);
-    else if (tool->kind == TOOL_PATCH)
-        read_patch(subject, call);
-    else
+    else if (tool->kind != TOOL_PATCH)
         strlist_add(&call->paths, subject);
+    else if (read_patch(subject, call, error) < 0)
+        return -EINVAL;
     read_globs(parameter(call, tool->globs), &call->globs, &(unsigned){ MAX_GLOBS });
     call->no_ignore = json_type(parameter(call, tool->no_ignore)) == JSON_TRUE;
     call->must_exist = json_type(old_text) == JSON_STRING && !json_string_is(old_text, "");

@@ -39,7 +39,8 @@ static void add_codex_line(struct buf *out, const char *start, const char *line)
 
 /*
  * The model's line follows `exit`, where it never runs but the user's rules still see it. Gemini CLI puts the whole in
- * a subshell, so a line that could close one, which is no valid line by itself, is refused.
+ * a subshell, and bash reads all of that before it runs any. There are two ways out, and neither is a valid line by
+ * itself: a ")", and an error such as `a=(;`, at which bash drops what it has read and goes on with the next line.
  */
 static int add_gemini_line(struct buf *out, const char *start, const char *line, struct error *error)
 {
@@ -47,7 +48,8 @@ static int add_gemini_line(struct buf *out, const char *start, const char *line,
     struct child check = { (const char *[]){ "/bin/bash", "-n", "-c", "--", line, NULL }, .folder = "/",
                            .silent = true };
 
-    if (strchr(line, ')') && child_run(&(struct children)CHILDREN_INIT, &check, &said) != 0)
+    unsetenv("BASHOPTS"); /* It could turn on extglob, which Gemini CLI turns off. */
+    if (strpbrk(line, ")\n") && child_run(&(struct children)CHILDREN_INIT, &check, &said) != 0)
         return error_set(error, -EINVAL, "the line was not run, because bash cannot parse it: %.500s", buf_str(&said));
     buf_format(out, "%s; exit\n%s", start, line);
     return 0;

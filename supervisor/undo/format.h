@@ -20,10 +20,11 @@
 #define UNDO_SILENCE_MS 2000
 
 enum step_flag {
-    STEP_OF_SERVER = 1,   /* Or of a whole agent. Its run lasts for many tasks, so `undo` takes one step at a time. */
-    STEP_UNDOES = 2,      /* It is an undo, of the steps that it names. */
-    STEP_UNDOES_PART = 4, /* Of some paths only, or it failed and was taken back. */
-    STEP_IS_EMPTY = 8,    /* All that it changed is as it was. */
+    STEP_OF_SERVER = 1,    /* Or of a whole agent. Its run lasts for many tasks, so `undo` takes one step at a time. */
+    STEP_UNDOES = 2,       /* It is an undo, of the steps that it names. */
+    STEP_UNDOES_PART = 4,  /* Of some paths only, or it failed and was taken back. */
+    STEP_IS_EMPTY = 8,     /* All that it changed is as it was. */
+    STEP_AWAITS_TOOL = 16, /* As in outside_change.h, and nobody has said what came of it. */
 };
 
 /* The workspace, the command, the step's title and the steps that it undoes follow, each with a NUL. */

@@ -4,6 +4,7 @@
 
 #include "common/folder.h"
 #include "common/map.h"
+#include "undo/outside_change.h"
 
 struct loading {
     struct history *history;
@@ -67,6 +68,8 @@ int history_load(const struct config *config, const char *prefix, struct history
         return error_set(error, result, "cannot read the journal in %s: %s", folder, strerror(-result));
     if (ret->count)
         qsort(ret->steps, ret->count, sizeof(*ret->steps), compare_steps);
+    for (size_t i = 0; i < ret->count; i++)
+        outside_change_infer(&ret->steps[i], ret->steps + ret->count);
     mark_undone(ret);
     return 0;
 }

@@ -83,7 +83,6 @@ Test(tools, what_a_tool_writes_is_a_runs_and_unhides_nothing)
     world_write(world, "users.local", "secret\n");
     agent_edit(world, CLAUDE, "Write", input_for("file_path", "new.local"), "echo one >new.local");
     agent_edit(world, CLAUDE, "Edit", input_for("file_path", "new.local"), "echo two >t; mv t new.local");
-    agent_edit(world, CLAUDE, "Write", input_for("file_path", ".gitignore"), "echo .env >.gitignore");
     expect_out(agent_shell(world, CLAUDE, "cat new.local users.local", NULL), "two\n");
 }
 
@@ -148,7 +147,7 @@ Test(tools, the_agents_own_files_stay_open)
         { CLAUDE, 2, "Read", "file_path", "~/.claude/projects/-w/" SESSION_ID ".jsonl" },
         { CLAUDE, 2, "Read", "file_path", "~/.claude/plans/../.credentials.json" },
         { CLAUDE, 2, "Write", "file_path", "~/.claude/skills/new/SKILL.md" },
-        { GEMINI, 0, "write_file", "file_path", "~/.gemini/tmp/w/" SESSION_ID "/plans/p.md" },
+        { GEMINI, 0, "write_file", "file_path", "@home@/.gemini/tmp/w/" SESSION_ID "/plans/p.md" },
         { OPENCODE, 0, "write", "filePath", ".opencode/plans/p.md" },
         { OPENCODE, 2, "write", "filePath", ".opencode/plans/linked.md" },
         { OPENCODE, 2, "write", "filePath", ".opencode/plugins/p.js" },
