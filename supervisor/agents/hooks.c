@@ -36,6 +36,9 @@ const struct agent_hooks claude_hooks = {
         (const struct own_path[]){
             { &claude_home, "settings.json", OWN_SETTINGS },
             { &home, ".claude.json", OWN_SETTINGS },
+            { &claude_home, ".claude.json", OWN_SETTINGS },
+            { &claude_home, "hooks", OWN_SETTINGS },
+            { &claude_home, "plugins", OWN_SETTINGS },
             { &program, "", OWN_READ }, /* Its shell functions grep, find and rg run it. */
             { &claude_home, "shell-snapshots", OWN_READ },
             { &claude_home, "skills", OWN_READ },
@@ -57,8 +60,8 @@ const struct agent_hooks claude_hooks = {
         },
     .limits =
         (const char *const[]){
-            "pegg-run cannot start inside Claude Code's own sandbox. While \"sandbox\" is enabled there, no command "
-            "runs.",
+            "A project's settings can enable Claude Code's own sandbox, in which pegg-run cannot start. No command "
+            "runs there.",
             NULL,
         },
 };
@@ -81,6 +84,9 @@ const struct agent_hooks codex_hooks = {
             { &codex_home, "hooks.json", OWN_SETTINGS },
             { &codex_home, "config.toml", OWN_SETTINGS },
             { &codex_home, "rules", OWN_SETTINGS },
+            { &codex_home, ".env", OWN_SETTINGS },
+            { &codex_home, "hooks", OWN_SETTINGS },
+            { &codex_home, "plugins", OWN_SETTINGS },
             { &program, "", OWN_READ },
             { &program, "../../codex-package.json", OWN_READ },
             { &program, "../../codex-path", OWN_READ }, /* Its rg. */
@@ -127,6 +133,10 @@ const struct agent_hooks gemini_hooks = {
         (const struct own_path[]){
             { &gemini_home, ".gemini/settings.json", OWN_SETTINGS },
             { &gemini_home, ".gemini/policies", OWN_SETTINGS },
+            { &gemini_home, ".gemini/.env", OWN_SETTINGS },
+            { &gemini_home, ".gemini/extensions", OWN_SETTINGS },
+            { &gemini_home, ".gemini/hooks", OWN_SETTINGS },
+            { &gemini_home, ".gemini/trustedFolders.json", OWN_SETTINGS },
             { &gemini_home, ".gemini/skills", OWN_READ },
             { &gemini_home, ".gemini/extensions/*/skills", OWN_READ_BY_TOOLS },
             { &gemini_home, ".gemini/GEMINI.md", OWN_WRITE_BY_TOOLS },
@@ -169,6 +179,12 @@ const struct agent_hooks opencode_hooks = {
             { &user_config, "opencode/opencode.json", OWN_SETTINGS },
             { &user_config, "opencode/opencode.jsonc", OWN_SETTINGS },
             { &user_config, "opencode/plugins", OWN_SETTINGS },
+            { &user_config, "opencode/config.json", OWN_SETTINGS },
+            { &user_config, "opencode/node_modules", OWN_SETTINGS },
+            { &user_config, "opencode/package.json", OWN_SETTINGS },
+            { &user_config, "opencode/plugin", OWN_SETTINGS },
+            { &user_config, "opencode/tool", OWN_SETTINGS },
+            { &user_config, "opencode/tools", OWN_SETTINGS },
             { &user_data, "opencode/tool-output", OWN_READ },
             { &user_data, "opencode/plans", OWN_WRITE_BY_TOOLS },
             { &workspace, ".opencode/plans/*.md", OWN_WRITE_BY_TOOLS },

@@ -25,7 +25,7 @@ struct agent_tool {
 };
 
 enum own_access {
-    OWN_SETTINGS, /* It switches the hooks on, so no run may change it. */
+    OWN_SETTINGS, /* It switches the hooks on, or runs outside, so no run may change it. */
     OWN_READ_BY_TOOLS,
     OWN_READ,           /* Shell commands too. */
     OWN_WRITE_BY_TOOLS, /* Shell commands only read. */

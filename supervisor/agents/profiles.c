@@ -90,7 +90,11 @@ const struct agent_profile codex_profile = {
                       /* /etc/profile would reset PATH, and ~/.profile, which adds the user's tools, is closed. */
                       "-c", "allow_login_shell=false"),
     .imports = ROWS(import,
-        { "config.toml", IMPORT_COPY, .keys = LIST("projects.", "notice", "hooks.state.") },
+        { "config.toml", IMPORT_COPY, .keys = LIST("projects.", "notice", "hooks.state."),
+          /* No hook runs after a patch that has failed. */
+          .default_name = "developer_instructions",
+          .default_text = "If apply_patch cannot read or write a file, `tail -n 1 $TMPDIR/" AGENT_LINES_FILE "` "
+                          "shows why the sandbox refused." },
         { "hooks.json", .way = IMPORT_COPY },
         { "*.md", .way = IMPORT_LINK },
         { "rules", IMPORT_LINK, .is_fixed = true },
@@ -106,6 +110,11 @@ const struct agent_profile codex_profile = {
     .provider_table = { "model_providers", "base_url", "env_key" },
     .login_hosts = LIST("auth.openai.com:443", "chatgpt.com:443"),
     .key_notice = { "codex/auth.json", NULL, "{\"auth_mode\":\"apikey\",\"OPENAI_API_KEY\":\"{key}\"}" },
+    .own_sandbox = &(const struct own_sandbox){
+        "sandbox_mode", LIST("profiles|@|sandbox_mode", "sandbox_mode", "default_permissions"), "profile",
+        LIST("--sandbox", "-s"), LIST("--profile", "-p"), LIST("--config", "-c"),
+        LIST("--dangerously-bypass-approvals-and-sandbox", "--yolo"),
+        "read-only", "workspace-write", "danger-full-access" },
     .probes = LIST("/.zshrc"),
     .project_settings = LIST(".codex/config.toml", ".codex/hooks.json"),
     .project_instructions = LIST("agents.md", "agents.override.md", ".agents/skills", ".codex/hooks", ".codex/rules",

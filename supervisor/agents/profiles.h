@@ -20,6 +20,7 @@ struct import {
     bool is_fixed;  /* It holds the user's rules, which a run must not change or add to. */
     /* Of JSON, paths with '|' between the names, and "@" for the workspace. Of TOML, the starts of tables' names. */
     const char *const *keys;
+    const char *default_name, *default_text; /* Of TOML: a top-level string that the copy gets if it has none. */
 };
 
 struct model_provider {
@@ -51,6 +52,16 @@ struct own_file {
     const char *text;
 };
 
+/* How the user sets the mode of the agent's own sandbox, in the first of its `settings` or of its `project_settings`.
+ */
+struct own_sandbox {
+    const char *setting;
+    const char *const *paths; /* The first that is set counts. "@" stands for the chosen profile of the agent's. */
+    const char *profile_setting;
+    const char *const *mode_options, *const *profile_options, *const *setting_options, *const *off_flags;
+    const char *read_only, *writable, *off; /* Modes. */
+};
+
 /* In the run's temp folder: the lines about the agent's own calls, which a hook shows to the model. */
 #define AGENT_LINES_FILE "pegg-denials"
 
@@ -68,6 +79,7 @@ struct agent_profile {
     struct provider_table provider_table;
     const char *const *login_hosts; /* They join a host list when there is no key. */
     struct key_notice key_notice;
+    const struct own_sandbox *own_sandbox; /* NULL if it has no read-only mode. */
     const char *const *probes; /* The ends of paths that it tries by itself and goes on without: no line, no prompt. */
     bool loads_dotenv;         /* It needs the masked .env for itself, and its file tools refuse that name. */
     /* In a project, at any depth, as name_match() takes them. Both are read though git ignores them. */

@@ -5,6 +5,7 @@
 #include "cli/output.h"
 #include "common/buf.h"
 #include "common/notice.h"
+#include "hooks/own_paths.h"
 #include "profile/profile.h"
 #include "report/report.h"
 #include "run/confine.h"
@@ -26,6 +27,8 @@ bool start_load(enum config_use use, char *const argv[], const char *usage, stru
 
     if (result == 0 && !ret->help && !ret->version)
         result = profile_configure(ret, &error);
+    if (result == 0 && ret->is_whole_agent)
+        own_paths_guard_settings(&(struct owner){ .agent = ret->coding_agent, .folder = ret->cwd }, ret);
     if ((use == CONFIG_FOR_RUN || use == CONFIG_FOR_MCP) && !ret->help && !ret->version) {
         /* The first mistake is the one to tell of. */
         int opened = report_open(ret, result == 0, result == 0 ? &error : &(struct error){ 0 });

@@ -1,6 +1,7 @@
 #include "facts/agent_files.h"
 
 #include "common/file.h"
+#include "common/path.h"
 #include "facts/agent_names.h"
 #include "secrets/agent_settings.h"
 #include "secrets/settings_text.h"
@@ -35,6 +36,7 @@ static bool is_for_git(struct workspace *workspace, const struct target *target,
 
 int agent_files_copy(struct workspace *workspace, const struct target *target, struct buf *out)
 {
+    AUTO_STRIPPING struct stripping stripping = { .passed = &workspace->config->env };
     AUTO_BUF struct buf text = { 0 }, stripped = { 0 };
 
     if (!is_filtered(workspace->config, target))
@@ -42,11 +44,13 @@ int agent_files_copy(struct workspace *workspace, const struct target *target, s
     int result = settings_read(fd_path(target->fd).text, &text);
     if (result < 0)
         return result;
-    bool has_credential = agent_settings_strip(target->path, buf_str(&text), &stripped);
+    bool has_credential = agent_settings_strip(target->path, buf_str(&text), &stripped, &stripping);
 
     if (!agent_files_are_hidden_settings(workspace, target) &&
         (!has_credential || is_for_git(workspace, target, buf_str(&text))))
         return 0;
+    if (!workspace->config->quiet)
+        stripping_tell(&stripping, path_base(target->path));
     buf_add_str(out, buf_str(has_credential ? &stripped : &text));
     return 1;
 }

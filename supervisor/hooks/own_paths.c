@@ -6,7 +6,7 @@
 #include "common/glob.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "config/roots.h"
+#include "hooks/guarded.h"
 
 #define ID_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
 
@@ -81,12 +81,14 @@ void own_paths_add_options(const struct owner *owner, const char *session_id, st
 
 void own_paths_guard_settings(const struct owner *owner, struct config *config)
 {
-    for (const struct own_path *own = owner->agent->hooks->own_paths; own->base; own++) {
-        AUTO_FREE char *base = own->access == OWN_SETTINGS ? base_of(owner, own->base) : NULL;
-        AUTO_FREE char *path = base ? path_join(base, own->path) : NULL;
+    for (const struct coding_agent *agent = coding_agents; agent < coding_agents + coding_agent_count; agent++) {
+        for (const struct own_path *own = agent->hooks->own_paths; own->base; own++) {
+            AUTO_FREE char *base = own->access == OWN_SETTINGS ? base_of(owner, own->base) : NULL;
+            AUTO_FREE char *path = base ? path_join(base, own->path) : NULL;
 
-        if (path)
-            strlist_take(&config->files, roots_trace(config, "/", path, &config->files));
+            if (path)
+                guarded_add(config, path, agent == owner->agent);
+        }
     }
 }
 

@@ -7,7 +7,7 @@
 /* Adds the options that open to a shell command those that it may use. */
 void own_paths_add_options(const struct owner *owner, const char *session_id, struct strlist *options);
 
-/* Keeps runs from changing the agent's settings where they lie in the project, as in a repository of dotfiles. */
+/* Keeps the run from changing any agent's settings where they lie in the project, as in a repository of dotfiles. */
 void own_paths_guard_settings(const struct owner *owner, struct config *config);
 
 struct own_use {

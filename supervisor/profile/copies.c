@@ -13,7 +13,7 @@ struct copying {
     struct source user;
     struct buf own; /* What the state folder has. */
     struct buf out;
-    struct strlist *left_out;
+    struct stripping *stripping;
 };
 
 static void copying_free(struct copying *copying)
@@ -31,7 +31,7 @@ static void take_key(struct copying *copying, const char *path, const char *at_s
     /* A question that is still open outside may have been answered inside. */
     if (json_type(value) == JSON_MISSING || json_type(value) == JSON_FALSE)
         return;
-    agent_settings_strip_json(value, &stripped, copying->left_out);
+    agent_settings_strip_json(value, &stripped, copying->stripping);
     json_put(&copying->out, path, at_sign, (struct json){ stripped.data, stripped.length });
 }
 
@@ -55,7 +55,7 @@ static void copy_json(struct copying *copying)
     struct json own;
 
     if (copying->user.exists)
-        agent_settings_strip_json(copying->user.root, &copying->out, copying->left_out);
+        agent_settings_strip_json(copying->user.root, &copying->out, copying->stripping);
     if (agent_settings_parse(&copying->own, &own, NULL) < 0)
         return;
     for (const char *const *key = copying->import->keys; key && *key; key++)
@@ -105,9 +105,13 @@ static bool is_kept_table(const struct copying *copying, const struct toml_curso
 static void copy_toml(struct copying *copying, const char *place)
 {
     AUTO_TOML struct toml_cursor at = { .rest = buf_str(&copying->own) };
+    const struct import *import = copying->import;
+    AUTO_FREE char *users_own = import->default_name ? source_string(&copying->user, import->default_name, NULL) : NULL;
     bool is_kept = false;
 
-    agent_settings_strip_toml(buf_str(&copying->user.text), &copying->out, copying->left_out);
+    if (import->default_name && !users_own)
+        buf_format(&copying->out, "%s = '%s'\n", import->default_name, import->default_text);
+    agent_settings_strip_toml(buf_str(&copying->user.text), &copying->out, copying->stripping);
     name_copies(copying, place);
     if (copying->out.length && !str_ends(copying->out.data, "\n"))
         buf_add_char(&copying->out, '\n');
@@ -122,9 +126,9 @@ static void copy_toml(struct copying *copying, const char *place)
 }
 
 int copies_refresh(const struct config *config, const struct import *import, int top, const char *place,
-                   struct strlist *left_out, struct error *error)
+                   struct stripping *stripping, struct error *error)
 {
-    AUTO(copying_free) struct copying copying = { config, import, .left_out = left_out };
+    AUTO(copying_free) struct copying copying = { config, import, .stripping = stripping };
 
     if (str_starts(import->from, "~/") && source_folder_is_moved(config))
         return 0;

@@ -3,7 +3,8 @@
 
 #include "agents/profiles.h"
 #include "config/config.h"
+#include "secrets/agent_settings.h"
 
-/* Writes `place` in the folder `top` as the row says. `left_out` gains the names of the credentials that it lacks. */
+/* Writes `place` in the folder `top` as the row says. `stripping` gains the names of the credentials that it lacks. */
 int copies_refresh(const struct config *config, const struct import *import, int top, const char *place,
-                   struct strlist *left_out, struct error *error);
+                   struct stripping *stripping, struct error *error);

@@ -7,7 +7,6 @@
 
 #include "agents/agents.h"
 #include "common/folder.h"
-#include "common/notice.h"
 #include "common/path.h"
 #include "profile/copies.h"
 #include "profile/sources.h"
@@ -169,24 +168,20 @@ static int link_all(const struct config *config, const struct import *import, in
 
 int imports_refresh(const struct config *config, int top, struct error *error)
 {
-    AUTO_STRLIST struct strlist left_out = { 0 };
+    AUTO_STRIPPING struct stripping stripping = { .passed = &config->env };
 
     for (const struct import *import = config->coding_agent->profile->imports; import->from; import++) {
         AUTO_FREE char *place = place_of(config, import);
         int result = 0;
 
         if (import->way == IMPORT_COPY || import->way == IMPORT_KEYS) {
-            if (copies_refresh(config, import, top, place, &left_out, error) < 0)
+            if (copies_refresh(config, import, top, place, &stripping, error) < 0)
                 return -EINVAL;
         } else if (import->way != IMPORT_READ && (result = link_all(config, import, top)) < 0) {
             return error_set(error, result, "cannot link %s in %s: %s", place, config->data_folder, strerror(-result));
         }
     }
-    AUTO_FREE char *names = strlist_join(&left_out, ", ");
-
-    if (left_out.count && !config->quiet)
-        notice("%s gets your settings without the credentials in %.1000s (give it a variable with --credential "
-               "NAME@HOST or --env NAME)",
-               config->coding_agent->title, names);
+    if (!config->quiet)
+        stripping_tell(&stripping, "your settings");
     return 0;
 }

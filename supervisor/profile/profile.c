@@ -9,7 +9,9 @@
 #include "proc/sha256.h"
 #include "profile/imports.h"
 #include "profile/json_path.h"
+#include "profile/own_sandbox.h"
 #include "profile/providers.h"
+#include "profile/pruning.h"
 #include "profile/sources.h"
 #include "profile/state_folder.h"
 #include "secrets/lent.h"
@@ -55,7 +57,7 @@ void profile_command(const struct config *config, struct strlist *into)
 static char *state_folder_of(const struct config *config)
 {
     /* What a read-only run leaves there must not come to run with an ordinary one's rights. */
-    bool is_read_only = config->policy.agent != AGENT_NONE || config->policy.mode == MODE_PLAN;
+    bool is_read_only = policy_is_read_only(&config->policy);
     uint8_t digest[SHA256_DIGEST_LENGTH];
     struct buf path = { 0 };
     SHA256_CTX sha;
@@ -77,6 +79,8 @@ int profile_configure(struct config *config, struct error *error)
         return 0;
     const struct agent_profile *profile = config->coding_agent->profile;
 
+    if (own_sandbox_take_over(config, error) < 0)
+        return -EINVAL;
     config->data_folder = state_folder_of(config);
     if (!config->data_folder)
         return error_set(error, -ELIBACC, "cannot load " SHA256_LIBRARY ", which names the agent's state folder");
@@ -144,6 +148,7 @@ int profile_prepare(const struct config *config, const struct lent *lent, struct
         result < 0 ? result : or_errno(open(config->data_folder, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
     AUTO_CLOSE int folder = top < 0 ? top : state_open_folder(top, agent->profile->folder);
 
+    pruning_note_use(config);
     if (folder >= 0 && imports_refresh(config, top, error) < 0)
         return -EINVAL;
     result = folder < 0 ? folder : write_own_files(agent->profile, lent, top);

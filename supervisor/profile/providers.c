@@ -183,7 +183,8 @@ int providers_lend(struct config *config, struct strlist *arguments, struct erro
     const struct agent_profile *profile = config->coding_agent->profile;
     AUTO(lending_free) struct lending lending = { config, error, .first_credential = config->credentials.count };
     AUTO_STRLIST struct strlist described = { 0 };
-    int result = 0;
+    /* The explorer has no network but what is listed, and an agent is nothing without its model. */
+    int result = config->policy.agent == AGENT_EXPLORER ? policy_add_host(&config->policy, NULL, error) : 0;
 
     for (size_t i = 0; result == 0 && profile->settings && i < SETTINGS_FILES && profile->settings[i]; i++) {
         result = source_read(config, profile->settings[i], &lending.settings[i], error);

@@ -35,7 +35,7 @@ static void note_rules(void *out, const char *glob, const char *origin)
     json_put(out, "rules|@", glob, json_of(&text));
 }
 
-static void note_entries(struct buf *out, const struct document *document)
+static void note_entries(struct stripping *stripping, struct buf *out, const struct document *document)
 {
     static const char *const lists[] = { "mcp_servers", "mcpServers" };
 
@@ -45,14 +45,13 @@ static void note_entries(struct buf *out, const struct document *document)
         for (struct json_cursor at = { 0 }; json_next(entries, &at);) {
             AUTO_FREE char *name = json_string_dup(at.key);
             AUTO_FREE char *command = json_string_dup(json_member(at.value, "command"));
-            AUTO_STRLIST struct strlist left_out = { 0 };
             AUTO_BUF struct buf entry = { 0 };
 
             if (name && json_type(json_member(at.value, "sandbox")) == JSON_OBJECT)
                 note_rules(out, name, document->name);
             if (!name || !command || servers_entry_only_refers(servers_find(document, name)))
                 continue;
-            agent_settings_strip_json(at.value, &entry, &left_out);
+            agent_settings_strip_json(at.value, &entry, stripping);
             json_put(out, "entries|@", name, json_of(&entry));
         }
     }
@@ -67,6 +66,7 @@ int profile_describe_servers(const struct config *config, const char *temp, stru
                   { config->pegg_home, "pegg-run.json" },
                   { config->workspace, PROJECT_SERVERS },
                   { config->workspace, PROJECT_CONFIG } };
+    AUTO_STRIPPING struct stripping stripping = { .passed = &config->env };
     AUTO_BUF struct buf out = { 0 };
 
     if (!config->is_whole_agent)
@@ -79,8 +79,10 @@ int profile_describe_servers(const struct config *config, const char *temp, stru
 
         if (document_load(path, shown, &document, &(struct error){ 0 }) == 0 && servers_any(&document) &&
             (files[i].folder == config->pegg_home || trust_check(config, &document) == TRUST_ACCEPTED))
-            note_entries(&out, &document);
+            note_entries(&stripping, &out, &document);
     }
+    if (!config->quiet)
+        stripping_tell(&stripping, "the MCP servers in your config");
     policy_visit_ruled_servers(&config->policy, note_rules, &out);
 
     AUTO_CLOSE int folder = open(temp, O_PATH | O_DIRECTORY | O_CLOEXEC);

@@ -139,6 +139,21 @@ static bool is_loopback_url(const char *value)
     return false;
 }
 
+bool value_is_location(const char *value)
+{
+    static const char *const homes[] = { "~/", "$HOME/", "${HOME}/" };
+    static const char *const schemes[] = { "http://", "https://" };
+
+    if (STR_STARTS_ANY(value, schemes))
+        return !strpbrk(value, "@?# ") && is_plain_path(strchrnul(strstr(value, "//") + 2, '/'));
+    if (value[0] != '/')
+        return STR_STARTS_ANY(value, homes);
+    /* A key in base64 may start with a slash too. */
+    AUTO_FREE char *top = xstrndup(value, 1 + strcspn(value + 1, "/:"));
+
+    return top[1] && access(top, F_OK) == 0;
+}
+
 bool value_is_harmless(const char *name, const char *value)
 {
     return !*value || is_word(value) || is_small_number(value) || is_port(name, value) ||

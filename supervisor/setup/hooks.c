@@ -263,8 +263,8 @@ static void find_switches(struct setup *setup)
         ENTRY_FOR_EACH(element, entry)
         is_off |= entry_string_is(element, command);
         if (is_off)
-            strlist_take(&setup->faults,
-                         xformat("\"%s\" in %s turns pegg-run's hook off; take that out", entry->key, file->name));
+            strlist_take(&setup->faults, xformat("\"%s\" in %s %s", entry->key, file->name,
+                                                 row->harm ?: "turns pegg-run's hook off; take that out"));
     }
 }
 

@@ -48,10 +48,7 @@ static void look_at(struct setup *setup, const struct agent_file *row, const str
         strlist_take(&setup->faults, xformat("%s cannot read %s, which has %s on line %zu; take that out",
                                              setup->agent->title, file->name, extras[extra], line));
     if (shown && !str_eq(shown, file->name) && settings_file_differs(file))
-        setup_remark(setup,
-                     "%s leads to %s. A command that may write there can turn the sandbox off, so do not start %s in "
-                     "that repository.",
-                     file->name, shown, setup->agent->title);
+        setup_remark(setup, "%s leads to %s. No agent's command can change it there.", file->name, shown);
 }
 
 static int check_install(struct setup *setup)

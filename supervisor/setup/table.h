@@ -21,11 +21,12 @@ struct agent_file {
     bool is_locked;        /* The agent rewrites it all the time, holding NAME.lock. */
 };
 
-/* With this value, or with the hook's command in this list, the agent runs no hook of ours. */
+/* With this value, or with the hook's command in this list, the agent's calls do not reach a sandbox. */
 struct off_switch {
     const char *path[3];
     const char *value; /* NULL for a list. */
     enum file_role in;
+    const char *harm; /* What it does, and the cure. NULL if it just turns the hook off. */
 };
 
 struct agent_setup {

@@ -73,14 +73,15 @@ Test(inside, an_mcp_entry_runs_under_the_outer_sandbox_unless_it_has_rules)
     world_write(
         world, "@home@/.pegg/pegg-run.json",
         "{\"mcpServers\":{\"named\":{\"command\":\"printenv\",\"args\":[\"A\",\"TOKEN\"],"
-        "\"env\":{\"A\":\"set\",\"TOKEN\":\"canary\"}},\"boxed\":{\"command\":\"true\",\"sandbox\":{\"hosts\":[]}}},"
+        "\"env\":{\"A\":\"on\",\"TOKEN\":\"canary\"}},\"boxed\":{\"command\":\"true\",\"sandbox\":{\"hosts\":[]}}},"
         "\"policy\":{\"rules\":{\"deny\":[{\"toolName\":\"mcp__ruled__drop\"}]}},"
         "\"permission\":{\"rules\":{\"mcp__gated__*\":\"ask\"}}}");
     struct run *run =
         RUN(world, UNDER("claude"), .shell = "@pegg-run@ mcp --env B=given plain -- sh -c 'echo $B; cat @out@/file'");
     expect_out(run, "given\n");
+    expect_err_has(run, "in your config without the credentials in TOKEN");
     expect_denial(run, "read @out@/file");
-    expect_out(RUN(world, UNDER("claude"), .shell = "@pegg-run@ mcp named"), "set\n");
+    expect_out(RUN(world, UNDER("claude"), .shell = "@pegg-run@ mcp named"), "on\n");
     for (size_t i = 0; i < ARRAY_LEN(refused); i++) {
         run = RUN(world, UNDER("claude"), .shell = test_keep(xformat("@pegg-run@ mcp %s -- echo ran", refused[i])));
         expect_out(run, "");

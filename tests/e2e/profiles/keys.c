@@ -66,6 +66,8 @@ Test(keys, the_provider_joins_a_host_list_and_makes_none)
         { "--allow-host=listed.test", CLAUDE_KEY, "api.anthropic.com:443", "allow" },
         { "--allow-host=listed.test", CLAUDE_KEY, "claude.ai:443", "deny" },
         { "--allow-host=listed.test", NULL, "claude.ai:443", "allow" },
+        { "--agent=explorer", CLAUDE_KEY, "api.anthropic.com:443", "allow:" },
+        { "--agent=explorer", CLAUDE_KEY, "other.test:443", "deny" },
         { "--no-network", CLAUDE_KEY, "api.anthropic.com:443", "deny" },
     };
 

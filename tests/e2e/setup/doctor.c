@@ -35,6 +35,8 @@ Test(doctor, finds_what_has_broken_since)
           false },
         { "claude", "echo // note >>.claude/settings.json", "cannot read ~/.claude/settings.json, which has a comment",
           false },
+        { "claude", "sed -i '1s/$/\"sandbox\": {\"enabled\": true},/' .claude/settings.json",
+          "set sandbox.enabled to false", false },
         { "codex", ": >.codex/config.toml", "trust the hook", true },
         { "codex", "echo 'enabled = false' >>.codex/config.toml", "hook is disabled", false },
         { "codex", "printf '[features]\\nhooks = false' >>.codex/config.toml", "turns pegg-run's hook off", false },
