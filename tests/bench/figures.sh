@@ -2,7 +2,7 @@
 # The figures that are about pegg-run alone, for scripts/bench. Each figures_NAME adds rows to the second table.
 # shellcheck disable=SC2034,SC2154 # Variables are shared with scripts/bench.
 
-figure_sets=(supervisor scaling check trace policy hidden mcp undo proxy agents)
+figure_sets=(calls growth supervisor scaling check trace policy hidden mcp undo proxy agents)
 
 # figure LABEL VALUE UNIT [LIMIT]
 figure() {
@@ -84,6 +84,28 @@ figures_scaling() {
     scaling 'static opens' '"$0" open README.md'
     enter_input archive
     scaling unpacking '{ mkdir copy-$i && tar --no-same-owner -xf release.tar -C copy-$i; }'
+}
+
+# growth LABEL NAME NOTHING QUARTER WHOLE: three lines, which work on no items, on a quarter of them and on all.
+growth() {
+    local size lines=("${@:3}") costs=() runners=(native pegg)
+
+    for size in 0 1 2; do
+        measure "$2/$size" "${lines[size]}" 300
+        costs+=("$(middle "$2/$size" pegg)")
+    done
+    figure "$1: a quarter of the size" "$(middle "$2/1" pegg native)" '× native'
+    figure "$1: cost for each at the whole size, over that at a quarter" \
+        "$(calculate "(${costs[2]} - ${costs[0]}) / (${costs[1]} - ${costs[0]}) / 4")" × 1.5
+}
+
+# shellcheck disable=SC2016 # The lines are expanded when they run.
+figures_growth() {
+    enter_input deep
+    growth 'A walk of 600 levels' levels 'find README.md' 'find quarter -name "*.txt"' 'find whole -name "*.txt"'
+    enter_input empty
+    pegg_option=--no-network \
+        growth '4,000 UDP sockets' sockets '"$load" udp 0' '"$load" udp 1000' '"$load" udp 4000'
 }
 
 # Times a subcommand, which must succeed, and prints the median in milliseconds.

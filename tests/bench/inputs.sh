@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The benchmark's inputs, for scripts/bench. Each make_NAME fills the current folder, which is empty.
-# shellcheck disable=SC2154 # scripts/bench sets $root and $build.
+# shellcheck disable=SC2154 # scripts/bench sets $root, $build and $user_environment.
 
 # Enters the input NAME, making it first unless it is there from the same recipes.
 enter_input() {
@@ -234,4 +234,57 @@ make_tarballs() {
     done
     rm -r node_modules
     npm install --offline --no-audit --no-fund --silent ./packed/*
+}
+
+# 14,668 files from 105 real packages, with the cache that they came through. The date pins what these depend on.
+make_installed() {
+    echo '{"name": "app", "version": "1.0.0"}' >package.json
+    env -i "${user_environment[@]}" npm install --before 2024-08-01 --save-exact "${npm_options[@]}" --loglevel=error \
+        --omit-lockfile-registry-resolved=false \
+        bootstrap-icons@1.11.3 core-js@3.37.1 date-fns@3.6.0 eslint@8.57.0 ramda@0.30.1 rxjs@7.8.1 >&2
+    add_root_files
+    git init --quiet
+    git add .gitignore README.md package.json package-lock.json
+    git commit --quiet --message 'Add the dependencies'
+    rm -rf "$HOME/installed.modules"
+    mv node_modules "$HOME/installed.modules"
+}
+
+# The other sandboxes can write only the working folder, so the cache is there.
+npm_options=(--cache npm-cache --logs-max 0 --ignore-scripts --no-audit --no-fund)
+
+restore_modules() {
+    [[ -d node_modules ]] || cp -a "$HOME/installed.modules" node_modules
+}
+
+# Three of those packages as a repository. The branch other differs from main in 1,048 files.
+make_packages() {
+    (enter_input installed)
+    mkdir packages
+    cp -r "$HOME"/installed.modules/{date-fns,eslint,ramda} packages
+    commit_all
+    git clean --quiet --force -dX packages
+    git switch --quiet --create other
+    git ls-files '*.js' | sed -n 1,1048p | xargs -d '\n' sed -i '1i // Changed.'
+    git -c gc.auto=0 commit --quiet --all --message 'Change many files'
+    git switch --quiet main
+    # Until the index is newer than the files, git reads them at every status.
+    sleep 1
+    git update-index --refresh
+}
+
+# Two chains of folders, with a file in each folder.
+make_deep() {
+    local depth path
+
+    add_root_files
+    git init --quiet
+    for path in whole:600 quarter:150; do
+        depth=${path#*:} path=${path%:*}
+        for (( ; depth > 0; depth--)); do
+            mkdir "$path"
+            echo "Level $depth" >"$path/file.txt"
+            path+=/d
+        done
+    done
 }

@@ -1,15 +1,17 @@
 /*
- * The static program that the benchmark runs inside each sandbox. `open` and `tcp` time themselves, so that a sandbox's
- * start-up does not count, and write "elapsed MICROSECONDS" to stderr.
+ * The static program that the benchmark runs inside each sandbox. `open`, `tcp` and `udp` time themselves, so that a
+ * sandbox's start-up does not count, and write "elapsed MICROSECONDS" to stderr.
  *
  *     bench-load open FILE    the time of one open and close
  *     bench-load tcp MIB      the time to send this much over loopback
+ *     bench-load udp COUNT    the time to open this many sockets on loopback, and have each send itself a datagram
  *     bench-load pace LIST    for each number on stdin, opens that many of the files in LIST, then says "done"
  */
 #include <err.h>
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "common/util.h"
@@ -75,6 +77,31 @@ static void load_tcp(const char *mebibytes)
     printf("%ld bytes\n", received);
 }
 
+/* All stay open. */
+static void load_udp(const char *count)
+{
+    struct rlimit limit;
+    long echoed = 0;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+    int64_t start = clock_ns(CLOCK_MONOTONIC);
+    for (long left = strtol(count, NULL, 10); left > 0; left--) {
+        struct sockaddr_in address = { .sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+        socklen_t size = sizeof(address);
+        int fd = socket(AF_INET, SOCK_DGRAM, 0);
+        long back = 0;
+
+        if (fd < 0 || bind(fd, &address, size) < 0 || getsockname(fd, &address, &size) < 0 ||
+            setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ .tv_sec = 5 }, sizeof(struct timeval)) < 0 ||
+            sendto(fd, &left, sizeof(left), 0, &address, size) < 0 || recv(fd, &back, sizeof(back), 0) < 0)
+            err(1, "cannot send a datagram over loopback");
+        echoed += back == left;
+    }
+    report(start, 1);
+    printf("%ld datagrams\n", echoed);
+}
+
 static void load_pace(const char *list_path)
 {
     FILE *list = fopen(list_path, "re");
@@ -101,6 +128,7 @@ static const struct {
 } loads[] = {
     { "open", load_open },
     { "tcp", load_tcp },
+    { "udp", load_udp },
     { "pace", load_pace },
 };
 
@@ -111,5 +139,5 @@ int main(int argc, char *argv[])
             loads[i].run(argv[2]);
             return 0;
         }
-    errx(2, "usage: bench-load open FILE | tcp MIB | pace LIST");
+    errx(2, "usage: bench-load open FILE | tcp MIB | udp COUNT | pace LIST");
 }
