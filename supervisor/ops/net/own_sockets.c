@@ -140,9 +140,9 @@ enum listeners own_sockets_at(struct network *network, uint8_t protocol, const s
     if (!ip_is_loopback(&endpoint->ip) && !ip_is_unspecified(&endpoint->ip))
         return LISTENERS_FOREIGN;
     /* An IPv6 listener can take IPv4 connections, but not the other way round. */
-    int result = socket_table_walk(AF_INET6, protocol, states, count_listener, &census);
+    int result = socket_table_walk(AF_INET6, protocol, states, endpoint->port, count_listener, &census);
     if (result == 0 && IN6_IS_ADDR_V4MAPPED(&endpoint->ip))
-        result = socket_table_walk(AF_INET, protocol, states, count_listener, &census);
+        result = socket_table_walk(AF_INET, protocol, states, endpoint->port, count_listener, &census);
     if (result < 0 || census.has_foreign)
         return LISTENERS_FOREIGN;
     return census.has_own ? LISTENERS_OWN : LISTENERS_NONE;

@@ -21,7 +21,7 @@ static struct listed_socket listed_from(const struct inet_diag_msg *entry)
     return listed;
 }
 
-int socket_table_walk(uint8_t family, uint8_t protocol, uint32_t states,
+int socket_table_walk(uint8_t family, uint8_t protocol, uint32_t states, uint16_t port,
                       void (*visit)(const struct listed_socket *socket, void *context), void *context)
 {
     AUTO_CLOSE int diag = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
@@ -30,7 +30,7 @@ int socket_table_walk(uint8_t family, uint8_t protocol, uint32_t states,
         struct inet_diag_req_v2 body;
     } query = {
         { .nlmsg_len = sizeof(query), .nlmsg_type = SOCK_DIAG_BY_FAMILY, .nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP },
-        { .sdiag_family = family, .sdiag_protocol = protocol, .idiag_states = states },
+        { .sdiag_family = family, .sdiag_protocol = protocol, .idiag_states = states, .id.idiag_sport = htons(port) },
     };
     _Alignas(struct nlmsghdr) char reply[16384];
 

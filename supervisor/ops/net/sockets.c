@@ -105,9 +105,11 @@ bool sockets_is_held_by_peer(uint64_t inode)
     return outside_call(search_peers, &(struct search){ .inode = inode }) > 0;
 }
 
-void sockets_sweep(struct network *network)
+void sockets_sweep(struct network *network, bool is_urgent)
 {
     LOCK_SCOPE(&network->lock);
+    if (!is_urgent && network->kept.count < network->sweep_at && network->kept.count < KEPT_LIMIT)
+        return;
     for (struct map_cursor cursor = { 0 }; map_next(&network->kept, &cursor);) {
         struct kept_socket *kept = cursor.value;
         uint64_t inode;
@@ -123,6 +125,7 @@ void sockets_sweep(struct network *network)
             map_remove(&network->kept, &inode, sizeof(inode));
         }
     }
+    network->sweep_at = network->kept.count + network->kept.count / 8;
 }
 
 static uint64_t inode_of(int fd)
@@ -188,7 +191,7 @@ int sockets_connect_again(const struct request *request)
         return -EISCONN;
     int result = sockets_inode(&request->caller, request->dir, &wanted.inode);
     if (result == 0)
-        result = socket_table_walk(str_eq(protocol, "TCP") ? AF_INET : AF_INET6, IPPROTO_TCP, ~(1U << TCP_TIME_WAIT),
+        result = socket_table_walk(str_eq(protocol, "TCP") ? AF_INET : AF_INET6, IPPROTO_TCP, ~(1U << TCP_TIME_WAIT), 0,
                                    find_state, &wanted);
     if (result < 0)
         return result;
@@ -201,7 +204,7 @@ static int give_and_keep(struct request *request, int fd, bool cloexec)
     struct network *network = request->broker->network;
     uint64_t inode = inode_of(fd);
 
-    sockets_sweep(network);
+    sockets_sweep(network, false);
     pthread_mutex_lock(&network->lock);
     int number = network->kept.count < KEPT_LIMIT ? trapped_add_fd(request, fd, cloexec) : -ENFILE;
     if (number >= 0)
