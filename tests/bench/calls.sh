@@ -41,7 +41,8 @@ calls() {
     count_operations "${@:2}"
     count_calls "${@:2}"
     cmp -s "$work/native.result" "$work/pegg.result" || { echo "$2 differs under pegg" >&2 && exit_status=1; }
-    printf -v limit %.1f "$(calculate "($calls_for_a_read * $reads + $calls_for_a_write * $writes) / ($reads + $writes)")"
+    limit=$((calls_for_a_read * reads + calls_for_a_write * writes))
+    printf -v limit %.1f "$(calculate "$limit / ($reads + $writes)")"
     figure "System calls for each $1 ($reads reads, $writes creates and removals)" \
         "$(calculate "($own - $calls_to_start) / ($reads + $writes)")" calls "${limit%.0}"
 }

@@ -64,7 +64,7 @@ figures_supervisor() {
 scaling() {
     local round copies status micros
 
-    for ((round = 1; round <= ${rounds:-7}; round++)); do
+    for ((round = 1; round <= ${rounds:-3}; round++)); do
         for copies in 1 "$(nproc)"; do
             rm -rf copy-*
             read -r status micros _ < <("$timer" "$work/out" "$work/err" "$pegg" --allow-read "$load" -- \

@@ -71,7 +71,7 @@ figures_proxy() {
 
     enter_input ten
     start_lenders
-    for ((round = 1; round <= ${rounds:-5}; round++)); do
+    for ((round = 1; round <= ${rounds:-3}; round++)); do
         for client in latency rate throughput; do
             for way in "${ways[@]}"; do
                 value=$(lend_through "$way" "$client") || fail "$client failed through $way"

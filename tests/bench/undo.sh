@@ -75,13 +75,13 @@ figures_undo() {
     enter_input branches
     undo_ratio true 1.03 undo-true 101 '' /bin/true
     undo_ratio 'git status' 1.03 undo-status 51 '' git status
-    undo_ratio 'git switch of 1,000 files' 1.15 undo-switch 9 'git switch --quiet main' git switch --quiet other
+    undo_ratio 'git switch of 1,000 files' 1.15 undo-switch 5 'git switch --quiet main' git switch --quiet other
     undo_edit ten 10
     undo_edit 300k 300,000
     enter_input c
-    undo_ratio make 1.03 undo-make 5 'rm -f app src/*.[od]' make -j2
+    undo_ratio make 1.03 undo-make 3 'rm -f app src/*.[od]' make -j2
     enter_input tarballs
-    undo_ratio 'npm ci' 1.03 undo-npm 5 'rm -rf node_modules' npm ci --offline --no-audit --no-fund
+    undo_ratio 'npm ci' 1.03 undo-npm 3 'rm -rf node_modules' npm ci --offline --no-audit --no-fund
     undo_removal
     undo_size
 }

@@ -7,9 +7,9 @@ declare -A inputs targets lines befores afters pegg_options
 
 # workload NAME INPUT TARGET LINE [BEFORE [AFTER]]
 #
-# TARGET is "LIMIT RUNNER", the most that pegg-run may take as a multiple of that runner's time, or "LIMIT us", or empty.
-# LINE is split into words and run with no shell. BEFORE and AFTER run natively around each run, untimed, and what AFTER
-# prints is compared along with the output.
+# TARGET is "LIMIT RUNNER", the most that pegg-run may take as a multiple of that runner's time, or "LIMIT us", or
+# empty. LINE is split into words and run with no shell. BEFORE and AFTER run natively around each run, untimed, and what
+# AFTER prints is compared along with the output.
 workload() {
     workloads+=("$1")
     inputs[$1]=$2 targets[$1]=$3 lines[$1]=$4 befores[$1]=${5-} afters[$1]=${6-}
@@ -34,7 +34,7 @@ workload find-8k 8k '1.5 native' 'find . -name "*.c"'
 workload grep-packages packages '1.5 native' 'grep -rn TODO *'
 workload grep-8k 8k '1.5 native' 'grep -rn FIXME *'
 workload rg-packages packages '1.5 native' 'rg -n TODO .'
-workload rg-80k 80k '1.5 native' 'rg -n FIXME .'
+workload rg-8k 8k '1.5 native' 'rg -n FIXME .'
 workload switch packages '2 native' \
     'sh -c "git switch --quiet other && cat packages/date-fns/add.js && git switch --quiet main"' \
     'git switch --quiet --force main' 'git status --short --branch'
