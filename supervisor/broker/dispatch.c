@@ -93,6 +93,8 @@ static int attempt(struct request *request)
 
     if (result == -EBUSY)
         notice("a change failed: another run is stopped in the middle of one; continue it or end it");
+    if (request->held.mode == LOCKED_SHARED)
+        workspace_begin_request(broker->decider->workspace);
     if (result == 0)
         result = operation->perform && !broker->finished ? operation->perform(request) : -ENOSYS;
     request_unlock(request);

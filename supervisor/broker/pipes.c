@@ -19,6 +19,7 @@ struct channel {
     int fd;
     struct caller owner;
     struct process_cache known;
+    char program[PATH_MAX];
 };
 
 static atomic_uint open_pipes;
@@ -153,7 +154,6 @@ static void channel_free(struct channel *channel)
 {
     fd_close(&channel->fd);
     fd_close(&channel->owner.folder);
-    free(channel->known.program);
     free(channel);
     open_pipes--;
 }
@@ -190,15 +190,14 @@ static int channel_start(struct channel *channel, struct request *request)
     if (status.filters != own_filter_count() + 1)
         return -EPERM;
     snprintf(folder, sizeof(folder), "/proc/%d", status.pid);
-    channel->owner = (struct caller){ status.pid, status.pid, open(folder, O_PATH | O_CLOEXEC) };
+    channel->owner = (struct caller){ status.pid, status.pid, .folder = open(folder, O_PATH | O_CLOEXEC) };
     if (channel->owner.folder < 0 || !trapped_is_live(request) ||
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return -EAGAIN;
 
     AUTO_CLOSE int theirs = ends[1];
-    char program[PATH_MAX];
-    if (channel->broker->decider->ledger && caller_program(&channel->owner, program) == 0)
-        channel->known.program = xstrdup(program);
+    if (caller_program(&channel->owner, channel->program) == 0)
+        channel->owner.program = channel->program;
     channel->fd = ends[0];
     result = or_errno(setsockopt(channel->fd, SOL_SOCKET, SO_PASSCRED, &on, sizeof(on)));
     if (result == 0)

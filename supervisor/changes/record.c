@@ -216,7 +216,10 @@ int workspace_will_change(struct workspace *workspace, struct change *change)
         keep_in_view(workspace, target);
         return begin_work(workspace, target, MADE_TO_OPEN);
     }
-    result = begin_work(workspace, target, to && is_temporary(workspace, op, target) ? MADE_TO_ADOPT : MADE_TO_CHANGE);
+    result = begin_work(workspace, target,
+                        !to                                   ? MADE_TO_CHANGE
+                        : is_temporary(workspace, op, target) ? MADE_TO_ADOPT
+                                                              : MADE_TO_NAME);
     if (result == 0 && to && is_file(to) && to->st.st_nlink > 1 &&
         (result = begin_work(workspace, to, MADE_TO_CHANGE)) < 0)
         end_work(workspace, target, target, false);
@@ -250,12 +253,8 @@ static void show_folders_above(struct workspace *workspace, const struct target 
 {
     struct ignore_status status;
     struct identity folder;
-    struct stat st;
 
     if (facts->in_plain_folder)
-        return;
-    /* Most others lie in folders that runs made, which is quicker to learn than what the patterns say. */
-    if (fstat(target->parent, &st) == 0 && (made_get(workspace->made, target->parent, st.st_ino).marks & MADE_CONTENT))
         return;
     AUTO_FREE char *path = path_parent(target->path);
     if (ignore_stack_judge_path(&workspace->scope, path, true, &status) < 0 || !status.git.root ||
@@ -296,7 +295,8 @@ static void did_create(struct workspace *workspace, const struct caller *caller,
     bool by_git = workspace->git_has_run && git_repo_is_system_git(workspace->repo, caller);
 
     made_create(workspace->made, &file, target->path,
-                MADE_NAME | (by_git ? MADE_MAY_BE_USERS : 0) | (may_hold_secret(workspace, target) ? 0 : MADE_CONTENT));
+                MADE_NAME | (by_git ? MADE_MAY_BE_USERS : 0) | (may_hold_secret(workspace, target) ? 0 : MADE_CONTENT),
+                change->facts->shows_any_content);
     show_folders_above(workspace, target, change->facts);
 }
 

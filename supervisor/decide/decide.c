@@ -36,8 +36,6 @@ static int stop_if_failed(struct decider *decider, int result)
 
 static const char *program_of(const struct asker *asker, char room[PATH_MAX])
 {
-    if (asker->program)
-        return asker->program;
     return caller_program(&asker->caller, room) == 0 ? room : NULL;
 }
 

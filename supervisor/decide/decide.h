@@ -50,8 +50,7 @@ enum making {
 /* Who asks, and how. */
 struct asker {
     struct caller caller;
-    const char *via;     /* For the ledger: "pipe", "seccomp" or NULL. */
-    const char *program; /* For the ledger, if it is known already; else NULL. */
+    const char *via; /* For the ledger: "pipe", "seccomp" or NULL. */
     enum patience patience;
     enum making makes;
     uint64_t held_call; /* For the gate's question. */

@@ -34,8 +34,11 @@ int subject_target_at(const struct ignore_stack *stack, int folder, struct targe
 
 struct made_facts subject_made(struct subject *subject)
 {
-    if (!subject->knows_made && target_exists(subject->target))
-        subject->made = made_get(subject->workspace->made, subject->target->fd, subject->target->st.st_ino);
+    const struct target *target = subject->target;
+
+    if (!subject->knows_made && target_exists(target))
+        subject->made = subject->is_leaving ? made_get_leaving(subject->workspace->made, target->fd, &target->st)
+                                            : made_get(subject->workspace->made, target->fd, target->st.st_ino);
     subject->knows_made = true;
     return subject->made;
 }

@@ -33,7 +33,8 @@ struct subject {
     const struct caller *caller;
     const struct target *target;
     struct ignore_status status;
-    bool is_listed; /* Only its name is asked for. */
+    bool is_listed;  /* Only its name is asked for. */
+    bool is_leaving; /* It is to be removed. */
     bool knows_made, knows_tracked, is_tracked;
     struct made_facts made;
 };

@@ -36,9 +36,9 @@ static bool is_runs_work(struct made_facts made)
     return made.marks == (MADE_NAME | MADE_CONTENT);
 }
 
-enum author workspace_author(struct workspace *workspace, const struct target *target)
+enum author workspace_author(struct workspace *workspace, const struct target *target, bool is_leaving)
 {
-    struct made_facts made = made_get(workspace->made, target->fd, target->st.st_ino);
+    struct made_facts made = subject_made(&(struct subject){ workspace, .target = target, .is_leaving = is_leaving });
 
     return is_runs_work(made) ? AUTHOR_RUN : made.marks == MADE_ALL_MARKS ? AUTHOR_EITHER : AUTHOR_USER;
 }
@@ -54,11 +54,11 @@ static bool is_built(struct subject *subject)
 /* The length of the path of a git folder that is not called .git, if `path` has one of git's names in it; or 0. */
 static size_t bare_folder_length(const char *path)
 {
-    static const char *const names[] = { "/HEAD",        "/index", "/logs/",     "/objects/",
-                                         "/packed-refs", "/refs/", "/worktrees/" };
+    static const char *const names[] = { "/HEAD",        "/index.lock", "/logs/",     "/objects/",
+                                         "/packed-refs", "/refs/",      "/worktrees/" };
 
     for (const char *at = path; at; at = strchr(at + 1, '/'))
-        if (STR_STARTS_ANY(at, names) && git_folder_is(path, (size_t)(at - path)))
+        if ((STR_STARTS_ANY(at, names) || str_eq(at, "/index")) && git_folder_is(path, (size_t)(at - path)))
             return (size_t)(at - path);
     return 0;
 }

@@ -16,7 +16,7 @@ struct walk {
 
 bool marking_spares(struct workspace *workspace, const struct target *file)
 {
-    return workspace_author(workspace, file) == AUTHOR_RUN || git_repo_has_content(workspace->repo, file);
+    return workspace_author(workspace, file, false) == AUTHOR_RUN || git_repo_has_content(workspace->repo, file);
 }
 
 static int walk_folder(struct walk *walk, int parent, const char *path);

@@ -14,6 +14,7 @@
 #include "places/places.h"
 #include "resolve/spelling.h"
 #include "secrets/keys.h"
+#include "state/recent_folders.h"
 
 /* Not the nearest: a run can put a .git in any folder, and a later run that starts there takes it for its workspace. */
 static char *outermost_project(const struct config *config)
@@ -91,8 +92,14 @@ int workspace_check(const struct workspace *workspace, struct error *error)
 
 void workspace_finish(struct workspace *workspace)
 {
+    ignore_watch_stop(ignore_cache_watch(workspace->scope.cache));
     made_finish(workspace->made);
     pins_finish(workspace->pins);
+}
+
+void workspace_begin_request(struct workspace *workspace)
+{
+    recent_folders_set_watch(ignore_watch_count_news, ignore_cache_watch(workspace->scope.cache));
 }
 
 void workspace_set_keeper(struct workspace *workspace, int socket)
@@ -211,6 +218,7 @@ int subject_facts(struct subject *subject, bool knows_status, enum file_op op, s
     int result = knows_status || ret->zone == ZONE_BASELINE ? 0 : subject_open(workspace, caller, target, subject);
     if (result < 0)
         return result;
+    subject->is_leaving = op == FILE_REMOVE;
     ret->in_plain_folder = !subject->status.is_in_ignored_folder;
     ret->key = key_status_of(subject, op);
     if ((op == FILE_CREATE || op == FILE_REPLACE) && ret->zone == ZONE_WORKSPACE && !ret->is_protected)
@@ -221,6 +229,8 @@ int subject_facts(struct subject *subject, bool knows_status, enum file_op op, s
         ret->removal = subject_is_disposable(subject) ? REMOVAL_FREE : REMOVAL_DELETES;
     if (file_op_changes(op))
         ret->keeping = subject_keeping(subject);
+    ret->shows_any_content = !ignore_status_hides(&subject->status) || ret->keeping == KEEP_DEPENDENCY ||
+                             (ret->keeping == KEEP_OUTPUT && !subject->status.in_output.root);
     if (op == FILE_REMOVE || op == FILE_MOVE_AWAY)
         ret->undo_excuses_delete = subject_undo_excuses_delete(subject, ret);
     granted_describe(subject, op, ret);

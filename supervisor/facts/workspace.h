@@ -32,13 +32,16 @@ struct git_repo *workspace_repo(const struct workspace *workspace);
 /* Adds the workspace, its git folder if that is elsewhere, and the write grants. */
 void workspace_writable_folders(const struct workspace *workspace, struct strlist *into);
 
+/* The thread is about to serve a request that moves nothing: see state/recent_folders.h. */
+void workspace_begin_request(struct workspace *workspace);
+
 enum author {
     AUTHOR_USER,
     AUTHOR_EITHER, /* Git has checked it out, or it is a backup such as notes.md~. */
     AUTHOR_RUN,
 };
 
-enum author workspace_author(struct workspace *workspace, const struct target *target);
+enum author workspace_author(struct workspace *workspace, const struct target *target, bool is_leaving);
 
 /* What would protect something of the type in `target`'s st_mode at its path. */
 enum protected_kind workspace_protection_of(struct workspace *workspace, const struct target *target);

@@ -112,7 +112,7 @@ static int keep(struct check *check, struct asker *asker, const struct target *t
         return deny(check, asker->denial);
     }
     /* A tool may put a new file in the place of the one that it edits. */
-    if (!target_exists(target) || workspace_author(decider->workspace, target) == AUTHOR_RUN ||
+    if (!target_exists(target) || workspace_author(decider->workspace, target, false) == AUTHOR_RUN ||
         (file->facts.zone == ZONE_SCRATCH && places_session_made(decider->places, target->path)))
         strlist_take(&check->note, xformat("%c%s", WILL_BE_MADE, target->path));
     else if (is_in_view_as_tracked(decider, target, &file->facts))

@@ -6,13 +6,12 @@
 #include "common/notice.h"
 #include "common/path.h"
 #include "ignore/mistakes.h"
-#include "ignore/watch.h"
 #include "resolve/spelling.h"
 
 #define SHARDS 16
 #define SHARD_BYTES (128 * 1024)
 #define WATCH_AFTER_USES 8
-#define WATCH_BUSY_AFTER_USES 2 /* A folder that is being filled takes three looks at each use. */
+#define WATCH_BUSY_AFTER_USES 1 /* A folder that is being filled takes three looks at each use. */
 
 struct node {
     struct stamp folder;
@@ -84,14 +83,14 @@ void ignore_cache_free(struct ignore_cache *cache)
 {
     for (size_t i = 0; i < SHARDS; i++)
         empty_shard(&cache->shards[i]);
-    ignore_watch_destroy(&cache->watch);
+    ignore_watch_stop(&cache->watch);
     map_free(&cache->labels);
     free(cache);
 }
 
-uint64_t ignore_cache_begin(struct ignore_cache *cache)
+struct ignore_watch *ignore_cache_watch(struct ignore_cache *cache)
 {
-    return ignore_watch_epoch(&cache->watch);
+    return &cache->watch;
 }
 
 static struct stamp look_at(struct ignore_cache *cache, const char *path)
@@ -225,10 +224,10 @@ static struct folder_rules *load_rules(struct ignore_cache *cache, const char *f
 }
 
 /*
- * Brings `node` up to date, and says whether it had to. While a folder's stamp is unchanged, no name has come or
+ * Brings `node` up to date. While a folder's stamp is unchanged, no name has come or
  * gone in it, so only the ignore files that it had need a look.
  */
-static bool refresh(struct ignore_cache *cache, const char *folder, struct node *node)
+static void refresh(struct ignore_cache *cache, const char *folder, struct node *node)
 {
     struct stamp now = look_at(cache, folder), stamps[IGNORE_KINDS] = { 0 };
     bool same_names = stamp_is_unchanged(node->folder, now), same_rules = node->folder.inode == now.inode;
@@ -246,12 +245,29 @@ static bool refresh(struct ignore_cache *cache, const char *folder, struct node 
         folder_rules_release(node->rules);
         node->rules = load_rules(cache, folder, stamps);
     }
-    return !same_rules || (!same_names && !now.racy);
 }
 
 static bool is_settled(const struct folder_rules *rules)
 {
     return !rules || !(rules->files[IGNORE_GIT].stamp.racy || rules->files[IGNORE_PEGG].stamp.racy);
+}
+
+/* A bit for each kind of ignore file that is there. */
+static unsigned files_of(const struct folder_rules *rules)
+{
+    return rules ? (rules->files[IGNORE_GIT].stamp.inode != 0) << IGNORE_GIT |
+                       (rules->files[IGNORE_PEGG].stamp.inode != 0) << IGNORE_PEGG
+                 : 0;
+}
+
+static bool watch_folder(struct ignore_cache *cache, const char *folder, bool is_top, unsigned files)
+{
+    bool is_watched = ignore_watch_add(&cache->watch, folder, is_top);
+    struct file_path path;
+
+    for (enum ignore_kind kind = 0; is_watched && kind < IGNORE_KINDS; kind++)
+        is_watched = !(files >> kind & 1) || ignore_watch_add(&cache->watch, file_in(folder, kind, &path), false);
+    return is_watched;
 }
 
 /* One huge file is not counted in full, or its neighbours would push it out again and again. */
@@ -276,7 +292,8 @@ static void store(struct shard *shard, const char *folder, size_t length, struct
     folder_rules_release(old);
 }
 
-struct folder_rules *ignore_cache_get(struct ignore_cache *cache, const char *folder, size_t length, uint64_t *descent)
+struct folder_rules *ignore_cache_get(struct ignore_cache *cache, const char *folder, size_t length, bool is_top,
+                                      uint64_t *descent)
 {
     struct shard *shard = &cache->shards[(hash_bytes(folder, length) >> 32) % SHARDS];
     struct node node = { 0 };
@@ -295,14 +312,14 @@ struct folder_rules *ignore_cache_get(struct ignore_cache *cache, const char *fo
 
     /* A watch counts only below watched folders: those would tell if this path came to mean another one. */
     bool try_watch = *descent && node.uses >= (node.folder.racy ? WATCH_BUSY_AFTER_USES : WATCH_AFTER_USES);
-    is_watched = try_watch && ignore_watch_add(&cache->watch, folder);
-    bool changed = refresh(cache, folder, &node);
-    if (!is_watched || !is_settled(node.rules))
+    unsigned files = files_of(node.rules);
+    is_watched = try_watch && watch_folder(cache, folder, is_top, files);
+    refresh(cache, folder, &node);
+    if (!is_watched || files != files_of(node.rules) || !is_settled(node.rules))
         *descent = 0;
     node.watched_in = *descent;
     if (try_watch)
         node.uses = 0;
-    if (changed || try_watch)
-        store(shard, folder, length, node);
+    store(shard, folder, length, node);
     return node.rules;
 }

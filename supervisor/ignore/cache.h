@@ -5,6 +5,7 @@
 
 #include "ignore/patterns.h"
 #include "ignore/pins.h"
+#include "ignore/watch.h"
 #include "state/stamp.h"
 
 struct ignore_file {
@@ -30,9 +31,13 @@ struct ignore_cache;
 struct ignore_cache *ignore_cache_open(const char *workspace, struct pins *pins);
 void ignore_cache_free(struct ignore_cache *cache);
 
-/* Starts a descent from the top folder. Pass the result to each ignore_cache_get() on the way down. */
-uint64_t ignore_cache_begin(struct ignore_cache *cache);
+struct ignore_watch *ignore_cache_watch(struct ignore_cache *cache);
 
-/* The rules of `folder`, which ends in a slash; NULL if it has none. A file that cannot be used hides everything. */
-struct folder_rules *ignore_cache_get(struct ignore_cache *cache, const char *folder, size_t length, uint64_t *descent);
+/*
+ * The rules of `folder`, which ends in a slash; NULL if it has none. A file that cannot be used hides everything.
+ * `descent` is the watch's epoch plus the losses of each name on the way from the top. It becomes 0 at a folder that is
+ * not watched.
+ */
+struct folder_rules *ignore_cache_get(struct ignore_cache *cache, const char *folder, size_t length, bool is_top,
+                                      uint64_t *descent);
 void folder_rules_release(struct folder_rules *rules);

@@ -3,6 +3,7 @@
 #include "common/path.h"
 #include "secrets/editor_copy.h"
 #include "secrets/file_names.h"
+#include "state/recent_folders.h"
 
 /*
  * What the ignore files of one kind say of a name. A pinned file has several versions, and any of them may be the one
@@ -291,6 +292,8 @@ static int enter(struct ignore_stack *stack, const char *name, size_t length)
     status.in_dependency |=
         (status.is_certain && status.kind == IGNORED_DEPENDENCY) || output_is_dependency(stack->path + place->length);
     bool is_git_folder = !status.git_folder && str_eq(stack->path + place->length, ".git");
+    if (place->descent)
+        place->descent += ignore_watch_losses(ignore_cache_watch(stack->scope->cache), name, length);
     place->length += length + 1;
     memcpy(stack->path + place->length - 1, "/", sizeof("/"));
     /* By choosing the workspace the user has named it and the folders above it; only .peggignore overrules that. */
@@ -322,13 +325,21 @@ static int push(struct ignore_stack *stack, struct folder_rules *rules)
     return 0;
 }
 
+static size_t length_with_slash(const char *folder)
+{
+    return folder[1] ? strlen(folder) + 1 : 1;
+}
+
 int ignore_stack_load(struct ignore_stack *stack)
 {
     struct ignore_place *place = &stack->place;
 
-    if (!stack->inside || place->status.pegg.root || place->status.git_folder)
+    if (!stack->inside || place->status.pegg.root || place->status.git_folder) {
+        place->descent = 0;
         return 0;
-    return push(stack, ignore_cache_get(stack->scope->cache, stack->path, place->length, &place->descent));
+    }
+    bool is_top = place->length == length_with_slash(stack->scope->top);
+    return push(stack, ignore_cache_get(stack->scope->cache, stack->path, place->length, is_top, &place->descent));
 }
 
 int ignore_stack_borrow(struct ignore_stack *stack, const struct ignore_stack *other)
@@ -353,11 +364,6 @@ void ignore_stack_close(struct ignore_stack *stack)
     ignore_stack_return(stack, &(struct ignore_place){ 0 });
 }
 
-static size_t length_with_slash(const char *folder)
-{
-    return folder[1] ? strlen(folder) + 1 : 1;
-}
-
 int ignore_stack_open(const struct ignore_scope *scope, const char *path, size_t length, struct ignore_stack *ret)
 {
     size_t inside = scope->workspace ? length_with_slash(scope->workspace) : 0;
@@ -370,7 +376,7 @@ int ignore_stack_open(const struct ignore_scope *scope, const char *path, size_t
     ret->supposed = (struct supposed){ 0 };
     ret->place = (struct ignore_place){
         .length = inside ? length_with_slash(scope->top) : 1,
-        .descent = inside ? ignore_cache_begin(scope->cache) : 0,
+        .descent = inside ? ignore_watch_epoch(ignore_cache_watch(scope->cache)) : 0,
     };
     memcpy(mempcpy(ret->path, path, ret->place.length - 1), "/", sizeof("/"));
 
@@ -381,6 +387,8 @@ int ignore_stack_open(const struct ignore_scope *scope, const char *path, size_t
         if ((result = enter(ret, name, (size_t)(strchrnul(name, '/') - name))) == 0)
             result = ignore_stack_load(ret);
     }
+    if (result == 0 && ret->place.descent)
+        recent_folders_note(path, length);
     return result;
 }
 

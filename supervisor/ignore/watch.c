@@ -1,17 +1,17 @@
 #include "ignore/watch.h"
 
 #include <linux/magic.h>
-#include <sys/ioctl.h>
 #include <sys/vfs.h>
 
 #include "common/hash.h"
-#include "common/path.h"
 #include "ignore/patterns.h"
+#include "state/recent_folders.h"
 #include "state/write_events.h"
 
 /* The user's editor draws on the same allowance. */
 #define MAX_WATCHES 2048
-#define FOLDER_EVENTS (IN_CREATE | IN_DELETE | IN_MOVE | IN_MOVE_SELF | IN_DELETE_SELF | IN_ONLYDIR)
+#define FOLDER_EVENTS (IN_CREATE | IN_DELETE | IN_MOVE | IN_ATTRIB | IN_ONLYDIR)
+#define TOP_EVENTS (FOLDER_EVENTS | IN_MOVE_SELF | IN_DELETE_SELF)
 #define FILE_EVENTS (IN_MODIFY | IN_ATTRIB | IN_CLOSE_WRITE | IN_DONT_FOLLOW | IN_MASK_ADD)
 
 /* On a network or FUSE filesystem, a change made elsewhere raises no event. */
@@ -21,58 +21,72 @@ static const unsigned long local_filesystems[] = {
 
 void ignore_watch_init(struct ignore_watch *watch)
 {
-    *watch = (struct ignore_watch){ .fd = -1, .epoch = 1, .lock = PTHREAD_MUTEX_INITIALIZER };
+    *watch = (struct ignore_watch){ .fd = -1, .epoch = 1, .news = 1, .lock = PTHREAD_MUTEX_INITIALIZER };
 }
 
-void ignore_watch_destroy(struct ignore_watch *watch)
+/* Call with the lock held. */
+static void start_afresh(struct ignore_watch *watch, bool goes_on)
 {
-    if (watch->fd >= 0)
-        close(watch->fd);
-    pthread_mutex_destroy(&watch->lock);
+    inotify_close(&(int){ watch->fd });
+    watch->fd = goes_on ? inotify_init1(IN_NONBLOCK | IN_CLOEXEC) : -1;
+    watch->epoch++;
+    watch->news++;
+}
+
+void ignore_watch_stop(struct ignore_watch *watch)
+{
+    LOCK_SCOPE(&watch->lock);
+    watch->looks = WATCH_AFTER_LOOKS;
+    start_afresh(watch, false);
 }
 
 void ignore_watch_count_look(struct ignore_watch *watch)
 {
-    if (watch->looks < WATCH_AFTER_LOOKS && ++watch->looks == WATCH_AFTER_LOOKS)
-        watch->fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    if (watch->looks >= WATCH_AFTER_LOOKS || ++watch->looks != WATCH_AFTER_LOOKS)
+        return;
+    LOCK_SCOPE(&watch->lock);
+    start_afresh(watch, true);
 }
 
-static atomic_bool *name_mark(struct ignore_watch *watch, const char *name)
+static _Atomic uint32_t *losses_of(struct ignore_watch *watch, const char *name, size_t length)
 {
-    return &watch->names[hash_bytes(name, strlen(name)) % ARRAY_LEN(watch->names)];
+    return &watch->losses[hash_bytes(name, length) % ARRAY_LEN(watch->losses)];
+}
+
+uint32_t ignore_watch_losses(struct ignore_watch *watch, const char *name, size_t length)
+{
+    return *losses_of(watch, name, length);
 }
 
 /* An event with no name is about a watched file or folder itself, or says that others were lost. */
-static bool matters(struct ignore_watch *watch, const struct inotify_event *event)
-{
-    if (event->wd > MAX_WATCHES)
-        return false;
-    return !event->len || STR_IN(event->name, ignore_file_names) ||
-           ((event->mask & IN_ISDIR) && !(event->mask & IN_CREATE) && *name_mark(watch, event->name));
-}
-
 static void on_event(void *context, const struct inotify_event *event)
 {
     struct ignore_watch *watch = context;
+    bool is_folder = event->mask & IN_ISDIR, is_loss = is_folder && (event->mask & (IN_DELETE | IN_MOVE));
+    bool changes_rules = event->len ? STR_IN(event->name, ignore_file_names)
+                                    : event->mask != IN_IGNORED && event->mask != (IN_ATTRIB | IN_ISDIR);
 
-    watch->epoch += matters(watch, event);
+    if (is_loss && event->len)
+        ++*losses_of(watch, event->name, strlen(event->name));
+    watch->epoch += changes_rules;
+    watch->news +=
+        changes_rules || (is_folder && !(event->mask & IN_CREATE)) || (event->len && str_eq(event->name, ".git"));
+}
+
+uint64_t ignore_watch_count_news(void *context)
+{
+    struct ignore_watch *watch = context;
+
+    if (watch->fd < 0)
+        return 0;
+    LOCK_SCOPE(&watch->lock);
+    inotify_visit(watch->fd, on_event, watch);
+    return watch->fd < 0 ? 0 : watch->news;
 }
 
 uint64_t ignore_watch_epoch(struct ignore_watch *watch)
 {
-    int waiting;
-
-    if (watch->fd < 0 || ioctl(watch->fd, FIONREAD, &waiting) < 0)
-        return 0;
-    /* An empty queue proves nothing while another thread has read events that it has yet to count. */
-    if (waiting || watch->draining) {
-        pthread_mutex_lock(&watch->lock);
-        watch->draining = true;
-        inotify_visit(watch->fd, on_event, watch);
-        watch->draining = false;
-        pthread_mutex_unlock(&watch->lock);
-    }
-    return watch->epoch;
+    return recent_folders_news() || ignore_watch_count_news(watch) ? watch->epoch : 0;
 }
 
 static bool is_local(const char *folder)
@@ -87,31 +101,17 @@ static bool is_local(const char *folder)
     return false;
 }
 
-static int add(struct ignore_watch *watch, const char *path, uint32_t events)
+bool ignore_watch_add(struct ignore_watch *watch, const char *path, bool is_top)
 {
-    int number = or_errno(inotify_add_watch(watch->fd, path, events));
+    bool is_folder = str_ends(path, "/");
+
+    if (is_folder && !is_local(path))
+        return false;
+    LOCK_SCOPE(&watch->lock);
+    int number = inotify_add_watch(watch->fd, path, !is_folder ? FILE_EVENTS : is_top ? TOP_EVENTS : FOLDER_EVENTS);
 
     /* Watches are numbered in order, and one that is there already keeps its number. */
-    if (number > MAX_WATCHES) {
-        inotify_rm_watch(watch->fd, number);
-        return -ENOSPC;
-    }
-    return number;
-}
-
-bool ignore_watch_add(struct ignore_watch *watch, const char *folder)
-{
-    AUTO_FREE char *bare = path_parent(folder);
-
-    *name_mark(watch, path_base(bare)) = true;
-    if (!is_local(folder) || add(watch, folder, FOLDER_EVENTS) < 0)
-        return false;
-    for (size_t i = 0; i < ARRAY_LEN(ignore_file_names); i++) {
-        AUTO_FREE char *path = path_join(folder, ignore_file_names[i]);
-        int result = add(watch, path, FILE_EVENTS);
-
-        if (result < 0 && result != -ENOENT)
-            return false;
-    }
-    return true;
+    if (number > MAX_WATCHES)
+        start_afresh(watch, true);
+    return number >= 0 && number <= MAX_WATCHES;
 }

@@ -5,6 +5,7 @@
 
 #include "common/path.h"
 #include "ignore/patterns.h"
+#include "state/linger.h"
 #include "state/names_lock.h"
 
 enum {
@@ -141,6 +142,7 @@ bool path_locks_pause(struct path_locks *locks, time_t seconds)
         return false;
     bool is_paused = pthread_rwlock_timedwrlock(&locks->threads, &end) == 0;
     pthread_mutex_unlock(&locks->alone);
+    linger_end_all();
     return is_paused;
 }
 

@@ -1,12 +1,18 @@
 #include "ops/request.h"
 
+#include "state/recent_folders.h"
+
 #include <fcntl.h>
 
 void request_init(struct request *request, struct broker *broker, enum transport transport)
 {
-    *request = (struct request){
-        .broker = broker, .transport = transport, .dir = AT_FDCWD, .dir2 = AT_FDCWD, .socket = -1, .reply_fd = -1
-    };
+    *request = (struct request){ .broker = broker,
+                                 .transport = transport,
+                                 .dir = AT_FDCWD,
+                                 .dir2 = AT_FDCWD,
+                                 .socket = -1,
+                                 .reply_fd = -1,
+                                 .spent_fd = -1 };
 }
 
 void request_free(struct request *request)
@@ -16,6 +22,7 @@ void request_free(struct request *request)
     buf_free(&request->denial);
     fd_close(&request->socket);
     fd_close(&request->reply_fd);
+    fd_close(&request->spent_fd);
     buf_free(&request->reply);
     while (request->prefetched_count)
         close(request->prefetched[--request->prefetched_count]);
@@ -23,6 +30,7 @@ void request_free(struct request *request)
 
 void request_unlock(struct request *request)
 {
+    recent_folders_set_watch(NULL, NULL);
     path_locks_release(request->broker->locks, &request->held);
 }
 

@@ -51,7 +51,6 @@ enum stage {
 
 /* What is slow to look up about a process, kept with its pipe. */
 struct process_cache {
-    char *program;        /* Only for the ledger: a pipe that is not the shim's can outlast an exec. */
     uint64_t umask_calls; /* The broker's count when `umask` was read. */
     mode_t umask;
 };
@@ -90,6 +89,7 @@ struct request {
     /* A descriptor for the caller, or -1; the transport takes it. */
     int reply_fd;
     bool reply_cloexec;
+    int spent_fd; /* Of a removed file, or -1. Closing it frees the file, so that comes after the reply. */
     /* For the pipe: what follows the reply, and the descriptors that were read ahead. */
     struct buf reply;
     int prefetched[WIRE_PREFETCH_LIMIT];

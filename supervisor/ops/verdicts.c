@@ -27,7 +27,6 @@ static struct asker asker_of(struct request *request, enum patience patience)
     return (struct asker){
         .caller = request->caller,
         .via = request->transport == TRANSPORT_PIPE ? "pipe" : "seccomp",
-        .program = request->known ? request->known->program : NULL,
         .patience = patience,
         .makes = making_of(request),
         .tentative = request->is_tentative,

@@ -369,6 +369,6 @@ bool git_repo_may_remove(struct git_repo *repo, const struct caller *caller, con
     /* Git tries each folder above a file that it has removed, and leaves it to rmdir to keep those with content. */
     if (S_ISDIR(target->st.st_mode))
         return !repo->config->workspace || !path_within(repo->config->workspace, target->path);
-    return git_folder_holds(target->path) || git_repo_tracks(repo, target->path) ||
+    return git_repo_tracks(repo, target->path) || git_folder_holds(target->path) ||
            git_command_cleans_for_stash(caller);
 }

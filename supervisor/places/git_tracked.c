@@ -8,6 +8,7 @@
 #include "git/blob.h"
 #include "git/folder.h"
 #include "git/index.h"
+#include "state/recent_folders.h"
 
 #define CACHED_INDEXES 8
 #define READ_SIZE (32 * 1024)
@@ -157,13 +158,23 @@ static char *kept_git_folder(struct git_tracked *tracked, const char *top)
 /* The git folder of the nearest working tree above `path`, and what `path` is called in it. */
 static char *nearest_git_folder(struct git_tracked *tracked, const char *path, const char **ret_relative)
 {
-    AUTO_FREE char *top = xstrdup(path);
+    struct recent_folder *recent = recent_folders_find(path, (size_t)(path_base(path) - 1 - path));
 
+    if (recent && recent->git_folder) {
+        *ret_relative = path + recent->tree_length + 1;
+        return xstrdup(recent->git_folder);
+    }
+    AUTO_FREE char *top = xstrdup(path);
     for (char *slash; !(tracked->ceiling && str_eq(top, tracked->ceiling)) && (slash = strrchr(top, '/')) > top;) {
         *slash = '\0';
         *ret_relative = path + (slash - top) + 1;
 
         char *git_folder = git_folder_of_tree(top);
+        /* Where a pointer leads can change unwatched. */
+        if (recent && git_folder && str_eq(path_below(git_folder, top) ?: "", ".git")) {
+            recent->git_folder = xstrdup(git_folder);
+            recent->tree_length = strlen(top);
+        }
         if (git_folder || (git_folder = kept_git_folder(tracked, top)))
             return git_folder;
     }

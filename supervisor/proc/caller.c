@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
@@ -94,6 +95,8 @@ pid_t caller_pid(const struct caller *caller)
 
 int caller_program(const struct caller *caller, char ret[PATH_MAX])
 {
+    if (caller->program)
+        return snprintf(ret, PATH_MAX, "%s", caller->program) < 0 ? -EINVAL : 0;
     struct entry entry = entry_named(caller, "exe", -1);
     int result = caller->tid ? entry_link(&entry, ret) : -ESRCH;
 

@@ -10,6 +10,11 @@ struct caller {
     pid_t tid;  /* 0 where no process asks: `check`, or the call before it starts. */
     pid_t pid;  /* Its process, if already known; else 0. */
     int folder; /* A descriptor of its /proc entry, which outlasts reuse of the id; or 0. */
+    /*
+     * What it ran when its pipe was made, or NULL. Only code of its own choosing can keep a pipe across an exec, and
+     * such code could as well be loaded into the new program.
+     */
+    const char *program;
 };
 
 struct caller_status {

@@ -7,6 +7,7 @@
 #include "common/path.h"
 #include "resolve/owner.h"
 #include "resolve/spelling.h"
+#include "state/recent_folders.h"
 
 enum {
     LINK_LIMIT = 40, /* The kernel's. */
@@ -92,7 +93,10 @@ static int open_parent(struct walk *walk)
 
     if (slash)
         *slash = '\0';
-    target->parent = resolve_exact(target->path, O_DIRECTORY);
+    struct recent_folder *recent = recent_folders_find(target->path, strlen(target->path));
+
+    walk->out->recent_parent = recent ? recent->number : 0;
+    target->parent = recent && recent->fd >= 0 ? fd_take(&recent->fd) : resolve_exact(target->path, O_DIRECTORY);
     if (slash)
         *slash = '/';
     return target->parent < 0 ? target->parent : 0;

@@ -25,6 +25,7 @@ struct resolved {
     bool is_pathless;        /* A pipe, a socket or a removed file, reached through a descriptor. */
     struct caller holder;    /* If reached through a descriptor, whose; else a tid of 0. */
     int held_fd;
+    uint64_t recent_parent; /* The number of the note in state/recent_folders.h that `parent` goes back to, or 0. */
 };
 
 #define AUTO_RESOLVED AUTO(resolved_close)

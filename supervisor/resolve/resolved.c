@@ -6,6 +6,7 @@
 
 #include "common/file.h"
 #include "resolve/resolve.h"
+#include "state/recent_folders.h"
 
 void resolved_init(struct resolved *resolved)
 {
@@ -13,12 +14,14 @@ void resolved_init(struct resolved *resolved)
     resolved->target.fd = resolved->target.parent = resolved->held_fd = -1;
     resolved->name[0] = '\0';
     resolved->wants_folder = resolved->is_dots = resolved->is_pathless = false;
+    resolved->recent_parent = 0;
     resolved->holder = (struct caller){ 0 };
 }
 
 void resolved_close(struct resolved *resolved)
 {
     fd_close(&resolved->target.fd);
+    recent_folders_give_fd(resolved->recent_parent, &resolved->target.parent);
     fd_close(&resolved->target.parent);
 }
 

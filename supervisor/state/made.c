@@ -22,22 +22,19 @@ struct made *made_open(const struct config *config)
     atomic_init(&made->own, -1);
     made->watch = made_watch_new(made);
     pthread_mutex_init(&made->lock, NULL);
-    for (size_t i = 0; i < MADE_STRIPES; i++)
-        pthread_mutex_init(&made->stripes[i].lock, NULL);
+    made->linger = (struct lingering){ made_run_end_linger, made, .is_on = false };
     return made;
 }
 
 void made_free(struct made *made)
 {
     made_watch_free(made->watch);
+    linger_end_all();
     fd_close(&made->keeper);
-    fd_close(&(int){ made->shared });
-    fd_close(&made->memory);
+    made_table_close(made->shared);
+    made_table_close(made->memory);
     pthread_mutex_destroy(&made->lock);
-    for (size_t i = 0; i < MADE_STRIPES; i++) {
-        pthread_mutex_destroy(&made->stripes[i].lock);
-        map_free(&made->stripes[i].created);
-    }
+    map_free(&made->created);
     free(made->folder);
     free(made->path);
     free(made);
@@ -62,6 +59,15 @@ static bool has_stray_writer(int table, struct made_record record, int fd)
     return false;
 }
 
+static struct made_facts facts_of(struct made *made, int table, const struct made_record *record)
+{
+    return (struct made_facts){
+        .marks = record->marks & MADE_ALL_MARKS,
+        .by_this_run = made_record_is_by_this_run(made, table, record),
+        .links = record->links,
+    };
+}
+
 struct made_facts made_get(struct made *made, int fd, uint64_t inode)
 {
     struct made_record record;
@@ -78,17 +84,25 @@ struct made_facts made_get(struct made *made, int fd, uint64_t inode)
     }
     if (!made_record_is_current(made, table, &record, &file) || has_stray_writer(table, record, fd))
         return (struct made_facts){ 0 };
-    return (struct made_facts){
-        .marks = record.marks & MADE_ALL_MARKS,
-        .by_this_run = made_record_is_by_this_run(made, table, &record),
-        .links = record.links,
-    };
+    return facts_of(made, table, &record);
 }
 
-void made_create(struct made *made, const struct identity *file, const char *path, unsigned marks)
+struct made_facts made_get_leaving(struct made *made, int fd, const struct stat *st)
 {
-    if (made_record_create(made, file, marks) == 0 && file->is_regular)
-        made_watch_created(made->watch, file, path);
+    int table = made_table_to_read(made);
+    struct made_record record;
+
+    if (!made_record_find(table, st->st_ino, &record))
+        return (struct made_facts){ 0 };
+    bool is_as_left = S_ISREG(st->st_mode) && !record.runs && !(record.marks & IN_DOUBT) && st->st_ctim.tv_nsec &&
+                      record.until == timespec_ns(st->st_ctim);
+    return is_as_left ? facts_of(made, table, &record) : made_get(made, fd, st->st_ino);
+}
+
+void made_create(struct made *made, const struct identity *file, const char *path, unsigned marks, bool is_in_view)
+{
+    if (made_record_create(made, file, marks) == 0)
+        made_watch_created(made->watch, file, path, is_in_view);
 }
 
 bool made_is_being_written(struct made *made, const struct stat *st)
@@ -131,6 +145,6 @@ void made_forget(struct made *made, uint64_t inode)
     struct made_record record;
 
     made_watch_forget(made->watch, inode);
-    if (made_record_find(made_table_to_read(made), inode, &record))
+    if (made_record_find(made_table_to_write(made), inode, &record))
         made_amend(made, &(struct identity){ .inode = inode }, (struct made_change){ .is_new = true });
 }

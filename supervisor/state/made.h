@@ -41,6 +41,12 @@ void made_free(struct made *made);
 /* About the object behind `fd`, whose inode number is `inode`. */
 struct made_facts made_get(struct made *made, int fd, uint64_t inode);
 
+/*
+ * The same for the delete rule and for undo, never for a read. The inode number and the exact time of the last change
+ * are enough to know a file by, bar a twin on another filesystem.
+ */
+struct made_facts made_get_leaving(struct made *made, int fd, const struct stat *st);
+
 /* A file that is not a folder, as this run is about to change it. */
 struct made_file {
     int fd;
@@ -50,6 +56,7 @@ struct made_file {
 
 enum made_use {
     MADE_TO_CHANGE,
+    MADE_TO_NAME,  /* To move it or link it. */
     MADE_TO_OPEN,  /* For writing. */
     MADE_TO_ADOPT, /* It comes from a temp folder, where it may have been opened. */
 };
@@ -61,8 +68,9 @@ enum made_use {
 int made_begin(struct made *made, struct made_file file, enum made_use use);
 void made_end(struct made *made, uint64_t inode, const char *path, bool has_opened);
 
-/* Records the file that this run has just created at `path`, and has open if it is a regular one. */
-void made_create(struct made *made, const struct identity *file, const char *path, unsigned marks);
+/* Records the file that this run has just created at `path`, and has open if it is a regular one. With `is_in_view`,
+ * runs could read it whoever wrote it. */
+void made_create(struct made *made, const struct identity *file, const char *path, unsigned marks, bool is_in_view);
 
 /* Whether this run created the regular file, and has had it open for writing ever since. */
 bool made_is_being_written(struct made *made, const struct stat *st);

@@ -45,14 +45,10 @@ bool made_record_is_current(const struct made *made, int table, const struct mad
 
 bool made_record_is_by_this_run(struct made *made, int table, const struct made_record *record)
 {
-    struct lock_stripe *stripe = &made->stripes[made_table_stripe(record->inode)];
-
     if (!made_run_bit(made, table) || record->creator != made->slot + 1)
         return false;
-    pthread_mutex_lock(&stripe->lock);
-    bool is_created = map_get(&stripe->created, &record->inode, sizeof(record->inode)) != NULL;
-    pthread_mutex_unlock(&stripe->lock);
-    return is_created;
+    LOCK_SCOPE(&made->lock);
+    return map_get(&made->created, &record->inode, sizeof(record->inode)) != NULL;
 }
 
 static void apply(const struct made *made, struct made_record *record, const struct identity *file, struct edit edit)
@@ -122,20 +118,23 @@ static void fail(struct made *made, int table, uint64_t inode, struct edit edit,
 static int edit_file(struct made *made, const struct identity *file, struct edit edit)
 {
     int table = made_table_to_write(made);
-    unsigned index = made_table_stripe(file->inode);
-    struct lock_stripe *stripe = &made->stripes[index];
 
-    pthread_mutex_lock(&stripe->lock);
-    int result = table < 0 || made->is_finished ? -ECANCELED : made_table_lock_stripes(table, index, 1);
+    pthread_mutex_lock(&made->lock);
+    int result = table < 0 || made->is_finished ? -ECANCELED
+                 : made->keeps_table_lock       ? 0
+                                                : made_table_lock(table, true);
     if (result == 0) {
         result = rewrite(made, table, file, edit);
-        made_table_unlock_stripes(table, index, 1);
+        if (!made->keeps_table_lock)
+            made_table_lock(table, false);
     }
     if (edit.change.is_new && edit.change.add_marks)
-        map_put(&stripe->created, &file->inode, sizeof(file->inode), 0);
+        map_put(&made->created, &file->inode, sizeof(file->inode), 0);
     else if (edit.change.is_new)
-        map_remove(&stripe->created, &file->inode, sizeof(file->inode));
-    pthread_mutex_unlock(&stripe->lock);
+        map_remove(&made->created, &file->inode, sizeof(file->inode));
+    pthread_mutex_unlock(&made->lock);
+    if (result == 0)
+        made_run_linger(made);
     if (result < 0 && result != -ECANCELED)
         fail(made, table, file->inode, edit, result);
     return result;

@@ -80,10 +80,11 @@ static bool claim(struct made *made, int table)
 {
     if (table < 0 || store_lock(table) < 0)
         return false;
-    int slot = made_table_lock_stripes(table, 0, MADE_STRIPES);
+    (void)store_mark_in_use(table, MADE_PRESENT);
+    int slot = made_table_lock(table, true);
     if (slot == 0)
         slot = made_claim_slot(table, made->runner);
-    made_table_unlock_stripes(table, 0, MADE_STRIPES);
+    made_table_lock(table, false);
     store_unlock(table);
     if (slot < 0)
         return false;
@@ -159,20 +160,34 @@ static void end_slot(int table, unsigned slot)
 
     made_table_write_slot(table, slot, (struct made_slot){ .until = end });
     store_unmark(table, slot);
+    store_unmark(table, MADE_PRESENT);
     store_unlock(table);
     wait_for_later_stamps(table, end);
 }
 
+void made_run_linger(struct made *made)
+{
+    if (!linger_begin(&made->linger))
+        return;
+    LOCK_SCOPE(&made->lock);
+    if (made->linger.is_on && !made->is_finished && !store_is_in_use(made->own, MADE_PRESENT, true))
+        made->keeps_table_lock = made_table_lock(made->own, true) == 0;
+}
+
+void made_run_end_linger(void *context)
+{
+    struct made *made = context;
+
+    LOCK_SCOPE(&made->lock);
+    made->keeps_table_lock = made->keeps_table_lock && made_table_lock(made->own, false) < 0;
+}
+
 void made_run_finish(struct made *made)
 {
+    linger_end_all();
     pthread_mutex_lock(&made->lock);
     bool was_finished = made->is_finished;
     made->is_finished = true;
-    /* A writer that is under way could still note the run as alive. */
-    for (size_t i = 0; i < MADE_STRIPES; i++) {
-        pthread_mutex_lock(&made->stripes[i].lock);
-        pthread_mutex_unlock(&made->stripes[i].lock);
-    }
     if (made->own >= 0 && made->own == made->shared && !was_finished && store_lock(made->shared) == 0)
         end_slot(made->shared, made->slot);
     pthread_mutex_unlock(&made->lock);

@@ -5,13 +5,9 @@
 #include <stdatomic.h>
 
 #include "common/map.h"
+#include "state/linger.h"
 #include "state/made.h"
 #include "state/made_table.h"
-
-struct lock_stripe {
-    pthread_mutex_t lock; /* Among our own threads, to which the file's locks are one and the same. */
-    struct map created;   /* The inode numbers of this run's files. The slot in a record could be a shared one. */
-};
 
 struct made {
     const char *workspace;
@@ -23,9 +19,11 @@ struct made {
     int memory;              /* Stands in for that, if this run can have no slot there. */
     atomic_int own;          /* The one of the two that this run has a slot in. */
     unsigned slot;           /* Set before `own`. */
-    pthread_mutex_t lock;    /* For taking the slot and ending it. */
     _Atomic uint64_t key[2]; /* For names. Set before `shared`, or else before `own`. */
-    struct lock_stripe stripes[MADE_STRIPES];
+    pthread_mutex_t lock;    /* For the slot, the records and the next two. */
+    struct map created;      /* The inode numbers of this run's files. The slot in a record could be a shared one. */
+    bool keeps_table_lock;
+    struct lingering linger;
     struct made_watch *watch;
     _Atomic int64_t alive_until;
     atomic_bool is_finished;
@@ -46,6 +44,10 @@ static inline uint64_t made_run_bit(const struct made *made, int table)
 /* Leaves an end time in the slot, in case the run and its keeper are killed together. The first: one is there. */
 bool made_run_seems_alive(const struct made *made);
 void made_run_note_alive(struct made *made);
+
+/* After an edit: in a burst, while no other run has a slot, keeps the table's lock for a moment. */
+void made_run_linger(struct made *made);
+void made_run_end_linger(void *made);
 
 /* Gives up the slot. No record changes afterwards. */
 void made_run_finish(struct made *made);

@@ -1,7 +1,11 @@
 #include "state/made_table.h"
 
 #include <fcntl.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 #include "common/map.h"
 
@@ -10,12 +14,12 @@
 #define RECORDS_START 8192
 #define BUCKET_RECORDS 16
 #define FIRST_BUCKETS 128
-#define HINTS 1024
+#define SEARCHES_UNMAPPED 64
+#define MAPPED_BYTES (256 << 20)
 #define LEVELS 8 /* Each is four times the last: 44 million records in all. */
 
 _Static_assert(sizeof(struct made_record) == 32, "a record must not straddle a page");
 _Static_assert(sizeof(struct made_header) <= RECORDS_START, "the header must fit");
-_Static_assert(FIRST_BUCKETS % MADE_STRIPES == 0, "a bucket must lie in one stripe");
 
 /* Unlike a place that was never used, it does not end a search. */
 static const struct made_record tombstone = { .until = 1 };
@@ -34,10 +38,76 @@ uint64_t made_table_old_name_key(uint64_t folder, const char *name)
     return hash_bytes(parts, sizeof(parts)) | MADE_NAME_KEY_BIT;
 }
 
+/* The table that this process has mapped, as far as it is known to reach. */
+static struct {
+    atomic_int fd;
+    _Atomic uint64_t *words;
+    _Atomic off_t end;
+    atomic_uint searches;
+} mapped = { .fd = -1 };
+
+static _Thread_local sigjmp_buf *_Atomic on_fault;
+
+/* The file has been cut short, or the disk is full. */
+static void take_fault(int number)
+{
+    if (on_fault)
+        siglongjmp(*on_fault, 1);
+    signal(number, SIG_DFL);
+}
+
+/* A short run does without. */
+static void map_if_busy(int fd)
+{
+    if (mapped.searches >= SEARCHES_UNMAPPED || ++mapped.searches != SEARCHES_UNMAPPED)
+        return;
+    mapped.words = mmap(NULL, MAPPED_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    sigaction(SIGBUS, &(struct sigaction){ .sa_handler = take_fault, .sa_flags = SA_NODEFER }, NULL);
+    mapped.fd = mapped.words == MAP_FAILED ? -1 : fd;
+}
+
+void made_table_close(int fd)
+{
+    atomic_compare_exchange_strong(&mapped.fd, &(int){ fd }, -1);
+    fd_close(&fd);
+}
+
+/* Words are written backwards and read forwards, so whoever sees a record's new time also sees the marks that it lost.
+ */
+static bool copy_mapped(int fd, uint64_t *words, size_t length, off_t place, bool writes)
+{
+    sigjmp_buf fault;
+
+    if (fd != mapped.fd || place + (off_t)length > mapped.end)
+        return false;
+    if (sigsetjmp(fault, 0)) {
+        on_fault = NULL;
+        mapped.end = 0;
+        return false;
+    }
+    on_fault = &fault;
+    for (size_t i = 0, count = length / sizeof(*words), first = (size_t)place / sizeof(*words); i < count; i++)
+        if (writes)
+            mapped.words[first + count - 1 - i] = words[count - 1 - i];
+        else
+            words[i] = mapped.words[first + i];
+    on_fault = NULL;
+    return true;
+}
+
+static void note_reach(int fd, off_t place, ssize_t length)
+{
+    if (fd == mapped.fd && length > 0 && place + length > mapped.end && place + length <= MAPPED_BYTES)
+        mapped.end = place + length;
+}
+
 static int write_at(int fd, const void *bytes, size_t length, off_t place)
 {
+    if (length <= sizeof(struct made_record) && copy_mapped(fd, (void *)bytes, length, place, true))
+        return 0;
     ssize_t put = pwrite(fd, bytes, length, place);
 
+    note_reach(fd, place, put);
     if (put < 0)
         return -errno;
     return (size_t)put == length ? 0 : -ENOSPC;
@@ -46,8 +116,11 @@ static int write_at(int fd, const void *bytes, size_t length, off_t place)
 /* The file is sparse, and what lies past its end counts as zeros too. Returns how many bytes were there. */
 static int read_at(int fd, void *bytes, size_t length, off_t place)
 {
+    if (length <= BUCKET_RECORDS * sizeof(struct made_record) && copy_mapped(fd, bytes, length, place, false))
+        return (int)length;
     int got = or_errno(pread(fd, bytes, length, place));
 
+    note_reach(fd, place, got);
     if (got >= 0)
         memset((char *)bytes + got, 0, length - (size_t)got);
     return got;
@@ -104,40 +177,24 @@ int made_table_write_slot(int fd, unsigned index, struct made_slot slot)
     return write_at(fd, &slot, sizeof(slot), (off_t)(offsetof(struct made_header, slots) + index * sizeof(slot)));
 }
 
-static uint64_t hash_of(uint64_t inode)
-{
-    return hash_bytes(&inode, sizeof(inode));
-}
-
-unsigned made_table_stripe(uint64_t inode)
-{
-    return hash_of(inode) % MADE_STRIPES;
-}
-
 /* The bytes before these are locked by the runs in the slots. */
-static int set_stripes(int fd, short type, unsigned first, unsigned count)
+int made_table_lock(int fd, bool is_held)
 {
-    struct flock range = { .l_type = type, .l_start = MADE_SLOTS + first, .l_len = count };
+    struct flock range = { .l_type = is_held ? F_WRLCK : F_UNLCK, .l_start = MADE_SLOTS, .l_len = MADE_LOCK_BYTES };
 
     return or_errno(TEMP_FAILURE_RETRY(fcntl(fd, F_OFD_SETLKW, &range)));
 }
 
-int made_table_lock_stripes(int fd, unsigned first, unsigned count)
-{
-    return set_stripes(fd, F_WRLCK, first, count);
-}
-
-void made_table_unlock_stripes(int fd, unsigned first, unsigned count)
-{
-    set_stripes(fd, F_UNLCK, first, count);
-}
-
-static off_t search(int fd, uint64_t inode, struct made_record *ret)
+off_t made_table_find(int fd, uint64_t inode, struct made_record *ret)
 {
     struct made_record bucket[BUCKET_RECORDS];
-    uint64_t hash = hash_of(inode), buckets = FIRST_BUCKETS;
+    uint64_t hash = hash_bytes(&inode, sizeof(inode)), buckets = FIRST_BUCKETS;
     off_t start = RECORDS_START, vacant = -ENOSPC;
 
+    *ret = (struct made_record){ 0 };
+    if (!inode)
+        return -EINVAL;
+    map_if_busy(fd);
     for (int level = 0; level < LEVELS; level++, start += (off_t)(buckets * sizeof(bucket)), buckets *= 4) {
         off_t place = start + (off_t)(hash % buckets * sizeof(bucket));
         int got = read_at(fd, bucket, sizeof(bucket), place);
@@ -156,27 +213,6 @@ static off_t search(int fd, uint64_t inode, struct made_record *ret)
         }
     }
     return vacant;
-}
-
-/* A new file's record is wanted several times within milliseconds. A hint is only ever a place to look first. */
-off_t made_table_find(int fd, uint64_t inode, struct made_record *ret)
-{
-    static struct {
-        _Atomic uint64_t inode;
-        _Atomic off_t place;
-    } hints[HINTS];
-    size_t index = inode % HINTS;
-    off_t place = hints[index].place;
-
-    if (inode && hints[index].inode == inode && read_at(fd, ret, sizeof(*ret), place) > 0 && ret->inode == inode)
-        return place;
-    *ret = (struct made_record){ 0 };
-    place = inode ? search(fd, inode, ret) : -EINVAL;
-    if (place >= 0) {
-        hints[index].place = place;
-        hints[index].inode = inode;
-    }
-    return place;
 }
 
 static bool says_something(const struct made_record *record)

@@ -1,7 +1,7 @@
 /*
- * The file that holds one workspace's records: a header, then hash tables of growing size. A record never moves and is
- * written in one call, so a kill does no harm and readers take no lock. Writers of the header take store_lock(), and
- * writers of a record take its lock stripe.
+ * The file that holds one workspace's records: a header, then hash tables of growing size. A record never moves and its
+ * marks are written first, so a kill does no harm and readers take no lock. Writers of the header take store_lock(),
+ * and writers of a record take made_table_lock().
  */
 #pragma once
 
@@ -13,8 +13,10 @@
 
 /* Further runs share slots. */
 #define MADE_SLOTS 64
-/* The searches for inodes of different stripes share no place in the file. */
-#define MADE_STRIPES 32
+/* Earlier releases lock one of these at a time. */
+#define MADE_LOCK_BYTES 32
+/* The byte that each run marks before it waits for that lock. */
+#define MADE_PRESENT (MADE_SLOTS + MADE_LOCK_BYTES)
 
 struct made_record {
     uint64_t inode; /* 0 in a free place. */
@@ -47,6 +49,9 @@ uint64_t made_table_name_key(struct hash_key key, uint64_t folder, const char *n
 /* Names cannot be had back from the keys that format 1 left, so those are still looked up. None is added. */
 uint64_t made_table_old_name_key(uint64_t folder, const char *name);
 
+/* The table that is searched most is mapped into memory, so close one with this. */
+void made_table_close(int fd);
+
 /* -EBADMSG if the file is not a table in a known format. */
 int made_table_read_header(int fd, struct made_header *ret);
 int made_table_write_header(int fd, const struct made_header *header);
@@ -59,10 +64,8 @@ int made_table_reset(int fd, const char *workspace);
 int made_table_read_slots(int fd, struct made_slot ret[MADE_SLOTS]);
 int made_table_write_slot(int fd, unsigned index, struct made_slot slot);
 
-unsigned made_table_stripe(uint64_t inode);
-/* Waits until no other run writes in `count` stripes from `first`. The threads of one run count as one. */
-int made_table_lock_stripes(int fd, unsigned first, unsigned count);
-void made_table_unlock_stripes(int fd, unsigned first, unsigned count);
+/* Waits until no other run writes records, or lets go. The threads of one run count as one. */
+int made_table_lock(int fd, bool is_held);
 
 /* Returns where the record of `inode` is or would go, or a negative errno. `ret` is all zero if there is none. */
 off_t made_table_find(int fd, uint64_t inode, struct made_record *ret);

@@ -6,6 +6,7 @@
 
 #include "common/map.h"
 #include "common/notice.h"
+#include "common/path.h"
 #include "proc/thread.h"
 #include "state/made_record.h"
 #include "state/write_events.h"
@@ -21,6 +22,7 @@ enum {
     /* With more files than this, events are read in batches, which spares a wake-up for each. */
     FEW_FILES = 16,
     BATCH_MS = 2,
+    FOLDER_LIMIT = 4096,
     /* How long to wait for the kernel to free a closed instance, when the user may have no more. */
     INSTANCE_WAIT_MS = 500,
 };
@@ -34,7 +36,8 @@ enum phase {
 struct watched {
     struct identity file;
     char *path;
-    int number; /* inotify's. */
+    int number; /* inotify's, if it has a watch of its own; else 0. */
+    char *key;  /* In `inodes`. */
     enum phase phase;
     int64_t active_at;
     int64_t stamp;    /* The record's, as this run last knew it. */
@@ -57,7 +60,9 @@ struct made_watch {
     bool is_stopped;
     bool has_complained;
     struct map files;  /* By inode number. */
-    struct map inodes; /* By inotify's number. */
+    struct map inodes; /* By key_of(). */
+    unsigned own_watches;
+    struct map folders; /* Watches, by path. A stale one only misses a close, which the next round makes up for. */
 };
 
 struct made_watch *made_watch_new(struct made *made)
@@ -76,12 +81,58 @@ static struct watched *find(const struct made_watch *watch, uint64_t inode)
     return map_get(&watch->files, &inode, sizeof(inode));
 }
 
+/* What an event is known by. One from a file's own watch has no name. */
+static char *key_of(int number, const char *name)
+{
+    return xformat("%d/%s", number, name);
+}
+
+static void unwatch(struct made_watch *watch, struct watched *watched)
+{
+    if (watched->number)
+        inotify_rm_watch(watch->events.fd, watched->number);
+    watch->own_watches -= watched->number != 0;
+    if (watched->key)
+        map_remove(&watch->inodes, watched->key, strlen(watched->key));
+    free(watched->key);
+}
+
+static int set_watch(struct made_watch *watch, struct watched *watched, int number, const char *name)
+{
+    if (number < 0)
+        return number;
+    unwatch(watch, watched);
+    watched->number = name[0] ? 0 : number;
+    watch->own_watches += !name[0];
+    watched->key = key_of(number, name);
+    *(uint64_t *)map_put(&watch->inodes, watched->key, strlen(watched->key), sizeof(uint64_t)) = watched->file.inode;
+    return 0;
+}
+
+/* A watch of its own follows the file under any name, and sees who opens it. */
+static int watch_file(struct made_watch *watch, struct watched *watched, const char *path)
+{
+    return watched->number ? 0 : set_watch(watch, watched, write_events_add(&watch->events, path), "");
+}
+
+/* One watch on a folder tells of the closes of all its new files. */
+static int watch_by_folder(struct made_watch *watch, struct watched *watched, const char *path)
+{
+    const char *name = path_base(path);
+    int *number = watch->folders.count < FOLDER_LIMIT
+                      ? map_put(&watch->folders, path, (size_t)(name - 1 - path), sizeof(int))
+                      : NULL;
+
+    if (number && *number <= 0)
+        *number = write_events_add_folder(&watch->events, path);
+    return set_watch(watch, watched, number ? *number : -ENOSPC, name);
+}
+
 static void drop(struct made_watch *watch, struct watched *watched)
 {
     uint64_t inode = watched->file.inode;
 
-    inotify_rm_watch(watch->events.fd, watched->number);
-    map_remove(&watch->inodes, &watched->number, sizeof(watched->number));
+    unwatch(watch, watched);
     free(watched->path);
     map_remove(&watch->files, &inode, sizeof(inode));
 }
@@ -131,7 +182,8 @@ static void on_close(struct made_watch *watch, struct watched *watched)
 static void on_event(void *context, const struct inotify_event *event)
 {
     struct made_watch *watch = context;
-    const uint64_t *inode = map_get(&watch->inodes, &event->wd, sizeof(event->wd));
+    AUTO_FREE char *key = key_of(event->wd, event->len ? event->name : "");
+    const uint64_t *inode = map_get(&watch->inodes, key, strlen(key));
     struct watched *watched = inode ? find(watch, *inode) : NULL;
 
     if (event->mask & IN_Q_OVERFLOW)
@@ -162,7 +214,11 @@ static void examine(struct made_watch *watch, struct watched *watched, int64_t n
     bool may_be_ours = watched->writers || (watched->is_shared && watched->has_written);
     enum writers writers = WRITERS_UNKNOWN;
 
-    if (take_stamp(watched) && (may_be_ours || watched->saw_open))
+    bool is_there = take_stamp(watched);
+
+    if (is_there && may_be_ours)
+        (void)watch_file(watch, watched, watched->path);
+    if (is_there && (may_be_ours || watched->saw_open))
         writers = store_find_writers(watched->path, O_NOFOLLOW);
     bool is_closed = writers == WRITERS_NONE || (writers == WRITERS_UNKNOWN && !may_be_ours);
     if (!is_closed && may_be_ours)
@@ -201,7 +257,7 @@ static void *serve(void *context)
     while (watch->files.count || (!watch->is_stopped && clock_ns(CLOCK_MONOTONIC) - watch->needed_at < LINGER_NS)) {
         watch->sleeps &= watch->files.count > 0;
         bool in_batches = !watch->sleeps && watch->files.count > FEW_FILES;
-        int limit = watch->sleeps ? -1 : in_batches ? BATCH_MS : (int)(ROUND_NS / NS_PER_MS);
+        int limit = watch->sleeps ? -1 : in_batches && watch->own_watches ? BATCH_MS : (int)(ROUND_NS / NS_PER_MS);
 
         pthread_mutex_unlock(&watch->lock);
         write_events_wait(&watch->events, !in_batches, limit);
@@ -215,6 +271,7 @@ static void *serve(void *context)
         }
     }
     write_events_close(&watch->events);
+    map_free(&watch->folders);
     watch->sleeps = false;
     pthread_cond_broadcast(&watch->thread_ended);
     pthread_mutex_unlock(&watch->lock);
@@ -261,7 +318,7 @@ static void complain(struct made_watch *watch, const char *path, int error)
 }
 
 /* NULL if it cannot be watched. */
-static struct watched *add(struct made_watch *watch, const struct identity *file, const char *path)
+static struct watched *add(struct made_watch *watch, const struct identity *file, const char *path, bool by_folder)
 {
     struct watched *watched = find(watch, file->inode);
 
@@ -271,8 +328,10 @@ static struct watched *add(struct made_watch *watch, const struct identity *file
         return NULL;
     watch->needed_at = clock_ns(CLOCK_MONOTONIC);
     int number = watch->events.fd < 0 ? start_thread(watch, file, path) : 0;
-    if (number >= 0)
-        number = write_events_add(&watch->events, path);
+    struct watched added = { .file = *file };
+
+    if (number >= 0 && (!by_folder || watch_by_folder(watch, &added, path) < 0))
+        number = watch_file(watch, &added, path);
     /* A file that cannot be read shows nothing; the run's chmod leads here again. */
     if (number == -EACCES)
         return NULL;
@@ -282,17 +341,19 @@ static struct watched *add(struct made_watch *watch, const struct identity *file
         made_record_report(watch->made, file, WATCH_LOST);
         return NULL;
     }
-    *(uint64_t *)map_put(&watch->inodes, &number, sizeof(number), sizeof(uint64_t)) = file->inode;
     watched = map_put(&watch->files, &file->inode, sizeof(file->inode), sizeof(*watched));
-    *watched = (struct watched){ .file = *file, .path = xstrdup(path), .number = number };
+    *watched = added;
+    watched->path = xstrdup(path);
     activate(watch, watched);
     return watched;
 }
 
-void made_watch_created(struct made_watch *watch, const struct identity *file, const char *path)
+void made_watch_created(struct made_watch *watch, const struct identity *file, const char *path, bool is_in_view)
 {
     pthread_mutex_lock(&watch->lock);
-    struct watched *watched = add(watch, file, path);
+    if (file->is_folder)
+        map_remove(&watch->folders, path, strlen(path));
+    struct watched *watched = file->is_regular ? add(watch, file, path, is_in_view) : NULL;
     if (watched) {
         watched->stamp = file->changed;
         watched->writers = 1;
@@ -316,9 +377,9 @@ int made_watch_begin(struct made_watch *watch, const struct identity *file, cons
     pthread_mutex_lock(&watch->lock);
     inotify_visit(watch->events.fd, on_event, watch);
     struct watched *watched = find(watch, file->inode);
-    if (watched && watched->file.generation == file->generation) {
+    if (watched && watched->file.generation == file->generation && watch_file(watch, watched, path) == 0) {
         note_other_runs(watch, watched);
-    } else if ((watched = add(watch, file, path))) {
+    } else if ((watched = add(watch, file, path, false))) {
         watched->is_shared = note_other_runs(watch, watched);
         watched->other_run_opened = false;
         watched->has_written = may_be_open && store_find_writers(path, O_NOFOLLOW) == WRITERS_SOME;
@@ -349,8 +410,9 @@ void made_watch_end(struct made_watch *watch, uint64_t inode, const char *path, 
     struct watched *watched = find(watch, inode);
     if (watched) {
         watched->changes -= watched->changes > 0;
+        /* Like events in a row are merged. A watch on the folder puts one of its own between them. */
         if (has_opened && watched->writers++)
-            write_events_keep_apart(&watch->events, path);
+            (void)write_events_add_folder(&watch->events, path);
         watched->has_written |= has_opened;
         if (!str_eq(watched->path, path)) {
             free(watched->path);

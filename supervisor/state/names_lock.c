@@ -9,6 +9,7 @@
 #include "common/map.h"
 #include "common/path.h"
 #include "proc/outside.h"
+#include "state/linger.h"
 #include "state/store.h"
 
 enum {
@@ -36,7 +37,12 @@ struct names_lock {
     _Atomic int64_t no_waiter_at;
     int fd;
     unsigned owner_count; /* To the kernel, our threads are one. */
+    atomic_bool is_alone;
+    struct lingering linger; /* Counts as an owner. */
+    _Atomic int64_t waiter_at;
 };
+
+static void drop_owner(void *context);
 
 struct names_lock *names_lock_open(const struct config *config, const char *project, unsigned patience_ms)
 {
@@ -51,6 +57,7 @@ struct names_lock *names_lock_open(const struct config *config, const char *proj
     }
     lock->patience = patience_ms * NS_PER_MS;
     lock->fd = -1;
+    lock->linger = (struct lingering){ drop_owner, lock, .is_on = false };
     pthread_mutex_init(&lock->mutex, NULL);
     return lock;
 }
@@ -112,12 +119,11 @@ static bool has_waiter(struct names_lock *lock, int64_t now)
 {
     struct flock range = range_in(lock, WAITERS, F_WRLCK);
 
-    if (now - lock->no_waiter_at < NS_PER_MS)
+    if (lock->linger.is_on || now - lock->no_waiter_at < NS_PER_MS)
         return false;
-    if (fcntl(lock->fd, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK)
-        return true;
-    lock->no_waiter_at = now;
-    return false;
+    bool has_one = fcntl(lock->fd, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+    *(has_one ? &lock->waiter_at : &lock->no_waiter_at) = now;
+    return has_one;
 }
 
 static int try_take(struct names_lock *lock, bool alone)
@@ -127,7 +133,8 @@ static int try_take(struct names_lock *lock, bool alone)
     /* A filesystem that has no locks is like one that cannot be written. */
     if (result == -ENOLCK || result == -EINVAL)
         result = 0;
-    lock->owner_count += result == 0;
+    if (result == 0 && lock->owner_count++ == 0)
+        lock->is_alone = alone;
     pthread_mutex_unlock(&lock->mutex);
     return result;
 }
@@ -162,15 +169,24 @@ int names_lock_take(struct names_lock *lock, bool alone)
         if (result < 0)
             return result;
     }
+    if (alone)
+        linger_end_all();
     return lock->fd < 0 ? 0 : wait_for_lock(lock, alone);
+}
+
+static void drop_owner(void *context)
+{
+    struct names_lock *lock = context;
+
+    LOCK_SCOPE(&lock->mutex);
+    if (--lock->owner_count == 0)
+        set_range(lock, OWNERS, F_UNLCK);
 }
 
 void names_lock_release(struct names_lock *lock)
 {
-    if (lock->fd < 0)
-        return;
-    pthread_mutex_lock(&lock->mutex);
-    if (--lock->owner_count == 0)
-        set_range(lock, OWNERS, F_UNLCK);
-    pthread_mutex_unlock(&lock->mutex);
+    bool may_linger = !lock->is_alone && clock_ns(CLOCK_MONOTONIC) - lock->waiter_at > NS_PER_SECOND;
+
+    if (lock->fd >= 0 && !(may_linger && linger_begin(&lock->linger)))
+        drop_owner(lock);
 }

@@ -19,7 +19,7 @@ int write_events_open(struct write_events *ret)
  * The last close of an inotify instance waits about 8 ms, which would triple a short run. Left in the queue of a socket
  * that only that queue refers to, it is closed by the kernel's collector: from Linux 6.9, in the background.
  */
-static void close_in_background(int *fd)
+void inotify_close(int *fd)
 {
     AUTO_CLOSE int sender = -1;
     AUTO_CLOSE int queue = -1;
@@ -36,7 +36,7 @@ static void close_in_background(int *fd)
 
 void write_events_close(struct write_events *events)
 {
-    close_in_background(&events->fd);
+    inotify_close(&events->fd);
     fd_close(&events->wake);
 }
 
@@ -45,12 +45,11 @@ int write_events_add(const struct write_events *events, const char *path)
     return or_errno(inotify_add_watch(events->fd, path, IN_OPEN | IN_CLOSE_WRITE | IN_DONT_FOLLOW));
 }
 
-/* Like events in a row are merged. A watch on the folder puts one of its own between them, until the instance ends. */
-void write_events_keep_apart(const struct write_events *events, const char *path)
+int write_events_add_folder(const struct write_events *events, const char *path)
 {
     AUTO_FREE char *folder = path_parent(path);
 
-    inotify_add_watch(events->fd, folder, IN_CLOSE_WRITE | IN_ONLYDIR);
+    return or_errno(inotify_add_watch(events->fd, folder, IN_CLOSE_WRITE | IN_ONLYDIR));
 }
 
 void write_events_wait(const struct write_events *events, bool for_event, int limit_ms)

@@ -15,11 +15,14 @@ void write_events_close(struct write_events *events);
 
 /* Returns the number that the events of the file at `path` will have. */
 int write_events_add(const struct write_events *events, const char *path);
-/* Call when a watched file gets a second writer, or the two closes could come as one event. */
-void write_events_keep_apart(const struct write_events *events, const char *path);
+/* The same for the closes of all files in the folder that holds `path`. It lasts until the instance ends. */
+int write_events_add_folder(const struct write_events *events, const char *path);
 
 /* Waits for `wake`, for `limit_ms` unless that is -1, and with `for_event` for an event. */
 void write_events_wait(const struct write_events *events, bool for_event, int limit_ms);
 
 /* For any inotify instance: visits each event so far, without waiting. A failure comes as IN_Q_OVERFLOW. */
 void inotify_visit(int fd, void (*visit)(void *context, const struct inotify_event *event), void *context);
+
+/* Closes an inotify instance without the wait that this takes. */
+void inotify_close(int *fd);

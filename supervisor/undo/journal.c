@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
+#include "changes/attributes.h"
 #include "common/hash_keyed.h"
 #include "common/notice.h"
 #include "common/text.h"
@@ -11,7 +12,6 @@
 #include "proc/thread.h"
 #include "secrets/redact.h"
 #include "state/store.h"
-#include "undo/attributes.h"
 #include "undo/losses.h"
 #include "undo/notes.h"
 #include "undo/tidy.h"
@@ -180,7 +180,7 @@ static enum trace note_after(struct journal *journal, struct last_folder *last, 
     const struct noted_file *before = path->file ?: &absent;
     struct record record = { RECORD_AFTER, .marks = path->is_shared ? AFTER_SHARED : 0, .number = path->number };
 
-    if (file_state_after(last, name, &record.state) < 0)
+    if (!path->has_left && file_state_after(last, name, &record.state) < 0)
         return TRACE_CHANGES;
     if (has_new_attributes(name, path))
         record.marks |= AFTER_NEW_ATTRIBUTES;

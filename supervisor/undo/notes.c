@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "changes/attributes.h"
 #include "common/folder.h"
 #include "common/notice.h"
 #include "common/path.h"
@@ -9,7 +10,6 @@
 #include "ignore/outputs.h"
 #include "resolve/resolve.h"
 #include "state/store.h"
-#include "undo/attributes.h"
 
 #define MAX_COPIED_BYTES (UINT64_C(1) << 30)
 /* A longer copy is made with no lock held that other requests need. */
@@ -89,6 +89,7 @@ static void note(const struct name *name)
     path->was_opened |= name->change->op == FILE_WRITE || name->change->op == FILE_CREATE;
     path->is_leaving = target == name->change->target && !name->change->exchanges &&
                        (name->change->op == FILE_REMOVE || name->change->op == FILE_MOVE_AWAY);
+    path->has_left = false;
     path->is_shared |= path->number && path->git != name->change->git;
     if (path->number)
         return;
@@ -187,7 +188,8 @@ static int keep(const struct name *name, enum threat threat)
     if (!file || file->content.place != CONTENT_IN_PLACE ||
         !(S_ISREG(target->st.st_mode) || S_ISLNK(target->st.st_mode)))
         return 0;
-    enum author author = notes->keeps_all ? AUTHOR_USER : workspace_author(notes->workspace, target);
+    enum author author =
+        notes->keeps_all ? AUTHOR_USER : workspace_author(notes->workspace, target, threat == THREAT_REMOVE);
     bool is_users = author != AUTHOR_RUN;
 
     file->would_be_missed =
@@ -299,7 +301,8 @@ static int take_move(const struct name *from, const struct name *to)
 
     if (target_exists(to->target) && !from->change->exchanges) {
         note(to);
-        bool is_edit = from->keeping == KEEP_NOTHING || workspace_author(notes->workspace, from->target) != AUTHOR_USER;
+        bool is_edit =
+            from->keeping == KEEP_NOTHING || workspace_author(notes->workspace, from->target, false) != AUTHOR_USER;
         result = keep_removed(to, is_edit ? FATE_REPLACED : FATE_DISPLACED);
     }
     if (result < 0 || (result = note_move(from, to)) < 0 || !S_ISDIR(from->target->st.st_mode) ||
@@ -364,7 +367,7 @@ static bool needs_record(const struct name *name)
     /* Undo would take whatever is moved onto a name that the step made for the step's own, and remove it. */
     if (op == FILE_MOVE_AWAY)
         return is_folder || find_file(name->notes, &target->st);
-    return find_file(name->notes, &target->st) && workspace_author(name->notes->workspace, target) != AUTHOR_RUN;
+    return find_file(name->notes, &target->st) && workspace_author(name->notes->workspace, target, false) != AUTHOR_RUN;
 }
 
 int notes_take(struct notes *notes, const struct change *change, bool may_wait)
@@ -403,7 +406,9 @@ void notes_take_back(struct notes *notes, const struct change *change)
 void notes_forget_passing(struct notes *notes, const char *name)
 {
     pthread_mutex_lock(&notes->lock);
-    const struct noted_path *path = map_get(&notes->paths, name, strlen(name));
+    struct noted_path *path = map_get(&notes->paths, name, strlen(name));
+    if (path)
+        path->has_left = path->is_leaving;
     /* What a search for hard links has found may include this name, which must then stay known. */
     if (path && !notes->links.searched && path->is_leaving && !path->file && !path->is_shared) {
         writer_add(&notes->writer, (struct record){ RECORD_AFTER, .number = path->number }, NULL);

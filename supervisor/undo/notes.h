@@ -32,6 +32,7 @@ struct noted_path {
     enum keeping keeping;
     bool is_shared;          /* Not only `git` has changed it. */
     bool is_leaving;         /* The last change to it removes the name. */
+    bool has_left;           /* And that change was made. */
     bool was_opened;         /* For writing, perhaps. */
     struct noted_file *file; /* NULL if there was no such name. */
     struct noted_file own;   /* The room for that, unless another name has it. */

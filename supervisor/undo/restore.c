@@ -3,12 +3,12 @@
 #include <fcntl.h>
 #include <stdio.h>
 
+#include "changes/attributes.h"
 #include "changes/distrusting.h"
 #include "common/file.h"
 #include "common/path.h"
 #include "secrets/file_names.h"
 #include "state/store.h"
-#include "undo/attributes.h"
 #include "undo/guard.h"
 #include "undo/writer.h"
 

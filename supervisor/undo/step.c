@@ -6,10 +6,10 @@
 #include <stdio.h>
 #include <sys/file.h>
 
+#include "changes/attributes.h"
 #include "common/file.h"
 #include "common/hash.h"
 #include "state/store.h"
-#include "undo/attributes.h"
 
 #define MAX_STRINGS_BYTES (16 << 20)
 #define MAX_DATA_BYTES (XATTR_SIZE_MAX + PATH_MAX)

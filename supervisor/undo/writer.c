@@ -5,13 +5,13 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 
+#include "changes/attributes.h"
 #include "common/file.h"
 #include "common/hash.h"
 #include "common/path.h"
 #include "proc/outside.h"
 #include "resolve/resolve.h"
 #include "state/store.h"
-#include "undo/attributes.h"
 
 /* The broker's threads cannot reach the journal's folder, so each use of a name there is a job for another. */
 struct job {
@@ -140,8 +140,11 @@ static int read_content(const struct target *target, struct buf *into)
     if (!target->st.st_size)
         return 0;
     AUTO_CLOSE int fd = open_content(target);
-    buf_reserve(into, (size_t)target->st.st_size + 1);
-    return fd < 0 ? fd : fd_read_all(fd, 16 * WRITER_SMALL_BYTES, into);
+    size_t room = (size_t)target->st.st_size + 1;
+    int length = fd < 0 ? fd : or_errno(read(fd, buf_reserve(into, room), room));
+
+    buf_set_length(into, length < 0 ? 0 : (size_t)length);
+    return length < 0 ? length : length == target->st.st_size ? 0 : fd_read_all(fd, 16 * WRITER_SMALL_BYTES, into);
 }
 
 static int append_to_outputs(struct writer *writer, const struct buf *text, struct kept_content *content)

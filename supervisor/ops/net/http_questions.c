@@ -75,9 +75,8 @@ static void decide(struct client *client, const struct action *action, bool is_t
 {
     struct decider *decider = client->broker->decider;
     AUTO_BUF struct buf denial = { 0 };
-    struct asker asker = { .caller.tid = client->pid,
+    struct asker asker = { .caller = { .tid = client->pid, .program = client->program },
                            .via = "proxy",
-                           .program = client->program,
                            .patience = ASK_AND_WAIT,
                            .tentative = is_tentative,
                            .denial = &denial };

@@ -1,4 +1,4 @@
-#include "undo/attributes.h"
+#include "changes/attributes.h"
 
 #include <linux/limits.h>
 #include <sys/stat.h>
