@@ -81,14 +81,12 @@ static int bind_datagram(struct request *request, int domain)
 
 int op_bind(struct request *request)
 {
-    struct endpoint endpoint;
     int result = sockets_fetch(request);
     int domain = result < 0 ? result : socket_option(request->socket, SO_DOMAIN);
 
     if (domain < 0)
         return domain == -EISCONN ? -EINVAL : domain;
-    /* A closed socket that we still keep may have the address, unless the kernel is to choose. */
-    sockets_sweep(request->broker->network, !address_endpoint(&request->address, &endpoint) || endpoint.port);
+    sockets_sweep(request->broker->network);
     if (domain == AF_UNIX)
         return bind_unix(request);
     request_unlock(request);

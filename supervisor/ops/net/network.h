@@ -17,7 +17,6 @@ struct network {
 
     pthread_mutex_t lock;
     struct map kept;       /* sockets.c */
-    size_t sweep_at;       /* sockets.c: the count in `kept` that makes a sweep worth its cost */
     struct map own;        /* own_sockets.c */
     struct map responders; /* responder.c */
 };
@@ -70,9 +69,8 @@ int sockets_connect_again(const struct request *request);
 /* Lets go of the request's socket, if we kept it, so that the caller's close is the last. */
 void sockets_let_go(const struct request *request);
 
-/* Lets go of those that the sandbox has closed. That looks at each, so unless `is_urgent` it waits until there are
- * more. */
-void sockets_sweep(struct network *network, bool is_urgent);
+/* Lets go of those that the sandbox has closed. */
+void sockets_sweep(struct network *network);
 
 /* The inode of the socket that the caller has as `fd`. */
 int sockets_inode(const struct caller *caller, int fd, uint64_t *ret);
@@ -110,7 +108,6 @@ struct listed_socket {
     uint8_t state; /* TCP_LISTEN and so on. */
 };
 
-/* Calls `visit` for each socket of `family` and `protocol` on `port` (0 for all) whose state has its bit in `states`.
- */
+/* Calls `visit` for each socket of `family` and `protocol` on `port` (0: any) whose state has its bit in `states`. */
 int socket_table_walk(uint8_t family, uint8_t protocol, uint32_t states, uint16_t port,
                       void (*visit)(const struct listed_socket *socket, void *context), void *context);

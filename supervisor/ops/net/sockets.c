@@ -105,11 +105,9 @@ bool sockets_is_held_by_peer(uint64_t inode)
     return outside_call(search_peers, &(struct search){ .inode = inode }) > 0;
 }
 
-void sockets_sweep(struct network *network, bool is_urgent)
+void sockets_sweep(struct network *network)
 {
     LOCK_SCOPE(&network->lock);
-    if (!is_urgent && network->kept.count < network->sweep_at && network->kept.count < KEPT_LIMIT)
-        return;
     for (struct map_cursor cursor = { 0 }; map_next(&network->kept, &cursor);) {
         struct kept_socket *kept = cursor.value;
         uint64_t inode;
@@ -125,7 +123,6 @@ void sockets_sweep(struct network *network, bool is_urgent)
             map_remove(&network->kept, &inode, sizeof(inode));
         }
     }
-    network->sweep_at = network->kept.count + network->kept.count / 8;
 }
 
 static uint64_t inode_of(int fd)
@@ -204,7 +201,7 @@ static int give_and_keep(struct request *request, int fd, bool cloexec)
     struct network *network = request->broker->network;
     uint64_t inode = inode_of(fd);
 
-    sockets_sweep(network, false);
+    sockets_sweep(network);
     pthread_mutex_lock(&network->lock);
     int number = network->kept.count < KEPT_LIMIT ? trapped_add_fd(request, fd, cloexec) : -ENFILE;
     if (number >= 0)
