@@ -21,8 +21,9 @@
 enum {
     WORKER_LIMIT = 2048,
     PAUSE_PATIENCE_SECONDS = 1,
-    ROUND_US = 1000,
-    QUIET_ROUNDS = 8,
+    SHORT_ROUND_US = 1000, /* After notifications have queued up. It doubles with each round in which none do. */
+    LONG_ROUND_US = 4000,
+    QUIET_ROUNDS = 2,
     SURPLUS_LIMIT = 32, /* A worker leaves once it has found another waiting this many times in a row. */
 };
 
@@ -156,8 +157,9 @@ static void *manage_pool(void *context)
 {
     struct worker_pool *pool = context;
 
-    for (unsigned quiet = 0;;) {
-        usleep(ROUND_US);
+    for (unsigned quiet = 0, round_us = LONG_ROUND_US;;) {
+        usleep(round_us);
+        round_us = round_us < LONG_ROUND_US ? 2 * round_us : round_us;
         quiet = atomic_exchange(&pool->was_busy, false) ? 0 : quiet + 1;
         if (pool->waiting) {
             if (quiet >= QUIET_ROUNDS)
@@ -167,8 +169,10 @@ static void *manage_pool(void *context)
         int events = listener_events(pool, quiet >= QUIET_ROUNDS ? -1 : 0);
         if (events & (POLLHUP | POLLNVAL))
             return NULL;
-        if ((events & POLLIN) && pool->waiting == 0)
+        if ((events & POLLIN) && pool->waiting == 0) {
             add_worker(pool);
+            round_us = SHORT_ROUND_US;
+        }
     }
 }
 
