@@ -8,6 +8,7 @@
 #include "common/path.h"
 #include "git/folder.h"
 
+#define IDS_AT_ONCE 128
 #define MAX_PACKS 256
 #define MAX_STORES 128
 #define FANOUT_OFFSET 8
@@ -114,22 +115,21 @@ static struct store *store_above(struct git_objects *objects, const char *path)
 static bool pack_has(int index, const uint8_t *id, size_t size)
 {
     uint32_t counts[2];
-    uint8_t found[GIT_HASH_MAX_SIZE];
+    uint8_t found[IDS_AT_ONCE * GIT_HASH_MAX_SIZE];
 
     if (pread(index, counts, sizeof(counts), FANOUT_OFFSET + 4 * (id[0] - 1)) != sizeof(counts))
         return false;
     for (uint32_t low = id[0] ? be32toh(counts[0]) : 0, high = be32toh(counts[1]); low < high;) {
-        uint32_t middle = low + (high - low) / 2;
+        uint32_t count = high - low < IDS_AT_ONCE ? high - low : IDS_AT_ONCE, first = low + (high - low - count) / 2;
 
-        if (pread(index, found, size, IDS_OFFSET + (off_t)(middle * size)) != (ssize_t)size)
+        if (pread(index, found, count * size, IDS_OFFSET + (off_t)(first * size)) != (ssize_t)(count * size))
             return false;
-        int order = memcmp(id, found, size);
-        if (order == 0)
+        if (memmem(found, count * size, id, size))
             return true;
-        if (order < 0)
-            high = middle;
+        if (memcmp(id, found, size) < 0)
+            high = first;
         else
-            low = middle + 1;
+            low = first + count;
     }
     return false;
 }

@@ -94,9 +94,10 @@ struct made_facts made_get_leaving(struct made *made, int fd, const struct stat 
 
     if (!made_record_find(table, st->st_ino, &record))
         return (struct made_facts){ 0 };
-    bool is_as_left = S_ISREG(st->st_mode) && !record.runs && !(record.marks & IN_DOUBT) && st->st_ctim.tv_nsec &&
-                      record.until == timespec_ns(st->st_ctim);
-    return is_as_left ? facts_of(made, table, &record) : made_get(made, fd, st->st_ino);
+    bool is_settled = S_ISREG(st->st_mode) && !record.runs && !(record.marks & IN_DOUBT) && st->st_ctim.tv_nsec;
+    if (!is_settled || timespec_ns(st->st_ctim) < record.until)
+        return made_get(made, fd, st->st_ino);
+    return timespec_ns(st->st_ctim) == record.until ? facts_of(made, table, &record) : (struct made_facts){ 0 };
 }
 
 void made_create(struct made *made, const struct identity *file, const char *path, unsigned marks, bool is_in_view)

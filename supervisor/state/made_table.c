@@ -61,6 +61,7 @@ static void map_if_busy(int fd)
 {
     if (mapped.searches >= SEARCHES_UNMAPPED || ++mapped.searches != SEARCHES_UNMAPPED)
         return;
+    (void)fallocate(fd, 0, RECORDS_START, sizeof(struct made_record) * BUCKET_RECORDS * FIRST_BUCKETS);
     mapped.words = mmap(NULL, MAPPED_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     sigaction(SIGBUS, &(struct sigaction){ .sa_handler = take_fault, .sa_flags = SA_NODEFER }, NULL);
     mapped.fd = mapped.words == MAP_FAILED ? -1 : fd;

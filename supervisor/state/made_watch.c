@@ -256,7 +256,7 @@ static void *serve(void *context)
     pthread_mutex_lock(&watch->lock);
     while (watch->files.count || (!watch->is_stopped && clock_ns(CLOCK_MONOTONIC) - watch->needed_at < LINGER_NS)) {
         watch->sleeps &= watch->files.count > 0;
-        bool in_batches = !watch->sleeps && watch->files.count > FEW_FILES;
+        bool in_batches = !watch->sleeps && (watch->files.count > FEW_FILES || watch->files.count > watch->own_watches);
         int limit = watch->sleeps ? -1 : in_batches && watch->own_watches ? BATCH_MS : (int)(ROUND_NS / NS_PER_MS);
 
         pthread_mutex_unlock(&watch->lock);
