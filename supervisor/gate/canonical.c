@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "common/text.h"
-#include "proc/sha256.h"
+#include "proc/sha.h"
 
 struct member {
     struct buf key;
@@ -147,7 +147,7 @@ int canonical_hash(const struct buf *canonical, struct canonical_hash *ret, stru
     SHA256_CTX sha;
 
     if (sha256_start(&sha) < 0)
-        return error_set(error, -ELIBACC, "cannot load SHA-256 from " SHA256_LIBRARY);
+        return error_set(error, -ELIBACC, "cannot load SHA-256 from " SHA_LIBRARY);
     sha256_add(&sha, buf_str(canonical), canonical->length);
     sha256_finish(&sha, digest);
     for (size_t i = 0; i < sizeof(digest); i++)

@@ -8,14 +8,13 @@
 #include "common/path.h"
 #include "git/config.h"
 #include "git/folder.h"
-#include "git/sha1.h"
-#include "proc/sha256.h"
+#include "proc/sha.h"
 
-const size_t git_hash_sizes[GIT_HASH_COUNT] = { GIT_SHA1_SIZE, SHA256_DIGEST_LENGTH };
+const size_t git_hash_sizes[GIT_HASH_COUNT] = { SHA_DIGEST_LENGTH, SHA256_DIGEST_LENGTH };
 
 struct digest {
     enum git_hash hash;
-    struct git_sha1 sha1;
+    SHA_CTX sha1;
     SHA256_CTX sha256;
 };
 
@@ -29,8 +28,8 @@ struct sink {
 
 static int digest_start(enum git_hash hash, struct digest *ret)
 {
-    *ret = (struct digest){ .hash = hash, .sha1 = git_sha1_start() };
-    return hash == GIT_HASH_SHA256 ? sha256_start(&ret->sha256) : 0;
+    *ret = (struct digest){ .hash = hash };
+    return hash == GIT_HASH_SHA256 ? sha256_start(&ret->sha256) : sha1_start(&ret->sha1);
 }
 
 static void digest_add(struct digest *digest, const void *bytes, size_t length)
@@ -38,7 +37,7 @@ static void digest_add(struct digest *digest, const void *bytes, size_t length)
     if (digest->hash == GIT_HASH_SHA256)
         sha256_add(&digest->sha256, bytes, length);
     else
-        git_sha1_add(&digest->sha1, bytes, length);
+        sha1_add(&digest->sha1, bytes, length);
 }
 
 static void digest_finish(struct digest *digest, uint8_t ret[GIT_HASH_MAX_SIZE])
@@ -46,7 +45,7 @@ static void digest_finish(struct digest *digest, uint8_t ret[GIT_HASH_MAX_SIZE])
     if (digest->hash == GIT_HASH_SHA256)
         sha256_finish(&digest->sha256, ret);
     else
-        git_sha1_finish(&digest->sha1, ret);
+        sha1_finish(&digest->sha1, ret);
 }
 
 static void digest_add_header(struct digest *digest, off_t length)

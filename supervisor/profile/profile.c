@@ -6,7 +6,7 @@
 #include "agents/agents.h"
 #include "common/file.h"
 #include "common/path.h"
-#include "proc/sha256.h"
+#include "proc/sha.h"
 #include "profile/imports.h"
 #include "profile/json_path.h"
 #include "profile/own_sandbox.h"
@@ -83,7 +83,7 @@ int profile_configure(struct config *config, struct error *error)
         return -EINVAL;
     config->data_folder = state_folder_of(config);
     if (!config->data_folder)
-        return error_set(error, -ELIBACC, "cannot load " SHA256_LIBRARY ", which names the agent's state folder");
+        return error_set(error, -ELIBACC, "cannot load " SHA_LIBRARY ", which names the agent's state folder");
     for (const char *const *word = profile->arguments; word && *word; word++)
         strlist_add(&config->agent_arguments, *word);
     if (providers_lend(config, &config->agent_arguments, error) < 0)

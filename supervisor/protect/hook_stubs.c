@@ -1,6 +1,6 @@
 #include "protect/hook_stubs.h"
 
-#include "proc/sha256.h"
+#include "proc/sha.h"
 #include "protect/settings.h"
 
 /* A text counts only under its own name: as a hook, the ignore file's * would run the first file of the project. */

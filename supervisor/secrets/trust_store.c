@@ -4,7 +4,7 @@
 #include <openssl/evp.h>
 
 #include "common/library.h"
-#include "proc/sha256.h"
+#include "proc/sha.h"
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
@@ -25,7 +25,7 @@ enum {
     DER_HEAD = 4, /* A tag, 0x82 and a length. */
 };
 
-static struct library crypto = { .file = SHA256_LIBRARY };
+static struct library crypto = { .file = SHA_LIBRARY };
 
 void trust_store_add_certificates(struct buf *out, const char *pem)
 {

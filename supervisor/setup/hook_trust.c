@@ -4,7 +4,7 @@
 
 #include "common/path.h"
 #include "common/text.h"
-#include "proc/sha256.h"
+#include "proc/sha.h"
 
 #define DEFAULT_TIMEOUT "600"
 
@@ -82,7 +82,7 @@ int hook_trust_add(struct setup *setup, const struct settings_file *hooks, struc
     if (!file)
         return 0;
     if (hash_of(hook, &hash) < 0)
-        return error_set(&setup->error, -ELIBACC, "cannot load " SHA256_LIBRARY ", to hash the hook for %s",
+        return error_set(&setup->error, -ELIBACC, "cannot load " SHA_LIBRARY ", to hash the hook for %s",
                          setup->agent->title);
 
     AUTO_FREE char *key = key_of(setup, hooks, hook),
