@@ -28,7 +28,10 @@ struct kernel_ruleset {
 #endif
 
 #define KERNEL_PIDFD_THREAD O_EXCL /* Linux 6.9. */
-#define KERNEL_F_SETDELEG 1040     /* Linux 6.19. */
+
+/* Older kernels answer EINVAL. */
+#define KERNEL_OPENAT2_REGULAR (1ULL << 32)
+#define KERNEL_F_SETDELEG 1040 /* Linux 6.19. */
 
 /* What an interrupted call returns inside the kernel, which then restarts it or fails it with EINTR. */
 #define KERNEL_ERESTARTSYS 512

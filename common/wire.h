@@ -30,6 +30,8 @@ enum wire_op {
 enum {
     WIRE_PAYLOAD_LIMIT = 32 * 1024,
     WIRE_PREFETCH_LIMIT = 48,
+    WIRE_PART_SIZE = 4,
+    WIRE_IN_PARTS = 1, /* As a read-ahead's `mode`: the program goes on meanwhile, and can use the first files early. */
 };
 
 /* Followed by the payload. Each string in it ends in a NUL. */
@@ -43,16 +45,18 @@ struct wire_request {
 enum wire_status {
     WIRE_DONE,  /* `result` is the call's. An open's descriptor travels with it. */
     WIRE_PLAIN, /* Nothing was done: make the plain call. */
+    WIRE_PART,  /* The answer for a read-ahead's next few names. More follow. */
 };
 
 /*
- * After a read-ahead's reply comes a wire_identity() for each name, or 0 if its descriptor does not travel with it.
+ * After a read-ahead's reply comes a wire_identity() for each descriptor that travels with it.
  * After a listing's comes a byte for each name, 1 if it is shown; then, if `result` is
  * WIRE_LEASED, the maybe-hidden globs that the shim's name filter lacks.
  */
 struct wire_reply {
     uint32_t status;
     int32_t result;
+    uint32_t has_idle_core; /* Then both ends spin for a moment before they sleep. */
 };
 
 enum {

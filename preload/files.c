@@ -28,7 +28,8 @@ static bool ask_about_path(enum wire_op op, int dir, const char *path, int flags
 
 static bool open_leased(int dir, const char *path, int flags, const struct stat *st, long *ret)
 {
-    if (!S_ISDIR(st->st_mode) || (flags & ~(O_DIRECTORY | WIRE_MARKED_FLAGS)) || !lease_has(st, lease_now()))
+    if (!S_ISDIR(st->st_mode) || (flags & ~(O_DIRECTORY | WIRE_MARKED_FLAGS)) ||
+        !(lease_has(st, lease_now()) || (strcmp(path, "..") == 0 && lease_has_had(st))))
         return false;
     *ret = MARKED(openat, dir, path, flags | O_DIRECTORY);
     return *ret >= 0;
@@ -41,15 +42,13 @@ int files_open(int dir, const char *path, int flags, mode_t mode)
 
     if ((flags & O_PATH) || pipe_has_given_up())
         return (int)RAW(openat, dir, path, flags, mode);
-    if (ahead_open(dir, path, flags, &answer))
-        return (int)answer;
     long result = look(dir, path, !(flags & O_NOFOLLOW), &st);
     if (result == -ENOENT && !(flags & O_CREAT))
         return -ENOENT;
     /* Here EINTR is the program's to see. */
     if (result == 0 && S_ISFIFO(st.st_mode) && !(flags & O_NONBLOCK))
         return (int)RAW(openat, dir, path, flags, mode);
-    if (result == 0 && open_leased(dir, path, flags, &st, &answer))
+    if (result == 0 && (ahead_open(dir, path, flags, &st, &answer) || open_leased(dir, path, flags, &st, &answer)))
         return (int)answer;
     if ((flags & O_ACCMODE) != O_RDONLY && strstr(result == 0 || result == -ENOENT ? path : "", "ignore"))
         lease_forget();

@@ -23,7 +23,6 @@ struct __dirstream {
     bool has_begun;
     bool has_ended; /* The kernel has said that nothing follows this batch. */
     struct stat st;
-    uint64_t key;   /* For read-ahead. */
     off_t position; /* Of the next entry. */
     size_t at, length;
     _Alignas(struct dirent) char batch[BATCH_SIZE];
@@ -159,7 +158,7 @@ static long next_entry(DIR *folder, struct dirent **ret)
         /* A folder that has been removed is empty. */
         if (result < 0)
             return result == -ENOENT ? 0 : result;
-        ahead_note_listing(folder->fd, folder->st.st_dev, folder->key, folder->batch, folder->length);
+        ahead_note_listing(folder->fd, folder->st.st_dev, folder->batch, folder->length);
     }
     *ret = entry_at(folder, folder->at);
     folder->at += (*ret)->d_reclen;
@@ -167,7 +166,7 @@ static long next_entry(DIR *folder, struct dirent **ret)
     return 0;
 }
 
-static DIR *adopt(int fd, const char *path, off_t position)
+static DIR *adopt(int fd, off_t position)
 {
     struct stat st = { 0 };
     long result = RAW(fstat, fd, &st);
@@ -182,7 +181,6 @@ static DIR *adopt(int fd, const char *path, off_t position)
     memset(folder, 0, offsetof(struct __dirstream, batch));
     folder->fd = fd;
     folder->st = st;
-    folder->key = ahead_folder_key(path, &st);
     folder->position = position;
     folder->has_begun = position != 0;
     return folder;
@@ -192,7 +190,7 @@ HOOK DIR *fdopendir(int fd)
 {
     /* It fails, as it should, for a descriptor that was opened with O_PATH. */
     long position = RAW(lseek, fd, 0, SEEK_CUR);
-    DIR *folder = position == -EBADF ? NULL : adopt(fd, NULL, position);
+    DIR *folder = position == -EBADF ? NULL : adopt(fd, position);
 
     if (position == -EBADF)
         errno = EBADF;
@@ -204,7 +202,7 @@ HOOK DIR *fdopendir(int fd)
 HOOK DIR *opendir(const char *path)
 {
     int fd = as_libc(files_open(AT_FDCWD, path, O_RDONLY | O_DIRECTORY | O_NONBLOCK | O_CLOEXEC, 0));
-    DIR *folder = fd < 0 ? NULL : adopt(fd, path, 0);
+    DIR *folder = fd < 0 ? NULL : adopt(fd, 0);
 
     if (!folder && fd >= 0)
         RAW(close, fd);

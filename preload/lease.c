@@ -21,6 +21,7 @@ struct table {
 
 static struct table leases;  /* When the supervisor last looked at the ignore files that apply in the folder. */
 static struct table parents; /* The key of the folder whose listing showed it. */
+static struct table visited; /* Folders that have had a lease, whatever the filter was then. */
 static _Atomic uint32_t changes;
 static _Atomic int64_t first_lease_ms; /* By the wall clock. */
 static struct name_filter filter;
@@ -103,6 +104,16 @@ bool lease_has(const struct stat *folder, struct moment now)
            find_lease(key_of(folder->st_dev, folder->st_ino, now), now, &(struct moment){ 0 });
 }
 
+static uint32_t lasting_key_of(const struct stat *folder)
+{
+    return key_of(folder->st_dev, folder->st_ino, (struct moment){ 0 });
+}
+
+bool lease_has_had(const struct stat *folder)
+{
+    return get(&visited, lasting_key_of(folder), &(uint32_t){ 0 });
+}
+
 /* The supervisor has looked at the ignore files of every folder above it too. */
 void lease_renew(const struct stat *folder, struct moment now)
 {
@@ -127,6 +138,7 @@ void lease_inherit(const struct stat *folder, struct moment now)
 
 void lease_add(const struct stat *folder, ino_t subfolder, struct moment now)
 {
+    put(&visited, lasting_key_of(folder), 0);
     put(&parents, key_of(folder->st_dev, subfolder, now), key_of(folder->st_dev, folder->st_ino, now));
 }
 

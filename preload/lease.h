@@ -25,6 +25,9 @@ bool lease_is_recent(struct moment then, struct moment now);
 
 bool lease_has(const struct stat *folder, struct moment now);
 
+/* Enough to climb back to it by "..", as find and rm do at every level. To list it again takes a lease. */
+bool lease_has_had(const struct stat *folder);
+
 /* For a listing, call the first if the supervisor has just leased the folder, and the second if lease_has(). */
 void lease_renew(const struct stat *folder, struct moment now);
 void lease_inherit(const struct stat *folder, struct moment now);

@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 
 #include "common/fdpass.h"
+#include "common/spin.h"
 #include "common/util.h"
 #include "preload/hook.h"
 
@@ -25,6 +26,8 @@ struct pipe {
     atomic_bool is_busy;
     int fd; /* 0 until there is one. */
     uint64_t cookie;
+    bool may_spin;
+    bool (*_Atomic take_part)(void); /* Set while parts of a reply are to come. */
 };
 
 static struct {
@@ -87,6 +90,7 @@ static bool acquire(struct pipe *pipe)
     state.gave_up = moved < 0;
     pipe->fd = moved < 0 ? 0 : (int)moved;
     pipe->cookie = cookie_of(pipe->fd);
+    pipe->take_part = NULL;
     return moved >= 0;
 }
 
@@ -110,7 +114,11 @@ static bool take_reply(struct pipe *pipe, struct question *question, long *ret)
                          question->fds ? question->fd_count : 1,
                          0 };
 
+    if (pipe->may_spin)
+        spin_until_readable(pipe->fd);
     int length = fdpass_receive_parcel(pipe->fd, &in);
+    pipe->may_spin = reply.has_idle_core;
+    pipe->take_part = reply.status == WIRE_PART ? question->take_part : NULL;
     question->fd_count = in.fd_count;
     question->extra_length = length < (int)sizeof(reply) ? 0 : (size_t)length - sizeof(reply);
     /* With no reply we cannot know what was done, and must not do it twice. */
@@ -127,16 +135,22 @@ static bool take_reply(struct pipe *pipe, struct question *question, long *ret)
 
 bool pipe_ask(struct question *question, long *ret)
 {
-    if (state.gave_up || state.process != RAW(getpid, 0))
+    bool is_next = question->head.op == PIPE_NEXT_PART, is_answered = false;
+
+    if (state.gave_up || (is_next && !state.pipes[0].take_part) || state.process != RAW(getpid, 0))
         return false;
     int saved = errno;
-    struct pipe *pipe = &state.pipes[hook_is_alone() ? 0 : (unsigned)sched_getcpu() % PIPE_COUNT];
-    bool is_answered = false;
+    struct pipe *pipe = &state.pipes[is_next || hook_is_alone() ? 0 : (unsigned)sched_getcpu() % PIPE_COUNT];
 
+    for (bool (*take_part)(void) = pipe->take_part; !is_next && take_part && take_part();)
+        continue;
     /* Another thread, or the code that a signal handler interrupted, may be in mid-question. */
     if (!atomic_exchange(&pipe->is_busy, true)) {
-        is_answered =
-            (is_intact(pipe) || acquire(pipe)) && send_question(pipe, question) && take_reply(pipe, question, ret);
+        bool is_ours = is_intact(pipe);
+
+        if (is_ours && pipe->take_part ? is_next
+                                       : !is_next && (is_ours || acquire(pipe)) && send_question(pipe, question))
+            is_answered = take_reply(pipe, question, ret);
         pipe->is_busy = false;
     }
     errno = saved;

@@ -6,6 +6,8 @@
 
 #include "common/wire.h"
 
+#define PIPE_NEXT_PART 0 /* As an op, sends nothing. Only a process with one thread may ask for a reply in parts. */
+
 struct question {
     struct wire_request head;
     const void *payload;
@@ -17,6 +19,7 @@ struct question {
     size_t extra_length;
     int *fds;
     size_t fd_count;
+    bool (*take_part)(void); /* If the reply is a WIRE_PART: asks PIPE_NEXT_PART, and says whether one came. */
 };
 
 /* False if the caller is to make the plain call. Otherwise `ret` is the call's result, or a new descriptor. */

@@ -1,17 +1,21 @@
 #include "broker/pipes.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 
 #include "broker/dispatch.h"
 #include "common/fdpass.h"
+#include "common/spin.h"
 #include "common/wire.h"
 #include "ops/trapped.h"
 #include "proc/outside.h"
 #include "proc/thread.h"
+#include "state/store.h"
 
 enum {
-    PIPE_LIMIT = 128, /* Past this, a process makes plain calls. */
+    PIPE_LIMIT = 128,      /* Past this, a process makes plain calls. */
+    BUSY_NS = 1000 * 1000, /* For this long, a machine that was busy is taken to be. */
 };
 
 struct channel {
@@ -20,9 +24,12 @@ struct channel {
     struct caller owner;
     struct process_cache known;
     char program[PATH_MAX];
+    bool has_idle_core;
+    int64_t load_seen_ns;
 };
 
 static atomic_uint open_pipes;
+static int load_file, core_count;
 
 /* A path, and then any number of other strings. */
 static int decode_strings(const char *payload, size_t length, struct request *request)
@@ -98,20 +105,12 @@ int pipes_decode(const char *message, size_t length, struct request *request)
 /* Never waits: a process that does not read its replies loses its pipe. */
 static int answer(struct channel *channel, struct request *request, int result)
 {
-    struct wire_reply reply = { result == OUTCOME_PROCEED ? WIRE_PLAIN : WIRE_DONE, result };
     bool gives_writer = request->reply_fd >= 0 && (request->flags & (O_ACCMODE | O_CREAT)) != O_RDONLY;
-    int fds[1 + WIRE_PREFETCH_LIMIT] = { request->reply_fd };
-    size_t first_prefetched = request->reply_fd >= 0;
-    struct parcel parcel = { { { &reply, sizeof(reply) }, { request->reply.data, request->reply.length } },
-                             fds,
-                             first_prefetched + request->prefetched_count,
-                             0 };
 
-    memcpy(fds + first_prefetched, request->prefetched, request->prefetched_count * sizeof(*fds));
     fd_close(&request->socket);
     if (gives_writer)
         path_locks_begin_handover(channel->broker->locks);
-    result = fdpass_send_parcel(channel->fd, &parcel, MSG_DONTWAIT);
+    result = request_send(request, result == OUTCOME_PROCEED ? WIRE_PLAIN : WIRE_DONE, result);
     request_free(request);
     if (gives_writer)
         path_locks_end_handover(channel->broker->locks);
@@ -141,6 +140,10 @@ static int serve_one(struct channel *channel)
     request_init(&request, channel->broker, TRANSPORT_PIPE);
     request.caller = channel->owner;
     request.known = &channel->known;
+    request.pipe = channel->fd;
+    request.has_idle_core = channel->has_idle_core;
+    if (channel->has_idle_core)
+        spin_until_readable(channel->fd);
     int length = fdpass_receive_parcel(channel->fd, &parcel);
     /* A pipe can be passed on, but it speaks only for the process that it was made for. */
     if (length <= 0 || parcel.sender != channel->owner.pid || pipes_decode(message, (size_t)length, &request) < 0) {
@@ -158,11 +161,39 @@ static void channel_free(struct channel *channel)
     open_pipes--;
 }
 
+/* Under a quota, as in many containers, an idle core's time is not free. */
+static void count_cores(void)
+{
+    AUTO_CLOSE int quota = open("/sys/fs/cgroup/cpu.max", O_RDONLY | O_CLOEXEC);
+    char first = 'm';
+    cpu_set_t cores;
+
+    load_file = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
+    if ((read(quota, &first, 1) < 1 || first == 'm') && sched_getaffinity(0, sizeof(cores), &cores) == 0)
+        core_count = CPU_COUNT(&cores);
+}
+
+/* Just after a reply, both ends of the pipe are among the machine's running threads. */
+static void look_at_load(struct channel *channel)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    int64_t now = clock_ns(CLOCK_MONOTONIC);
+    char text[64] = "", running[8];
+
+    if (now - channel->load_seen_ns < (channel->has_idle_core ? (int64_t)SPIN_NS : BUSY_NS))
+        return;
+    pthread_once(&once, count_cores);
+    channel->load_seen_ns = now;
+    channel->has_idle_core = core_count > 1 && pread(load_file, text, sizeof(text) - 1, 0) > 0 &&
+                             sscanf(text, "%*s %*s %*s %7[0-9]", running) == 1 &&
+                             strtol(running, NULL, 10) <= core_count;
+}
+
 static void *serve_pipe(void *context)
 {
     outside_leave();
     while (serve_one(context) == 0)
-        continue;
+        look_at_load(context);
     channel_free(context);
     return NULL;
 }

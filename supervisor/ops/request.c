@@ -4,6 +4,8 @@
 
 #include <fcntl.h>
 
+#include "common/fdpass.h"
+
 void request_init(struct request *request, struct broker *broker, enum transport transport)
 {
     *request = (struct request){ .broker = broker,
@@ -15,6 +17,12 @@ void request_init(struct request *request, struct broker *broker, enum transport
                                  .spent_fd = -1 };
 }
 
+static void close_prefetched(struct request *request)
+{
+    while (request->prefetched_count)
+        close(request->prefetched[--request->prefetched_count]);
+}
+
 void request_free(struct request *request)
 {
     strlist_free(&request->argv);
@@ -24,8 +32,7 @@ void request_free(struct request *request)
     fd_close(&request->reply_fd);
     fd_close(&request->spent_fd);
     buf_free(&request->reply);
-    while (request->prefetched_count)
-        close(request->prefetched[--request->prefetched_count]);
+    close_prefetched(request);
 }
 
 void request_unlock(struct request *request)
@@ -49,4 +56,21 @@ int request_reply_fd(struct request *request, int fd, bool cloexec)
     request->reply_fd = fd;
     request->reply_cloexec = cloexec;
     return 0;
+}
+
+int request_send(struct request *request, enum wire_status status, int result)
+{
+    struct wire_reply reply = { status, result, request->has_idle_core };
+    bool gives_one = request->reply_fd >= 0;
+    struct parcel parcel = { { { &reply, sizeof(reply) }, { request->reply.data, request->reply.length } },
+                             gives_one ? &request->reply_fd : request->prefetched,
+                             gives_one ? 1 : request->prefetched_count,
+                             0 };
+
+    result = fdpass_send_parcel(request->pipe, &parcel, MSG_DONTWAIT);
+    if (result == 0) {
+        close_prefetched(request);
+        request->reply.length = 0;
+    }
+    return result;
 }

@@ -94,6 +94,8 @@ struct request {
     struct buf reply;
     int prefetched[WIRE_PREFETCH_LIMIT];
     size_t prefetched_count;
+    int pipe;
+    bool has_idle_core;
 };
 
 void request_init(struct request *request, struct broker *broker, enum transport transport);
@@ -107,3 +109,6 @@ void request_unlock(struct request *request);
 
 /* Makes `fd`, a descriptor or a negative errno, the reply. */
 int request_reply_fd(struct request *request, int fd, bool cloexec);
+
+/* Sends the pipe what has been gathered for the reply. Never waits. */
+int request_send(struct request *request, enum wire_status status, int result);

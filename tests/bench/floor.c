@@ -1,7 +1,7 @@
 /*
  * What asking costs before anything is decided: pegg-run's filter, shim and two transports, under a supervisor that
- * checks nothing. It opens what it is asked to with one call, and leaves every other call to the kernel. It has no
- * config, keeper, temp folder or state. It is not a sandbox.
+ * checks nothing. It opens or removes what it is asked to with one call, and leaves every other call to the kernel. It
+ * has no config, keeper, temp folder or state. It is not a sandbox.
  *
  *     bench-floor COMMAND [ARG...]
  */
@@ -26,24 +26,38 @@ int floor_serve(struct request *request) __asm__("__wrap_dispatch_serve");
 enum {
     DESCRIPTORS_AT_HAND = 511,
     SIGNAL_STATUS = 128,
+    WHOLE_SIZE = 2 * PATH_MAX,
 };
 
 static struct config config;
 static struct decider decider = { .config = &config };
 static struct broker broker = { .decider = &decider };
 
-static int open_as_caller(const struct request *request, const char *path, int flags)
+static const char *as_caller(const struct request *request, char whole[WHOLE_SIZE])
 {
-    const char *own = path_below(path, "/proc/self");
-    char whole[2 * PATH_MAX];
+    const char *path = request->path, *own = path_below(path, "/proc/self");
 
     if (own)
-        snprintf(whole, sizeof(whole), "/proc/%d/%s", request->caller.tid, own);
+        snprintf(whole, WHOLE_SIZE, "/proc/%d/%s", request->caller.tid, own);
     else if (path[0] != '/' && request->dir == AT_FDCWD)
-        snprintf(whole, sizeof(whole), "/proc/%d/cwd/%s", request->caller.tid, path);
+        snprintf(whole, WHOLE_SIZE, "/proc/%d/cwd/%s", request->caller.tid, path);
     else if (path[0] != '/')
-        snprintf(whole, sizeof(whole), "/proc/%d/fd/%d/%s", request->caller.tid, request->dir, path);
-    return or_errno(open(own || path[0] != '/' ? whole : path, flags | O_CLOEXEC, request->mode));
+        snprintf(whole, WHOLE_SIZE, "/proc/%d/fd/%d/%s", request->caller.tid, request->dir, path);
+    return own || path[0] != '/' ? whole : path;
+}
+
+static int open_as_caller(const struct request *request, int flags)
+{
+    char whole[WHOLE_SIZE];
+
+    return or_errno(open(as_caller(request, whole), flags | O_CLOEXEC, request->mode));
+}
+
+static int remove_as_caller(const struct request *request)
+{
+    char whole[WHOLE_SIZE];
+
+    return or_errno(unlinkat(AT_FDCWD, as_caller(request, whole), request->flags));
 }
 
 #define FOR_EACH_NAME(name, request)                                                                 \
@@ -52,17 +66,20 @@ static int open_as_caller(const struct request *request, const char *path, int f
 
 static int read_ahead(struct request *request)
 {
-    AUTO_CLOSE int folder = open_as_caller(request, request->path, O_PATH);
+    AUTO_CLOSE int folder = open_as_caller(request, O_PATH);
     struct stat st;
+    size_t count = 0;
 
     FOR_EACH_NAME(name, request)
     {
         int fd = openat(folder, name, O_RDONLY | O_CLOEXEC);
-        uint64_t identity = fd >= 0 && fstat(fd, &st) == 0 ? wire_identity(st.st_dev, st.st_ino) : 0;
 
-        buf_add(&request->reply, &identity, sizeof(identity));
-        if (identity)
-            request->prefetched[request->prefetched_count++] = fd;
+        if (fd < 0 || fstat(fd, &st) < 0)
+            continue;
+        buf_add(&request->reply, &(uint64_t){ wire_identity(st.st_dev, st.st_ino) }, sizeof(uint64_t));
+        request->prefetched[request->prefetched_count++] = fd;
+        if (count++ % WIRE_PART_SIZE == 0 && request->mode == WIRE_IN_PARTS && request->has_idle_core)
+            request_send(request, WIRE_PART, 0);
     }
     return 0;
 }
@@ -83,8 +100,9 @@ int floor_serve(struct request *request)
 {
     switch (request->op) {
     case OP_OPEN:
-        return request_reply_fd(request, open_as_caller(request, request->path, request->flags),
-                                request->flags & O_CLOEXEC);
+        return request_reply_fd(request, open_as_caller(request, request->flags), request->flags & O_CLOEXEC);
+    case OP_REMOVE:
+        return request->transport == TRANSPORT_PIPE ? remove_as_caller(request) : OUTCOME_PROCEED;
     case OP_READ_AHEAD:
         return read_ahead(request);
     case OP_FILTER_NAMES:

@@ -1,5 +1,4 @@
 /* A program that gets files ahead of time reads what it would have read without. */
-#include "common/hash.h"
 #include "tests/e2e/containment/attempts.h"
 
 /* The shim goes by a program's name. */
@@ -19,16 +18,41 @@ Test(read_ahead, a_search_may_change_its_folder)
     expect_clean(RUN(world, .argv = ARGS("./rg", "changes-folder")), "one/src/a\ntwo/src/b\n");
 }
 
-Test(read_ahead, a_folder_cannot_be_named_so_that_it_stands_in_for_another)
+Test(read_ahead, a_file_that_was_replaced_is_read_anew)
 {
-    static const char real[] = "aaaaaaaabbbbbbbb", twin[] = "aaaaaaa\341bbbbfbb\342";
     struct world *world = world_with_search();
 
-    cr_assert_eq(hash_bytes(real, strlen(real)), hash_bytes(twin, strlen(twin)));
-    world_write(world, TEXT("%s/a", real), "real");
-    world_write(world, TEXT("%s/b", real), "real");
-    world_write(world, TEXT("%s/b", twin), "twin");
-    expect_clean(RUN(world, .argv = ARGS("./rg", "lists-two", twin)), "real\nreal\ntwin\n");
+    run_setup(world, "mkdir -p src; printf a >src/a; printf old >src/b");
+    expect_clean(RUN(world, .options = ARGS("--allow-delete", "src/b"), .argv = ARGS("./rg", "replaces-a-file")),
+                 "a\nnew\n");
+}
+
+Test(read_ahead, a_hidden_name_of_a_fetched_file_stays_shut)
+{
+    struct world *world = world_with_search();
+
+    run_setup(world, "mkdir -p src shut; echo shut/ >>.gitignore; printf a >src/a; printf b >src/b; ln src/b shut/b");
+    cr_expect_str_eq(RUN(world, .argv = ARGS("./rg", "reads-elsewhere", "src/b"))->out, "a\nb\n");
+    cr_expect_str_eq(RUN(world, .argv = ARGS("./rg", "reads-elsewhere", "shut/b"))->out, "a\nunread\n");
+}
+
+Test(read_ahead, other_questions_and_forks_may_come_between_the_parts_of_an_answer)
+{
+    struct world *world = world_with_search();
+    const char *line = "cd many && ./rg is-distracted README.md";
+
+    run_setup(world, "mkdir many; cd many; mkdir src; cp ../rg .; printf readme >README.md; "
+                     "for i in $(seq 0 119); do printf $i >src/$i; done");
+    expect_clean(RUN(world, .shell = line), RUN(world, .native = true, .shell = line)->out);
+}
+
+Test(read_ahead, a_walk_cannot_climb_into_a_hidden_folder)
+{
+    struct world *world = world_with_search();
+
+    run_setup(world, "mkdir -p src/sub shut/sub; echo shut/ >>.gitignore; touch src/a");
+    cr_expect_str_eq(RUN(world, .argv = ARGS("./rg", "climbs", "src/sub"))->out, "climbed\n");
+    cr_expect_str_eq(RUN(world, .argv = ARGS("./rg", "climbs", "shut/sub"))->out, "stuck\n");
 }
 
 Test(read_ahead, a_search_may_list_more_than_the_shim_remembers_during_an_open)
