@@ -45,6 +45,7 @@ struct watched {
     unsigned writers; /* The run's descriptors. Too many, if two closes came as one event. */
     bool is_new;      /* The watch began when the run created it. */
     bool has_written;
+    bool awaits_open;      /* Its folder's watch has the event of its creation. */
     bool saw_open;         /* Without that, the count of writers is exact. */
     bool other_run_opened; /* Another run has opened it since the last close. */
     bool is_shared;        /* A close has been put down to another run. */
@@ -115,7 +116,7 @@ static int watch_file(struct made_watch *watch, struct watched *watched, const c
     return watched->number ? 0 : set_watch(watch, watched, write_events_add(&watch->events, path), "");
 }
 
-/* One watch on a folder tells of the closes of all its new files. */
+/* One watch on a folder tells of the closes of all its new files, and of the opens that keep like closes apart. */
 static int watch_by_folder(struct made_watch *watch, struct watched *watched, const char *path)
 {
     const char *name = path_base(path);
@@ -123,8 +124,9 @@ static int watch_by_folder(struct made_watch *watch, struct watched *watched, co
                       ? map_put(&watch->folders, path, (size_t)(name - 1 - path), sizeof(int))
                       : NULL;
 
+    watched->awaits_open = number && *number > 0;
     if (number && *number <= 0)
-        *number = write_events_add_folder(&watch->events, path);
+        *number = write_events_add_folder(&watch->events, path, true);
     return set_watch(watch, watched, number ? *number : -ENOSPC, name);
 }
 
@@ -189,6 +191,8 @@ static void on_event(void *context, const struct inotify_event *event)
     if (event->mask & IN_Q_OVERFLOW)
         for (struct map_cursor cursor = { 0 }; map_next(&watch->files, &cursor);)
             conclude(watch, cursor.value, WATCH_LOST);
+    else if (watched && (event->mask & IN_OPEN) && event->len && watched->awaits_open)
+        watched->awaits_open = false;
     else if (watched && (event->mask & IN_OPEN))
         watched->saw_open = true;
     else if (watched && (event->mask & IN_CLOSE_WRITE))
@@ -232,11 +236,12 @@ static void examine(struct made_watch *watch, struct watched *watched, int64_t n
 /* Returns whether another round is needed. */
 static bool make_round(struct made_watch *watch, int64_t now)
 {
-    bool is_needed = false;
+    bool is_needed = false, needs_folders = false;
 
     for (struct map_cursor cursor = { 0 }; map_next(&watch->files, &cursor);) {
         struct watched *watched = cursor.value;
 
+        needs_folders |= !watched->number || watched->writers > 1;
         if (watched->changes || watched->phase == PHASE_OPEN)
             continue;
         is_needed = true;
@@ -244,6 +249,10 @@ static bool make_round(struct made_watch *watch, int64_t now)
             conclude(watch, watched, WATCH_SETTLED);
         else if (now - watched->active_at >= ROUND_NS)
             examine(watch, watched, now);
+    }
+    for (struct map_cursor cursor = { 0 }; !needs_folders && map_next(&watch->folders, &cursor);) {
+        inotify_rm_watch(watch->events.fd, *(int *)cursor.value);
+        map_remove(&watch->folders, cursor.key, cursor.key_length);
     }
     return is_needed;
 }
@@ -412,7 +421,7 @@ void made_watch_end(struct made_watch *watch, uint64_t inode, const char *path, 
         watched->changes -= watched->changes > 0;
         /* Like events in a row are merged. A watch on the folder puts one of its own between them. */
         if (has_opened && watched->writers++)
-            (void)write_events_add_folder(&watch->events, path);
+            (void)write_events_add_folder(&watch->events, path, false);
         watched->has_written |= has_opened;
         if (!str_eq(watched->path, path)) {
             free(watched->path);

@@ -45,11 +45,12 @@ int write_events_add(const struct write_events *events, const char *path)
     return or_errno(inotify_add_watch(events->fd, path, IN_OPEN | IN_CLOSE_WRITE | IN_DONT_FOLLOW));
 }
 
-int write_events_add_folder(const struct write_events *events, const char *path)
+int write_events_add_folder(const struct write_events *events, const char *path, bool with_opens)
 {
     AUTO_FREE char *folder = path_parent(path);
 
-    return or_errno(inotify_add_watch(events->fd, folder, IN_CLOSE_WRITE | IN_ONLYDIR));
+    return or_errno(
+        inotify_add_watch(events->fd, folder, IN_CLOSE_WRITE | (with_opens ? IN_OPEN : 0) | IN_ONLYDIR | IN_MASK_ADD));
 }
 
 void write_events_wait(const struct write_events *events, bool for_event, int limit_ms)

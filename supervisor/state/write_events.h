@@ -15,8 +15,8 @@ void write_events_close(struct write_events *events);
 
 /* Returns the number that the events of the file at `path` will have. */
 int write_events_add(const struct write_events *events, const char *path);
-/* The same for the closes of all files in the folder that holds `path`. It lasts until the instance ends. */
-int write_events_add_folder(const struct write_events *events, const char *path);
+/* The same for the closes of all files in the folder that holds `path`. */
+int write_events_add_folder(const struct write_events *events, const char *path, bool with_opens);
 
 /* Waits for `wake`, for `limit_ms` unless that is -1, and with `for_event` for an event. */
 void write_events_wait(const struct write_events *events, bool for_event, int limit_ms);

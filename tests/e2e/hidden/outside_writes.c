@@ -86,6 +86,24 @@ Test(outside_writes, count_for_a_file_that_is_ignored_only_later)
     expect_out(run, "ready\ncontrol\n");
 }
 
+/* The run is stopped meanwhile, so that it finds both closes in its queue. */
+Test(outside_writes, count_at_once_for_a_file_in_view)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+    struct run *run = START(world, .shell = "echo control >control.txt; exec 3>secret.txt; echo open; read -r line; "
+                                            "exec 3>&-" THEN_TRY_IT);
+
+    run_await(run, "open\n");
+    kill(run->pid, SIGSTOP);
+    run_send(run, "\n");
+    run_await(run, "ready\n");
+    run_setup(world, APPEND "; echo '*.txt' >.gitignore");
+    kill(run->pid, SIGCONT);
+    run_send(run, "\n");
+    expect_the_users(run_wait(run));
+    expect_file(run, "control.txt", NULL);
+}
+
 Test(outside_writes, count_for_other_runs_whatever_becomes_of_the_maker)
 {
     static const struct {
