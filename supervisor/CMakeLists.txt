@@ -3,7 +3,7 @@ list(FILTER sources EXCLUDE REGEX "/supervisor/(judge|proxy)/[^/]*$|/cli/main\\.
 
 # Compiling the filter would cost each run more than all the rest of its start-up.
 add_executable(pegg-filter-generator run/generate/filter.c broker/calls.c)
-target_link_libraries(pegg-filter-generator PRIVATE pegg-common pegg-warnings)
+target_link_libraries(pegg-filter-generator PRIVATE pegg-common pegg-warnings PkgConfig::SECCOMP)
 set_target_properties(pegg-filter-generator PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_custom_command(OUTPUT filters.c COMMAND pegg-filter-generator > filters.c DEPENDS pegg-filter-generator)
 

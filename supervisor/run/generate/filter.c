@@ -1,189 +1,169 @@
 /*
  * Compiles the call table to BPF at build time, and prints it as C for run/filter.h.
  *
- * The kernel takes about a microsecond a step to compile a filter, at each start, so this aims at few steps: it tests
- * ranges of numbers, and equal steps are shared. libseccomp's filter for the same table is several times as long.
+ * Each filter has two stages. libseccomp compiles the first, which checks the ABI and the rows with conditions. What
+ * that leaves unsettled goes to a search over ranges of numbers for the rows without: in libseccomp such a row would
+ * swallow the same call's others, and its one test a number would triple what the kernel compiles at each start.
  */
-#include <linux/audit.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <seccomp.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 #include "broker/calls.h"
 #include "common/util.h"
 
-#if defined(__x86_64__)
-#define OWN_ARCH AUDIT_ARCH_X86_64
-#elif defined(__AARCH64EL__)
-#define OWN_ARCH AUDIT_ARCH_AARCH64
-#endif
-
-#define UNREVIEWED (SECCOMP_RET_ERRNO | ENOSYS)
+#define UNSETTLED SCMP_ACT_TRACE(1)
+#define UNREVIEWED SCMP_ACT_ERRNO(ENOSYS)
 
 enum {
     NUMBER_LIMIT = 1024,
     LOAD = BPF_LD | BPF_W | BPF_ABS,
-    CHAIN_LIMIT = 16, /* So few ranges are tested in turn: a jump that can go on with the next step is half as long. */
-    SHARED_WITHIN = 240, /* A step that is further away is repeated, since a jump reaches over 255. */
 };
 
-/* A step, with those that follow it. A return has neither, and only a jump has a `no`. */
-struct node {
-    uint16_t code;
-    uint32_t k;
-    struct node *yes, *no;
-    size_t place; /* Counted from the program's end, and from 1. */
+struct program {
+    struct sock_filter steps[BPF_MAXINSNS];
+    size_t count;
 };
 
-/* A run of numbers that are treated alike. The last has no end. */
-struct range {
-    uint32_t start;
-    struct node *node;
+/* Runs of numbers with one action. The last has no end. */
+struct ranges {
+    uint32_t starts[NUMBER_LIMIT];
+    size_t endings[NUMBER_LIMIT]; /* Each an index into `actions`. */
+    size_t count;
+    uint32_t actions[NUMBER_LIMIT];
+    size_t action_count;
 };
 
-static struct node nodes[BPF_MAXINSNS];
-static struct sock_filter backwards[BPF_MAXINSNS];
-static size_t node_count, step_count;
-
-static void check(bool holds, const char *fault)
+static void check(int result, const char *what, int number)
 {
-    if (holds)
+    if (result >= 0)
         return;
-    fprintf(stderr, "cannot compile the call table: %s\n", fault);
+    fprintf(stderr, "cannot %s (%d): %s\n", what, number, strerror(-result));
     exit(EXIT_FAILURE);
-}
-
-static struct node *node_of(uint16_t code, uint32_t k, struct node *yes, struct node *no)
-{
-    for (struct node *node = nodes; node < nodes + node_count; node++)
-        if (node->code == code && node->k == k && node->yes == yes && node->no == no)
-            return node;
-    check(node_count < ARRAY_LEN(nodes), "it has too many tests");
-    nodes[node_count] = (struct node){ code, k, yes, no, 0 };
-    return &nodes[node_count++];
-}
-
-static struct node *ending(uint32_t action)
-{
-    return node_of(BPF_RET | BPF_K, action, NULL, NULL);
-}
-
-static struct node *test_word(uint32_t offset, uint32_t mask, uint32_t value, struct node *yes, struct node *no)
-{
-    struct node *still_loaded = no->code == LOAD && no->k == offset ? no->yes : no, *test;
-
-    if (!mask)
-        return yes;
-    if (mask == UINT32_MAX)
-        test = node_of(BPF_JMP | BPF_JEQ, value, yes, still_loaded);
-    else if (!value)
-        test = node_of(BPF_JMP | BPF_JSET, mask, still_loaded, yes);
-    else
-        test = node_of(BPF_ALU | BPF_AND, mask, node_of(BPF_JMP | BPF_JEQ, value, yes, no), NULL);
-    return node_of(LOAD, offset, test, NULL);
-}
-
-/* Both architectures have an argument's low half first. */
-static struct node *test_condition(const struct condition *when, struct node *yes, struct node *no)
-{
-    if (when->comparison == NOT_EQUAL)
-        return test_condition(&(struct condition){ when->arg, MASKED_EQUAL, UINT64_MAX, when->value }, no, yes);
-    uint32_t low = (uint32_t)(offsetof(struct seccomp_data, args) + (when->arg - 1U) * sizeof(uint64_t));
-
-    yes = test_word(low + 4, (uint32_t)(when->mask >> 32), (uint32_t)(when->value >> 32), yes, no);
-    return test_word(low, (uint32_t)when->mask, (uint32_t)when->value, yes, no);
 }
 
 static uint32_t action_of(const struct call *call)
 {
     if (call->handling == CALL_REFUSED)
-        return SECCOMP_RET_ERRNO | (uint32_t)call->error;
-    return call->handling == CALL_ALLOWED ? SECCOMP_RET_ALLOW : SECCOMP_RET_USER_NOTIF;
+        return SCMP_ACT_ERRNO((uint32_t)call->error);
+    return call->handling == CALL_ALLOWED ? SCMP_ACT_ALLOW : SCMP_ACT_NOTIFY;
 }
 
-/* The first row that fits decides. */
-static struct node *test_rows(unsigned variant, int number)
+static void add_row(scmp_filter_ctx context, const struct call *call)
 {
-    struct node *rest = ending(UNREVIEWED);
+    struct scmp_arg_cmp comparisons[ARRAY_LEN(call->when)];
+    unsigned count = 0;
 
-    for (size_t row = call_count; row-- > 0;) {
-        const struct call *call = &call_table[row];
+    for (; count < ARRAY_LEN(call->when) && call->when[count].arg; count++) {
+        const struct condition *when = &call->when[count];
 
-        check(call->number < NUMBER_LIMIT - 1, "a number is too high");
-        if (call->number != number || (call->variant & ~variant))
-            continue;
-        struct node *node = ending(action_of(call));
-        for (size_t i = ARRAY_LEN(call->when); i-- > 0;)
-            if (call->when[i].arg)
-                node = test_condition(&call->when[i], node, rest);
-        rest = node;
+        comparisons[count] = when->comparison == NOT_EQUAL
+                                 ? SCMP_CMP(when->arg - 1U, SCMP_CMP_NE, when->value, 0)
+                                 : SCMP_CMP(when->arg - 1U, SCMP_CMP_MASKED_EQ, when->mask, when->value);
     }
-    return rest;
+    check(seccomp_rule_add_array(context, action_of(call), call->number, count, comparisons), "add a call",
+          call->number);
 }
 
-static struct node *search(const struct range *ranges, size_t count)
+static void add_conditions(unsigned variant, struct program *program)
 {
-    size_t below = count > CHAIN_LIMIT ? count / 2 : 1;
+    scmp_filter_ctx context = seccomp_init(UNSETTLED);
+    AUTO_CLOSE int output = memfd_create("filter", 0);
 
-    if (count == 1)
-        return ranges->node;
-    /* One number amid others that are alike. */
-    if (below == 1 && count > 2 && ranges[0].node == ranges[2].node && ranges[2].start == ranges[1].start + 1)
-        return node_of(BPF_JMP | BPF_JEQ, ranges[1].start, ranges[1].node, search(ranges + 2, count - 2));
-    return node_of(BPF_JMP | BPF_JGE, ranges[below].start, search(ranges + below, count - below),
-                   search(ranges, below));
+    check(context && output >= 0 ? 0 : -ENOMEM, "start", 0);
+    check(seccomp_attr_set(context, SCMP_FLTATR_ACT_BADARCH, UNREVIEWED), "refuse other ABIs", 0);
+    check(seccomp_attr_set(context, SCMP_FLTATR_CTL_OPTIMIZE, 2), "ask for a binary tree", 0);
+    for (const struct call *call = call_table; call < call_table + call_count; call++)
+        if (call->when[0].arg && !(call->variant & ~variant))
+            add_row(context, call);
+    check(seccomp_export_bpf(context, output), "compile", 0);
+    seccomp_release(context);
+
+    int length = or_errno(pread(output, program->steps, sizeof(program->steps) / 2, 0));
+    check(length == sizeof(program->steps) / 2 ? -E2BIG : length, "read back", 0);
+    program->count = (size_t)length / sizeof(struct sock_filter);
+    for (size_t i = 0; i < program->count; i++)
+        if (program->steps[i].code == (BPF_RET | BPF_K) && program->steps[i].k == UNSETTLED)
+            program->steps[i] =
+                (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JA, (uint32_t)(program->count - i - 1), 0, 0);
 }
 
-static struct node *test_number(unsigned variant)
+static uint32_t plain_action(unsigned variant, int number)
 {
-    struct range ranges[NUMBER_LIMIT];
-    size_t count = 0;
+    for (const struct call *call = call_table; call < call_table + call_count; call++)
+        if (call->number == number && !call->when[0].arg && !(call->variant & ~variant))
+            return action_of(call);
+    return UNREVIEWED;
+}
 
+static void find_ranges(unsigned variant, struct ranges *ret)
+{
     for (int number = 0; number < NUMBER_LIMIT; number++) {
-        struct node *node = test_rows(variant, number);
+        uint32_t action = plain_action(variant, number);
+        size_t ending = 0;
 
-        if (count == 0 || ranges[count - 1].node != node)
-            ranges[count++] = (struct range){ (uint32_t)number, node };
+        while (ending < ret->action_count && ret->actions[ending] != action)
+            ending++;
+        if (ending == ret->action_count)
+            ret->actions[ret->action_count++] = action;
+        if (ret->count == 0 || ret->endings[ret->count - 1] != ending) {
+            ret->starts[ret->count] = (uint32_t)number;
+            ret->endings[ret->count++] = ending;
+        }
     }
-    return node_of(LOAD, offsetof(struct seccomp_data, nr), search(ranges, count), NULL);
+    check(ret->actions[ret->endings[ret->count - 1]] == UNREVIEWED ? 0 : -ERANGE, "end the table", NUMBER_LIMIT);
 }
 
-/* Sees to it that `node` begins at most `reach` steps after the program's first so far. */
-static void place(struct node *node, size_t reach)
+static uint8_t distance(size_t from, size_t to)
 {
-    struct sock_filter step = { .code = node->code, .k = node->k };
+    check(to - from - 1 <= UINT8_MAX ? 0 : -ERANGE, "jump so far", (int)(to - from));
+    return (uint8_t)(to - from - 1);
+}
 
-    if (node->place && step_count - node->place <= reach)
-        return;
-    if (node->no) {
-        place(node->yes, SHARED_WITHIN);
-        place(node->no, SHARED_WITHIN);
-        place(node->yes, UINT8_MAX);
-        check(step_count - node->no->place <= UINT8_MAX, "a jump is too long");
-        step.jt = (uint8_t)(step_count - node->yes->place);
-        step.jf = (uint8_t)(step_count - node->no->place);
-    } else if (node->yes) {
-        place(node->yes, 0);
-    }
-    check(step_count < ARRAY_LEN(backwards), "it takes too many steps");
-    backwards[step_count++] = step;
-    node->place = step_count;
+/* Adds the tests that tell `count` ranges apart, and returns where they start; for one range, where its return is. */
+static size_t add_search(struct program *program, const struct ranges *ranges, size_t first, size_t count,
+                         size_t returns)
+{
+    if (count == 1)
+        return returns + ranges->endings[first];
+    size_t at = program->count++, half = count / 2;
+    size_t below = add_search(program, ranges, first, half, returns);
+    size_t above = add_search(program, ranges, first + half, count - half, returns);
+
+    program->steps[at] = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, ranges->starts[first + half],
+                                                      distance(at, above), distance(at, below));
+    return at;
+}
+
+static void add_ranges(unsigned variant, struct program *program)
+{
+    struct ranges ranges = { 0 };
+
+    find_ranges(variant, &ranges);
+    program->steps[program->count++] = (struct sock_filter)BPF_STMT(LOAD, offsetof(struct seccomp_data, nr));
+    add_search(program, &ranges, 0, ranges.count, program->count + ranges.count - 1);
+    for (size_t i = 0; i < ranges.action_count; i++)
+        program->steps[program->count++] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, ranges.actions[i]);
 }
 
 static void print_variant(unsigned variant)
 {
-    node_count = step_count = 0;
-    place(
-        test_word(offsetof(struct seccomp_data, arch), UINT32_MAX, OWN_ARCH, test_number(variant), ending(UNREVIEWED)),
-        0);
+    struct program program;
+
+    add_conditions(variant, &program);
+    add_ranges(variant, &program);
     printf("static const struct sock_filter variant_%u[] = {\n", variant);
-    for (size_t i = step_count; i-- > 0;)
-        printf("    { %#x, %u, %u, %#x },\n", backwards[i].code, backwards[i].jt, backwards[i].jf, backwards[i].k);
+    for (const struct sock_filter *step = program.steps; step < program.steps + program.count; step++)
+        printf("    { %#x, %u, %u, %#x },\n", step->code, step->jt, step->jf, step->k);
     printf("};\n");
 }
 
 int main(void)
 {
+    /* The machine that builds need not have the features of the one that runs. */
+    check(seccomp_api_set(6), "set the API level", 0);
     printf("#include \"run/filter.h\"\n");
     for (unsigned variant = 0; variant < FILTER_VARIANTS; variant++)
         print_variant(variant);

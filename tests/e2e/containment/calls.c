@@ -62,8 +62,8 @@ static bool jumps(const struct sock_filter *step, uint32_t value)
     switch (BPF_OP(step->code)) {
     case BPF_JEQ:
         return value == step->k;
-    case BPF_JSET:
-        return value & step->k;
+    case BPF_JGT:
+        return value > step->k;
     case BPF_JGE:
         return value >= step->k;
     default:
@@ -83,6 +83,8 @@ static uint32_t filter_says(unsigned variant, const struct seccomp_data *data)
             memcpy(&value, (const char *)data + step->k, sizeof(value));
         else if (step->code == (BPF_ALU | BPF_AND | BPF_K))
             value &= step->k;
+        else if (step->code == (BPF_JMP | BPF_JA))
+            step += step->k;
         else
             step += jumps(step, value) ? step->jt : step->jf;
     }
