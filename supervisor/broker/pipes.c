@@ -102,11 +102,41 @@ int pipes_decode(const char *message, size_t length, struct request *request)
     }
 }
 
+/* Under a quota, as in many containers, an idle core's time is not free. */
+static void count_cores(void)
+{
+    AUTO_CLOSE int quota = open("/sys/fs/cgroup/cpu.max", O_RDONLY | O_CLOEXEC);
+    char first = 'm';
+    cpu_set_t cores;
+
+    load_file = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
+    if ((read(quota, &first, 1) < 1 || first == 'm') && sched_getaffinity(0, sizeof(cores), &cores) == 0)
+        core_count = CPU_COUNT(&cores);
+}
+
+/* Until it has its reply, the asker is among the machine's running threads only if it was told to spin. */
+static void look_at_load(struct channel *channel)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    int64_t now = clock_ns(CLOCK_MONOTONIC);
+    char text[64] = "", running[8];
+
+    if (now - channel->load_seen_ns < (channel->has_idle_core ? (int64_t)SPIN_NS : BUSY_NS))
+        return;
+    pthread_once(&once, count_cores);
+    channel->load_seen_ns = now;
+    channel->has_idle_core = core_count > 1 && pread(load_file, text, sizeof(text) - 1, 0) > 0 &&
+                             sscanf(text, "%*s %*s %*s %7[0-9]", running) == 1 &&
+                             strtol(running, NULL, 10) + !channel->has_idle_core <= core_count;
+}
+
 /* Never waits: a process that does not read its replies loses its pipe. */
 static int answer(struct channel *channel, struct request *request, int result)
 {
     bool gives_writer = request->reply_fd >= 0 && (request->flags & (O_ACCMODE | O_CREAT)) != O_RDONLY;
 
+    look_at_load(channel);
+    request->has_idle_core = channel->has_idle_core;
     fd_close(&request->socket);
     if (gives_writer)
         path_locks_begin_handover(channel->broker->locks);
@@ -161,39 +191,11 @@ static void channel_free(struct channel *channel)
     open_pipes--;
 }
 
-/* Under a quota, as in many containers, an idle core's time is not free. */
-static void count_cores(void)
-{
-    AUTO_CLOSE int quota = open("/sys/fs/cgroup/cpu.max", O_RDONLY | O_CLOEXEC);
-    char first = 'm';
-    cpu_set_t cores;
-
-    load_file = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
-    if ((read(quota, &first, 1) < 1 || first == 'm') && sched_getaffinity(0, sizeof(cores), &cores) == 0)
-        core_count = CPU_COUNT(&cores);
-}
-
-/* Just after a reply, both ends of the pipe are among the machine's running threads. */
-static void look_at_load(struct channel *channel)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    int64_t now = clock_ns(CLOCK_MONOTONIC);
-    char text[64] = "", running[8];
-
-    if (now - channel->load_seen_ns < (channel->has_idle_core ? (int64_t)SPIN_NS : BUSY_NS))
-        return;
-    pthread_once(&once, count_cores);
-    channel->load_seen_ns = now;
-    channel->has_idle_core = core_count > 1 && pread(load_file, text, sizeof(text) - 1, 0) > 0 &&
-                             sscanf(text, "%*s %*s %*s %7[0-9]", running) == 1 &&
-                             strtol(running, NULL, 10) <= core_count;
-}
-
 static void *serve_pipe(void *context)
 {
     outside_leave();
     while (serve_one(context) == 0)
-        look_at_load(context);
+        continue;
     channel_free(context);
     return NULL;
 }
