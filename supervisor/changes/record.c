@@ -168,9 +168,7 @@ static bool is_file(const struct target *target)
 
 static int begin_work(struct workspace *workspace, const struct target *target, enum made_use use)
 {
-    return is_file(target)
-               ? made_begin(workspace->made, (struct made_file){ target->fd, &target->st, target->path }, use)
-               : 0;
+    return made_begin(workspace->made, (struct made_file){ target->fd, &target->st, target->path }, use);
 }
 
 /* `name` is the one that the file has now. */

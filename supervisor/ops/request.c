@@ -1,10 +1,9 @@
 #include "ops/request.h"
 
-#include "state/recent_folders.h"
-
 #include <fcntl.h>
 
 #include "common/fdpass.h"
+#include "state/recent_folders.h"
 
 void request_init(struct request *request, struct broker *broker, enum transport transport)
 {

@@ -89,7 +89,7 @@ struct request {
     /* A descriptor for the caller, or -1; the transport takes it. */
     int reply_fd;
     bool reply_cloexec;
-    int spent_fd; /* Of a removed file, or -1. Closing it frees the file, so that comes after the reply. */
+    int spent_fd; /* Of a small removed file, or -1. Closing it frees the file, so that comes after the reply. */
     /* For the pipe: what follows the reply, and the descriptors that were read ahead. */
     struct buf reply;
     int prefetched[WIRE_PREFETCH_LIMIT];

@@ -149,9 +149,8 @@ static const struct cached_index *index_for(struct git_tracked *tracked, char *g
 
 static char *kept_git_folder(struct git_tracked *tracked, const char *top)
 {
-    pthread_mutex_lock(&tracked->lock);
+    LOCK_SCOPE(&tracked->lock);
     char *git_folder = tracked->kept_top && str_eq(tracked->kept_top, top) ? xstrdup(tracked->kept_git_folder) : NULL;
-    pthread_mutex_unlock(&tracked->lock);
     return git_folder;
 }
 
@@ -192,12 +191,11 @@ static struct lookup look_up(struct git_tracked *tracked, const char *path)
     if (!index_path || lstat(index_path, &st) < 0 || !S_ISREG(st.st_mode))
         return found;
 
-    pthread_mutex_lock(&tracked->lock);
+    LOCK_SCOPE(&tracked->lock);
     const struct cached_index *cached = index_for(tracked, git_folder, &st);
     found.is_file = git_index_has_file(&cached->index, relative, &found.id);
     found.is_folder = git_index_has_folder(&cached->index, relative);
     found.hash = cached->hash;
-    pthread_mutex_unlock(&tracked->lock);
     return found;
 }
 
@@ -258,14 +256,13 @@ bool git_tracked_has_content(struct git_tracked *tracked, const struct target *t
     for (enum git_form form = 0; form < GIT_FORM_COUNT && !is_right; form++)
         is_right = found.id && id_of_content(tracked, target, found.hash, form) == found.id;
 
-    pthread_mutex_lock(&tracked->lock);
+    LOCK_SCOPE(&tracked->lock);
     struct known_content *known = known_content(tracked, &target->st);
     bool matches = is_right && known->wrong_ids < MAX_WRONG_IDS;
     if (!is_right && known->last_wrong_id != found.id) {
         known->last_wrong_id = found.id;
         known->wrong_ids += known->wrong_ids < MAX_WRONG_IDS;
     }
-    pthread_mutex_unlock(&tracked->lock);
     return matches;
 }
 
@@ -275,12 +272,11 @@ void git_tracked_keep_tree(struct git_tracked *tracked, const char *top)
 
     if (!git_folder)
         return;
-    pthread_mutex_lock(&tracked->lock);
+    LOCK_SCOPE(&tracked->lock);
     free(tracked->kept_top);
     free(tracked->kept_git_folder);
     tracked->kept_top = xstrdup(top);
     tracked->kept_git_folder = git_folder;
-    pthread_mutex_unlock(&tracked->lock);
 }
 
 /* Reads the index of `git_folder` for its digest, or 0. */

@@ -102,7 +102,7 @@ struct made_facts made_get_leaving(struct made *made, int fd, const struct stat 
 
 void made_create(struct made *made, const struct identity *file, const char *path, unsigned marks, bool is_in_view)
 {
-    if (made_record_create(made, file, marks) == 0)
+    if (made_record_create(made, file, marks) == 0 && file->is_regular)
         made_watch_created(made->watch, file, path, is_in_view);
 }
 
@@ -117,6 +117,10 @@ int made_begin(struct made *made, struct made_file target, enum made_use use)
     struct made_record record;
     struct identity file;
 
+    if (use == MADE_TO_NAME)
+        made_watch_will_move(made->watch);
+    if (S_ISDIR(target.st->st_mode))
+        return 0;
     /* Unpacking sets the times and the mode of each file that it has just made. */
     if (use == MADE_TO_CHANGE && made_run_seems_alive(made) && made_watch_continue(made->watch, target.st->st_ino))
         return 0;

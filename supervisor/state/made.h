@@ -47,7 +47,7 @@ struct made_facts made_get(struct made *made, int fd, uint64_t inode);
  */
 struct made_facts made_get_leaving(struct made *made, int fd, const struct stat *st);
 
-/* A file that is not a folder, as this run is about to change it. */
+/* A file or folder, as this run is about to change it. */
 struct made_file {
     int fd;
     const struct stat *st;

@@ -133,7 +133,8 @@ static int edit_file(struct made *made, const struct identity *file, struct edit
     else if (edit.change.is_new)
         map_remove(&made->created, &file->inode, sizeof(file->inode));
     pthread_mutex_unlock(&made->lock);
-    if (result == 0)
+    /* Not for the watch's reports, which go on while the run gets ready to stop. */
+    if (result == 0 && (edit.starts_work || edit.change.is_new))
         made_run_linger(made);
     if (result < 0 && result != -ECANCELED)
         fail(made, table, file->inode, edit, result);

@@ -102,7 +102,7 @@ int made_table_to_write(struct made *made)
     /* Not under the lock: the thread that serves outside calls may be waiting for it in made_finish(). */
     int shared = shared_table(made, true);
 
-    pthread_mutex_lock(&made->lock);
+    LOCK_SCOPE(&made->lock);
     if (made->own < 0 && !made->is_finished && !claim(made, shared)) {
         struct hash_key key = hash_key_new();
 
@@ -113,7 +113,6 @@ int made_table_to_write(struct made *made)
         if (made_table_reset(made->memory, made->workspace) == 0)
             claim(made, made->memory);
     }
-    pthread_mutex_unlock(&made->lock);
     return made->own;
 }
 
@@ -184,13 +183,12 @@ void made_run_end_linger(void *context)
 
 void made_run_finish(struct made *made)
 {
+    bool was_finished = atomic_exchange(&made->is_finished, true);
+
     linger_end_all();
-    pthread_mutex_lock(&made->lock);
-    bool was_finished = made->is_finished;
-    made->is_finished = true;
+    LOCK_SCOPE(&made->lock);
     if (made->own >= 0 && made->own == made->shared && !was_finished && store_lock(made->shared) == 0)
         end_slot(made->shared, made->slot);
-    pthread_mutex_unlock(&made->lock);
 }
 
 void made_set_keeper(struct made *made, int socket)

@@ -9,6 +9,7 @@
 #include "common/path.h"
 #include "proc/thread.h"
 #include "state/made_record.h"
+#include "state/recent_folders.h"
 #include "state/write_events.h"
 
 /* Longer than the slowest tick of the clock that stamps files. */
@@ -51,6 +52,11 @@ struct watched {
     bool is_shared;        /* A close has been put down to another run. */
 };
 
+struct folder_watch {
+    int number;
+    uint64_t news; /* While a recent folder has this count, its path still leads to the watched one. Or 0. */
+};
+
 struct made_watch {
     struct made *made;
     pthread_mutex_t lock;
@@ -63,7 +69,7 @@ struct made_watch {
     struct map files;  /* By inode number. */
     struct map inodes; /* By key_of(). */
     unsigned own_watches;
-    struct map folders; /* Watches, by path. A stale one only misses a close, which the next round makes up for. */
+    struct map folders; /* Of struct folder_watch, by path. */
 };
 
 struct made_watch *made_watch_new(struct made *made)
@@ -120,23 +126,21 @@ static int watch_file(struct made_watch *watch, struct watched *watched, const c
 static int watch_by_folder(struct made_watch *watch, struct watched *watched, const char *path)
 {
     const char *name = path_base(path);
-    int *number = watch->folders.count < FOLDER_LIMIT
-                      ? map_put(&watch->folders, path, (size_t)(name - 1 - path), sizeof(int))
-                      : NULL;
+    size_t length = (size_t)(name - 1 - path);
+    struct folder_watch *folder = map_put(&watch->folders, path, length, sizeof(*folder)), old = *folder;
+    uint64_t news = recent_folders_find(path, length) ? recent_folders_news() : 0;
 
-    watched->awaits_open = number && *number > 0;
-    if (number && *number <= 0)
-        *number = write_events_add_folder(&watch->events, path, true);
-    return set_watch(watch, watched, number ? *number : -ENOSPC, name);
+    if (!news || news != old.news)
+        *folder = (struct folder_watch){ write_events_add_folder(&watch->events, path, true), news };
+    watched->awaits_open = folder->number == old.number;
+    return set_watch(watch, watched, folder->number, name);
 }
 
 static void drop(struct made_watch *watch, struct watched *watched)
 {
-    uint64_t inode = watched->file.inode;
-
     unwatch(watch, watched);
     free(watched->path);
-    map_remove(&watch->files, &inode, sizeof(inode));
+    map_remove(&watch->files, &(uint64_t){ watched->file.inode }, sizeof(uint64_t));
 }
 
 static void conclude(struct made_watch *watch, struct watched *watched, enum watch_news news)
@@ -217,7 +221,6 @@ static void examine(struct made_watch *watch, struct watched *watched, int64_t n
 {
     bool may_be_ours = watched->writers || (watched->is_shared && watched->has_written);
     enum writers writers = WRITERS_UNKNOWN;
-
     bool is_there = take_stamp(watched);
 
     if (is_there && may_be_ours)
@@ -225,7 +228,9 @@ static void examine(struct made_watch *watch, struct watched *watched, int64_t n
     if (is_there && (may_be_ours || watched->saw_open))
         writers = store_find_writers(watched->path, O_NOFOLLOW);
     bool is_closed = writers == WRITERS_NONE || (writers == WRITERS_UNKNOWN && !may_be_ours);
-    if (!is_closed && may_be_ours)
+    if (!is_there && may_be_ours && !watched->number)
+        conclude(watch, watched, WATCH_LOST);
+    else if (!is_closed && may_be_ours)
         watched->phase = PHASE_OPEN;
     else if (is_closed || note_other_runs(watch, watched) || watched->other_run_opened)
         watched->phase = PHASE_STAMPED;
@@ -251,7 +256,7 @@ static bool make_round(struct made_watch *watch, int64_t now)
             examine(watch, watched, now);
     }
     for (struct map_cursor cursor = { 0 }; !needs_folders && map_next(&watch->folders, &cursor);) {
-        inotify_rm_watch(watch->events.fd, *(int *)cursor.value);
+        inotify_rm_watch(watch->events.fd, ((struct folder_watch *)cursor.value)->number);
         map_remove(&watch->folders, cursor.key, cursor.key_length);
     }
     return is_needed;
@@ -339,7 +344,7 @@ static struct watched *add(struct made_watch *watch, const struct identity *file
     int number = watch->events.fd < 0 ? start_thread(watch, file, path) : 0;
     struct watched added = { .file = *file };
 
-    if (number >= 0 && (!by_folder || watch_by_folder(watch, &added, path) < 0))
+    if (number >= 0 && (!by_folder || watch->folders.count >= FOLDER_LIMIT || watch_by_folder(watch, &added, path) < 0))
         number = watch_file(watch, &added, path);
     /* A file that cannot be read shows nothing; the run's chmod leads here again. */
     if (number == -EACCES)
@@ -359,17 +364,14 @@ static struct watched *add(struct made_watch *watch, const struct identity *file
 
 void made_watch_created(struct made_watch *watch, const struct identity *file, const char *path, bool is_in_view)
 {
-    pthread_mutex_lock(&watch->lock);
-    if (file->is_folder)
-        map_remove(&watch->folders, path, strlen(path));
-    struct watched *watched = file->is_regular ? add(watch, file, path, is_in_view) : NULL;
+    LOCK_SCOPE(&watch->lock);
+    struct watched *watched = add(watch, file, path, is_in_view);
     if (watched) {
         watched->stamp = file->changed;
         watched->writers = 1;
         watched->is_new = true;
         watched->has_written = true;
     }
-    pthread_mutex_unlock(&watch->lock);
 }
 
 bool made_watch_is_new(struct made_watch *watch, const struct stat *st)
@@ -383,7 +385,7 @@ bool made_watch_is_new(struct made_watch *watch, const struct stat *st)
 int made_watch_begin(struct made_watch *watch, const struct identity *file, const char *path, bool opens,
                      bool may_be_open)
 {
-    pthread_mutex_lock(&watch->lock);
+    LOCK_SCOPE(&watch->lock);
     inotify_visit(watch->events.fd, on_event, watch);
     struct watched *watched = find(watch, file->inode);
     if (watched && watched->file.generation == file->generation && watch_file(watch, watched, path) == 0) {
@@ -399,23 +401,21 @@ int made_watch_begin(struct made_watch *watch, const struct identity *file, cons
         watched->stamp += opens;
         watched->changes++;
     }
-    pthread_mutex_unlock(&watch->lock);
     return result;
 }
 
 bool made_watch_continue(struct made_watch *watch, uint64_t inode)
 {
-    pthread_mutex_lock(&watch->lock);
+    LOCK_SCOPE(&watch->lock);
     struct watched *watched = find(watch, inode);
     if (watched)
         watched->changes++;
-    pthread_mutex_unlock(&watch->lock);
     return watched != NULL;
 }
 
 void made_watch_end(struct made_watch *watch, uint64_t inode, const char *path, bool has_opened)
 {
-    pthread_mutex_lock(&watch->lock);
+    LOCK_SCOPE(&watch->lock);
     struct watched *watched = find(watch, inode);
     if (watched) {
         watched->changes -= watched->changes > 0;
@@ -429,30 +429,39 @@ void made_watch_end(struct made_watch *watch, uint64_t inode, const char *path, 
         }
         activate(watch, watched);
     }
-    pthread_mutex_unlock(&watch->lock);
 }
 
 void made_watch_forget(struct made_watch *watch, uint64_t inode)
 {
-    pthread_mutex_lock(&watch->lock);
+    LOCK_SCOPE(&watch->lock);
     struct watched *watched = find(watch, inode);
     if (watched) {
         activate(watch, watched); /* It may be the last, which ends the thread. */
         drop(watch, watched);
     }
-    pthread_mutex_unlock(&watch->lock);
 }
 
 void made_watch_catch_up(struct made_watch *watch)
 {
-    pthread_mutex_lock(&watch->lock);
+    LOCK_SCOPE(&watch->lock);
     inotify_visit(watch->events.fd, on_event, watch);
-    pthread_mutex_unlock(&watch->lock);
+}
+
+void made_watch_will_move(struct made_watch *watch)
+{
+    LOCK_SCOPE(&watch->lock);
+    inotify_visit(watch->events.fd, on_event, watch);
+    for (struct map_cursor cursor = { 0 }; map_next(&watch->files, &cursor);) {
+        struct watched *watched = cursor.value;
+
+        if (watched->writers && !watched->number)
+            examine(watch, watched, watched->active_at);
+    }
 }
 
 void made_watch_stop(struct made_watch *watch)
 {
-    pthread_mutex_lock(&watch->lock);
+    LOCK_SCOPE(&watch->lock);
     watch->is_stopped = true;
     inotify_visit(watch->events.fd, on_event, watch);
     for (struct map_cursor cursor = { 0 }; map_next(&watch->files, &cursor);) {
@@ -468,7 +477,6 @@ void made_watch_stop(struct made_watch *watch)
         eventfd_write(watch->events.wake, 1);
     while (watch->events.fd >= 0)
         pthread_cond_wait(&watch->thread_ended, &watch->lock);
-    pthread_mutex_unlock(&watch->lock);
 }
 
 void made_watch_free(struct made_watch *watch)

@@ -21,13 +21,14 @@ struct made_watch *made_watch_new(struct made *made);
 void made_watch_stop(struct made_watch *watch);
 void made_watch_free(struct made_watch *watch);
 
-/* For a file that the run has just created, and has open if it is a regular one. Its record's stamp is `file->changed`.
- */
+/* For a file that the run has just created, and has open. Its record's stamp is `file->changed`. */
 void made_watch_created(struct made_watch *watch, const struct identity *file, const char *path, bool is_in_view);
 
 /* Whether the file has been watched since then, and the run has not closed it. */
 bool made_watch_is_new(struct made_watch *watch, const struct stat *st);
 
+/* Before a rename: a folder's watch knows files only by name. */
+void made_watch_will_move(struct made_watch *watch);
 /* Before a change. With `may_be_open`, the run could hold a descriptor that this watch has not counted. */
 int made_watch_begin(struct made_watch *watch, const struct identity *file, const char *path, bool opens,
                      bool may_be_open);

@@ -128,14 +128,13 @@ static bool has_waiter(struct names_lock *lock, int64_t now)
 
 static int try_take(struct names_lock *lock, bool alone)
 {
-    pthread_mutex_lock(&lock->mutex);
+    LOCK_SCOPE(&lock->mutex);
     int result = lock->owner_count ? 0 : set_range(lock, OWNERS, alone ? F_WRLCK : F_RDLCK);
     /* A filesystem that has no locks is like one that cannot be written. */
     if (result == -ENOLCK || result == -EINVAL)
         result = 0;
     if (result == 0 && lock->owner_count++ == 0)
         lock->is_alone = alone;
-    pthread_mutex_unlock(&lock->mutex);
     return result;
 }
 
@@ -163,9 +162,8 @@ static int wait_for_lock(struct names_lock *lock, bool alone)
 int names_lock_take(struct names_lock *lock, bool alone)
 {
     if (!lock->was_opened) {
-        pthread_mutex_lock(&lock->mutex);
+        LOCK_SCOPE(&lock->mutex);
         int result = lock->was_opened ? 0 : outside_call(open_file, lock);
-        pthread_mutex_unlock(&lock->mutex);
         if (result < 0)
             return result;
     }
@@ -185,7 +183,8 @@ static void drop_owner(void *context)
 
 void names_lock_release(struct names_lock *lock)
 {
-    bool may_linger = !lock->is_alone && clock_ns(CLOCK_MONOTONIC) - lock->waiter_at > NS_PER_SECOND;
+    int64_t now = clock_ns(CLOCK_MONOTONIC);
+    bool may_linger = !lock->is_alone && now - lock->waiter_at > NS_PER_SECOND && !has_waiter(lock, now);
 
     if (lock->fd >= 0 && !(may_linger && linger_begin(&lock->linger)))
         drop_owner(lock);

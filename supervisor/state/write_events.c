@@ -48,9 +48,9 @@ int write_events_add(const struct write_events *events, const char *path)
 int write_events_add_folder(const struct write_events *events, const char *path, bool with_opens)
 {
     AUTO_FREE char *folder = path_parent(path);
+    uint32_t mask = IN_CLOSE_WRITE | (with_opens ? IN_OPEN : 0) | IN_ONLYDIR | IN_EXCL_UNLINK | IN_MASK_ADD;
 
-    return or_errno(
-        inotify_add_watch(events->fd, folder, IN_CLOSE_WRITE | (with_opens ? IN_OPEN : 0) | IN_ONLYDIR | IN_MASK_ADD));
+    return or_errno(inotify_add_watch(events->fd, folder, mask));
 }
 
 void write_events_wait(const struct write_events *events, bool for_event, int limit_ms)

@@ -375,7 +375,7 @@ int notes_take(struct notes *notes, const struct change *change, bool may_wait)
     struct name name = { notes, change, change->target, change->facts->keeping, may_wait };
     struct name to = { notes, change, change->to, change->to ? change->to_facts->keeping : KEEP_NOTHING, may_wait };
 
-    pthread_mutex_lock(&notes->lock);
+    LOCK_SCOPE(&notes->lock);
     int result = take_change(&name, &to);
     /* Content has been written by now. The record of a new name only says what to take away again. */
     int flushed = result == 0 && !notes_can_wait_unwritten(change) ? writer_flush(&notes->writer) : 0;
@@ -383,7 +383,6 @@ int notes_take(struct notes *notes, const struct change *change, bool may_wait)
         result = flushed;
     else if (flushed < 0)
         notes->has_unwritten = true;
-    pthread_mutex_unlock(&notes->lock);
     return result;
 }
 
@@ -391,7 +390,7 @@ void notes_take_back(struct notes *notes, const struct change *change)
 {
     const struct target *stayed = change->op == FILE_REMOVE ? change->target : change->to;
 
-    pthread_mutex_lock(&notes->lock);
+    LOCK_SCOPE(&notes->lock);
     struct noted_file *file = stayed && target_exists(stayed) ? find_file(notes, &stayed->st) : NULL;
     if (file)
         file->fate = FATE_STAYS;
@@ -400,12 +399,11 @@ void notes_take_back(struct notes *notes, const struct change *change)
         file->is_linked = false;
         (void)set_content(notes, file, (struct kept_content){ .place = CONTENT_IN_PLACE });
     }
-    pthread_mutex_unlock(&notes->lock);
 }
 
 void notes_forget_passing(struct notes *notes, const char *name)
 {
-    pthread_mutex_lock(&notes->lock);
+    LOCK_SCOPE(&notes->lock);
     struct noted_path *path = map_get(&notes->paths, name, strlen(name));
     if (path)
         path->has_left = path->is_leaving;
@@ -414,7 +412,6 @@ void notes_forget_passing(struct notes *notes, const char *name)
         writer_add(&notes->writer, (struct record){ RECORD_AFTER, .number = path->number }, NULL);
         map_remove(&notes->paths, name, strlen(name));
     }
-    pthread_mutex_unlock(&notes->lock);
 }
 
 void notes_clear(struct notes *notes)

@@ -101,7 +101,7 @@ int op_remove(struct request *request)
     if (result == 0)
         result = remove_name(request, &name);
     /* A file server would keep an open file under another name, but its folders are never recent ones. */
-    if (result == 0 && name.recent_parent && request->spent_fd < 0)
+    if (result == 0 && name.recent_parent && request->spent_fd < 0 && name.target.st.st_size < 1 << 20)
         request->spent_fd = fd_take(&name.target.fd);
     return (result == -EACCES || result == -ENOTEMPTY) && rollback_lets_removal_go_on(request) ? 0 : result;
 }

@@ -196,3 +196,34 @@ Test(outside_writes, a_file_that_cannot_be_watched_is_hidden)
         expect_file(run, "b", NULL);
     }
 }
+
+/* Each of these is over within a round of the watch. */
+#define MAKE "sub make { open my $file, '>', shift or die $!; $file } "
+
+Test(outside_writes, count_in_a_folder_that_took_a_watched_ones_name)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+
+    world_write(world, ".gitignore", "d/\n");
+    world_write(world, "script",
+                MAKE "mkdir 'a'; mkdir 'c'; make 'a/x'; rename 'a', 'b'; rename 'c', 'a'; make 'a/secret'; "
+                     "my $open = make 'a/control'; rename 'a', 'd'; print $open \"control\\n\"");
+    struct run *run = START(world, .shell = "perl script; sleep 0.1; echo ready; read -r x; cat d/control d/secret");
+
+    run_await(run, "ready\n");
+    run_setup(world, "echo " CANARY " >>d/secret");
+    run_send(run, "\n");
+    expect_out(run_wait(run), "ready\ncontrol\n");
+    expect_denial(run, "read d/secret");
+}
+
+Test(outside_writes, are_not_seen_in_the_close_of_an_earlier_file_of_that_name)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+
+    world_write(world, "moved", "the user's");
+    world_write(world, "script",
+                MAKE "make 'first'; open F, '>>', 'moved'; close F; rename 'moved', 'old'; make 'moved'; "
+                     "my $old = make 'removed'; unlink 'removed'; make 'removed'; make 'last'; close $old");
+    expect_clean(RUN(world, .shell = "perl script; rm moved removed"), "");
+}
