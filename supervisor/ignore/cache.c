@@ -255,9 +255,8 @@ static bool is_settled(const struct folder_rules *rules)
 /* A bit for each kind of ignore file that is there. */
 static unsigned files_of(const struct folder_rules *rules)
 {
-    return rules ? (rules->files[IGNORE_GIT].stamp.inode != 0) << IGNORE_GIT |
-                       (rules->files[IGNORE_PEGG].stamp.inode != 0) << IGNORE_PEGG
-                 : 0;
+    return rules ? (rules->files[IGNORE_GIT].stamp.inode ? 1U : 0U) | (rules->files[IGNORE_PEGG].stamp.inode ? 2U : 0U)
+                 : 0U;
 }
 
 static bool watch_folder(struct ignore_cache *cache, const char *folder, bool is_top, unsigned files)

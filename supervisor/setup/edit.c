@@ -317,7 +317,7 @@ static void remove_enclosed(struct editor *editor, const struct entry *entry)
 /* Takes away the line that add_to_empty() gave to the closing bracket. */
 static void close_up(struct editor *editor, const struct entry *first, const struct entry *last)
 {
-    const struct entry *around = first->around;
+    const struct entry *around = last->around;
     AUTO_FREE char *outer = margin_of(editor, around);
     size_t to = last->end + (comma_after(last) == last->end);
 

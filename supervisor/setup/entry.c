@@ -92,7 +92,8 @@ static struct entry *add_json(struct entry_tree *source, struct entry *parent, s
 
     /* Cut at a NUL, "hooks\u0000x" would pass for "hooks". */
     for (size_t i = 0; i < key.length; i++)
-        key.data[i] = key.data[i] ?: '\xff';
+        if (!key.data[i])
+            key.data[i] = '\xff';
     struct entry *entry = entry_new(source, parent, has_key ? buf_take(&key) : NULL);
 
     entry->type = type == JSON_OBJECT   ? ENTRY_TABLE

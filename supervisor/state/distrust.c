@@ -104,12 +104,14 @@ static void look_up(const struct config *config, const char *link, struct entry 
     AUTO_STRLIST struct strlist stores = { 0 };
     struct entry entry;
 
+    ret->level = DISTRUST_NONE;
+    ret->text[0] = ret->text[1] = '\0';
     list_stores(config, &stores);
     for (size_t i = 0; i < stores.count; i++) {
         AUTO_FREE char *path = path_join(stores.items[i], link);
 
-        load(AT_FDCWD, path, i ? &entry : ret);
-        if (i && entry.level > ret->level)
+        load(AT_FDCWD, path, &entry);
+        if (entry.level > ret->level)
             *ret = entry;
     }
 }

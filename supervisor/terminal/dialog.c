@@ -134,9 +134,8 @@ void dialog_key(struct dialog *dialog, struct key key, int64_t now)
 {
     if (key.kind == KEY_NONE || key.kind == KEY_FOCUS || key.kind == KEY_REPORT || dialog->answer == PROMPT_DISMISSED)
         return;
-    if (key.kind == KEY_BYTE && (key.value == CINTR || key.value == CEOF)) {
-        dialog->answer = PROMPT_DISMISSED;
-    } else if (key.kind == KEY_ESC && dialog->view.code[0]) {
+    if ((key.kind == KEY_BYTE && (key.value == CINTR || key.value == CEOF)) ||
+        (key.kind == KEY_ESC && dialog->view.code[0])) {
         dialog->answer = PROMPT_DISMISSED;
     } else if (dialog->view.code[0] && dialog->view.armed) {
         type_code(dialog, key, now);

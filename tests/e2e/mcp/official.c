@@ -109,7 +109,7 @@ static void answer_questions(const char *revision)
     world_copy(world, PEGG_SOURCE_DIR "/tests/e2e/mcp/reader.mjs", "@root@/client/reader.mjs");
     struct run *client = START(world, .native = true, .env = ARGS("FORMS=1", revision),
                                .argv = ARGS("node", CLIENT_SCRIPT, "@pegg-run@", "mcp", "--allow-read", "@root@/client",
-                                            "--allow-read", PACKAGES, "s", "--", "node", "@root@/client/reader.mjs"));
+                                            "--allow-read", (PACKAGES), "s", "--", "node", "@root@/client/reader.mjs"));
 
     expect_reply(client, "gated {\"path\": \"@out@/file\"}", "asked", "Tool: `mcp__s__gated`");
     expect_reply(client, "cancel", "error", "the client gave no answer");
@@ -134,7 +134,7 @@ Test(official, the_user_answers_in_a_client_of_2026)
     answer_questions("REVISION=2026-07-28");
 }
 
-#define MEMORY PACKAGES "/.bin/mcp-server-memory"
+#define MEMORY (PACKAGES "/.bin/mcp-server-memory")
 
 Test(official, the_memory_server_keeps_its_earlier_and_its_new_memories)
 {

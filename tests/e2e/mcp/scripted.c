@@ -327,7 +327,7 @@ static struct run *serve_reader(const char *first)
     struct world *world = stage();
 
     world_write(world, "@out@/file", "outside-text\n");
-    struct run *run = SERVE(world, READER);
+    struct run *run = SERVE(world, (READER));
     run_send(run, TEXT("%s\n", first));
     return run;
 }
@@ -431,9 +431,9 @@ Test(scripted, a_repeated_call_gets_the_first_ones_response)
 
     expect_has(run_ask(run, CALL("1", "good")), "\"id\":1,\"error\"");
     expect_has(through_to_client(run, RESULT("1", "\"early\":true") "\n" PING), "ping");
+    run_await_err(run, "done");
     cr_expect_str_eq(run_ask(run, TEXT(REPEAT("2"), name)), RESULT("2", "\"early\":true"));
     expect_has(run_ask(run, TEXT(REPEAT("3"), name)), "\"id\":3,\"error\"");
-    run_await_err(run, "done");
 
     run_send(run, CALL_OF_2026("4", "") "\n");
     run_send(run, TEXT(REPEAT("5") "\n", await_question(run)));
