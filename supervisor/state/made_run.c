@@ -6,6 +6,7 @@
 
 #include "common/fdpass.h"
 #include "common/file.h"
+#include "common/notice.h"
 #include "proc/outside.h"
 #include "state/made_tidy.h"
 
@@ -13,6 +14,8 @@
 #define GRACE_NS (10 * NS_PER_MS)
 /* Longer than the slowest clock tick. */
 #define FINISH_WAIT_MS 20
+/* A run that keeps the table's lock lets go long before this, unless it has been stopped. */
+#define CLAIM_WAIT_MS 5000
 /* Workspaces whose paths have the same hash take the next names. */
 #define TABLE_NAMES 8
 
@@ -78,9 +81,14 @@ static int shared_table(struct made *made, bool create)
 
 static bool claim(struct made *made, int table)
 {
+    (void)store_mark_in_use(table, MADE_PRESENT);
+    for (int64_t start = monotonic_ms(); store_is_in_use(table, MADE_SLOTS, false); usleep(1000))
+        if (monotonic_ms() - start > CLAIM_WAIT_MS) {
+            notice("another run is stopped in the middle of a change, so what this run makes will count as yours");
+            return false;
+        }
     if (table < 0 || store_lock(table) < 0)
         return false;
-    (void)store_mark_in_use(table, MADE_PRESENT);
     int slot = made_table_lock(table, true);
     if (slot == 0)
         slot = made_claim_slot(table, made->runner);

@@ -1,4 +1,6 @@
 /* In a burst of changes a run keeps folders open, its locks held and its record mapped. None of that may show. */
+#include <signal.h>
+
 #include "tests/e2e/hidden/project.h"
 #include "tests/support/ways.h"
 
@@ -82,6 +84,19 @@ Test(bursts, a_run_that_has_gone_quiet_holds_no_lock)
 
     expect_clean(RUN(world, .shell = "touch x; mv x y; rm y", .seconds = 15), "");
     expect_status(run_wait(run), 0);
+}
+
+Test(bursts, a_run_that_is_stopped_in_one_does_not_hang_the_next)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+    struct run *run = START(world, .shell = "mkdir d; " MAKE_MANY("d") "; echo ready; "
+                                                                       "until [ -e x ]; do : >d/f$((i += 1)); done");
+
+    run_await(run, "ready\n");
+    kill(run->pid, SIGSTOP);
+    expect_status(RUN(world, .shell = "touch x y; rm y", .seconds = 15), 0);
+    kill(run->pid, SIGCONT);
+    expect_clean(run_wait(run), "ready\n");
 }
 
 Test(bursts, side_by_side_lose_no_record)
