@@ -439,6 +439,9 @@ void made_watch_forget(struct made_watch *watch, uint64_t inode)
         activate(watch, watched); /* It may be the last, which ends the thread. */
         drop(watch, watched);
     }
+    /* Its close must not be taken for that of the next file of its name. */
+    if (!watched)
+        inotify_visit(watch->events.fd, on_event, watch);
 }
 
 void made_watch_catch_up(struct made_watch *watch)

@@ -227,3 +227,13 @@ Test(outside_writes, are_not_seen_in_the_close_of_an_earlier_file_of_that_name)
                      "my $old = make 'removed'; unlink 'removed'; make 'removed'; make 'last'; close $old");
     expect_clean(RUN(world, .shell = "perl script; rm moved removed"), "");
 }
+
+Test(outside_writes, are_not_seen_in_the_close_of_a_removed_file_of_the_users)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+
+    world_write(world, "removed", "the user's");
+    world_write(world, "script", MAKE "make 'first'; make 'removed'; unlink 'removed'; make 'removed'");
+    expect_status(RUN(world, .options = ARGS("--allow-delete", "removed"), .shell = "perl script"), 0);
+    expect_clean(RUN(world, .shell = "rm removed"), "");
+}
