@@ -121,14 +121,14 @@ static bool has_fresh_descriptor(struct file *file, const struct moment *now)
     return false;
 }
 
-/* Only so many descriptors are kept: the oldest is closed, and its file counts as unopened again. */
+/* Only so many descriptors are kept, and only low ones: the oldest is closed, and its file counts as unopened again. */
 static void keep_prefetched(uint32_t number, int fd)
 {
     uint32_t oldest = atomic_exchange(&memory->prefetched[memory->prefetched_count++ % PREFETCHED_LIMIT], number + 1);
 
     if (oldest)
         has_fresh_descriptor(file_at(oldest - 1), NULL);
-    if (fd <= STDERR_FILENO || !change_state(file_at(number), FILE_COMING, fd))
+    if (fd <= STDERR_FILENO || fd >= DESCRIPTORS_NEEDED / 2 || !change_state(file_at(number), FILE_COMING, fd))
         RAW(close, fd);
 }
 

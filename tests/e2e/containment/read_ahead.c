@@ -46,6 +46,17 @@ Test(read_ahead, other_questions_and_forks_may_come_between_the_parts_of_an_answ
     expect_clean(RUN(world, .shell = line), RUN(world, .native = true, .shell = line)->out);
 }
 
+Test(read_ahead, a_search_may_have_inherited_most_of_its_descriptors)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+    const char *line = "ulimit -n 1024; for i in {10..900}; do eval \"exec $i</dev/null\"; done; "
+                       "grep -r --exclude='*[1-8].c' text src | wc -l";
+
+    run_setup(world,
+              "for d in $(seq 20); do mkdir -p src/$d; for i in $(seq 70); do echo text >src/$d/$i.c; done; done");
+    expect_clean(RUN(world, .argv = ARGS("bash", "-c", line)), "280\n");
+}
+
 Test(read_ahead, a_walk_cannot_climb_into_a_hidden_folder)
 {
     struct world *world = world_with_search();
