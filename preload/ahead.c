@@ -35,6 +35,7 @@ struct file {
     uint32_t listing;
     uint32_t kind; /* Of its name's ending. */
     _Atomic int state;
+    bool was_fetched;
     struct moment opened_at;
     char name[NAME_SIZE];
 };
@@ -42,7 +43,7 @@ struct file {
 /* The latest files that were listed, in the order of listing. */
 struct memory {
     bool is_ours;
-    _Atomic uint32_t listings, file_count, prefetched_count;
+    _Atomic uint32_t listings, file_count, prefetched_count, last_opened;
     _Atomic uint64_t kinds_opened; /* Only these are prefetched: a search for *.c gets no *.png. */
     _Atomic uint32_t prefetched[PREFETCHED_LIMIT];
     _Atomic uint32_t index[FILE_COUNT]; /* Their numbers, by identity. A later one may take the slot. */
@@ -51,6 +52,7 @@ struct memory {
 
 /* Files of one listing that a thread is asking for. */
 struct claim {
+    bool only_new; /* A program that sorts a large folder jumps about in it: each batch would push out the last. */
     uint32_t numbers[WIRE_PREFETCH_LIMIT];
     size_t count;
 };
@@ -137,8 +139,10 @@ static void claim_file(struct claim *claim, uint32_t number, struct moment now)
     struct file *file = file_at(number);
 
     if (claim->count < WIRE_PREFETCH_LIMIT && (memory->kinds_opened >> file->kind & 1) &&
-        !has_fresh_descriptor(file, &now) && change_state(file, FILE_UNOPENED, FILE_COMING)) {
+        !has_fresh_descriptor(file, &now) && !(claim->only_new && file->was_fetched) &&
+        change_state(file, FILE_UNOPENED, FILE_COMING)) {
         file->opened_at = now;
+        file->was_fetched = true;
         claim->numbers[claim->count++] = number;
     }
 }
@@ -189,6 +193,7 @@ static uint32_t note_file(const struct dirent *entry, dev_t device, uint32_t lis
     close_prefetched(atomic_exchange(&file->state, FILE_TAKEN));
     file->identity = wire_identity(device, entry->d_ino);
     file->listing = listing;
+    file->was_fetched = false;
     file->kind = kind_of(entry->d_name);
     stpcpy(file->name, entry->d_name);
     memory->index[file->identity % FILE_COUNT] = number;
@@ -246,10 +251,11 @@ bool ahead_open(int dir, const char *path, int flags, const struct stat *st, lon
 
     struct file *file = file_at(number);
     struct moment now = lease_now();
+    uint32_t last = atomic_exchange(&memory->last_opened, number);
     while (file->state == FILE_COMING && take_next_part())
         continue;
     if (!has_fresh_descriptor(file, &now) && file->state != FILE_TAKEN) {
-        struct claim claim = { .count = 0 };
+        struct claim claim = { .only_new = file_at(last)->listing == file->listing && last - number + 2 > 4 };
 
         memory->kinds_opened |= 1ULL << file->kind;
         claim_around(&claim, number, now);
