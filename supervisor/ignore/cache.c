@@ -199,7 +199,8 @@ static const char *file_in(const char *folder, enum ignore_kind kind, struct fil
     return space->text;
 }
 
-static struct folder_rules *load_rules(struct ignore_cache *cache, const char *folder, const struct stamp stamps[])
+static struct folder_rules *load_rules(struct ignore_cache *cache, const char *folder, uint64_t inode,
+                                       const struct stamp stamps[])
 {
     struct folder_rules *rules = xcalloc(1, sizeof(*rules));
     struct file_path path;
@@ -212,7 +213,7 @@ static struct folder_rules *load_rules(struct ignore_cache *cache, const char *f
         file->stamp = stamps[kind];
         rules->bytes += sizeof(*file);
         file_in(folder, kind, &path);
-        if (!stamp_is_absent(file->stamp) || pins_has(cache->pins, path.text))
+        if (!stamp_is_absent(file->stamp) || pins_has(cache->pins, path.text, inode))
             rules->bytes += load_file(cache, path.text, kind, file);
         matters |= file->count || file->stamp.inode || file->stamp.racy;
     }
@@ -243,7 +244,7 @@ static void refresh(struct ignore_cache *cache, const char *folder, struct node 
     node->folder = now;
     if (!same_rules || now.inode == 0) {
         folder_rules_release(node->rules);
-        node->rules = load_rules(cache, folder, stamps);
+        node->rules = load_rules(cache, folder, now.inode, stamps);
     }
 }
 

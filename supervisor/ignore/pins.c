@@ -16,13 +16,23 @@
 #define PIN_MAX_BYTES (2 * PIN_MAX_VERSIONS * IGNORE_FILE_MAX_BYTES)
 /* Below this many entries a pin outlives its path, since the user may only have moved the project. */
 #define SWEEP_ABOVE 64
+#define LISTED_MAX_BYTES 16384 /* A larger folder would slow the start. */
 
 struct pins {
     char *folder;
     pthread_mutex_t lock;
     int in_use;         /* The folder, in which this run marks the token of each file that it changes. */
     struct map changed; /* The paths of those files. */
+    struct stamp listed;
+    struct map numbers; /* With which the folder's names began then: a path's token, or a folder's inode. */
 };
+
+static int note_number(void *numbers, int folder, const struct dirent *entry)
+{
+    (void)folder;
+    map_put(numbers, &(uint64_t){ strtoull(entry->d_name, NULL, 16) }, sizeof(uint64_t), 0);
+    return 0;
+}
 
 struct pins *pins_open(const struct config *config)
 {
@@ -30,6 +40,9 @@ struct pins *pins_open(const struct config *config)
 
     pins->folder = store_folder(config, "pins");
     pins->in_use = -1;
+    pins->listed = stamp_of(pins->folder);
+    pins->listed.racy |= pins->listed.inode && (pins->listed.size > LISTED_MAX_BYTES ||
+                                                folder_visit(AT_FDCWD, pins->folder, note_number, &pins->numbers) < 0);
     pthread_mutex_init(&pins->lock, NULL);
     return pins;
 }
@@ -38,6 +51,7 @@ void pins_free(struct pins *pins)
 {
     fd_close(&pins->in_use);
     map_free(&pins->changed);
+    map_free(&pins->numbers);
     pthread_mutex_destroy(&pins->lock);
     free(pins->folder);
     free(pins);
@@ -209,9 +223,11 @@ static bool has_entry(const struct pins *pins, const char *name)
 }
 
 /* Landlock does not bound access(), so the usual answer takes no help from outside. */
-bool pins_has(const struct pins *pins, const char *path)
+bool pins_has(const struct pins *pins, const char *path, uint64_t folder)
 {
-    if (faccessat(AT_FDCWD, pins->folder, F_OK, AT_EACCESS) < 0)
+    if (folder && !map_get(&pins->numbers, &folder, sizeof(folder)) &&
+        !map_get(&pins->numbers, &(uint64_t){ token_of(path) }, sizeof(uint64_t)) &&
+        stamp_is_unchanged(pins->listed, stamp_of(pins->folder)))
         return false;
     struct pin_names names = names_of(path);
 
@@ -223,7 +239,7 @@ int pins_read(struct pins *pins, const char *path, struct buf *ret_content, stru
     /* In this order, because a pin is in place before its file changes. */
     int result = read_ignore_file(path, ret_content);
 
-    if (result < 0 || !pins_has(pins, path))
+    if (result < 0 || !pins_has(pins, path, 0))
         return result;
     return outside_call(read_pinned, &(struct job){ pins, path, ret_content, ret_pin });
 }

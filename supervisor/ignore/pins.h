@@ -12,7 +12,6 @@
 
 struct pins;
 
-/* Does no I/O. */
 struct pins *pins_open(const struct config *config);
 /* Notes what this run has left in the files that it changed, so that the user's next edit is recognised. */
 void pins_finish(struct pins *pins);
@@ -21,8 +20,8 @@ void pins_free(struct pins *pins);
 /* Reads the ignore file at `path`, which is empty if it is not there, and the versions that apply beside it. */
 int pins_read(struct pins *pins, const char *path, struct buf *ret_content, struct pin *ret_pin);
 
-/* False if the ignore file at `path` has no pin. */
-bool pins_has(const struct pins *pins, const char *path);
+/* False if the ignore file at `path` has no pin. Quicker with the inode number of its `folder` than with 0. */
+bool pins_has(const struct pins *pins, const char *path, uint64_t folder);
 
 /*
  * Adds the folders, of any project, that have a pin and may lack its file; or none, if the pins are as they were at
