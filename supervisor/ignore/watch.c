@@ -1,11 +1,9 @@
 #include "ignore/watch.h"
 
-#include <linux/magic.h>
-#include <sys/vfs.h>
-
 #include "common/hash.h"
 #include "ignore/patterns.h"
 #include "state/recent_folders.h"
+#include "state/store.h"
 #include "state/write_events.h"
 
 /* The user's editor draws on the same allowance. */
@@ -13,11 +11,6 @@
 #define FOLDER_EVENTS (IN_CREATE | IN_DELETE | IN_MOVE | IN_ATTRIB | IN_ONLYDIR)
 #define TOP_EVENTS (FOLDER_EVENTS | IN_MOVE_SELF | IN_DELETE_SELF)
 #define FILE_EVENTS (IN_MODIFY | IN_ATTRIB | IN_CLOSE_WRITE | IN_DONT_FOLLOW | IN_MASK_ADD)
-
-/* On a network or FUSE filesystem, a change made elsewhere raises no event. */
-static const unsigned long local_filesystems[] = {
-    EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC, F2FS_SUPER_MAGIC, TMPFS_MAGIC, OVERLAYFS_SUPER_MAGIC,
-};
 
 void ignore_watch_init(struct ignore_watch *watch)
 {
@@ -89,23 +82,12 @@ uint64_t ignore_watch_epoch(struct ignore_watch *watch)
     return recent_folders_news() || ignore_watch_count_news(watch) ? watch->epoch : 0;
 }
 
-static bool is_local(const char *folder)
-{
-    struct statfs fs;
-
-    if (statfs(folder, &fs) < 0)
-        return false;
-    for (size_t i = 0; i < ARRAY_LEN(local_filesystems); i++)
-        if ((uint32_t)fs.f_type == local_filesystems[i])
-            return true;
-    return false;
-}
-
 bool ignore_watch_add(struct ignore_watch *watch, const char *path, bool is_top)
 {
     bool is_folder = str_ends(path, "/");
+    struct statfs filesystem;
 
-    if (is_folder && !is_local(path))
+    if (is_folder && (statfs(path, &filesystem) < 0 || !filesystem_is_local(&filesystem)))
         return false;
     LOCK_SCOPE(&watch->lock);
     int number = inotify_add_watch(watch->fd, path, !is_folder ? FILE_EVENTS : is_top ? TOP_EVENTS : FOLDER_EVENTS);

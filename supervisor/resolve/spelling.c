@@ -3,25 +3,20 @@
 #include <ctype.h>
 #include <fcntl.h>
 #include <linux/fs.h>
-#include <linux/magic.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <strings.h>
 #include <sys/ioctl.h>
-#include <sys/vfs.h>
 
 #include "common/folder.h"
 #include "common/map.h"
 #include "common/notice.h"
 #include "common/path.h"
 #include "resolve/name_match.h"
+#include "state/recent_folders.h"
+#include "state/store.h"
 
 #define MAX_KNOWN_PATHS 65536
-
-/* These compare names byte for byte, bar a folder with the casefold attribute. */
-static const unsigned long exact_filesystems[] = {
-    EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC, F2FS_SUPER_MAGIC, TMPFS_MAGIC, OVERLAYFS_SUPER_MAGIC,
-};
 
 /* Git and pegg-run open these by name, so a file that is listed in another spelling counts as one of them too. */
 static const char *const opened_by_name[] = { ".git", ".gitignore", ".pegg", ".peggignore" };
@@ -52,15 +47,10 @@ static bool is_exact(int fd, dev_t device)
 
     if (device == exact_device)
         return true;
-    if (fstatfs(fd, &filesystem) < 0)
+    if (fstatfs(fd, &filesystem) < 0 || !filesystem_is_local(&filesystem) || workspace_has_casefold())
         return false;
-    for (size_t i = 0; i < ARRAY_LEN(exact_filesystems); i++) {
-        if ((uint32_t)filesystem.f_type == exact_filesystems[i] && !workspace_has_casefold()) {
-            exact_device = device;
-            return true;
-        }
-    }
-    return false;
+    exact_device = device;
+    return true;
 }
 
 /* Whether the last name of `path` has letters, and cannot be found with their case turned round. */
@@ -160,6 +150,10 @@ int spelling_correct(struct target *target)
     struct stat ours, theirs = target->st;
 
     if (!start || strncasecmp(target->path, workspace, start) != 0 || target->path[start] != '/')
+        return 0;
+    /* A recent folder is on a local filesystem. */
+    if (exact_device && !target_exists(target) &&
+        recent_folders_find(target->path, (size_t)(path_base(target->path) - 1 - target->path)))
         return 0;
     if (!target_exists(target) && fstat(fd, &theirs) < 0)
         return -errno;

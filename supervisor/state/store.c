@@ -130,3 +130,14 @@ int identity_at(int dir, const char *name, struct identity *ret)
     };
     return 0;
 }
+
+bool filesystem_is_local(const struct statfs *filesystem)
+{
+    static const uint32_t types[] = { EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
+                                      F2FS_SUPER_MAGIC, TMPFS_MAGIC,     OVERLAYFS_SUPER_MAGIC };
+
+    for (size_t i = 0; i < ARRAY_LEN(types); i++)
+        if ((uint32_t)filesystem->f_type == types[i])
+            return true;
+    return false;
+}

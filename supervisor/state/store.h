@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <time.h>
 
 #include "config/config.h"
@@ -47,6 +48,9 @@ struct identity {
 
 /* Of `name` in `dir`, never following a link; of `dir` itself if `name` is empty. */
 int identity_at(int dir, const char *name, struct identity *ret);
+
+/* Unlike a network or FUSE one, it raises an event for every change, and compares names exactly, casefold aside. */
+bool filesystem_is_local(const struct statfs *filesystem);
 
 static inline int64_t timespec_ns(struct timespec time)
 {

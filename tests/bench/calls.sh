@@ -4,15 +4,17 @@
 
 readonly calls_for_a_read=6 calls_for_a_write=12
 
-# traced RUNNER LINE BEFORE AFTER STRACE-OPTION...: leaves a file for each thread in $work/trace.
+# traced RUNNER LINE BEFORE AFTER STRACE-OPTION...: leaves a file for each thread in $work/trace. On one core nothing
+# spins, and strace slows the run much less, so that timers fire less often.
 traced() {
-    local words status=0
+    local words status=0 core
 
+    core=$(awk -F '[\t,-]' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)
     eval "words=($2); $3"
     set_prefix "$1"
     rm -rf "$work/trace"
     mkdir "$work/trace"
-    strace -ff -qq -e signal=none -o "$work/trace/thread" "${@:5}" "${prefix[@]}" "${words[@]}" \
+    taskset --cpu-list "$core" strace -ff -qq -e signal=none -o "$work/trace/thread" "${@:5}" "${prefix[@]}" "${words[@]}" \
         </dev/null >"$work/out" 2>"$work/err" || status=$?
     ((status == 0)) || fail "$2 exited $status under strace and $1: $(head -n 4 "$work/err")"
     { cat "$work/out" && eval "$4"; } | LC_ALL=C sort >"$work/$1.result"
@@ -57,9 +59,12 @@ figures_calls() {
     figure 'System calls for `true`, in all' "$all" calls
     calls 'read: grep -r' 'grep -rn TODO packages/date-fns'
     calls 'read: rg' 'rg -n TODO packages/date-fns'
-    calls 'read: tar -c' 'sh -c "tar --create --sort=name packages/eslint packages/ramda | cksum"'
+    calls 'read: tar -c' 'sh -c "tar --create packages/eslint packages/ramda | cksum"'
     tar --create --file packages.tar packages/eslint packages/ramda
-    calls 'create: tar -x' 'tar --no-same-owner -xf packages.tar -C copy' 'rm -rf copy; mkdir copy' 'list_files copy'
+    calls 'create: tar -x --touch' 'tar --touch --no-same-owner -xf packages.tar -C copy' 'rm -rf copy; mkdir copy' \
+        'list_files copy'
+    calls 'create: tar -x, which also sets its times' 'tar --no-same-owner -xf packages.tar -C copy' \
+        'rm -rf copy; mkdir copy' 'list_files copy'
     rm packages.tar
     calls 'removal: rm -r of what a run made' 'rm -r copy' 'rm -rf copy; "$pegg" -- cp -r packages/date-fns/fp copy' ls
     pegg_option=--allow-delete=copy \
