@@ -14,7 +14,7 @@ time_agents() {
     echo '{"type":"turn_context","payload":{"sandbox_policy":{"type":"workspace-write"}}}' >"$HOME/rollout.jsonl"
     for agent in claude codex gemini opencode; do
         CLAUDE_LINE="${wrapping//@home@/$HOME} 'echo done' < /dev/null && pwd -P >| $work/claude-1f3a-cwd" \
-            CLAUDE_CODE_SESSION_ID=bench CLAUDE_PROJECT_DIR=$PWD PEGG_AGENT_FOLDER=$PWD \
+            SHELL=/bin/bash CLAUDE_CODE_SESSION_ID=bench CLAUDE_PROJECT_DIR=$PWD PEGG_AGENT_FOLDER=$PWD \
             run_program agent "$agent" "${rounds:-101}"
         cat "$work/out" >>"$work/samples"
         added "After setup, hook and run: added to a call of $agent" "call-$agent" pegg native 8

@@ -66,10 +66,10 @@ figures_calls() {
     calls 'create: tar -x, which also sets its times' 'tar --no-same-owner -xf packages.tar -C copy' \
         'rm -rf copy; mkdir copy' 'list_files copy'
     rm packages.tar
-    calls 'removal: rm -r of what a run made' 'rm -r copy' 'rm -rf copy; "$pegg" -- cp -r packages/date-fns/fp copy' ls
+    calls 'removal: rm -r of what a run made' 'rm -r copy' 'rm -rf copy; "$pegg" -- cp -r packages/date-fns copy' ls
     pegg_option=--allow-delete=copy \
-        calls 'removal: rm -r of your files' 'rm -r copy' 'cp -r packages/date-fns/fp copy' ls
-    calls 'operation: cp -r' 'cp -r packages/date-fns/fp copy' 'rm -rf copy' 'list_files copy; rm -r copy'
+        calls 'removal: rm -r of your files' 'rm -r copy' 'cp -r packages/date-fns copy' ls
+    calls 'operation: cp -r' 'cp -r packages/date-fns copy' 'rm -rf copy' 'list_files copy; rm -r copy'
     calls 'operation: git switch' 'git switch --quiet other' 'git switch --quiet --force main' \
         'git status --short --branch; git switch --quiet main'
     enter_input installed
