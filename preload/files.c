@@ -61,8 +61,8 @@ int files_open(int dir, const char *path, int flags, mode_t mode)
     long result = look(dir, path, !(flags & O_NOFOLLOW), &st);
     if (result == -ENOENT && !(flags & O_CREAT))
         return -ENOENT;
-    /* Here EINTR is the program's to see. */
-    if (result == 0 && S_ISFIFO(st.st_mode) && !(flags & O_NONBLOCK))
+    /* Here EINTR is the program's to see. And a shell's look at /dev/tty is not worth making a pipe for. */
+    if (result == 0 && ((S_ISFIFO(st.st_mode) && !(flags & O_NONBLOCK)) || (S_ISCHR(st.st_mode) && !pipe_is_open())))
         return (int)RAW(openat, dir, path, flags, mode);
     if (result == 0 && (ahead_open(dir, path, flags, &st, &answer) || open_leased(dir, path, flags, &st, &answer)))
         return (int)answer;
