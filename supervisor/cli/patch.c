@@ -64,15 +64,7 @@ static int add_hunks(const char *program, char *labels[2], const struct version 
     AUTO_CLOSE int to = memory_file(&new->text);
     AUTO_CLOSE int hunks = memory_file(&(struct buf){ 0 });
     struct fd_path from_path = fd_path(from), to_path = fd_path(to);
-    const char *argv[] = { "diff",
-                           "-au",
-                           "-L",
-                           old->mode ? labels[0] : "/dev/null",
-                           "-L",
-                           new->mode ? labels[1] : "/dev/null",
-                           from_path.text,
-                           to_path.text,
-                           NULL };
+    const char *argv[] = { "diff", "-au", "-L", labels[0], "-L", labels[1], from_path.text, to_path.text, NULL };
     posix_spawn_file_actions_t actions;
     int status = 0;
     pid_t pid;
@@ -86,6 +78,24 @@ static int add_hunks(const char *program, char *labels[2], const struct version 
     if (result == 0 && (waitpid(pid, &status, 0) < 0 || !WIFEXITED(status) || WEXITSTATUS(status) > 1))
         return -EIO;
     return result < 0 ? result : file_read_at(AT_FDCWD, fd_path(hunks).text, 0, SIZE_MAX / 2, out);
+}
+
+/* A file that came or went has nothing to compare, and starting diff for each of thousands takes seconds. */
+static int add_whole_file(char sign, const char *label, const struct buf *text, struct buf *out)
+{
+    AUTO_BUF struct buf lines = { 0 };
+    size_t count = 0;
+
+    for (const char *at = text->data, *end = at + text->length, *stop; at < end; at = stop + 1, count++) {
+        stop = memchr(at, '\n', (size_t)(end - at)) ?: end;
+        buf_add(&lines, &sign, 1);
+        buf_add(&lines, at, (size_t)(stop - at));
+        buf_add_str(&lines, stop < end ? "\n" : "\n\\ No newline at end of file\n");
+    }
+    buf_format(out, sign == '+' ? "--- /dev/null\n+++ %s\n@@ -0,0 +1" : "--- %s\n+++ /dev/null\n@@ -1", label);
+    buf_format(out, "%s%.0zu%s @@\n", count > 1 ? "," : "", count > 1 ? count : 0, sign == '+' ? "" : " +0,0");
+    buf_add(out, lines.data, lines.length);
+    return 0;
 }
 
 static int add_patch(const char *program, const char *name, const struct version *old, const struct version *new,
@@ -112,6 +122,8 @@ static int add_patch(const char *program, const char *name, const struct version
     /* With no hunk, only the id of the empty file tells patch which side has one. */
     if (is_same && !(old->mode && new->mode))
         buf_add_str(out, old->mode ? "index e69de29..0000000\n" : "index 0000000..e69de29\n");
+    else if (!old->mode || !new->mode)
+        return old->mode ? add_whole_file('-', a, &old->text, out) : add_whole_file('+', b, &new->text, out);
     return is_same ? 0 : add_hunks(program, (char *[]){ a, b }, old, new, out);
 }
 

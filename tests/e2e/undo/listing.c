@@ -120,3 +120,15 @@ Test(listing, a_pause_ends_a_step_and_an_open_one_is_not_undone)
     expect_file(run, "first", "first\n");
     expect_file(UNDO(world), "notes.md", "z\ny\n");
 }
+
+Test(listing, a_file_that_came_or_went_reads_as_diff_prints_it)
+{
+    struct world *world = project_new(VARIANT_PLAIN);
+
+    run_setup(world, "mkdir @out@/texts; cd @out@/texts; echo 1 >one; seq 3 >three; printf '1\\n2' >cut; echo >blank; "
+                     "printf 'a\\0b\\r\\n' >binary; cp -r . @ws@/old");
+    expect_status(RUN(world, .options = ARGS("--allow-delete", "old"), .shell = "cp -r old new; rm -r old"), 0);
+    run_setup(world, "@pegg-run@ changes --diff | grep -av '^diff \\| file mode ' >@out@/patch; cd @out@/texts; "
+                     "{ for f in *; do diff -au -L /dev/null -L b/new/$f /dev/null $f; done; "
+                     "for f in *; do diff -au -L a/old/$f -L /dev/null $f /dev/null; done; } | cmp - @out@/patch");
+}
