@@ -62,6 +62,8 @@ void core_furnish(const struct world *world)
 #define PLANNER WITH("--agent", "planner")
 #define OFFLINE WITH("--no-network")
 #define NAME_64 "0123456789012345678901234567890123456789012345678901234567890123"
+#define NAME_192 NAME_64 NAME_64 NAME_64
+#define DESCEND "mkdir " NAME_192 "; chdir " NAME_192 "; "
 
 const struct core_case core_cases[] = {
     /* The workspace is open. */
@@ -70,6 +72,9 @@ const struct core_case core_cases[] = {
     SAME("read ../project/link", "ok readme"),
     SAME("chdir src; read main.c", "ok main"),
     SAME("mkdir gone 755; chdir gone; rmdir ../gone; read ../README.md", "ok readme"),
+    SAME("mkdir gone; chdir gone; rmdir ../gone; mkdir @ws@/gone; write new text", "ENOENT"),
+    SAME("chdir /; read .@ws@/README.md", "ok readme"),
+    SAME(DESCEND DESCEND DESCEND "write " NAME_192 " text; read " NAME_192, "ok text"),
     SAME("base src; write new text; read ../src/new", "ok text"),
     SAME("fopen README.md r+; fopen new w", "ok"),
     SAME("append README.md more; read README.md", "ok readmemore"),

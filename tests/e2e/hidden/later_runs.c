@@ -126,3 +126,23 @@ Test(later_runs, work_after_one_as_root_with_the_users_home)
     expect_out(run, "b\n");
     expect_denial(run, "an earlier lib/.gitignore");
 }
+
+/* A run lists the pins when it starts, and trusts that list if their folder is older than a few ticks of the clock. */
+Test(later_runs, keep_a_removed_ignore_file_whenever_it_went_and_wherever_its_folder_goes)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+
+    run_setup(world, "for d in first moved replaced during; do mkdir $d; echo secret >$d/.gitignore; "
+                     "echo " CANARY " >$d/secret; echo $d >$d/control; done");
+    expect_clean(
+        RUN(world, .options = ARGS("--allow-delete", ".", "--no-undo"), .shell = "rm first/.g* moved/.g* replaced/.g*"),
+        "");
+    run_setup(world, "mv moved there; mkdir new; mv replaced/* new; mv -T new replaced; sleep 0.1");
+    struct run *run = START(world, .shell = "cat first/secret first/control there/secret there/control replaced/secret "
+                                            "replaced/control; read -r _; cat during/secret during/control");
+
+    run_await(run, "replaced\n");
+    expect_clean(RUN(world, .options = ARGS("--allow-delete", ".", "--no-undo"), .shell = "rm during/.gitignore"), "");
+    run_send(run, "\n");
+    expect_out(run_wait(run), "first\nmoved\nreplaced\nduring\n");
+}
