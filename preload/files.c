@@ -61,14 +61,15 @@ int files_open(int dir, const char *path, int flags, mode_t mode)
     long result = look(dir, path, !(flags & O_NOFOLLOW), &st);
     if (result == -ENOENT && !(flags & O_CREAT))
         return -ENOENT;
-    /* Here EINTR is the program's to see. And a shell's look at /dev/tty is not worth making a pipe for. */
-    if (result == 0 && ((S_ISFIFO(st.st_mode) && !(flags & O_NONBLOCK)) || (S_ISCHR(st.st_mode) && !pipe_is_open())))
+    /* Here EINTR is the program's to see. */
+    if (result == 0 && S_ISFIFO(st.st_mode) && !(flags & O_NONBLOCK))
         return (int)RAW(openat, dir, path, flags, mode);
     if (result == 0 && (ahead_open(dir, path, flags, &st, &answer) || open_leased(dir, path, flags, &st, &answer)))
         return (int)answer;
     if ((flags & O_ACCMODE) != O_RDONLY && strstr(result == 0 || result == -ENOENT ? path : "", "ignore"))
         lease_forget();
-    if ((result == 0 || result == -ENOENT) &&
+    /* A shell's look at /dev/tty is not worth making a pipe for. */
+    if ((result == 0 || result == -ENOENT) && (!S_ISCHR(st.st_mode) || pipe_is_open()) &&
         ask_about_path(WIRE_OPEN, dir, from_root(dir, path, (char[SHORT_PATH]){ 0 }), flags, mode, &result))
         return (int)result;
     return (int)RAW_RETRY(openat, dir, path, flags, mode);

@@ -60,6 +60,11 @@ Test(load, a_signal_every_millisecond_makes_no_call_happen_twice)
                    "ok\n");
 }
 
+Test(load, a_signal_does_not_fail_the_open_of_a_device)
+{
+    expect_out(RUN(world_new(VARIANT_PLAIN), .argv = ARGS(GUEST, "device-under-timer")), "ok\n");
+}
+
 static long resident_kb(const struct run *run)
 {
     return strtol(run_setup(run->world, TEXT("sed -n 's/^RssAnon://p' /proc/%d/status", run->pid)), NULL, 10);
