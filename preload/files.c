@@ -11,8 +11,6 @@
 #include "preload/lease.h"
 #include "preload/pipe.h"
 
-#define SHORT_PATH 512
-
 int __open_2(const char *path, int flags);
 int __openat_2(int dir, const char *path, int flags);
 
@@ -26,20 +24,6 @@ static bool ask_about_path(enum wire_op op, int dir, const char *path, int flags
 {
     return pipe_ask(&(struct question){ .head = { op, dir, flags, mode }, .payload = path, .length = strlen(path) + 1 },
                     ret);
-}
-
-/* We learn the working folder in a tenth of the time that the supervisor takes. */
-static const char *from_root(int dir, const char *path, char space[static SHORT_PATH])
-{
-    size_t size = strlen(path) + 1;
-    bool is_plain = dir == AT_FDCWD && path[0] != '/' && size > 2 && size < SHORT_PATH && !strstr(path, "..");
-    long length = is_plain ? RAW(getcwd, space, SHORT_PATH - size) : 0;
-
-    if (length <= 0 || space[0] != '/')
-        return path;
-    space[length - 1] = '/';
-    memcpy(space + length, path, size);
-    return space;
 }
 
 static bool open_leased(int dir, const char *path, int flags, const struct stat *st, long *ret)
@@ -70,7 +54,7 @@ int files_open(int dir, const char *path, int flags, mode_t mode)
         lease_forget();
     /* A shell's look at /dev/tty is not worth making a pipe for. */
     if ((result == 0 || result == -ENOENT) && (!S_ISCHR(st.st_mode) || pipe_is_open()) &&
-        ask_about_path(WIRE_OPEN, dir, from_root(dir, path, (char[SHORT_PATH]){ 0 }), flags, mode, &result))
+        ask_about_path(WIRE_OPEN, dir, path, flags, mode, &result))
         return (int)result;
     return (int)RAW_RETRY(openat, dir, path, flags, mode);
 }

@@ -91,6 +91,11 @@ Test(guests, a_program_may_have_a_filter_of_its_own)
     expect_habit("own-filter");
 }
 
+Test(guests, a_program_keeps_its_working_folder_while_that_is_renamed)
+{
+    expect_out(RUN(world_new(VARIANT_PLAIN), .argv = ARGS(GUEST, "moving-folder")), "ok\n");
+}
+
 Test(guests, a_program_may_open_a_new_pty)
 {
     expect_habit("new-pty");
