@@ -180,7 +180,8 @@ static enum trace note_after(struct journal *journal, struct last_folder *last, 
     const struct noted_file *before = path->file ?: &absent;
     struct record record = { RECORD_AFTER, .marks = path->is_shared ? AFTER_SHARED : 0, .number = path->number };
 
-    if (!path->has_left && file_state_after(last, name, &record.state) < 0)
+    /* A dependency folder may have taken the name unnoted. */
+    if ((!path->has_left || journal->notes.skipped.count) && file_state_after(last, name, &record.state) < 0)
         return TRACE_CHANGES;
     if (has_new_attributes(name, path))
         record.marks |= AFTER_NEW_ATTRIBUTES;

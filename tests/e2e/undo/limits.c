@@ -20,6 +20,19 @@ Test(limits, dependencies_and_a_runs_outputs_are_named_and_not_kept)
     expect_file(run, "a", "a\nedit\n");
 }
 
+Test(limits, a_link_that_gave_way_to_an_empty_dependency_folder_comes_back)
+{
+    struct world *world = project_new(VARIANT_PLAIN);
+
+    run_setup(world, "ln -s src node_modules");
+    expect_status(
+        RUN(world, .options = ARGS("--allow-delete", "node_modules"), .shell = "rm node_modules && mkdir node_modules"),
+        0);
+    struct run *run = UNDO(world);
+    expect_status(run, 0);
+    expect_file(run, "node_modules/m.c", "m\n");
+}
+
 Test(limits, a_granted_folder_is_kept_with_or_without_git)
 {
     struct world *world = world_new(VARIANT_PLAIN);
