@@ -21,8 +21,9 @@ static const char *const home_spellings[] = { "~/", "$HOME/", "${HOME}/" };
 static void guard(struct config *config, const char *path, bool is_everywhere)
 {
     AUTO_STRLIST struct strlist way = { 0 };
+    const char *below = path_below(path, config->home);
 
-    strlist_take(&way, roots_trace(config, config->home, path_below(path, config->home) ?: path, &way));
+    strlist_take(&way, roots_trace(config, config->home, below && !strchr("/~", *below) ? below : path, &way));
     const char *inside = config->workspace ? path_below(config->workspace, way.items[way.count - 1]) : NULL;
 
     /* To start an agent in one plugin's own folder is to ask for work on it. */

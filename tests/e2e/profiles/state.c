@@ -208,7 +208,8 @@ Test(state, an_agent_in_the_dotfiles_cannot_change_what_runs_outside)
     world_write(world, "bin/my hook", "");
     world_write(world, "bin/notify", "");
     world_write(world, "bin/other", "");
-    world_write(world, "codex/config.toml", "notify = ['@ws@/bin/notify']\n");
+    world_write(world, "bin/slashes", "");
+    world_write(world, "codex/config.toml", "notify = ['@ws@/bin/notify', '@home@//bin/slashes']\n");
     world_symlink(world, "@home@/.claude/settings.json", "@ws@/claude.json");
     world_symlink(world, "@home@/.codex", "@ws@/codex");
     world_symlink(world, "@home@/bin", "@ws@/bin");
