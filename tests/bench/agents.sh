@@ -8,7 +8,7 @@ added() {
 }
 
 time_agents() {
-    local agent wrapping shell
+    local agent wrapping
 
     wrapping=$(<"$root/tests/e2e/hooks/claude_line.txt")
     echo '{"type":"turn_context","payload":{"sandbox_policy":{"type":"workspace-write"}}}' >"$HOME/rollout.jsonl"
@@ -17,12 +17,11 @@ time_agents() {
             SHELL=/bin/bash CLAUDE_CODE_SESSION_ID=bench CLAUDE_PROJECT_DIR=$PWD PEGG_AGENT_FOLDER=$PWD \
             run_program agent "$agent" "${rounds:-101}"
         cat "$work/out" >>"$work/samples"
+        added "After setup, hook and run: added to a call of $agent" "call-$agent" pegg native 8
         # These two start any hook with a shell, which takes as long as their native call does.
-        shell=0
-        [[ $agent != @(codex|gemini) ]] || shell=$(middle "call-$agent" native)
-        figure "After setup, hook and run: added to a call of $agent" \
-            "$(calculate "($(middle "call-$agent" pegg) - $(middle "call-$agent" native) - $shell) / 1000")" ms 8
-        [[ $shell == 0 ]] || added "The same, with the shell that $agent starts for any hook" "call-$agent" pegg native
+        if [[ $agent == @(codex|gemini) ]]; then
+            figure "Of that, the shell that $agent starts for any hook" "$(calculate "$(middle "call-$agent" native) / 1000")" ms
+        fi
     done
 }
 
