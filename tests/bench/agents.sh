@@ -11,7 +11,8 @@ time_agents() {
     local agent wrapping
 
     wrapping=$(<"$root/tests/e2e/hooks/claude_line.txt")
-    echo '{"type":"turn_context","payload":{"sandbox_policy":{"type":"workspace-write"}}}' >"$HOME/rollout.jsonl"
+    printf '%s\n' '{"type":"session_meta"}' \
+        '{"type":"turn_context","payload":{"sandbox_policy":{"type":"workspace-write"}}}' >"$HOME/rollout.jsonl"
     for agent in claude codex gemini opencode; do
         CLAUDE_LINE="${wrapping//@home@/$HOME} 'echo done' < /dev/null && pwd -P >| $work/claude-1f3a-cwd" \
             SHELL=/bin/bash CLAUDE_CODE_SESSION_ID=bench CLAUDE_PROJECT_DIR=$PWD PEGG_AGENT_FOLDER=$PWD \
