@@ -70,6 +70,7 @@ struct made_watch {
     struct map inodes; /* By key_of(). */
     unsigned own_watches;
     struct map folders; /* Of struct folder_watch, by path. */
+    struct map parents; /* The folders of files that have had their own watch, to count them. */
 };
 
 struct made_watch *made_watch_new(struct made *made)
@@ -116,10 +117,20 @@ static int set_watch(struct made_watch *watch, struct watched *watched, int numb
     return 0;
 }
 
+/* Like events in a row are merged, two writers' closes too. A watch on the folder puts its own between them. */
+static void keep_closes_apart(struct made_watch *watch, const char *path)
+{
+    if (watch->parents.count < FOLDER_LIMIT && write_events_add_folder(&watch->events, path, false) >= 0)
+        map_put(&watch->parents, path, (size_t)(path_base(path) - path), 1);
+}
+
 /* A watch of its own follows the file under any name, and sees who opens it. */
 static int watch_file(struct made_watch *watch, struct watched *watched, const char *path)
 {
-    return watched->number ? 0 : set_watch(watch, watched, write_events_add(&watch->events, path), "");
+    if (watched->number)
+        return 0;
+    keep_closes_apart(watch, path);
+    return set_watch(watch, watched, write_events_add(&watch->events, path), "");
 }
 
 /* One watch on a folder tells of the closes of all its new files, and of the opens that keep like closes apart. */
@@ -255,10 +266,14 @@ static bool make_round(struct made_watch *watch, int64_t now)
         else if (now - watched->active_at >= ROUND_NS)
             examine(watch, watched, now);
     }
-    for (struct map_cursor cursor = { 0 }; !needs_folders && map_next(&watch->folders, &cursor);) {
+    if (needs_folders || !watch->folders.count)
+        return is_needed;
+    for (struct map_cursor cursor = { 0 }; map_next(&watch->folders, &cursor);) {
         inotify_rm_watch(watch->events.fd, ((struct folder_watch *)cursor.value)->number);
         map_remove(&watch->folders, cursor.key, cursor.key_length);
     }
+    for (struct map_cursor cursor = { 0 }; map_next(&watch->files, &cursor);)
+        keep_closes_apart(watch, ((struct watched *)cursor.value)->path);
     return is_needed;
 }
 
@@ -286,6 +301,7 @@ static void *serve(void *context)
     }
     write_events_close(&watch->events);
     map_free(&watch->folders);
+    map_free(&watch->parents);
     watch->sleeps = false;
     pthread_cond_broadcast(&watch->thread_ended);
     pthread_mutex_unlock(&watch->lock);
@@ -419,8 +435,7 @@ void made_watch_end(struct made_watch *watch, uint64_t inode, const char *path, 
     struct watched *watched = find(watch, inode);
     if (watched) {
         watched->changes -= watched->changes > 0;
-        /* Like events in a row are merged. A watch on the folder puts one of its own between them. */
-        if (has_opened && watched->writers++)
+        if (has_opened && watched->writers++) /* Also past the limit of keep_closes_apart(). */
             (void)write_events_add_folder(&watch->events, path, false);
         watched->has_written |= has_opened;
         if (!str_eq(watched->path, path)) {

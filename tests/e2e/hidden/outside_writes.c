@@ -207,14 +207,42 @@ Test(outside_writes, count_in_a_folder_that_took_a_watched_ones_name)
     world_write(world, ".gitignore", "d/\n");
     world_write(world, "script",
                 MAKE "mkdir 'a'; mkdir 'c'; make 'a/x'; rename 'a', 'b'; rename 'c', 'a'; make 'a/secret'; "
+                     "make 'a/y'; syswrite STDOUT, \"ready\\n\"; <STDIN>; "
                      "my $open = make 'a/control'; rename 'a', 'd'; print $open \"control\\n\"");
-    struct run *run = START(world, .shell = "perl script; sleep 0.1; echo ready; read -r x; cat d/control d/secret");
+    struct run *run = START(world, .shell = "perl script; sleep 0.1; cat d/control d/secret");
 
     run_await(run, "ready\n");
-    run_setup(world, "echo " CANARY " >>d/secret");
+    world_write(world, "a/secret", CANARY "\n");
     run_send(run, "\n");
     expect_out(run_wait(run), "ready\ncontrol\n");
     expect_denial(run, "read d/secret");
+}
+
+/* While the supervisor is stopped it reads no event, so the kernel would merge the two closes. */
+Test(outside_writes, count_when_the_run_closes_the_file_right_after)
+{
+    const char *const openings[] = { "mkdir d; exec 3>d/secret", "mkdir d; : >d/secret; sleep 0.2; exec 3>>d/secret",
+                                     "mkdir a; exec 3>a/secret; sleep 0.1; mv a d" };
+
+    for (size_t i = 0; i < ARRAY_LEN(openings); i++) {
+        struct world *world = world_new(VARIANT_PLAIN);
+
+        world_write(world, ".gitignore", "d/\n");
+        struct run *run = START(
+            world, .shell = test_keep(xformat("%s; sleep 0.1; "
+                                              "echo ready; read -r x; exec 3>&-; echo closed; "
+                                              "read -r x; sleep 0.1; echo control >d/control; cat d/control d/secret",
+                                              openings[i])));
+
+        run_await(run, "ready\n");
+        cr_assert_eq(kill(run->pid, SIGSTOP), 0);
+        run_setup(world, "sleep 0.05; echo " CANARY " >>d/secret");
+        cr_expect_str_eq(run_ask(run, ""), "closed");
+        cr_assert_eq(kill(run->pid, SIGCONT), 0);
+        run_send(run, "\n");
+        expect_out(run_wait(run), "ready\nclosed\ncontrol\n");
+        expect_denial(run, "read d/secret");
+    }
 }
 
 Test(outside_writes, are_not_seen_in_the_close_of_an_earlier_file_of_that_name)
