@@ -105,6 +105,16 @@ Test(kept, hosts_limit_the_network_whatever_an_untrusted_config_says)
     expect_status(RUN(world, .options = ARGS("check", "network", "127.0.0.1:2")), 1);
 }
 
+Test(kept, an_untrusted_plan_mode_drops_none)
+{
+    struct world *world = project(VARIANT_PLAIN);
+
+    expect_status(GRANTS(world, "add", "--allow-read", "@out@"), 0);
+    expect_status(RUN(world, .options = ARGS("check", "--plan", "read_file", "@out@/file")), 2);
+    world_write(world, "tsforge.config.json", "{\"policy\":{\"mode\":\"plan\"}}");
+    expect_status(RUN(world, .options = ARGS("check", "read_file", "@out@/file")), 0);
+}
+
 Test(kept, neither_a_nested_workspace_nor_plan_mode_lifts_the_list_of_hosts)
 {
     struct world *world = project(VARIANT_PLAIN);

@@ -62,9 +62,10 @@ ParameterizedTest(const struct way *way, bursts, an_outside_change_to_a_folder_c
     }
 }
 
+/* The shim would see the closed folder by itself. */
 Test(bursts, a_folder_that_is_closed_takes_no_new_file)
 {
-    struct world *world = world_new(VARIANT_USER);
+    struct world *world = world_new(VARIANT_USER | VARIANT_NO_SHIM);
 
     run_setup(world, "mkdir -p a/b");
     struct run *run = start_burst(&(struct way){ .program = "probe" }, world);

@@ -138,6 +138,8 @@ Test(later_runs, keep_a_removed_ignore_file_whenever_it_went_and_wherever_its_fo
         RUN(world, .options = ARGS("--allow-delete", ".", "--no-undo"), .shell = "rm first/.g* moved/.g* replaced/.g*"),
         "");
     run_setup(world, "mv moved there; mkdir new; mv replaced/* new; mv -T new replaced; sleep 0.1");
+    /* Alone, since reading another pin may change their folder. */
+    expect_out(RUN(world, .shell = "cat replaced/secret replaced/control"), "replaced\n");
     struct run *run = START(world, .shell = "cat first/secret first/control there/secret there/control replaced/secret "
                                             "replaced/control; read -r _; cat during/secret during/control");
 

@@ -73,6 +73,20 @@ Test(markers, reveal_nothing_and_make_nothing_removable)
     }
 }
 
+Test(markers, the_users_own_does_not_take_their_file_to_where_it_is_ignored)
+{
+    FOR_EACH_WORLD(world) {
+        world_write(world, ".gitignore", "/deep/env\n");
+        world_write(world, "lib/env/notes", PRECIOUS "\n");
+        run_setup(world, "git init -q; touch lib/env/pyvenv.cfg");
+
+        expect_clean(RUN(world, .shell = "mv lib other"), "");
+        struct run *run = RUN(world, .shell = "mv other deep");
+        expect_denial(run, "other");
+        expect_file(run, "other/env/notes", PRECIOUS "\n");
+    }
+}
+
 Test(markers, the_users_own_count_at_once_and_a_grant_lets_a_run_add_one)
 {
     FOR_EACH_WORLD(world) {

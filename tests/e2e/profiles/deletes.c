@@ -43,6 +43,8 @@ Test(deletes, the_rest_stays)
         expect_denial(run, rows[i].path);
         expect_that(run, world_exists(world, rows[i].path), "%s to stay", rows[i].path);
     }
+    expect_denial(RUN(world, .options = ARGS("--profile", "claude", "--no-undo"), .argv = ARGS("rm", "a")),
+                  "--allow-delete a");
 }
 
 Test(deletes, not_when_the_journal_cannot_be_written)
