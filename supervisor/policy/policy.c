@@ -1,4 +1,5 @@
 /* The order in which an action meets the parts of the policy. */
+#include "policy/rule_set.h"
 #include "policy/stages.h"
 
 static const enum risk risk_of_kind[ACTION_KIND_COUNT] = {

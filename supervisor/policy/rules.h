@@ -1,4 +1,4 @@
-/* The deny, allow and ask rules: compiling them, and finding the one that settles an action. */
+/* Finding the deny, allow or ask rule that settles an action. */
 #pragma once
 
 #include "policy/policy.h"
@@ -45,5 +45,3 @@ bool rules_ask_about_commands(const struct policy *policy);
 
 /* The registered server that `tool`, named mcp__SERVER__TOOL, belongs to; or NULL. */
 const char *rules_server_of(const struct policy *policy, const char *tool);
-
-void rules_free(struct rule_set *rules);
