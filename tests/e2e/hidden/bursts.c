@@ -62,18 +62,20 @@ ParameterizedTest(const struct way *way, bursts, an_outside_change_to_a_folder_c
     }
 }
 
-/* The shim would see the closed folder by itself. */
+/* The shim sees the closed folder by itself, so only the second world rests on the watch. */
 Test(bursts, a_folder_that_is_closed_takes_no_new_file)
 {
-    struct world *world = world_new(VARIANT_USER | VARIANT_NO_SHIM);
+    for (int lacks_shim = 0; lacks_shim < 2; lacks_shim++) {
+        struct world *world = world_new(lacks_shim ? VARIANT_USER | VARIANT_NO_SHIM : VARIANT_USER);
 
-    run_setup(world, "mkdir -p a/b");
-    struct run *run = start_burst(&(struct way){ .program = "probe" }, world);
+        run_setup(world, "mkdir -p a/b");
+        struct run *run = start_burst(&(struct way){ .program = "probe" }, world);
 
-    run_setup(world, "chmod 0 a");
-    cr_expect_str_eq(run_ask(run, "open a/b/new wronly,creat,excl 600"), "EACCES");
-    run_setup(world, "chmod 755 a");
-    expect_file(run_wait(run), "a/b/new", NULL);
+        run_setup(world, "chmod 0 a");
+        cr_expect_str_eq(run_ask(run, "open a/b/new wronly,creat,excl 600"), "EACCES");
+        run_setup(world, "chmod 755 a");
+        expect_file(run_wait(run), "a/b/new", NULL);
+    }
 }
 
 Test(bursts, a_run_that_has_gone_quiet_holds_no_lock)

@@ -224,15 +224,15 @@ Test(outside_writes, count_when_the_run_closes_the_file_right_after)
     const char *const openings[] = { "mkdir d; exec 3>d/secret", "mkdir d; : >d/secret; sleep 0.2; exec 3>>d/secret",
                                      "mkdir a; exec 3>a/secret; sleep 0.1; mv a d" };
 
-    for (size_t i = 0; i < ARRAY_LEN(openings); i++) {
-        struct world *world = world_new(VARIANT_PLAIN);
+    for (size_t i = 0; i < 2 * ARRAY_LEN(openings); i++) {
+        struct world *world = world_new(i % 2 ? VARIANT_NO_SHIM : VARIANT_PLAIN);
 
         world_write(world, ".gitignore", "d/\n");
-        struct run *run = START(
-            world, .shell = test_keep(xformat("%s; sleep 0.1; "
-                                              "echo ready; read -r x; exec 3>&-; echo closed; "
-                                              "read -r x; sleep 0.1; echo control >d/control; cat d/control d/secret",
-                                              openings[i])));
+        struct run *run =
+            START(world, .shell = TEXT("%s; sleep 0.1; "
+                                       "echo ready; read -r x; exec 3>&-; echo closed; "
+                                       "read -r x; sleep 0.1; echo control >d/control; cat d/control d/secret",
+                                       openings[i / 2]));
 
         run_await(run, "ready\n");
         cr_assert_eq(kill(run->pid, SIGSTOP), 0);
