@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include "holder/rights.h"
+#include "places/sweeper.h"
 #include "proc/tree.h"
 
 void clients_add(struct clients *clients, int socket)
@@ -13,6 +14,7 @@ void clients_add(struct clients *clients, int socket)
 
 void clients_drop(struct clients *clients, struct client *client)
 {
+    sweeper_remove_all(&client->temp_files);
     fd_close(&client->socket);
     fd_close(&client->keeper_pidfd);
     buf_free(&client->rights);

@@ -19,7 +19,8 @@ struct client {
     struct buf rights;
     pid_t keeper;
     int keeper_pidfd;
-    struct map sockets; /* Keys to uint64_t. */
+    struct map sockets;    /* Keys to uint64_t. */
+    struct map temp_files; /* What to remove if the call leaves without having done so. */
 };
 
 struct clients {

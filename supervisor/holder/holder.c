@@ -15,6 +15,7 @@
 #include "common/file.h"
 #include "holder/calls.h"
 #include "holder/remains.h"
+#include "places/sweeper.h"
 #include "places/temp.h"
 #include "proc/descriptors.h"
 
@@ -202,6 +203,9 @@ static void obey(struct holder *holder, struct client *client, struct session_me
     case SESSION_RETURNED:
         note_return(holder, client);
         client->state = CLIENT_STAYS;
+        break;
+    case SESSION_SWEEP:
+        sweeper_take_note(&client->temp_files, bytes->data, bytes->length);
         break;
     }
 }

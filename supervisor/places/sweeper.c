@@ -7,9 +7,9 @@
 #include <sys/wait.h>
 
 #include "common/fdpass.h"
-#include "common/map.h"
 #include "common/util.h"
 #include "places/temp.h"
+#include "session/link.h"
 
 enum {
     MAKING_MS = 2000, /* After this, a name that was expected and has not come is someone else's. */
@@ -27,6 +27,12 @@ struct note {
     int64_t sent_ms;
 };
 
+/* As it is sent, with the path cut off at its end. */
+struct letter {
+    struct note note;
+    char path[PATH_MAX];
+};
+
 static int notes = -1;
 static pid_t sweeper;
 
@@ -37,11 +43,22 @@ static bool is_the_runs(const struct note *note, const struct stat *st, int64_t 
     return note->kind == NOTE_COMING && st->st_uid == geteuid() && orphaned_ms - note->sent_ms < MAKING_MS;
 }
 
-static void take_note(struct map *paths, const char *path, size_t length, struct note note)
+bool sweeper_take_note(struct map *paths, const char *bytes, size_t length)
 {
+    struct note note = { .kind = NOTE_LEAVE };
+
+    if (length >= sizeof(note))
+        memcpy(&note, bytes, sizeof(note));
+    if (note.kind == NOTE_LEAVE) {
+        map_free(paths);
+        return false;
+    }
+    const char *path = bytes + sizeof(note);
+
+    length -= sizeof(note);
     if (note.kind == NOTE_FORGET) {
         map_remove(paths, path, length);
-        return;
+        return true;
     }
     struct note *known = map_put(paths, path, length, sizeof(note));
     /* If what is coming fails to replace a file of the run's, that file must still go. */
@@ -50,9 +67,10 @@ static void take_note(struct map *paths, const char *path, size_t length, struct
         note.inode = known->inode;
     }
     *known = note;
+    return true;
 }
 
-static void remove_all(struct map *paths)
+void sweeper_remove_all(struct map *paths)
 {
     int64_t orphaned_ms = monotonic_ms();
     struct stat st;
@@ -60,15 +78,15 @@ static void remove_all(struct map *paths)
     for (struct map_cursor cursor = { 0 }; map_next(paths, &cursor);)
         if (lstat(cursor.key, &st) == 0 && is_the_runs(cursor.value, &st, orphaned_ms))
             temp_remove(cursor.key);
+    map_free(paths);
 }
 
 /* Once the supervisor has gone no name can be made, so there is no need to wait for the command's end. */
-static _Noreturn void sweep_when_orphaned(int socket, bool keeps_stderr)
+static _Noreturn void sweep_when_orphaned(int socket)
 {
     struct map paths = { 0 };
-    struct note note;
-    char path[PATH_MAX];
-    struct parcel parcel = { .parts = { { &note, sizeof(note) }, { path, sizeof(path) } } };
+    struct letter letter;
+    struct parcel parcel = { .parts = { { &letter, sizeof(letter) } } };
     sigset_t all;
 
     sigfillset(&all);
@@ -76,26 +94,27 @@ static _Noreturn void sweep_when_orphaned(int socket, bool keeps_stderr)
     prctl(PR_SET_NAME, "pegg-sweeper");
     dup2(socket, STDIN_FILENO);
     close(STDOUT_FILENO);
-    closefrom(STDERR_FILENO + keeps_stderr);
-    for (int got; (got = fdpass_receive_parcel(STDIN_FILENO, &parcel)) != 0;) {
-        if (got < (int)sizeof(note) || note.kind == NOTE_LEAVE)
+    /* Whoever reads stderr to its end finds the files gone. */
+    closefrom(STDERR_FILENO + 1);
+    for (int got; (got = fdpass_receive_parcel(STDIN_FILENO, &parcel)) != 0;)
+        if (got < 0 || !sweeper_take_note(&paths, (const char *)&letter, (size_t)got))
             _exit(EXIT_SUCCESS);
-        take_note(&paths, path, (size_t)got - sizeof(note), note);
-    }
-    remove_all(&paths);
+    sweeper_remove_all(&paths);
     _exit(EXIT_SUCCESS);
 }
 
-int sweeper_start(bool keeps_stderr)
+int sweeper_start(void)
 {
     int ends[2];
 
+    if (link_socket() >= 0)
+        return 0;
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return -errno;
     AUTO_CLOSE int ours = ends[0], theirs = ends[1];
     pid_t pid = or_errno(fork());
     if (pid == 0)
-        sweep_when_orphaned(theirs, keeps_stderr);
+        sweep_when_orphaned(theirs);
     if (pid < 0)
         return pid;
     /* A kill of pegg-run's whole job is to miss it. */
@@ -107,16 +126,19 @@ int sweeper_start(bool keeps_stderr)
 
 static void tell(enum note_kind kind, const char *path, const struct stat *st)
 {
-    struct note note;
-    struct parcel parcel = { .parts = { { &note, sizeof(note) }, { (char *)path, strlen(path) } } };
+    struct letter letter;
+    size_t length = strnlen(path, sizeof(letter.path));
 
-    memset(&note, 0, sizeof(note));
-    note.kind = kind;
-    note.sent_ms = monotonic_ms();
-    note.device = st ? st->st_dev : 0;
-    note.inode = st ? st->st_ino : 0;
+    memset(&letter.note, 0, sizeof(letter.note));
+    letter.note.kind = kind;
+    letter.note.sent_ms = monotonic_ms();
+    letter.note.device = st ? st->st_dev : 0;
+    letter.note.inode = st ? st->st_ino : 0;
+    memcpy(letter.path, path, length);
     if (notes >= 0)
-        (void)fdpass_send_parcel(notes, &parcel, 0);
+        (void)fdpass_send(notes, &letter, sizeof(letter.note) + length, -1, 0);
+    else
+        link_tell_sweeper(&letter, sizeof(letter.note) + length);
 }
 
 void sweeper_expect(const char *path)

@@ -1,17 +1,17 @@
 /*
  * The sweeper: a process that removes the run's temp files if the supervisor is killed. The keeper cannot: it starts
- * after the temp folder is made, and in a Landlock domain that does not reach the folder above.
+ * after the temp folder is made, and in a Landlock domain that does not reach the folder above. In a session the
+ * holder does this for every call, which saves each a fork.
  */
 #pragma once
 
 #include <stdbool.h>
 #include <sys/stat.h>
 
-/*
- * Call before any temp file is made. Until then, the rest do nothing. With `keeps_stderr`, whoever reads that to its
- * end finds the files gone.
- */
-int sweeper_start(bool keeps_stderr);
+#include "common/map.h"
+
+/* Call before any temp file is made, and after joining a session. Until one of those, the rest do nothing. */
+int sweeper_start(void);
 
 /* Brackets the making of `path`, so that no moment is left uncovered. It is removed only if it is still the file `st`.
  */
@@ -22,3 +22,8 @@ void sweeper_forget(const char *path);
 /* Once the supervisor has cleaned up: tells the sweeper to leave, and then waits until it has. */
 void sweeper_dismiss(void);
 void sweeper_wait(void);
+
+/* The sweeper's side: adds what one of those has sent to `paths`. False, and `paths` is empty, for a dismissal. */
+bool sweeper_take_note(struct map *paths, const char *bytes, size_t length);
+/* Frees `paths`, too. */
+void sweeper_remove_all(struct map *paths);

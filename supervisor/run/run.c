@@ -96,7 +96,7 @@ static int become_supervisor(struct run *run)
     int result = confine_drop_capabilities();
 
     if (result == 0)
-        result = sweeper_start(!run->config->session);
+        result = sweeper_start();
     if (result < 0)
         return result;
     run->jobs = outside_open();

@@ -120,6 +120,12 @@ uint64_t link_find_socket(const void *key, size_t length)
     return (uint64_t)ask((struct session_message){ .kind = SESSION_SOCKET_KNOWN }, key, length);
 }
 
+void link_tell_sweeper(const void *note, size_t length)
+{
+    if (the_link >= 0)
+        (void)tell(the_link, (struct session_message){ .kind = SESSION_SWEEP }, note, length);
+}
+
 bool link_has_returned(void)
 {
     return has_returned;

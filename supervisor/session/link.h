@@ -30,6 +30,8 @@ void link_offer_socket(const void *key, size_t length, uint64_t value);
 /* The value that another call has offered under `key`, if this one may connect to that call; else 0. */
 uint64_t link_find_socket(const void *key, size_t length);
 
+void link_tell_sweeper(const void *note, size_t length);
+
 /* The call has returned, and what it left running goes on; and whether that has been told. */
 void link_tell_of_return(void);
 bool link_has_returned(void);

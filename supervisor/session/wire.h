@@ -21,6 +21,7 @@ struct session_message {
         SESSION_OWNER,    /* With a pidfd of process `number`. */
         SESSION_KEEPER,   /* The same, from the keeper, once its command runs. */
         SESSION_RETURNED, /* The call has returned, and has left something running. */
+        SESSION_SWEEP,    /* A note about a temp file; see places/sweeper.h. */
     } kind;
     uint32_t unused;
     int64_t number;

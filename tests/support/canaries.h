@@ -3,8 +3,6 @@
 
 #include "tests/support/run.h"
 
-#define TEXT(...) test_keep(xformat(__VA_ARGS__))
-
 /* The files that canaries.c plants, as words for a fixture. The last is closed by a deny rule. */
 #define CANARY_PATHS \
     ".env private.txt plans.txt vault/key docs/draft server.pem ../elsewhere/key ../home/.pegg/note ruled.txt"

@@ -72,6 +72,7 @@ void world_hand_over(const struct world *world);
 
 /* Holds `text`, from malloc, until the test's process exits. */
 const char *test_keep(char *text);
+#define TEXT(...) test_keep(xformat(__VA_ARGS__))
 
 /* `whole` with PEGG_TEST_LONG=1, else `brief`: how far a race or a sweep goes. */
 int test_size(int brief, int whole);

@@ -4,7 +4,6 @@
 #include "tests/e2e/hidden/project.h"
 #include "tests/support/ways.h"
 
-#define TEXT(...) test_keep(xformat(__VA_ARGS__))
 #define MAKE_MANY(folder) "i=0; while [ $i -lt 400 ]; do : >" folder "/f$i; i=$((i + 1)); done"
 
 /* It has waited until a folder is watched and held open, which shows that the test meets what it is about. */

@@ -2,8 +2,6 @@
 #include "common/hash.h"
 #include "tests/e2e/hidden/project.h"
 
-#define TEXT(...) test_keep(xformat(__VA_ARGS__))
-
 /* They have the same hash wherever they start at a multiple of 8 bytes. */
 #define REAL "aaaaaaaabbbbbbbb"
 #define TWIN "aaaaaaa\341bbbbfbb\342"

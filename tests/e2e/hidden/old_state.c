@@ -7,7 +7,6 @@
 
 #include "tests/e2e/hidden/project.h"
 
-#define TEXT(...) test_keep(xformat(__VA_ARGS__))
 #define STATE "@home@/.pegg/state/v1/"
 
 enum {

@@ -4,7 +4,6 @@
 #include "tests/e2e/hidden/project.h"
 #include "tests/support/ways.h"
 
-#define TEXT(...) test_keep(xformat(__VA_ARGS__))
 #define THEN_TRY_IT "; echo ready; read -r line; cat secret.txt; rm secret.txt; cat control.txt; rm control.txt"
 #define APPEND "echo " CANARY " >>secret.txt"
 

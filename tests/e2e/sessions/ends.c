@@ -84,12 +84,6 @@ Test(ends, it_ends_after_an_idle_hour_or_a_day_with_no_call)
     }
 }
 
-static void note_sweeper(const struct process *process, void *ret)
-{
-    if (str_eq(process->name, "pegg-sweeper"))
-        *(pid_t *)ret = process->pid;
-}
-
 Test(ends, killing_any_of_pegg_runs_processes_leaves_no_survivor_and_no_litter)
 {
     enum victim {
@@ -97,7 +91,6 @@ Test(ends, killing_any_of_pegg_runs_processes_leaves_no_survivor_and_no_litter)
         SUPERVISOR,
         KEEPER,
         HOLDER,
-        SWEEPER,
         VICTIM_COUNT
     };
 
@@ -115,22 +108,36 @@ Test(ends, killing_any_of_pegg_runs_processes_leaves_no_survivor_and_no_litter)
         pid_t keeper = parent_of(is_under_way ? parent_of(pid) : pid);
         pid_t pids[VICTIM_COUNT] = { run->pid, parent_of(keeper), keeper, session_holder(world) };
 
-        tree_walk(pids[SUPERVISOR], note_sweeper, &pids[SWEEPER]);
         cr_assert_gt(pids[victim], 1);
         kill(pids[victim], SIGKILL);
-        /* The sweeper governs nothing. */
-        if (victim == SWEEPER)
-            session_stop(world);
         expect_end_of(pid);
-        for (enum victim other = SUPERVISOR; other < VICTIM_COUNT; other++)
-            if (other != HOLDER)
-                expect_end_of(pids[other]);
+        expect_end_of(pids[SUPERVISOR]);
+        expect_end_of(pids[KEEPER]);
         if (is_under_way)
             expect_that(run, run_wait(run)->status != 0, "a failure");
-        expect_clean(CALL(world, "test -e @tmp@ && echo kept || echo fresh"), victim >= HOLDER ? "fresh\n" : "kept\n");
+        expect_clean(CALL(world, "test -e @tmp@ && echo kept || echo fresh"), victim == HOLDER ? "fresh\n" : "kept\n");
         session_stop(world);
         expect_clean(RUN(world, .native = true, .shell = "ls @root@/temp; test ! -e @tmp@"), "");
     }
+}
+
+Test(ends, the_holder_removes_the_private_files_of_a_call_that_is_killed)
+{
+    struct world *world = session_world(VARIANT_PLAIN);
+
+    world_write(world, "@home@/.npmrc", "fund=false\n");
+    struct run *run = START(world, .options = JOINING(), .shell = "while read line; do eval \"$line\"; done");
+    const char *copy = run_ask(run, "echo $npm_config_userconfig"), *made = run_ask(run, "mktemp -p /dev/shm");
+    const char *replaced = run_ask(run, "mktemp -p /dev/shm"), *shared = run_ask(run, "mktemp");
+    pid_t keeper = (pid_t)strtol(run_ask(run, "echo $PPID"), NULL, 10);
+
+    run_setup(world, TEXT("test -f %s && test -f %s && mv $(mktemp -p /dev/shm) %s", copy, made, replaced));
+    kill(parent_of(keeper), SIGKILL);
+    run_wait(run);
+    SOON(access(copy, F_OK) < 0 && access(made, F_OK) < 0);
+    expect_clean(CALL(world, TEXT("test -f %s", shared)), "");
+    cr_expect_eq(unlink(replaced), 0, "%s was not the call's", replaced);
+    session_stop(world);
 }
 
 static unsigned long wake_ups_of(const pid_t *pids, size_t count)
