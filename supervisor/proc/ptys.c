@@ -56,6 +56,12 @@ bool ptys_is_slave(const struct stat *st)
            major(st->st_rdev) < UNIX98_PTY_SLAVE_MAJOR + UNIX98_PTY_MAJOR_COUNT;
 }
 
+bool ptys_are_none(void)
+{
+    LOCK_SCOPE(&lock);
+    return held_count == 0;
+}
+
 bool ptys_has(const struct stat *st)
 {
     struct stat ours;

@@ -9,6 +9,7 @@ int ptys_add_slave(int slave);
 int ptys_add_master(int master);
 
 bool ptys_is_slave(const struct stat *st);
+bool ptys_are_none(void);
 bool ptys_has(const struct stat *st);
 
 /* A new O_PATH descriptor of the run's pty with this device number, or -ENXIO. */

@@ -54,7 +54,7 @@ static int open_controlling_terminal(const struct request *request)
 {
     struct process process;
 
-    if (process_describe(request->caller.tid, &process) < 0 || !process.terminal)
+    if (ptys_are_none() || process_describe(request->caller.tid, &process) < 0 || !process.terminal)
         return -ENXIO;
     AUTO_CLOSE int slave = ptys_find(process.terminal);
     return slave < 0 ? slave : reopen(&(struct reopening){ slave, request->flags });
