@@ -10,26 +10,26 @@
 
 #define MAX_LINKS 40
 
-static char *resolve(const char *base, const char *path, struct strlist *followed)
+char *roots_follow(struct link_memo *memo, const char *base, const char *path, struct strlist *links)
 {
     char *done = xstrdup(path[0] == '/' ? "/" : base);
     AUTO_FREE char *todo = xstrdup(path);
     char target[PATH_MAX];
-    int links = 0;
+    int count = 0;
 
     for (char *rest = todo, *name; (name = strsep(&rest, "/"));) {
         char *next = path_clean(done, name);
-        ssize_t length = strlen(next) > strlen(done) ? readlink(next, target, sizeof(target) - 1) : -1;
+        int length = strlen(next) > strlen(done) ? link_memo_read(memo, next, target) : -1;
 
-        if (length <= 0 || ++links > MAX_LINKS) {
+        if (length <= 0 || ++count > MAX_LINKS) {
             free(done);
             done = next;
             continue;
         }
-        strlist_take(followed, next);
+        strlist_take(links, next);
         if (target[0] == '/')
             done[1] = '\0';
-        rest = xformat("%.*s/%s", (int)length, target, rest ? rest : "");
+        rest = xformat("%s/%s", target, rest ? rest : "");
         free(todo);
         todo = rest;
     }
@@ -40,7 +40,7 @@ char *roots_trace(const struct config *config, const char *base, const char *pat
 {
     const char *in_home = path_below(path, "~");
 
-    return in_home ? resolve(config->home, in_home + strspn(in_home, "/"), links) : resolve(base, path, links);
+    return roots_follow(NULL, in_home ? config->home : base, in_home ? in_home + strspn(in_home, "/") : path, links);
 }
 
 char *roots_resolve(const struct config *config, const char *base, const char *path)
@@ -74,7 +74,7 @@ static void find_homes(struct config *config, const char *cwd)
 
         home = user && user->pw_dir[0] == '/' ? user->pw_dir : "/nonexistent";
     }
-    config->home = resolve(cwd, home, &config->files);
+    config->home = roots_follow(NULL, cwd, home, &config->files);
     config->pegg_home = roots_trace(config, cwd, pegg_home ? pegg_home : "~/.pegg", &config->files);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/config.h"
+#include "config/link_memo.h"
 
 #define PROJECT_CONFIG "tsforge.config.json"
 #define PROJECT_SERVERS ".mcp.json"
@@ -26,6 +27,9 @@ char *roots_resolve(const struct config *config, const char *base, const char *p
 
 /* The same, and each link that it follows is added to `links`. */
 char *roots_trace(const struct config *config, const char *base, const char *path, struct strlist *links);
+
+/* The same for a path in which ~ is a name like any other. `memo` may be NULL. */
+char *roots_follow(struct link_memo *memo, const char *base, const char *path, struct strlist *links);
 
 /* `path` as short as the workspace or the home folder makes it, as a new string. */
 char *roots_shorten(const struct config *config, const char *path);

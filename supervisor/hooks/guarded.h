@@ -5,7 +5,13 @@
 #pragma once
 
 #include "config/config.h"
+#include "config/link_memo.h"
+
+struct guarding {
+    struct config *config;
+    struct link_memo links;
+};
 
 /* Keeps the run from changing `path`, the links that lead to it, and the scripts that its hooks name. Unless it
  * `is_own`, that is of the run's agent, only what lies in the workspace counts. */
-void guarded_add(struct config *config, const char *path, bool is_own);
+void guarded_add(struct guarding *guarding, const char *path, bool is_own);

@@ -81,15 +81,18 @@ void own_paths_add_options(const struct owner *owner, const char *session_id, st
 
 void own_paths_guard_settings(const struct owner *owner, struct config *config)
 {
+    struct guarding guarding = { .config = config };
+
     for (const struct coding_agent *agent = coding_agents; agent < coding_agents + coding_agent_count; agent++) {
         for (const struct own_path *own = agent->hooks->own_paths; own->base; own++) {
             AUTO_FREE char *base = own->access == OWN_SETTINGS ? base_of(owner, own->base) : NULL;
             AUTO_FREE char *path = base ? path_join(base, own->path) : NULL;
 
             if (path)
-                guarded_add(config, path, agent == owner->agent);
+                guarded_add(&guarding, path, agent == owner->agent);
         }
     }
+    link_memo_free(&guarding.links);
 }
 
 static bool lies_in(const char *path, const char *base, const char *glob)

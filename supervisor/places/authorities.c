@@ -98,8 +98,12 @@ static int write_bundles(const struct places *places)
 
 int authorities_add_own(struct places *places, const char *certificate, struct error *error)
 {
+    int result = places_make_temp(places, error);
+
+    if (result < 0)
+        return result;
     places->own_authority = certificate;
-    int result = write_bundles(places);
+    result = write_bundles(places);
     if (result < 0)
         return error_set(error, result, "cannot write the run's certificates to %s: %s", places->temp,
                          strerror(-result));

@@ -111,11 +111,13 @@ static char *caches_folder(const struct places *places)
     const char *chosen = variable_path("XDG_CACHE_HOME");
     AUTO_FREE char *spelled = chosen ? path_join(chosen, "pegg-run") : path_join(config->home, ".cache/pegg-run");
     char *folder = regions_resolve(places, spelled);
-    bool may_make = places->temp && config->policy.agent == AGENT_NONE;
+    bool may_make = places->is_for_run && config->policy.agent == AGENT_NONE;
 
     if (!folder && may_make && !regions_writable(places, spelled) && access(config->home, W_OK) == 0 &&
-        folder_make_all(spelled, 0700) == 0)
+        folder_make_all(spelled, 0700) == 0) {
+        link_memo_free(places->links);
         folder = regions_resolve(places, spelled);
+    }
     if (folder &&
         ((config->workspace && path_within(folder, config->workspace)) || path_within(folder, config->pegg_home))) {
         free(folder);
@@ -184,7 +186,7 @@ static char *lasting_cache(const struct places *places)
     AUTO_FREE char *owner = owner_of(workspace, server ?: "");
     AUTO_FREE char *name = folder_name(server ?: path_base(workspace), owner);
     AUTO_FREE char *cache = path_join(places->caches, name);
-    if (!places->temp)
+    if (!places->is_for_run)
         return xstrdup(cache);
     if (!claim(cache, owner))
         return NULL;
@@ -216,16 +218,19 @@ static void add_variables(struct places *places, const char *cache)
                                                  maven_options.length ? " " : "", cache));
 }
 
-void caches_add(struct places *places)
+int caches_add(struct places *places, struct error *error)
 {
     places->caches = caches_folder(places);
     if (places->caches && places->config->policy.agent == AGENT_NONE)
         places->cache = lasting_cache(places);
     if (places->cache)
         regions_open(places, places->cache, REGION_SCRATCH, PLACE_WRITE);
+    int result = places->cache ? 0 : places_make_temp(places, error);
+    if (result < 0)
+        return result;
 
     const char *cache = places->cache ?: places->temp;
     if (cache)
         add_variables(places, cache);
-    registries_add(places, places->temp ? cache : NULL);
+    return registries_add(places, places->is_for_run ? cache : NULL, error);
 }

@@ -66,9 +66,10 @@ static int make_temp_in(struct places *places, const char *parent)
 }
 
 /* A whole agent's calls are all in one run, which gets the same names in /tmp. */
-static int join_session(struct places *places, bool for_run, struct error *error)
+static int join_session(struct places *places, struct error *error)
 {
     const struct config *config = places->config;
+    bool for_run = places->is_for_run;
     AUTO_SESSION_INFO struct session_info info = { 0 };
 
     if ((!config->session && !config->is_whole_agent) || policy_is_read_only(&config->policy))
@@ -88,8 +89,10 @@ static int join_session(struct places *places, bool for_run, struct error *error
     return 0;
 }
 
-static int add_temp(struct places *places, struct error *error)
+int places_make_temp(struct places *places, struct error *error)
 {
+    if (places->temp || !places->is_for_run)
+        return 0;
     const char *wanted = variable_path("TMPDIR"), *workspace = places->config->workspace;
     int result = wanted && !(workspace && path_within(wanted, workspace)) ? make_temp_in(places, wanted) : -ENOENT;
 
@@ -99,6 +102,15 @@ static int add_temp(struct places *places, struct error *error)
         return error_set(error, result, "cannot make a temp folder in /tmp, /var/tmp or /dev/shm: %s (set TMPDIR)",
                          strerror(-result));
     regions_open(places, places->temp, REGION_SCRATCH, PLACE_WRITE);
+    return 0;
+}
+
+static int add_temp(struct places *places, struct error *error)
+{
+    int result = places->session_temp ? 0 : places_make_temp(places, error);
+
+    if (result < 0)
+        return result;
     strlist_take(&places->variables, xformat("TMPDIR=%s", places_temp(places)));
     /* tmux ignores TMPDIR, and would go for the socket of the user's own server. */
     strlist_take(&places->variables, xformat("TMUX_TMPDIR=%s", places_temp(places)));
@@ -114,7 +126,8 @@ int places_open(const struct config *config, bool for_run, struct places **ret, 
     const char *config_home = variable_path("XDG_CONFIG_HOME");
 
     places->config = config;
-    places->not_links = xcalloc(1, sizeof(*places->not_links));
+    places->is_for_run = for_run;
+    places->links = xcalloc(1, sizeof(*places->links));
     places->config_home = config_home ? path_clean("/", config_home) : path_join(config->home, ".config");
     places->stores = credential_stores_open(config->home);
     places->login_files = login_files_open(config);
@@ -127,14 +140,15 @@ int places_open(const struct config *config, bool for_run, struct places **ret, 
     baseline_add(places);
     add_own_state(places);
 
-    int result = join_session(places, for_run, error);
+    int result = join_session(places, error);
     if (result == 0 && for_run)
         result = add_temp(places, error);
+    if (result == 0)
+        result = caches_add(places, error);
     if (result < 0) {
         places_free(places);
         return result;
     }
-    caches_add(places);
     pnpm_store_add(places);
     browsers_add(places);
     baseline_git_add(places);
@@ -165,8 +179,8 @@ void places_free(struct places *places)
         free(places->regions[i].path);
     for (size_t i = 0; i < places->list_count; i++)
         free(places->list[i].path);
-    map_free(places->not_links);
-    free(places->not_links);
+    link_memo_free(places->links);
+    free(places->links);
     free(places->regions);
     free(places->list);
     strlist_free(&places->variables);

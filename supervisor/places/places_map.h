@@ -1,7 +1,7 @@
 /* What the files behind places.h share. The map is filled before the sandbox starts, and only read afterwards. */
 #pragma once
 
-#include "common/map.h"
+#include "config/link_memo.h"
 #include "places/places.h"
 #include "places/shared_temp.h"
 #include "secrets/login_files.h"
@@ -25,6 +25,7 @@ struct region {
 
 struct places {
     const struct config *config;
+    bool is_for_run;        /* Else nothing is made on disk. */
     struct region *regions; /* Longest first. */
     size_t region_count;
     struct place *list;
@@ -37,7 +38,7 @@ struct places {
     struct strlist authority_files; /* The files of certificates that the user's settings name. */
     struct strlist bundles;         /* Those that are read with `own_authority` added, resolved. */
     const char *own_authority;
-    struct map *not_links; /* Paths seen to exist as they are spelled, since most are walked many times. */
+    struct link_memo *links;
     struct credential_stores *stores;
     struct login_files *login_files;
     char *session_temp; /* With --session it is TMPDIR, and `temp` holds only what pegg-run writes for this call. */
@@ -48,6 +49,9 @@ struct places {
     char *caches; /* The folder of all lasting caches, once it is known. */
     char *cache;  /* NULL if the run has no lasting one. */
 };
+
+/* places.c: makes `temp` for a run that has none yet. Most calls in a session never need it. */
+int places_make_temp(struct places *places, struct error *error);
 
 /* regions.c */
 
@@ -83,8 +87,9 @@ void baseline_add(struct places *places);
 void baseline_git_add(struct places *places);
 void toolchains_add(struct places *places);
 void server_packages_add(struct places *places);
-void caches_add(struct places *places);
-void registries_add(struct places *places, const char *cache); /* With no `cache`, nothing is written. */
+int caches_add(struct places *places, struct error *error);
+/* With no `cache`, nothing is written. */
+int registries_add(struct places *places, const char *cache, struct error *error);
 
 /* registries.c: has `original`, a file with a login, read as `text`, unless the run is to have it whole. */
 void registries_add_copy(struct places *places, const char *original, const char *text);

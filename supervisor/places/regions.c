@@ -102,18 +102,14 @@ static bool walk(const struct places *places, struct buf *done, const char *rest
         }
         buf_add_char(done, '/');
         buf_add(done, rest, length);
-        if ((path_within(places->config->home, done->data) && rest[length]) ||
-            map_get(places->not_links, done->data, done->length))
+        if (path_within(places->config->home, done->data) && rest[length])
             continue;
-        ssize_t size = readlink(done->data, link, sizeof(link) - 1);
-        if (size < 0 && errno == EINVAL) {
-            map_put(places->not_links, done->data, done->length, 0);
+        int size = link_memo_read(places->links, done->data, link);
+        if (size == -EINVAL)
             continue;
-        }
         if (size < 0 || ++*links > MAX_LINKS || regions_writable(places, done->data) ||
             regions_in_project(places, done->data))
             return false;
-        link[size] = '\0';
         buf_set_length(done, link[0] == '/' ? 0 : folder_length);
         if (!walk(places, done, link, links))
             return false;

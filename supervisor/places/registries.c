@@ -262,16 +262,21 @@ static void lead_in_place(struct places *places, const struct settings_file *fil
         registries_add_copy(places, reading->original, is_carried ? carried_already : buf_str(&reading->clean));
 }
 
-static void lead_by_variable(struct places *places, const struct settings_file *file, const struct reading *reading)
+static int lead_by_variable(struct places *places, const struct settings_file *file, const struct reading *reading,
+                            struct error *error)
 {
-    if (!places->temp || (!reading->is_whole && !reading->is_filtered))
-        return;
+    if (!places->is_for_run || (!reading->is_whole && !reading->is_filtered))
+        return 0;
+    int result = reading->is_whole ? 0 : places_make_temp(places, error);
+    if (result < 0)
+        return result;
     AUTO_FREE char *path = reading->is_whole ? xstrdup(reading->original) : path_join(places->temp, file->copy);
     AUTO_CLOSE int fd = reading->is_whole ? -1 : open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
     if (!reading->is_whole && (fd < 0 || fd_write_all(fd, reading->clean.data, reading->clean.length) < 0))
         notice("cannot copy %s to the temp folder, so the run lacks those settings", reading->original);
     strlist_take(&places->variables, xformat("%s=%s", file->chosen_by[0], path));
+    return 0;
 }
 
 /* The placeholder stays for good, since another run may need it. To a run that does not, it reads as no settings. */
@@ -295,19 +300,20 @@ static void lead_by_folder(struct places *places, const struct settings_file *fi
         strlist_add(&places->readable_state, path);
 }
 
-void registries_add(struct places *places, const char *cache)
+int registries_add(struct places *places, const char *cache, struct error *error)
 {
     AUTO_CLOSE int folder = cache ? open(cache, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) : -1;
     AUTO_STRLIST struct strlist carried = { 0 };
+    int result = 0;
 
-    for (const struct settings_file *file = files; file < files + ARRAY_LEN(files); file++) {
+    for (const struct settings_file *file = files; result == 0 && file < files + ARRAY_LEN(files); file++) {
         AUTO(reading_free) struct reading reading;
 
         read_original(places, file, &reading);
         if (file->lead == IN_PLACE)
             lead_in_place(places, file, &reading, reading.original && strlist_has(&carried, reading.original));
         else if (file->lead == BY_VARIABLE)
-            lead_by_variable(places, file, &reading);
+            result = lead_by_variable(places, file, &reading, error);
         else if (cache)
             lead_by_folder(places, file, &reading, cache, folder);
         if (file->lead == BY_FOLDER && reading.original)
@@ -321,4 +327,5 @@ void registries_add(struct places *places, const char *cache)
         if (path && !places_is_baseline(places, path))
             regions_offer(places, path, PLACE_SERVE);
     }
+    return result;
 }
