@@ -14,6 +14,8 @@ check_pie_supported()
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/supervisor)
 add_compile_definitions(_GNU_SOURCE PCRE2_CODE_UNIT_WIDTH=8 PEGG_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -ffunction-sections -fdata-sections $<$<BOOL:${PEGG_WERROR}>:-Werror>)
+# Every symbol is bound at the start, so calls need not go by way of the PLT.
+add_compile_options(-fno-plt)
 add_link_options(LINKER:--as-needed,--gc-sections,-z,relro,-z,now,-z,noexecstack)
 
 add_library(pegg-warnings INTERFACE)

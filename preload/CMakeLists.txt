@@ -5,7 +5,7 @@ foreach(shared fdpass glob glob_block hash name_filter)
 endforeach()
 add_library(pegg-shim SHARED ${sources})
 target_compile_options(pegg-shim PRIVATE
-    -U_FORTIFY_SOURCE -fvisibility=hidden -fstack-protector-strong -fno-plt -fno-delete-null-pointer-checks)
+    -U_FORTIFY_SOURCE -fvisibility=hidden -fstack-protector-strong -fno-delete-null-pointer-checks)
 target_link_options(pegg-shim PRIVATE -nostartfiles LINKER:-Bsymbolic,-z,defs,-z,noseparate-code)
 target_link_libraries(pegg-shim PRIVATE pegg-warnings)
 set_target_properties(pegg-shim PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${PEGG_PARTS_DIR})

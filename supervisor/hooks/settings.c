@@ -123,8 +123,8 @@ static void add_gemini_rules(struct buf *out, const struct coding_agent *agent)
     buf_add_str(out, "# " HEADING
                      "# These allow what pegg-run's hook puts before each line. Your own rules decide on the rest.\n");
     for (size_t i = 0; i <= ARRAY_LEN(ends); i++) {
-        AUTO_FREE char *rule =
-            i < ARRAY_LEN(ends) ? xformat("%s [0-9a-f]{16}%s", regex.data, ends[i]) : xstrdup("exit\"");
+        AUTO_FREE char *rule = i < ARRAY_LEN(ends) ? xformat(GEMINI_LINE_START "%s [0-9a-f]{16}%s", regex.data, ends[i])
+                                                   : xstrdup("exit\"");
 
         add_quoted(out, "\n[[rule]]\ntoolName = \"run_shell_command\"\ncommandRegex = ", rule,
                    "\ndecision = \"allow\"\npriority = 999\n");

@@ -10,6 +10,9 @@
 #define OWN_PREFIX_VARIABLE "PEGG_OWN_SHELL_PREFIX"
 #define OWN_SHELL_VARIABLE "PEGG_OWN_SHELL"
 
+/* More follows in the line, so without this bash would fork. */
+#define GEMINI_LINE_START "exec "
+
 /* `pegg-run hook AGENT`, by its whole path, as shell words. */
 char *hooks_words(const struct coding_agent *agent);
 

@@ -51,7 +51,7 @@ static int add_gemini_line(struct buf *out, const char *start, const char *line,
     unsetenv("BASHOPTS"); /* It could turn on extglob, which Gemini CLI turns off. */
     if (strpbrk(line, ")\n") && child_run(&(struct children)CHILDREN_INIT, &check, &said) != 0)
         return error_set(error, -EINVAL, "the line was not run, because bash cannot parse it: %.500s", buf_str(&said));
-    buf_format(out, "%s; exit\n%s", start, line);
+    buf_format(out, GEMINI_LINE_START "%s; exit\n%s", start, line);
     return 0;
 }
 
