@@ -293,8 +293,7 @@ static void did_create(struct workspace *workspace, const struct caller *caller,
     bool by_git = workspace->git_has_run && git_repo_is_system_git(workspace->repo, caller);
 
     made_create(workspace->made, &file, target->path,
-                MADE_NAME | (by_git ? MADE_MAY_BE_USERS : 0) | (may_hold_secret(workspace, target) ? 0 : MADE_CONTENT),
-                change->facts->shows_any_content);
+                MADE_NAME | (by_git ? MADE_MAY_BE_USERS : 0) | (may_hold_secret(workspace, target) ? 0 : MADE_CONTENT));
     show_folders_above(workspace, target, change->facts);
 }
 

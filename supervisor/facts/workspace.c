@@ -229,8 +229,6 @@ int subject_facts(struct subject *subject, bool knows_status, enum file_op op, s
         ret->removal = subject_is_disposable(subject) ? REMOVAL_FREE : REMOVAL_DELETES;
     if (file_op_changes(op))
         ret->keeping = subject_keeping(subject);
-    ret->shows_any_content = !ignore_status_hides(&subject->status) || ret->keeping == KEEP_DEPENDENCY ||
-                             (ret->keeping == KEEP_OUTPUT && !subject->status.in_output.root);
     if (op == FILE_REMOVE || op == FILE_MOVE_AWAY)
         ret->undo_excuses_delete = subject_undo_excuses_delete(subject, ret);
     granted_describe(subject, op, ret);

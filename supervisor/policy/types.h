@@ -161,7 +161,6 @@ struct path_facts {
     bool marks_folder;         /* It is protected as a marker or a build file, and runs no code. */
     bool credential_store;     /* Takes a grant that names it, and is never prompted for. */
     bool in_plain_folder;      /* No .gitignore excludes its folder. False if that was not looked into. */
-    bool shows_any_content;    /* An ordinary run could read it whoever wrote it. False if that was not looked into. */
     bool undo_excuses_delete;  /* The run is a coding agent's, and undo would bring this visible file back. */
     bool block_device;
     bool moves_folder;   /* It is either end of the renaming of a folder. */

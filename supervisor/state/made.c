@@ -100,10 +100,10 @@ struct made_facts made_get_leaving(struct made *made, int fd, const struct stat 
     return timespec_ns(st->st_ctim) == record.until ? facts_of(made, table, &record) : (struct made_facts){ 0 };
 }
 
-void made_create(struct made *made, const struct identity *file, const char *path, unsigned marks, bool is_in_view)
+void made_create(struct made *made, const struct identity *file, const char *path, unsigned marks)
 {
     if (made_record_create(made, file, marks) == 0 && file->is_regular)
-        made_watch_created(made->watch, file, path, is_in_view);
+        made_watch_created(made->watch, file, path);
 }
 
 bool made_is_being_written(struct made *made, const struct stat *st)
@@ -117,8 +117,6 @@ int made_begin(struct made *made, struct made_file target, enum made_use use)
     struct made_record record;
     struct identity file;
 
-    if (use == MADE_TO_NAME)
-        made_watch_will_move(made->watch);
     if (S_ISDIR(target.st->st_mode))
         return 0;
     /* Unpacking sets the times and the mode of each file that it has just made. */

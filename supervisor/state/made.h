@@ -68,9 +68,8 @@ enum made_use {
 int made_begin(struct made *made, struct made_file file, enum made_use use);
 void made_end(struct made *made, uint64_t inode, const char *path, bool has_opened);
 
-/* Records the file that this run has just created at `path`, and has open if it is a regular one. With `is_in_view`,
- * runs could read it whoever wrote it. */
-void made_create(struct made *made, const struct identity *file, const char *path, unsigned marks, bool is_in_view);
+/* Records the file that this run has just created at `path`, and has open if it is a regular one. */
+void made_create(struct made *made, const struct identity *file, const char *path, unsigned marks);
 
 /* Whether this run created the regular file, and has had it open for writing ever since. */
 bool made_is_being_written(struct made *made, const struct stat *st);

@@ -6,10 +6,8 @@
 
 #include "common/map.h"
 #include "common/notice.h"
-#include "common/path.h"
 #include "proc/thread.h"
 #include "state/made_record.h"
-#include "state/recent_folders.h"
 #include "state/write_events.h"
 
 /* Longer than the slowest tick of the clock that stamps files. */
@@ -23,7 +21,6 @@ enum {
     /* With more files than this, events are read in batches, which spares a wake-up for each. */
     FEW_FILES = 16,
     BATCH_MS = 2,
-    FOLDER_LIMIT = 4096,
     /* How long to wait for the kernel to free a closed instance, when the user may have no more. */
     INSTANCE_WAIT_MS = 500,
 };
@@ -37,8 +34,9 @@ enum phase {
 struct watched {
     struct identity file;
     char *path;
-    int number; /* inotify's, if it has a watch of its own; else 0. */
-    char *key;  /* In `inodes`. */
+    int number;   /* inotify's. */
+    int *folders; /* The same, for each folder that it has had a name in. */
+    size_t folder_count;
     enum phase phase;
     int64_t active_at;
     int64_t stamp;    /* The record's, as this run last knew it. */
@@ -46,15 +44,9 @@ struct watched {
     unsigned writers; /* The run's descriptors. Too many, if two closes came as one event. */
     bool is_new;      /* The watch began when the run created it. */
     bool has_written;
-    bool awaits_open;      /* Its folder's watch has the event of its creation. */
     bool saw_open;         /* Without that, the count of writers is exact. */
     bool other_run_opened; /* Another run has opened it since the last close. */
     bool is_shared;        /* A close has been put down to another run. */
-};
-
-struct folder_watch {
-    int number;
-    uint64_t news; /* While a recent folder has this count, its path still leads to the watched one. Or 0. */
 };
 
 struct made_watch {
@@ -67,10 +59,7 @@ struct made_watch {
     bool is_stopped;
     bool has_complained;
     struct map files;  /* By inode number. */
-    struct map inodes; /* By key_of(). */
-    unsigned own_watches;
-    struct map folders; /* Of struct folder_watch, by path. */
-    struct map parents; /* The folders of files that have had their own watch, to count them. */
+    struct map inodes; /* By inotify's number. */
 };
 
 struct made_watch *made_watch_new(struct made *made)
@@ -78,7 +67,7 @@ struct made_watch *made_watch_new(struct made *made)
     struct made_watch *watch = xcalloc(1, sizeof(*watch));
 
     watch->made = made;
-    watch->events = (struct write_events){ -1, -1 };
+    watch->events = (struct write_events){ .fd = -1, .wake = -1 };
     pthread_mutex_init(&watch->lock, NULL);
     pthread_cond_init(&watch->thread_ended, NULL);
     return watch;
@@ -89,67 +78,13 @@ static struct watched *find(const struct made_watch *watch, uint64_t inode)
     return map_get(&watch->files, &inode, sizeof(inode));
 }
 
-/* What an event is known by. One from a file's own watch has no name. */
-static char *key_of(int number, const char *name)
-{
-    return xformat("%d/%s", number, name);
-}
-
-static void unwatch(struct made_watch *watch, struct watched *watched)
-{
-    if (watched->number)
-        inotify_rm_watch(watch->events.fd, watched->number);
-    watch->own_watches -= watched->number != 0;
-    if (watched->key)
-        map_remove(&watch->inodes, watched->key, strlen(watched->key));
-    free(watched->key);
-}
-
-static int set_watch(struct made_watch *watch, struct watched *watched, int number, const char *name)
-{
-    if (number < 0)
-        return number;
-    unwatch(watch, watched);
-    watched->number = name[0] ? 0 : number;
-    watch->own_watches += !name[0];
-    watched->key = key_of(number, name);
-    *(uint64_t *)map_put(&watch->inodes, watched->key, strlen(watched->key), sizeof(uint64_t)) = watched->file.inode;
-    return 0;
-}
-
-/* Like events in a row are merged, two writers' closes too. A watch on the folder puts its own between them. */
-static void keep_closes_apart(struct made_watch *watch, const char *path)
-{
-    if (watch->parents.count < FOLDER_LIMIT && write_events_add_folder(&watch->events, path, false) >= 0)
-        map_put(&watch->parents, path, (size_t)(path_base(path) - path), 1);
-}
-
-/* A watch of its own follows the file under any name, and sees who opens it. */
-static int watch_file(struct made_watch *watch, struct watched *watched, const char *path)
-{
-    if (watched->number)
-        return 0;
-    keep_closes_apart(watch, path);
-    return set_watch(watch, watched, write_events_add(&watch->events, path), "");
-}
-
-/* One watch on a folder tells of the closes of all its new files, and of the opens that keep like closes apart. */
-static int watch_by_folder(struct made_watch *watch, struct watched *watched, const char *path)
-{
-    const char *name = path_base(path);
-    size_t length = (size_t)(name - 1 - path);
-    struct folder_watch *folder = map_put(&watch->folders, path, length, sizeof(*folder)), old = *folder;
-    uint64_t news = recent_folders_find(path, length) ? recent_folders_news() : 0;
-
-    if (!news || news != old.news)
-        *folder = (struct folder_watch){ write_events_add_folder(&watch->events, path, true), news };
-    watched->awaits_open = folder->number == old.number;
-    return set_watch(watch, watched, folder->number, name);
-}
-
 static void drop(struct made_watch *watch, struct watched *watched)
 {
-    unwatch(watch, watched);
+    inotify_rm_watch(watch->events.fd, watched->number);
+    for (size_t i = 0; i < watched->folder_count; i++)
+        write_events_release_folder(&watch->events, watched->folders[i]);
+    free(watched->folders);
+    map_remove(&watch->inodes, &watched->number, sizeof(watched->number));
     free(watched->path);
     map_remove(&watch->files, &(uint64_t){ watched->file.inode }, sizeof(uint64_t));
 }
@@ -199,15 +134,12 @@ static void on_close(struct made_watch *watch, struct watched *watched)
 static void on_event(void *context, const struct inotify_event *event)
 {
     struct made_watch *watch = context;
-    AUTO_FREE char *key = key_of(event->wd, event->len ? event->name : "");
-    const uint64_t *inode = map_get(&watch->inodes, key, strlen(key));
+    const uint64_t *inode = map_get(&watch->inodes, &event->wd, sizeof(event->wd));
     struct watched *watched = inode ? find(watch, *inode) : NULL;
 
     if (event->mask & IN_Q_OVERFLOW)
         for (struct map_cursor cursor = { 0 }; map_next(&watch->files, &cursor);)
             conclude(watch, cursor.value, WATCH_LOST);
-    else if (watched && (event->mask & IN_OPEN) && event->len && watched->awaits_open)
-        watched->awaits_open = false;
     else if (watched && (event->mask & IN_OPEN))
         watched->saw_open = true;
     else if (watched && (event->mask & IN_CLOSE_WRITE))
@@ -232,16 +164,11 @@ static void examine(struct made_watch *watch, struct watched *watched, int64_t n
 {
     bool may_be_ours = watched->writers || (watched->is_shared && watched->has_written);
     enum writers writers = WRITERS_UNKNOWN;
-    bool is_there = take_stamp(watched);
 
-    if (is_there && may_be_ours)
-        (void)watch_file(watch, watched, watched->path);
-    if (is_there && (may_be_ours || watched->saw_open))
+    if (take_stamp(watched) && (may_be_ours || watched->saw_open))
         writers = store_find_writers(watched->path, O_NOFOLLOW);
     bool is_closed = writers == WRITERS_NONE || (writers == WRITERS_UNKNOWN && !may_be_ours);
-    if (!is_there && may_be_ours && !watched->number)
-        conclude(watch, watched, WATCH_LOST);
-    else if (!is_closed && may_be_ours)
+    if (!is_closed && may_be_ours)
         watched->phase = PHASE_OPEN;
     else if (is_closed || note_other_runs(watch, watched) || watched->other_run_opened)
         watched->phase = PHASE_STAMPED;
@@ -252,12 +179,11 @@ static void examine(struct made_watch *watch, struct watched *watched, int64_t n
 /* Returns whether another round is needed. */
 static bool make_round(struct made_watch *watch, int64_t now)
 {
-    bool is_needed = false, needs_folders = false;
+    bool is_needed = false;
 
     for (struct map_cursor cursor = { 0 }; map_next(&watch->files, &cursor);) {
         struct watched *watched = cursor.value;
 
-        needs_folders |= !watched->number || watched->writers > 1;
         if (watched->changes || watched->phase == PHASE_OPEN)
             continue;
         is_needed = true;
@@ -266,14 +192,6 @@ static bool make_round(struct made_watch *watch, int64_t now)
         else if (now - watched->active_at >= ROUND_NS)
             examine(watch, watched, now);
     }
-    if (needs_folders || !watch->folders.count)
-        return is_needed;
-    for (struct map_cursor cursor = { 0 }; map_next(&watch->folders, &cursor);) {
-        inotify_rm_watch(watch->events.fd, ((struct folder_watch *)cursor.value)->number);
-        map_remove(&watch->folders, cursor.key, cursor.key_length);
-    }
-    for (struct map_cursor cursor = { 0 }; map_next(&watch->files, &cursor);)
-        keep_closes_apart(watch, ((struct watched *)cursor.value)->path);
     return is_needed;
 }
 
@@ -285,8 +203,8 @@ static void *serve(void *context)
     pthread_mutex_lock(&watch->lock);
     while (watch->files.count || (!watch->is_stopped && clock_ns(CLOCK_MONOTONIC) - watch->needed_at < LINGER_NS)) {
         watch->sleeps &= watch->files.count > 0;
-        bool in_batches = !watch->sleeps && (watch->files.count > FEW_FILES || watch->files.count > watch->own_watches);
-        int limit = watch->sleeps ? -1 : in_batches && watch->own_watches ? BATCH_MS : (int)(ROUND_NS / NS_PER_MS);
+        bool in_batches = !watch->sleeps && watch->files.count > FEW_FILES;
+        int limit = watch->sleeps ? -1 : in_batches ? BATCH_MS : (int)(ROUND_NS / NS_PER_MS);
 
         pthread_mutex_unlock(&watch->lock);
         write_events_wait(&watch->events, !in_batches, limit);
@@ -300,8 +218,6 @@ static void *serve(void *context)
         }
     }
     write_events_close(&watch->events);
-    map_free(&watch->folders);
-    map_free(&watch->parents);
     watch->sleeps = false;
     pthread_cond_broadcast(&watch->thread_ended);
     pthread_mutex_unlock(&watch->lock);
@@ -341,14 +257,35 @@ static void complain(struct made_watch *watch, const char *path, int error)
                         : error == -EMFILE ? " (raise fs.inotify.max_user_instances)"
                                            : "";
 
+    if (error == -ENOENT)
+        return;
     if (!watch->has_complained)
         notice("cannot watch %s for outside writes, so files that this run writes are hidden if they are ignored: %s%s",
                path, strerrordesc_np(-error), limit);
     watch->has_complained = true;
 }
 
+/* Notes where the file is now. False if that has ended its watch. */
+static bool place(struct made_watch *watch, struct watched *watched, const char *path)
+{
+    int folder = write_events_hold_folder(&watch->events, path);
+
+    free(watched->path);
+    watched->path = xstrdup(path);
+    if (folder < 0) {
+        complain(watch, path, folder);
+        conclude(watch, watched, WATCH_LOST);
+    } else if (watched->folder_count && watched->folders[watched->folder_count - 1] == folder) {
+        write_events_release_folder(&watch->events, folder);
+    } else {
+        watched->folders = array_grow(watched->folders, watched->folder_count, sizeof(folder));
+        watched->folders[watched->folder_count++] = folder;
+    }
+    return folder >= 0;
+}
+
 /* NULL if it cannot be watched. */
-static struct watched *add(struct made_watch *watch, const struct identity *file, const char *path, bool by_folder)
+static struct watched *add(struct made_watch *watch, const struct identity *file, const char *path)
 {
     struct watched *watched = find(watch, file->inode);
 
@@ -358,30 +295,28 @@ static struct watched *add(struct made_watch *watch, const struct identity *file
         return NULL;
     watch->needed_at = clock_ns(CLOCK_MONOTONIC);
     int number = watch->events.fd < 0 ? start_thread(watch, file, path) : 0;
-    struct watched added = { .file = *file };
 
-    if (number >= 0 && (!by_folder || watch->folders.count >= FOLDER_LIMIT || watch_by_folder(watch, &added, path) < 0))
-        number = watch_file(watch, &added, path);
+    if (number >= 0)
+        number = write_events_add(&watch->events, path);
     /* A file that cannot be read shows nothing; the run's chmod leads here again. */
     if (number == -EACCES)
         return NULL;
     if (number < 0) {
-        if (number != -ENOENT)
-            complain(watch, path, number);
+        complain(watch, path, number);
         made_record_report(watch->made, file, WATCH_LOST);
         return NULL;
     }
+    *(uint64_t *)map_put(&watch->inodes, &number, sizeof(number), sizeof(uint64_t)) = file->inode;
     watched = map_put(&watch->files, &file->inode, sizeof(file->inode), sizeof(*watched));
-    *watched = added;
-    watched->path = xstrdup(path);
+    *watched = (struct watched){ .file = *file, .number = number };
     activate(watch, watched);
-    return watched;
+    return place(watch, watched, path) ? watched : NULL;
 }
 
-void made_watch_created(struct made_watch *watch, const struct identity *file, const char *path, bool is_in_view)
+void made_watch_created(struct made_watch *watch, const struct identity *file, const char *path)
 {
     LOCK_SCOPE(&watch->lock);
-    struct watched *watched = add(watch, file, path, is_in_view);
+    struct watched *watched = add(watch, file, path);
     if (watched) {
         watched->stamp = file->changed;
         watched->writers = 1;
@@ -404,9 +339,9 @@ int made_watch_begin(struct made_watch *watch, const struct identity *file, cons
     LOCK_SCOPE(&watch->lock);
     inotify_visit(watch->events.fd, on_event, watch);
     struct watched *watched = find(watch, file->inode);
-    if (watched && watched->file.generation == file->generation && watch_file(watch, watched, path) == 0) {
+    if (watched && watched->file.generation == file->generation) {
         note_other_runs(watch, watched);
-    } else if ((watched = add(watch, file, path, false))) {
+    } else if ((watched = add(watch, file, path))) {
         watched->is_shared = note_other_runs(watch, watched);
         watched->other_run_opened = false;
         watched->has_written = may_be_open && store_find_writers(path, O_NOFOLLOW) == WRITERS_SOME;
@@ -435,14 +370,10 @@ void made_watch_end(struct made_watch *watch, uint64_t inode, const char *path, 
     struct watched *watched = find(watch, inode);
     if (watched) {
         watched->changes -= watched->changes > 0;
-        if (has_opened && watched->writers++) /* Also past the limit of keep_closes_apart(). */
-            (void)write_events_add_folder(&watch->events, path, false);
+        watched->writers += has_opened;
         watched->has_written |= has_opened;
-        if (!str_eq(watched->path, path)) {
-            free(watched->path);
-            watched->path = xstrdup(path);
-        }
         activate(watch, watched);
+        place(watch, watched, path);
     }
 }
 
@@ -454,27 +385,12 @@ void made_watch_forget(struct made_watch *watch, uint64_t inode)
         activate(watch, watched); /* It may be the last, which ends the thread. */
         drop(watch, watched);
     }
-    /* Its close must not be taken for that of the next file of its name. */
-    if (!watched)
-        inotify_visit(watch->events.fd, on_event, watch);
 }
 
 void made_watch_catch_up(struct made_watch *watch)
 {
     LOCK_SCOPE(&watch->lock);
     inotify_visit(watch->events.fd, on_event, watch);
-}
-
-void made_watch_will_move(struct made_watch *watch)
-{
-    LOCK_SCOPE(&watch->lock);
-    inotify_visit(watch->events.fd, on_event, watch);
-    for (struct map_cursor cursor = { 0 }; map_next(&watch->files, &cursor);) {
-        struct watched *watched = cursor.value;
-
-        if (watched->writers && !watched->number)
-            examine(watch, watched, watched->active_at);
-    }
 }
 
 void made_watch_stop(struct made_watch *watch)

@@ -5,9 +5,6 @@
  * its last such descriptor has closed. Meanwhile, a writer's close that no brokered open accounts for is an outsider's.
  * Then the file's change time is recorded, and from there on any later one is an outsider's, with no watch needed.
  *
- * A new file that is in view anyway starts under its folder's watch, and gets its own if it stays open or is changed
- * again.
- *
  * A thread and an inotify instance exist only while a file is watched, and a moment longer. Any thread may call.
  */
 #pragma once
@@ -22,13 +19,11 @@ void made_watch_stop(struct made_watch *watch);
 void made_watch_free(struct made_watch *watch);
 
 /* For a file that the run has just created, and has open. Its record's stamp is `file->changed`. */
-void made_watch_created(struct made_watch *watch, const struct identity *file, const char *path, bool is_in_view);
+void made_watch_created(struct made_watch *watch, const struct identity *file, const char *path);
 
 /* Whether the file has been watched since then, and the run has not closed it. */
 bool made_watch_is_new(struct made_watch *watch, const struct stat *st);
 
-/* Before a rename: a folder's watch knows files only by name. */
-void made_watch_will_move(struct made_watch *watch);
 /* Before a change. With `may_be_open`, the run could hold a descriptor that this watch has not counted. */
 int made_watch_begin(struct made_watch *watch, const struct identity *file, const char *path, bool opens,
                      bool may_be_open);

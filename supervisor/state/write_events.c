@@ -7,6 +7,7 @@
 
 #include "common/fdpass.h"
 #include "common/path.h"
+#include "state/recent_folders.h"
 
 int write_events_open(struct write_events *ret)
 {
@@ -38,6 +39,9 @@ void write_events_close(struct write_events *events)
 {
     inotify_close(&events->fd);
     fd_close(&events->wake);
+    map_free(&events->folders);
+    free(events->last_folder.path);
+    memset(&events->last_folder, 0, sizeof(events->last_folder));
 }
 
 int write_events_add(const struct write_events *events, const char *path)
@@ -45,12 +49,32 @@ int write_events_add(const struct write_events *events, const char *path)
     return or_errno(inotify_add_watch(events->fd, path, IN_OPEN | IN_CLOSE_WRITE | IN_DONT_FOLLOW));
 }
 
-int write_events_add_folder(const struct write_events *events, const char *path, bool with_opens)
+int write_events_hold_folder(struct write_events *events, const char *path)
 {
-    AUTO_FREE char *folder = path_parent(path);
-    uint32_t mask = IN_CLOSE_WRITE | (with_opens ? IN_OPEN : 0) | IN_ONLYDIR | IN_EXCL_UNLINK | IN_MASK_ADD;
+    char *folder = path_parent(path);
+    uint64_t news = recent_folders_find(folder, strlen(folder)) ? recent_folders_news() : 0;
+    int number = events->last_folder.number;
 
-    return or_errno(inotify_add_watch(events->fd, folder, mask));
+    if (!news || news != events->last_folder.news || !map_get(&events->folders, &number, sizeof(number)) ||
+        !str_eq(folder, events->last_folder.path))
+        number = or_errno(inotify_add_watch(events->fd, folder, IN_CLOSE_WRITE | IN_ONLYDIR));
+    free(events->last_folder.path);
+    events->last_folder.path = folder;
+    events->last_folder.news = news;
+    events->last_folder.number = number;
+    if (number > 0)
+        ++*(unsigned *)map_put(&events->folders, &number, sizeof(number), sizeof(unsigned));
+    return number;
+}
+
+void write_events_release_folder(struct write_events *events, int number)
+{
+    unsigned *holders = map_get(&events->folders, &number, sizeof(number));
+
+    if (!holders || --*holders)
+        return;
+    inotify_rm_watch(events->fd, number);
+    map_remove(&events->folders, &number, sizeof(number));
 }
 
 void write_events_wait(const struct write_events *events, bool for_event, int limit_ms)

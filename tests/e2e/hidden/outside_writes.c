@@ -220,28 +220,47 @@ Test(outside_writes, count_in_a_folder_that_took_a_watched_ones_name)
 /* While the supervisor is stopped it reads no event, so the kernel would merge the two closes. */
 Test(outside_writes, count_when_the_run_closes_the_file_right_after)
 {
-    const char *const openings[] = { "mkdir d; exec 3>d/secret", "mkdir d; : >d/secret; sleep 0.2; exec 3>>d/secret",
-                                     "mkdir a; exec 3>a/secret; sleep 0.1; mv a d" };
+    const char *const openings[] = {
+        "mkdir d; exec 3>d/secret",
+        "mkdir d; exec 3>d/secret; sleep 0.1",
+        "mkdir d; : >d/secret; sleep 0.2; exec 3>>d/secret",
+        "mkdir a; exec 3>a/secret; sleep 0.1; mv a d",
+        "mkdir a d; exec 3>a/secret; mv a/secret d",
+        "mkdir d; exec 3>d/secret; mv d a; mkdir d; mv a/secret d",
+    };
 
     for (size_t i = 0; i < 2 * ARRAY_LEN(openings); i++) {
-        struct world *world = world_new(i % 2 ? VARIANT_NO_SHIM : VARIANT_PLAIN);
+        struct world *world = world_new(i % 4 == 1 ? VARIANT_NO_SHIM : VARIANT_PLAIN);
 
-        world_write(world, ".gitignore", "d/\n");
+        world_write(world, ".gitignore", i % 2 ? "d/\n" : "");
         struct run *run =
-            START(world, .shell = TEXT("%s; sleep 0.1; "
-                                       "echo ready; read -r x; exec 3>&-; echo closed; "
+            START(world, .shell = TEXT("%s; echo ready; read -r x; exec 3>&-; echo closed; "
                                        "read -r x; sleep 0.1; echo control >d/control; cat d/control d/secret",
                                        openings[i / 2]));
 
         run_await(run, "ready\n");
         cr_assert_eq(kill(run->pid, SIGSTOP), 0);
-        run_setup(world, "sleep 0.05; echo " CANARY " >>d/secret");
+        run_setup(world, "sleep 0.05; echo d/ >.gitignore; echo " CANARY " >>d/secret");
         cr_expect_str_eq(run_ask(run, ""), "closed");
         cr_assert_eq(kill(run->pid, SIGCONT), 0);
         run_send(run, "\n");
         expect_out(run_wait(run), "ready\nclosed\ncontrol\n");
         expect_denial(run, "read d/secret");
     }
+}
+
+Test(outside_writes, count_under_another_name_from_the_start)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+    struct run *run = START(world, .shell = "echo control >control.txt; echo a >secret.txt" THEN_TRY_IT);
+
+    run_await(run, "ready\n");
+    cr_assert_eq(kill(run->pid, SIGSTOP), 0);
+    run_setup(world, "ln secret.txt @out@/name; echo " CANARY " >>@out@/name; rm @out@/name; echo '*.txt' >.gitignore");
+    cr_assert_eq(kill(run->pid, SIGCONT), 0);
+    run_send(run, "\n");
+    expect_the_users(run_wait(run));
+    expect_out(run, "ready\ncontrol\n");
 }
 
 Test(outside_writes, are_not_seen_in_the_close_of_an_earlier_file_of_that_name)
