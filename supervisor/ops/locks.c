@@ -15,6 +15,7 @@ enum {
 };
 
 struct path_locks {
+    pthread_mutex_t turn;  /* Held while waiting for `alone`, whose holder could else take it again and again. */
     pthread_mutex_t alone; /* Taken before `threads` is held to write, and kept during a walk. */
     pthread_rwlock_t threads;
     pthread_rwlock_t handovers;                  /* Held to read during each. */
@@ -30,6 +31,7 @@ struct path_locks *path_locks_new(const struct config *config, const char *proje
     struct path_locks *locks = xcalloc(1, sizeof(*locks));
     pthread_rwlockattr_t fair;
 
+    pthread_mutex_init(&locks->turn, NULL);
     pthread_mutex_init(&locks->alone, NULL);
     pthread_rwlockattr_init(&fair);
     pthread_rwlockattr_setkind_np(&fair, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
@@ -46,7 +48,9 @@ int path_locks_take(struct path_locks *locks, struct lock_need need, struct lock
     if (need.mode == UNLOCKED)
         return 0;
     if (need.mode == LOCKED_ALONE) {
+        pthread_mutex_lock(&locks->turn);
         pthread_mutex_lock(&locks->alone);
+        pthread_mutex_unlock(&locks->turn);
         pthread_rwlock_wrlock(&locks->threads);
     } else {
         pthread_rwlock_rdlock(&locks->threads);
@@ -138,7 +142,11 @@ bool path_locks_pause(struct path_locks *locks, time_t seconds)
 {
     struct timespec end = time_in(seconds);
 
-    if (pthread_mutex_timedlock(&locks->alone, &end) != 0)
+    if (pthread_mutex_timedlock(&locks->turn, &end) != 0)
+        return false;
+    bool is_alone = pthread_mutex_timedlock(&locks->alone, &end) == 0;
+    pthread_mutex_unlock(&locks->turn);
+    if (!is_alone)
         return false;
     bool is_paused = pthread_rwlock_timedwrlock(&locks->threads, &end) == 0;
     pthread_mutex_unlock(&locks->alone);
