@@ -54,6 +54,7 @@ static void take_fault(int number)
     if (on_fault)
         siglongjmp(*on_fault, 1);
     signal(number, SIG_DFL);
+    raise(number);
 }
 
 /* A short run does without. */

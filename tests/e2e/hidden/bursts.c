@@ -1,5 +1,6 @@
 /* In a burst of changes a run keeps folders open, its locks held and its record mapped. None of that may show. */
 #include <signal.h>
+#include <sys/resource.h>
 
 #include "tests/e2e/hidden/project.h"
 #include "tests/support/ways.h"
@@ -126,6 +127,21 @@ Test(bursts, a_record_that_is_cut_short_leaves_the_files_the_users)
     expect_file(run, "d/f0", NULL);
     expect_file(run, "d/f1", "");
     expect_file(run, "new", NULL);
+}
+
+Test(bursts, a_run_with_its_record_mapped_still_dies_of_sigbus)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+
+    if (product_is_sanitized())
+        cr_skip_test("a sanitizer has its own handler");
+    struct run *run = START(world, .shell = "mkdir d; " MAKE_MANY("d") "; echo ready; read -r line");
+
+    run_await(run, "ready\n");
+    run_setup(world, TEXT("grep -q /made/ /proc/%d/maps", run->pid));
+    cr_assert_eq(prlimit(run->pid, RLIMIT_CORE, &(struct rlimit){ 0 }, NULL), 0);
+    kill(run->pid, SIGBUS);
+    expect_signal(run_wait(run), SIGBUS);
 }
 
 Test(bursts, what_the_user_puts_at_a_removed_name_is_a_conflict)
