@@ -6,9 +6,11 @@
 
 #include "broker/dispatch.h"
 #include "common/fdpass.h"
+#include "common/file.h"
 #include "common/spin.h"
 #include "common/wire.h"
 #include "ops/trapped.h"
+#include "proc/cpu_quota.h"
 #include "proc/outside.h"
 #include "proc/thread.h"
 #include "state/store.h"
@@ -105,12 +107,12 @@ int pipes_decode(const char *message, size_t length, struct request *request)
 /* Under a quota, as in many containers, an idle core's time is not free. */
 static void count_cores(void)
 {
-    AUTO_CLOSE int quota = open("/sys/fs/cgroup/cpu.max", O_RDONLY | O_CLOEXEC);
-    char first = 'm';
+    AUTO_BUF struct buf groups = { 0 };
     cpu_set_t cores;
 
     load_file = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
-    if ((read(quota, &first, 1) < 1 || first == 'm') && sched_getaffinity(0, sizeof(cores), &cores) == 0)
+    file_read_at(AT_FDCWD, "/proc/self/cgroup", 0, SIZE_MAX, &groups);
+    if (!cpu_quota_applies(buf_str(&groups), "/sys/fs/cgroup") && sched_getaffinity(0, sizeof(cores), &cores) == 0)
         core_count = CPU_COUNT(&cores);
 }
 
