@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 
 #include "common/map.h"
+#include "state/store.h"
 
 #define FORMAT "pegg-run made 2"
 #define FORMAT_1 "pegg-run made 1"
@@ -180,11 +181,21 @@ int made_table_write_slot(int fd, unsigned index, struct made_slot slot)
 }
 
 /* The bytes before these are locked by the runs in the slots. */
+static int set_lock(int fd, short type)
+{
+    struct flock range = { .l_type = type, .l_start = MADE_SLOTS, .l_len = MADE_LOCK_BYTES };
+
+    return or_errno(fcntl(fd, F_OFD_SETLK, &range));
+}
+
+static int try_lock(int fd)
+{
+    return set_lock(fd, F_WRLCK);
+}
+
 int made_table_lock(int fd, bool is_held)
 {
-    struct flock range = { .l_type = is_held ? F_WRLCK : F_UNLCK, .l_start = MADE_SLOTS, .l_len = MADE_LOCK_BYTES };
-
-    return or_errno(TEMP_FAILURE_RETRY(fcntl(fd, F_OFD_SETLKW, &range)));
+    return is_held ? store_await(fd, try_lock) : set_lock(fd, F_UNLCK);
 }
 
 off_t made_table_find(int fd, uint64_t inode, struct made_record *ret)

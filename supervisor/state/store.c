@@ -4,14 +4,23 @@
 #include <linux/magic.h>
 #include <signal.h>
 #include <stdalign.h>
+#include <stdatomic.h>
 #include <sys/file.h>
 #include <sys/statfs.h>
 #include <sys/sysmacros.h>
 
 #include "common/map.h"
+#include "common/notice.h"
 
 /* The type of FUSE's file handles, and of some of XFS's. */
 #define HANDLE_INO64_GEN 0x81
+
+enum {
+    PATIENCE_MS = 10 * 1000,
+    HURRIED_MS = 10, /* Once a wait has been in vain, since the holder is likely to be stopped still. */
+    FIRST_PAUSE_US = 20,
+    LAST_PAUSE_US = 2000,
+};
 
 char *store_folder(const struct config *config, const char *kind)
 {
@@ -23,9 +32,34 @@ bool store_lacks_home(int error)
     return error == -EACCES || error == -EPERM || error == -EROFS || error == -ENOENT || error == -ENOTDIR;
 }
 
+/* The kernel's own wait has no time limit. */
+int store_await(int fd, int (*try_lock)(int fd))
+{
+    static _Atomic int64_t hurries_until_ms;
+    int result = try_lock(fd);
+    int64_t start = result == -EAGAIN ? monotonic_ms() : 0;
+    int64_t end = start + (start < hurries_until_ms ? HURRIED_MS : PATIENCE_MS);
+
+    for (useconds_t pause = FIRST_PAUSE_US; result == -EAGAIN; pause += pause < LAST_PAUSE_US ? pause : 0) {
+        if (monotonic_ms() >= end) {
+            if (!atomic_exchange(&hurries_until_ms, end + PATIENCE_MS))
+                notice("another pegg-run is stopped in the middle of a change to its state; continue it or end it");
+            return -EBUSY;
+        }
+        usleep(pause);
+        result = try_lock(fd);
+    }
+    return result;
+}
+
+static int try_flock(int fd)
+{
+    return or_errno(flock(fd, LOCK_EX | LOCK_NB));
+}
+
 int store_lock(int fd)
 {
-    return or_errno(TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)));
+    return store_await(fd, try_flock);
 }
 
 void store_unlock(int fd)

@@ -16,7 +16,11 @@ char *store_folder(const struct config *config, const char *kind);
 /* Whether `error`, from making a file in ~/.pegg, means that there is no writable home, where a full disk may pass. */
 bool store_lacks_home(int error);
 
-/* Waits for the exclusive lock of the open file. It ends when that is closed or store_unlock() is called. */
+/* Calls `try_lock` until it gives anything but -EAGAIN. -EBUSY after 10 seconds: the holder may have been stopped. */
+int store_await(int fd, int (*try_lock)(int fd));
+
+/* Waits in that way for the exclusive lock of the open file. It ends when that is closed or store_unlock() is called.
+ */
 int store_lock(int fd);
 void store_unlock(int fd);
 

@@ -1,8 +1,11 @@
 /* The state under ~/.pegg, with many runs at once. */
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/syscall.h>
 
+#include "state/made_table.h"
+#include "state/store.h"
 #include "tests/e2e/hidden/project.h"
 #include "tests/support/scratch.h"
 
@@ -161,4 +164,37 @@ Test(many_runs, know_their_files_on_bindfs)
     if (run->status == 77)
         cr_skip_test("no FUSE");
     expect_out(run, "b\nb.log\n");
+}
+
+/* The test takes the locks that a run would hold if it were stopped at the worst moment. */
+Test(many_runs, one_that_is_stopped_while_it_edits_the_record_hangs_no_other)
+{
+    struct world *worlds[] = { world_new(VARIANT_PLAIN), world_new(VARIANT_PLAIN) };
+    struct run *runs[ARRAY_LEN(worlds)];
+    int tables[ARRAY_LEN(worlds)];
+
+    for (size_t i = 0; i < ARRAY_LEN(worlds); i++) {
+        world_write(worlds[i], ".gitignore", "*.txt\n");
+        runs[i] =
+            START(worlds[i], .shell = "echo a >early; echo ready; read -r x; echo b >late.txt; echo made; read -r x");
+        run_await(runs[i], "ready\n");
+        tables[i] = open(run_setup(worlds[i], "printf %s @home@/.pegg/state/v1/made/*"), O_RDWR | O_CLOEXEC);
+    }
+    cr_assert_eq(made_table_lock(tables[0], true), 0);
+    run_send(runs[0], "\n");
+    run_send(runs[1], "\n\n");
+    expect_clean(run_wait(runs[1]), "ready\nmade\n");
+    expect_clean(RUN(worlds[1], .shell = "cat late.txt"), "b\n");
+    cr_assert_eq(store_lock(tables[1]), 0);
+    struct run *later = START(worlds[1], .shell = "cat early; echo c >last; cat last");
+
+    run_await(runs[0], "made\n");
+    close(tables[0]);
+    run_send(runs[0], "\n");
+    expect_err_has(run_wait(runs[0]), "another pegg-run is stopped");
+    expect_file(runs[0], "late.txt", "b\n");
+    expect_denial(RUN(worlds[0], .shell = "cat late.txt"), "read late.txt");
+    expect_out(run_wait(later), "a\nc\n");
+    expect_err_has(later, "another pegg-run is stopped");
+    close(tables[1]);
 }
