@@ -28,8 +28,9 @@ static const char *const secret_files[] = {
 
 /* A folder called .env is a Python environment, so folders have a list of their own. */
 static const char *const secret_folders[] = {
-    ".aws",  ".azure", ".gnupg", ".history", /* An editor's copies of every file that was saved. */
-    ".kube",
+    ".aws",   ".azure",
+    ".gnupg", ".history", /* An editor's copies of every file that was saved. */
+    ".kube",  (SECRET_PARKED_PREFIX "*"),
 };
 
 static const char *const examples[] = {

@@ -6,6 +6,7 @@
 #include "changes/attributes.h"
 #include "changes/distrusting.h"
 #include "common/file.h"
+#include "common/notice.h"
 #include "common/path.h"
 #include "secrets/file_names.h"
 #include "state/store.h"
@@ -86,7 +87,30 @@ static int weigh(struct restorer *restorer, const struct item *item)
                : 0;
 }
 
-/* Takes a file that is to move out of the way, to the nearest folder above it that stays as it is. */
+/* A hidden name in the nearest folder above `path` that stays as it is. */
+static char *parking_place(const struct restorer *restorer, const char *path)
+{
+    /* What a failed undo has parked is still there while it is taken back. */
+    static _Atomic unsigned count;
+    AUTO_FREE char *folder = path_parent(path);
+
+    for (const struct item *above; (above = plan_find(restorer->plan, folder, strlen(folder))) && item_has_work(above);)
+        *strrchr(folder, '/') = '\0';
+    return xformat("%s/" SECRET_PARKED_PREFIX "%s-%u", folder, journal_run_id(restorer->journal), ++count);
+}
+
+static int move_away(struct restorer *restorer, const struct item *item, const char *parked)
+{
+    int result = move_name(restorer, FILE_MOVE_AWAY, item->keeping, item->path, parked);
+
+    for (int tries = 0; tries < 2 && result == -EACCES &&
+                        (open_folder(restorer, item->path) == 0 || open_folder(restorer, parked) == 0);
+         tries++)
+        result = move_name(restorer, FILE_MOVE_AWAY, item->keeping, item->path, parked);
+    return result;
+}
+
+/* Takes a file that is to move out of the way. */
 static int park(struct restorer *restorer, const struct item *item)
 {
     struct source *source = item->wanted;
@@ -98,19 +122,9 @@ static int park(struct restorer *restorer, const struct item *item)
         source->placed = xstrdup(origin->path);
         return 0;
     }
-    AUTO_FREE char *folder = path_parent(origin->path);
-    for (const struct item *above; (above = plan_find(restorer->plan, folder, strlen(folder))) && item_has_work(above);)
-        *strrchr(folder, '/') = '\0';
+    AUTO_FREE char *parked = parking_place(restorer, origin->path);
+    int result = move_away(restorer, origin, parked);
 
-    /* What a failed undo has parked is still there while it is taken back. */
-    static _Atomic unsigned count;
-    AUTO_FREE char *parked =
-        xformat("%s/" SECRET_PARKED_PREFIX "%s-%u", folder, journal_run_id(restorer->journal), ++count);
-    int result = move_name(restorer, FILE_MOVE_AWAY, origin->keeping, origin->path, parked);
-    for (int tries = 0; tries < 2 && result == -EACCES &&
-                        (open_folder(restorer, origin->path) == 0 || open_folder(restorer, parked) == 0);
-         tries++)
-        result = move_name(restorer, FILE_MOVE_AWAY, origin->keeping, origin->path, parked);
     source->is_parked = result == 0;
     if (result == 0)
         source->placed = xstrdup(parked);
@@ -354,6 +368,17 @@ static void close_folders(struct restorer *restorer)
     map_free(&restorer->closed);
 }
 
+/* A folder that holds what the journal does not know, such as dependencies, is never emptied. */
+static int set_aside(struct restorer *restorer, const struct item *item)
+{
+    AUTO_FREE char *parked = parking_place(restorer, item->path);
+    int result = move_away(restorer, item, parked);
+
+    if (result == 0)
+        notice("%s holds other files, so it was renamed to %s", item->path, parked);
+    return result;
+}
+
 static int apply(struct restorer given, struct strlist *left, struct error *error)
 {
     static const struct {
@@ -372,6 +397,8 @@ static int apply(struct restorer given, struct strlist *left, struct error *erro
 
             if (result == -EACCES && open_folder(&restorer, item->path) == 0)
                 result = passes[pass].apply(&restorer, item);
+            if (result == -ENOTEMPTY && item->wanted)
+                result = set_aside(&restorer, item);
             if (result == -ENOTEMPTY && !item->wanted)
                 strlist_add(left, item->path);
             else if (result == -EKEYREJECTED)

@@ -58,6 +58,41 @@ Test(later, a_folder_with_the_users_new_file_is_left)
     expect_file(run, "made/mine", "mine");
 }
 
+Test(later, a_folder_with_other_files_makes_room_for_what_was_there)
+{
+    static const struct {
+        const char *before, *run, *after, *name;
+    } rows[] = {
+        { "ln -s ../elsewhere node_modules", "rm node_modules; mkdir -p node_modules/a; echo kept >node_modules/a/x",
+          ":", "node_modules" },
+        { "echo old >thing", "rm thing; mkdir -p thing/a; echo y >thing/y", "echo kept >thing/a/x", "thing" },
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
+        struct world *world = world_new(VARIANT_PLAIN);
+
+        run_setup(world, TEXT("echo node_modules >.gitignore; echo {} >package.json; %s", rows[i].before));
+        const char *before = world_tree(world, "@ws@", TREE_CONTENT);
+
+        expect_status(RUN(world, .options = ARGS("--allow-delete", rows[i].name), .shell = rows[i].run), 0);
+        run_setup(world, rows[i].after);
+        const char *after = world_tree(world, "@ws@", TREE_CONTENT);
+        struct run *run = UNDO(world);
+
+        expect_status(run, 0);
+        expect_err_has(run, TEXT("%s holds other files, so it was renamed to @ws@/.pegg-parked-", rows[i].name));
+        world_mark(world, "@parked@", "%s", run_setup(world, "printf %s .pegg-parked-*"));
+        expect_file(run, "@parked@/a/x", "kept\n");
+        expect_denial(RUN(world, .shell = "cat @parked@/a/x"), "read .pegg-parked-");
+        world_mark(world, "@undo@", "%s", run_setup(world, "printf %s @parked@ | cut -d- -f3 | tr -d '\\n'"));
+        expect_status(UNDO(world, "@undo@"), 0);
+        expect_tree(world, "@ws@", TREE_CONTENT, after);
+        expect_status(UNDO(world, "--since", "1h"), 0);
+        run_setup(world, "rm -r .pegg-parked-*");
+        expect_tree(world, "@ws@", TREE_CONTENT, before);
+    }
+}
+
 Test(later, folders_that_the_run_closed_are_opened)
 {
     struct world *world = project_new(VARIANT_USER);
