@@ -4,6 +4,7 @@
 
 #include "holder/rights.h"
 #include "places/sweeper.h"
+#include "proc/descriptors.h"
 #include "proc/tree.h"
 
 void clients_add(struct clients *clients, int socket)
@@ -12,9 +13,23 @@ void clients_add(struct clients *clients, int socket)
     clients->items[clients->count++] = (struct client){ .socket = socket, .keeper_pidfd = -1 };
 }
 
+/* In a child if there can be one, since a large tree would hold up the other calls. */
+static void sweep(struct map *temp_files)
+{
+    pid_t child = temp_files->count ? fork() : -1;
+
+    if (child == 0)
+        descriptors_close_all_but(NULL, 0);
+    if (child <= 0)
+        sweeper_remove_all(temp_files);
+    if (child == 0)
+        _exit(EXIT_SUCCESS);
+    map_free(temp_files);
+}
+
 void clients_drop(struct clients *clients, struct client *client)
 {
-    sweeper_remove_all(&client->temp_files);
+    sweep(&client->temp_files);
     fd_close(&client->socket);
     fd_close(&client->keeper_pidfd);
     buf_free(&client->rights);

@@ -10,6 +10,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/timerfd.h>
+#include <sys/wait.h>
 
 #include "common/fdpass.h"
 #include "common/file.h"
@@ -66,6 +67,7 @@ static void set_up(struct holder *holder)
 
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, NULL);
+    signal(SIGCHLD, SIG_IGN);
     setsid();
     (void)!chdir("/");
     descriptors_close_all_but(kept, ARRAY_LEN(kept));
@@ -282,6 +284,10 @@ void holder_run(const struct holding *holding)
         begin_to_end(&holder);
     while (!is_over(&holder))
         take_events(&holder);
+    for (size_t i = 0; i < holder.clients.count; i++)
+        sweeper_remove_all(&holder.clients.items[i].temp_files);
+    /* With SIGCHLD ignored, this returns once no child is sweeping. */
+    wait(NULL);
     /* Also if the session's folder, which names it, has been removed. */
     if (temp_is_own(holding->temp))
         temp_remove(holding->temp);

@@ -140,6 +140,21 @@ Test(ends, the_holder_removes_the_private_files_of_a_call_that_is_killed)
     session_stop(world);
 }
 
+Test(ends, stop_removes_the_private_files_of_a_call_whose_supervisor_is_stopped)
+{
+    struct world *world = session_world(VARIANT_PLAIN);
+    struct run *run = START(world, .options = JOINING(), .shell = "while read line; do eval \"$line\"; done");
+    const char *made = run_ask(run, "mktemp -p /dev/shm");
+    pid_t supervisor = parent_of((pid_t)strtol(run_ask(run, "echo $PPID"), NULL, 10));
+
+    cr_assert_eq(access(made, F_OK), 0);
+    kill(supervisor, SIGSTOP);
+    session_stop(world);
+    kill(supervisor, SIGKILL);
+    run_wait(run);
+    cr_expect_lt(unlink(made), 0, "%s was left", made);
+}
+
 static unsigned long wake_ups_of(const pid_t *pids, size_t count)
 {
     unsigned long sum = 0;
