@@ -368,15 +368,41 @@ static void close_folders(struct restorer *restorer)
     map_free(&restorer->closed);
 }
 
-/* A folder that holds what the journal does not know, such as dependencies, is never emptied. */
-static int set_aside(struct restorer *restorer, const struct item *item)
+/* Makes a folder, or with `text` a file. */
+static int make_own(struct restorer *restorer, const char *path, const char *text)
 {
-    AUTO_FREE char *parked = parking_place(restorer, item->path);
-    int result = move_away(restorer, item, parked);
+    AUTO_RESOLVED struct resolved name;
+    int result = guard_find_name(path, &name);
 
+    name.target.st.st_mode = text ? S_IFREG : S_IFDIR;
     if (result == 0)
-        notice("%s holds other files, so it was renamed to %s", item->path, parked);
-    return result;
+        result = announce(restorer, FILE_CREATE, KEEP_FILE, &name.target, NULL);
+    if (result < 0 || !text)
+        return result < 0 ? result : or_errno(mkdirat(name.target.parent, path_base(path), S_IRWXU));
+    AUTO_CLOSE int fd = openat(name.target.parent, path_base(path), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+    return fd < 0 ? -errno : fd_write_all(fd, text, strlen(text));
+}
+
+/*
+ * A folder that holds what the journal does not know, such as dependencies, is never emptied. The patterns that name
+ * it no longer apply where it goes, so all of it is hidden there, from git too.
+ */
+static int set_aside(struct restorer *restorer, const struct item *item, struct strlist *left)
+{
+    AUTO_FREE char *wrapper = parking_place(restorer, item->path);
+    AUTO_FREE char *ignore_file = path_join(wrapper, ".gitignore");
+    AUTO_FREE char *parked = path_join(wrapper, "folder");
+    int result = make_own(restorer, wrapper, NULL) ?: make_own(restorer, ignore_file, "*\n") ?: move_away(restorer, item, parked);
+
+    if (result < 0)
+        return result;
+    while (left->count && path_within(left->items[left->count - 1], item->path)) {
+        free(left->items[--left->count]);
+        left->items[left->count] = NULL;
+    }
+    notice("%s holds other files, so it was moved to %s", item->path, parked);
+    return 0;
 }
 
 static int apply(struct restorer given, struct strlist *left, struct error *error)
@@ -398,7 +424,7 @@ static int apply(struct restorer given, struct strlist *left, struct error *erro
             if (result == -EACCES && open_folder(&restorer, item->path) == 0)
                 result = passes[pass].apply(&restorer, item);
             if (result == -ENOTEMPTY && item->wanted)
-                result = set_aside(&restorer, item);
+                result = set_aside(&restorer, item, left);
             if (result == -ENOTEMPTY && !item->wanted)
                 strlist_add(left, item->path);
             else if (result == -EKEYREJECTED)

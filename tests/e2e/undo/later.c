@@ -80,10 +80,13 @@ Test(later, a_folder_with_other_files_makes_room_for_what_was_there)
         struct run *run = UNDO(world);
 
         expect_status(run, 0);
-        expect_err_has(run, TEXT("%s holds other files, so it was renamed to @ws@/.pegg-parked-", rows[i].name));
+        expect_err_has(run, TEXT("%s holds other files, so it was moved to @ws@/.pegg-parked-", rows[i].name));
         world_mark(world, "@parked@", "%s", run_setup(world, "printf %s .pegg-parked-*"));
-        expect_file(run, "@parked@/a/x", "kept\n");
-        expect_denial(RUN(world, .shell = "cat @parked@/a/x"), "read .pegg-parked-");
+        expect_file(run, "@parked@/folder/a/x", "kept\n");
+        expect_denial(RUN(world, .shell = "cat @parked@/folder/a/x"), "read .pegg-parked-");
+        expect_out_lacks(run, "left");
+        cr_expect_str_empty(
+            run_setup(world, "git init -q @out@; git --git-dir=@out@/.git ls-files -o --exclude-standard @parked@"));
         world_mark(world, "@undo@", "%s", run_setup(world, "printf %s @parked@ | cut -d- -f3 | tr -d '\\n'"));
         expect_status(UNDO(world, "@undo@"), 0);
         expect_tree(world, "@ws@", TREE_CONTENT, after);
