@@ -272,6 +272,9 @@ static bool place(struct made_watch *watch, struct watched *watched, const char 
 
     free(watched->path);
     watched->path = xstrdup(path);
+    /* Someone else's folder, which can only be written. */
+    if (folder == -EACCES)
+        return true;
     if (folder < 0) {
         complain(watch, path, folder);
         conclude(watch, watched, WATCH_LOST);

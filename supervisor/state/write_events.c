@@ -1,11 +1,14 @@
 #include "state/write_events.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <stdalign.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 #include "common/fdpass.h"
+#include "common/file.h"
 #include "common/path.h"
 #include "state/recent_folders.h"
 
@@ -49,6 +52,21 @@ int write_events_add(const struct write_events *events, const char *path)
     return or_errno(inotify_add_watch(events->fd, path, IN_OPEN | IN_CLOSE_WRITE | IN_DONT_FOLLOW));
 }
 
+/* A watch takes the right to read, which a run could take from its own folder to go unseen. */
+static int add_folder(const struct write_events *events, const char *folder)
+{
+    const uint32_t mask = IN_CLOSE_WRITE | IN_ONLYDIR;
+    int number = or_errno(inotify_add_watch(events->fd, folder, mask));
+    AUTO_CLOSE int fd = number == -EACCES ? open(folder, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) : -1;
+    struct stat st;
+
+    if (fd < 0 || fstat(fd, &st) < 0 || chmod(fd_path(fd).text, (st.st_mode & ALLPERMS) | S_IRUSR) < 0)
+        return number;
+    number = or_errno(inotify_add_watch(events->fd, fd_path(fd).text, mask));
+    chmod(fd_path(fd).text, st.st_mode & ALLPERMS);
+    return number;
+}
+
 int write_events_hold_folder(struct write_events *events, const char *path)
 {
     char *folder = path_parent(path);
@@ -57,7 +75,7 @@ int write_events_hold_folder(struct write_events *events, const char *path)
 
     if (!news || news != events->last_folder.news || !map_get(&events->folders, &number, sizeof(number)) ||
         !str_eq(folder, events->last_folder.path))
-        number = or_errno(inotify_add_watch(events->fd, folder, IN_CLOSE_WRITE | IN_ONLYDIR));
+        number = add_folder(events, folder);
     free(events->last_folder.path);
     events->last_folder.path = folder;
     events->last_folder.news = news;

@@ -225,12 +225,13 @@ Test(outside_writes, count_when_the_run_closes_the_file_right_after)
         "mkdir d; exec 3>d/secret; sleep 0.1",
         "mkdir d; : >d/secret; sleep 0.2; exec 3>>d/secret",
         "mkdir a; exec 3>a/secret; sleep 0.1; mv a d",
+        "mkdir -m 300 d; exec 3>d/secret",
         "mkdir a d; exec 3>a/secret; mv a/secret d",
         "mkdir d; exec 3>d/secret; mv d a; mkdir d; mv a/secret d",
     };
 
     for (size_t i = 0; i < 2 * ARRAY_LEN(openings); i++) {
-        struct world *world = world_new(i % 4 == 1 ? VARIANT_NO_SHIM : VARIANT_PLAIN);
+        struct world *world = world_new(i % 4 == 1 ? VARIANT_NO_SHIM : VARIANT_USER);
 
         world_write(world, ".gitignore", i % 2 ? "d/\n" : "");
         struct run *run =
