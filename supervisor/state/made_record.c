@@ -105,8 +105,8 @@ static void fail(struct made *made, int table, uint64_t inode, struct edit edit,
 {
     struct made_record record;
     bool may_exist = made_table_find(table, inode, &record) < 0 || record.inode;
-    bool takes_away =
-        edit.change.drop_marks || edit.change.sets_links || (edit.change.is_new && !edit.change.add_marks);
+    bool takes_away = edit.ends_work || edit.doubts || edit.change.drop_marks || edit.change.sets_links ||
+                      (edit.change.is_new && !edit.change.add_marks);
 
     if (may_exist && takes_away && made_table_drop_records(table) < 0)
         made->is_broken = true;

@@ -17,7 +17,8 @@
 
 enum {
     PATIENCE_MS = 10 * 1000,
-    HURRIED_MS = 10, /* Once a wait has been in vain, since the holder is likely to be stopped still. */
+    HURRIED_MS =
+        50, /* For as long again after a wait that was in vain, since the holder is likely to be stopped still. */
     FIRST_PAUSE_US = 20,
     LAST_PAUSE_US = 2000,
 };
@@ -38,11 +39,12 @@ int store_await(int fd, int (*try_lock)(int fd))
     static _Atomic int64_t hurries_until_ms;
     int result = try_lock(fd);
     int64_t start = result == -EAGAIN ? monotonic_ms() : 0;
-    int64_t end = start + (start < hurries_until_ms ? HURRIED_MS : PATIENCE_MS);
+    bool hurries = start < hurries_until_ms;
+    int64_t end = start + (hurries ? HURRIED_MS : PATIENCE_MS);
 
     for (useconds_t pause = FIRST_PAUSE_US; result == -EAGAIN; pause += pause < LAST_PAUSE_US ? pause : 0) {
         if (monotonic_ms() >= end) {
-            if (!atomic_exchange(&hurries_until_ms, end + PATIENCE_MS))
+            if (!hurries && !atomic_exchange(&hurries_until_ms, end + PATIENCE_MS))
                 notice("another pegg-run is stopped in the middle of a change to its state; continue it or end it");
             return -EBUSY;
         }

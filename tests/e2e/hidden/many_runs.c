@@ -166,35 +166,44 @@ Test(many_runs, know_their_files_on_bindfs)
     expect_out(run, "b\nb.log\n");
 }
 
-/* The test takes the locks that a run would hold if it were stopped at the worst moment. */
+/* The test holds the locks that a run would if it were stopped at the worst moment. The waits are side by side. */
 Test(many_runs, one_that_is_stopped_while_it_edits_the_record_hangs_no_other)
 {
-    struct world *worlds[] = { world_new(VARIANT_PLAIN), world_new(VARIANT_PLAIN) };
-    struct run *runs[ARRAY_LEN(worlds)];
-    int tables[ARRAY_LEN(worlds)];
+    enum {
+        OPENS,
+        CREATES,
+        CLOSES,
+        CASE_COUNT
+    };
+    static const char *const lines[] = {
+        [OPENS] = "echo ready; read -r x; cat early.txt; echo b >late; cat late",
+        [CREATES] = "touch a; echo ready; read -r x; echo b >late.txt",
+        [CLOSES] = "exec 3>late.txt; echo ready; read -r x; exec 3>&-; read -r x; cat late.txt",
+    };
+    struct run *runs[CASE_COUNT];
+    int tables[CASE_COUNT];
 
-    for (size_t i = 0; i < ARRAY_LEN(worlds); i++) {
-        world_write(worlds[i], ".gitignore", "*.txt\n");
-        runs[i] =
-            START(worlds[i], .shell = "echo a >early; echo ready; read -r x; echo b >late.txt; echo made; read -r x");
+    for (size_t i = 0; i < CASE_COUNT; i++) {
+        struct world *world = world_new(VARIANT_PLAIN);
+
+        world_write(world, ".gitignore", "*.txt\n");
+        expect_clean(RUN(world, .shell = "echo a >early.txt; cat early.txt"), "a\n");
+        runs[i] = START(world, .shell = lines[i]);
         run_await(runs[i], "ready\n");
-        tables[i] = open(run_setup(worlds[i], "printf %s @home@/.pegg/state/v1/made/*"), O_RDWR | O_CLOEXEC);
+        tables[i] = open(run_setup(world, "printf %s @home@/.pegg/state/v1/made/*"), O_RDWR | O_CLOEXEC);
+        cr_assert_eq(i == OPENS ? store_lock(tables[i]) : made_table_lock(tables[i], true), 0);
+        run_send(runs[i], "\n");
     }
-    cr_assert_eq(made_table_lock(tables[0], true), 0);
-    run_send(runs[0], "\n");
-    run_send(runs[1], "\n\n");
-    expect_clean(run_wait(runs[1]), "ready\nmade\n");
-    expect_clean(RUN(worlds[1], .shell = "cat late.txt"), "b\n");
-    cr_assert_eq(store_lock(tables[1]), 0);
-    struct run *later = START(worlds[1], .shell = "cat early; echo c >last; cat last");
-
-    run_await(runs[0], "made\n");
-    close(tables[0]);
-    run_send(runs[0], "\n");
-    expect_err_has(run_wait(runs[0]), "another pegg-run is stopped");
-    expect_file(runs[0], "late.txt", "b\n");
-    expect_denial(RUN(worlds[0], .shell = "cat late.txt"), "read late.txt");
-    expect_out(run_wait(later), "a\nc\n");
-    expect_err_has(later, "another pegg-run is stopped");
-    close(tables[1]);
+    for (size_t i = 0; i < CASE_COUNT; i++)
+        run_await_err(runs[i], "another pegg-run is stopped");
+    expect_out(run_wait(runs[OPENS]), "ready\nb\n");
+    expect_file(run_wait(runs[CREATES]), "late.txt", "b\n");
+    run_await_err(runs[CLOSES], "cannot record");
+    for (size_t i = 0; i < CASE_COUNT; i++)
+        close(tables[i]);
+    expect_denial(RUN(runs[CREATES]->world, .shell = "cat late.txt"), "read late.txt");
+    world_write(runs[CLOSES]->world, "late.txt", CANARY);
+    run_send(runs[CLOSES], "\n");
+    expect_denial(run_wait(runs[CLOSES]), "read late.txt");
+    expect_out_lacks(runs[CLOSES], CANARY);
 }
