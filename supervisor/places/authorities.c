@@ -98,7 +98,7 @@ static int write_bundles(const struct places *places)
 
 int authorities_add_own(struct places *places, const char *certificate, struct error *error)
 {
-    int result = places_make_temp(places, error);
+    int result = own_temp_add(places, error);
 
     if (result < 0)
         return result;

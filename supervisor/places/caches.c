@@ -225,7 +225,7 @@ int caches_add(struct places *places, struct error *error)
         places->cache = lasting_cache(places);
     if (places->cache)
         regions_open(places, places->cache, REGION_SCRATCH, PLACE_WRITE);
-    int result = places->cache ? 0 : places_make_temp(places, error);
+    int result = places->cache ? 0 : own_temp_add(places, error);
     if (result < 0)
         return result;
 

@@ -9,8 +9,6 @@
 #include "session/info.h"
 #include "session/names.h"
 
-static const char *const temp_parents[] = { "/tmp", "/var/tmp", "/dev/shm" };
-
 /*
  * Landlock ties a rule to an inode. A granted file may be replaced, or not exist yet, so the supervisor has to reach
  * the nearest folder.
@@ -58,13 +56,6 @@ static void add_own_state(struct places *places)
     }
 }
 
-static int make_temp_in(struct places *places, const char *parent)
-{
-    AUTO_FREE char *resolved = regions_resolve(places, parent);
-
-    return resolved ? temp_make(resolved, &places->temp) : -ENOENT;
-}
-
 /* A whole agent's calls are all in one run, which gets the same names in /tmp. */
 static int join_session(struct places *places, struct error *error)
 {
@@ -89,25 +80,9 @@ static int join_session(struct places *places, struct error *error)
     return 0;
 }
 
-int places_make_temp(struct places *places, struct error *error)
-{
-    if (places->temp || !places->is_for_run)
-        return 0;
-    const char *wanted = variable_path("TMPDIR"), *workspace = places->config->workspace;
-    int result = wanted && !(workspace && path_within(wanted, workspace)) ? make_temp_in(places, wanted) : -ENOENT;
-
-    for (size_t i = 0; result < 0 && i < ARRAY_LEN(temp_parents); i++)
-        result = make_temp_in(places, temp_parents[i]);
-    if (result < 0)
-        return error_set(error, result, "cannot make a temp folder in /tmp, /var/tmp or /dev/shm: %s (set TMPDIR)",
-                         strerror(-result));
-    regions_open(places, places->temp, REGION_SCRATCH, PLACE_WRITE);
-    return 0;
-}
-
 static int add_temp(struct places *places, struct error *error)
 {
-    int result = places->session_temp ? 0 : places_make_temp(places, error);
+    int result = places->session_temp ? 0 : own_temp_add(places, error);
 
     if (result < 0)
         return result;

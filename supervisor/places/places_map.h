@@ -50,8 +50,8 @@ struct places {
     char *cache;  /* NULL if the run has no lasting one. */
 };
 
-/* places.c: makes `temp` for a run that has none yet. Most calls in a session never need it. */
-int places_make_temp(struct places *places, struct error *error);
+/* own_temp.c: makes `temp` for a run that has none yet. Most calls in a session never need it. */
+int own_temp_add(struct places *places, struct error *error);
 
 /* regions.c */
 

@@ -267,7 +267,7 @@ static int lead_by_variable(struct places *places, const struct settings_file *f
 {
     if (!places->is_for_run || (!reading->is_whole && !reading->is_filtered))
         return 0;
-    int result = reading->is_whole ? 0 : places_make_temp(places, error);
+    int result = reading->is_whole ? 0 : own_temp_add(places, error);
     if (result < 0)
         return result;
     AUTO_FREE char *path = reading->is_whole ? xstrdup(reading->original) : path_join(places->temp, file->copy);
