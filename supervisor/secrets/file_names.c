@@ -26,11 +26,12 @@ static const char *const secret_files[] = {
     "terraform.tfstate.backup",
 };
 
-/* A folder called .env is a Python environment, so folders have a list of their own. */
+/*
+ * A folder called .env is a Python environment, so folders have a list of their own. In .history an editor keeps a copy
+ * of every file that was saved.
+ */
 static const char *const secret_folders[] = {
-    ".aws",   ".azure",
-    ".gnupg", ".history", /* An editor's copies of every file that was saved. */
-    ".kube",  (SECRET_PARKED_PREFIX "*"),
+    ".aws", ".azure", ".gnupg", ".history", ".kube", (SECRET_PARKED_PREFIX "*"),
 };
 
 static const char *const examples[] = {

@@ -301,9 +301,6 @@ static struct watched *add(struct made_watch *watch, const struct identity *file
 
     if (number >= 0)
         number = write_events_add(&watch->events, path);
-    /* A file that cannot be read shows nothing; the run's chmod leads here again. */
-    if (number == -EACCES)
-        return NULL;
     if (number < 0) {
         complain(watch, path, number);
         made_record_report(watch->made, file, WATCH_LOST);

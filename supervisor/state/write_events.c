@@ -47,24 +47,24 @@ void write_events_close(struct write_events *events)
     memset(&events->last_folder, 0, sizeof(events->last_folder));
 }
 
-int write_events_add(const struct write_events *events, const char *path)
+/* A watch takes the right to read, which a run could withhold from its own file or folder to go unseen. */
+static int add_watch(const struct write_events *events, const char *path, uint32_t mask)
 {
-    return or_errno(inotify_add_watch(events->fd, path, IN_OPEN | IN_CLOSE_WRITE | IN_DONT_FOLLOW));
-}
-
-/* A watch takes the right to read, which a run could take from its own folder to go unseen. */
-static int add_folder(const struct write_events *events, const char *folder)
-{
-    const uint32_t mask = IN_CLOSE_WRITE | IN_ONLYDIR;
-    int number = or_errno(inotify_add_watch(events->fd, folder, mask));
-    AUTO_CLOSE int fd = number == -EACCES ? open(folder, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) : -1;
+    int number = or_errno(inotify_add_watch(events->fd, path, mask | IN_DONT_FOLLOW));
+    AUTO_CLOSE int fd = number == -EACCES ? open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC) : -1;
     struct stat st;
 
-    if (fd < 0 || fstat(fd, &st) < 0 || chmod(fd_path(fd).text, (st.st_mode & ALLPERMS) | S_IRUSR) < 0)
+    if (fd < 0 || fstat(fd, &st) < 0 || S_ISLNK(st.st_mode) ||
+        chmod(fd_path(fd).text, (st.st_mode & ALLPERMS) | S_IRUSR) < 0)
         return number;
     number = or_errno(inotify_add_watch(events->fd, fd_path(fd).text, mask));
     chmod(fd_path(fd).text, st.st_mode & ALLPERMS);
     return number;
+}
+
+int write_events_add(const struct write_events *events, const char *path)
+{
+    return add_watch(events, path, IN_OPEN | IN_CLOSE_WRITE);
 }
 
 int write_events_hold_folder(struct write_events *events, const char *path)
@@ -75,7 +75,7 @@ int write_events_hold_folder(struct write_events *events, const char *path)
 
     if (!news || news != events->last_folder.news || !map_get(&events->folders, &number, sizeof(number)) ||
         !str_eq(folder, events->last_folder.path))
-        number = add_folder(events, folder);
+        number = add_watch(events, folder, IN_CLOSE_WRITE | IN_ONLYDIR);
     free(events->last_folder.path);
     events->last_folder.path = folder;
     events->last_folder.news = news;

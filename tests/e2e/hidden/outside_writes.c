@@ -73,6 +73,23 @@ Test(outside_writes, count_however_the_run_made_the_file)
         try_outside_write(i % 2 ? VARIANT_USER : VARIANT_NO_SHIM, makings[i], APPEND, false);
 }
 
+Test(outside_writes, count_for_a_file_that_cannot_be_read)
+{
+    for (unsigned variant = VARIANT_PLAIN; variant <= VARIANT_NO_SHIM; variant++) {
+        struct world *world = world_ignoring_text(variant | VARIANT_USER);
+        struct run *run =
+            START(world, .shell = "umask 577; echo control >control.txt; : >secret.txt; echo ready; "
+                                  "read -r line; stat -c %a control.txt; chmod 600 control.txt secret.txt; "
+                                  "cat control.txt secret.txt");
+
+        run_await(run, "ready\n");
+        run_setup(world, APPEND);
+        run_send(run, "\n");
+        expect_the_users(run_wait(run));
+        expect_out(run, "ready\n200\ncontrol\n");
+    }
+}
+
 Test(outside_writes, count_for_a_file_that_is_ignored_only_later)
 {
     struct world *world = world_new(VARIANT_PLAIN);
