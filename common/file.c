@@ -184,6 +184,16 @@ int fd_reopen(int fd, int flags)
     return or_errno(openat(folder, name_in(folder, &path), flags | O_CLOEXEC));
 }
 
+bool fd_make_readable(int fd, mode_t mode)
+{
+    return !(mode & S_IRUSR) && chmod(fd_path(fd).text, (mode & ALLPERMS) | S_IRUSR) == 0;
+}
+
+void fd_restore_mode(int fd, mode_t mode)
+{
+    chmod(fd_path(fd).text, mode & ALLPERMS);
+}
+
 int fd_target(int fd, char *into, size_t size)
 {
     struct fd_path path = fd_path(fd);

@@ -45,3 +45,10 @@ struct fd_path {
     char text[32];
 };
 struct fd_path fd_path(int fd);
+
+/*
+ * The owner of a file that nobody may read can still write or remove it. The first lets the owner read, and says
+ * whether it changed the mode; the second changes it back. `fd` may be O_PATH, and `mode` is what the file has.
+ */
+bool fd_make_readable(int fd, mode_t mode);
+void fd_restore_mode(int fd, mode_t mode);

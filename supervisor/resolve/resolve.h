@@ -67,13 +67,6 @@ int resolve_new_in(const struct resolved *folder, mode_t mode, struct resolved *
 /* The kernel checks the right to change a folder before what a name in it is: -EACCES without that right, or `code`. */
 int resolved_refuse(const struct resolved *name, int code);
 
-/*
- * The owner of a file that nobody may read can still remove it, so undo has to read it. The first lets the owner read,
- * and says whether it changed the mode; the second changes it back.
- */
-bool target_make_readable(const struct target *target);
-void target_restore_mode(const struct target *target);
-
 /* Describes the holder's descriptor `fd`, if it still leads to `target`; else -EBADF. */
 int target_held_as(const struct target *target, const struct caller *holder, int fd, struct descriptor_info *ret);
 

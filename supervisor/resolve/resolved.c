@@ -52,14 +52,3 @@ int resolve_new_in(const struct resolved *folder, mode_t mode, struct resolved *
     ret->target.parent = fcntl(folder->target.fd, F_DUPFD_CLOEXEC, 0);
     return ret->target.parent < 0 ? -errno : 0;
 }
-
-bool target_make_readable(const struct target *target)
-{
-    return !(target->st.st_mode & S_IRUSR) &&
-           chmod(fd_path(target->fd).text, (target->st.st_mode & ALLPERMS) | S_IRUSR) == 0;
-}
-
-void target_restore_mode(const struct target *target)
-{
-    chmod(fd_path(target->fd).text, target->st.st_mode & ALLPERMS);
-}

@@ -54,11 +54,10 @@ static int add_watch(const struct write_events *events, const char *path, uint32
     AUTO_CLOSE int fd = number == -EACCES ? open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC) : -1;
     struct stat st;
 
-    if (fd < 0 || fstat(fd, &st) < 0 || S_ISLNK(st.st_mode) ||
-        chmod(fd_path(fd).text, (st.st_mode & ALLPERMS) | S_IRUSR) < 0)
+    if (fd < 0 || fstat(fd, &st) < 0 || S_ISLNK(st.st_mode) || !fd_make_readable(fd, st.st_mode))
         return number;
     number = or_errno(inotify_add_watch(events->fd, fd_path(fd).text, mask));
-    chmod(fd_path(fd).text, st.st_mode & ALLPERMS);
+    fd_restore_mode(fd, st.st_mode);
     return number;
 }
 

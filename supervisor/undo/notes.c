@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "changes/attributes.h"
+#include "common/file.h"
 #include "common/folder.h"
 #include "common/notice.h"
 #include "common/path.h"
@@ -107,10 +108,10 @@ static void note(const struct name *name)
     writer_add(&notes->writer, record, target->path);
     if (path->file != &path->own)
         return;
-    if (!attributes_read(target->path, &path->own.attributes) && target_make_readable(target)) {
+    if (!attributes_read(target->path, &path->own.attributes) && fd_make_readable(target->fd, target->st.st_mode)) {
         buf_set_length(&path->own.attributes, 0);
         attributes_read(target->path, &path->own.attributes);
-        target_restore_mode(target);
+        fd_restore_mode(target->fd, target->st.st_mode);
     }
     writer_add_attributes(&notes->writer, path->own.number, &path->own.attributes);
     if (name->keeping == KEEP_FILE)

@@ -122,10 +122,10 @@ static int open_content(const struct target *target)
 {
     int fd = fd_reopen(target->fd, O_RDONLY | O_NONBLOCK);
 
-    if (fd != -EACCES || !target_make_readable(target))
+    if (fd != -EACCES || !fd_make_readable(target->fd, target->st.st_mode))
         return fd;
     fd = fd_reopen(target->fd, O_RDONLY | O_NONBLOCK);
-    target_restore_mode(target);
+    fd_restore_mode(target->fd, target->st.st_mode);
     return fd;
 }
 

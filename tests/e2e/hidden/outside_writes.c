@@ -247,14 +247,14 @@ Test(outside_writes, count_when_the_run_closes_the_file_right_after)
         "mkdir d; exec 3>d/secret; mv d a; mkdir d; mv a/secret d",
     };
 
-    for (size_t i = 0; i < 2 * ARRAY_LEN(openings); i++) {
-        struct world *world = world_new(i % 4 == 1 ? VARIANT_NO_SHIM : VARIANT_USER);
+    for (size_t i = 0; i < 4 * ARRAY_LEN(openings); i++) {
+        struct world *world = world_new(i % 4 < 2 ? VARIANT_USER : VARIANT_USER | VARIANT_NO_SHIM);
 
         world_write(world, ".gitignore", i % 2 ? "d/\n" : "");
         struct run *run =
             START(world, .shell = TEXT("%s; echo ready; read -r x; exec 3>&-; echo closed; "
                                        "read -r x; sleep 0.1; echo control >d/control; cat d/control d/secret",
-                                       openings[i / 2]));
+                                       openings[i / 4]));
 
         run_await(run, "ready\n");
         cr_assert_eq(kill(run->pid, SIGSTOP), 0);
