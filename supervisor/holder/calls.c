@@ -18,12 +18,13 @@ static void sweep(struct map *temp_files)
 {
     pid_t child = temp_files->count ? fork() : -1;
 
-    if (child == 0)
+    if (child == 0) {
         descriptors_close_all_but(NULL, 0);
-    if (child <= 0)
         sweeper_remove_all(temp_files);
-    if (child == 0)
         _exit(EXIT_SUCCESS);
+    }
+    if (child < 0)
+        sweeper_remove_all(temp_files);
     map_free(temp_files);
 }
 

@@ -17,8 +17,8 @@
 
 enum {
     PATIENCE_MS = 10 * 1000,
-    HURRIED_MS =
-        50, /* For as long again after a wait that was in vain, since the holder is likely to be stopped still. */
+    /* After a wait in vain the holder is likely to be stopped still, so the next PATIENCE_MS have only short ones. */
+    HURRIED_MS = 50,
     FIRST_PAUSE_US = 20,
     LAST_PAUSE_US = 2000,
 };
