@@ -20,7 +20,7 @@
 
 enum {
     WORKER_LIMIT = 2048,
-    PAUSE_PATIENCE_SECONDS = 1,
+    PAUSE_PATIENCE_SECONDS = 20,
     SHORT_ROUND_US = 1000, /* After notifications have queued up. It doubles with each round in which none do. */
     LONG_ROUND_US = 4000,
     QUIET_ROUNDS = 2,
@@ -65,8 +65,7 @@ bool broker_finish(struct broker *broker)
 
 bool broker_pause(struct broker *broker)
 {
-    return path_locks_widest_scope(broker->locks) != AMONG_THREADS &&
-           path_locks_pause(broker->locks, PAUSE_PATIENCE_SECONDS);
+    return path_locks_pause(broker->locks, PAUSE_PATIENCE_SECONDS);
 }
 
 void broker_resume(struct broker *broker)

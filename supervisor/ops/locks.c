@@ -5,6 +5,7 @@
 
 #include "common/path.h"
 #include "ignore/patterns.h"
+#include "proc/outside.h"
 #include "state/linger.h"
 #include "state/names_lock.h"
 
@@ -138,7 +139,7 @@ void path_locks_await_handovers(struct path_locks *locks)
         pthread_rwlock_unlock(&locks->handovers);
 }
 
-bool path_locks_pause(struct path_locks *locks, time_t seconds)
+static bool hold_back(struct path_locks *locks, time_t seconds)
 {
     struct timespec end = time_in(seconds);
 
@@ -151,6 +152,14 @@ bool path_locks_pause(struct path_locks *locks, time_t seconds)
     bool is_paused = pthread_rwlock_timedwrlock(&locks->threads, &end) == 0;
     pthread_mutex_unlock(&locks->alone);
     linger_end_all();
+    return is_paused;
+}
+
+bool path_locks_pause(struct path_locks *locks, time_t seconds)
+{
+    outside_set_deputy(seconds > 0);
+    bool is_paused = hold_back(locks, seconds);
+    outside_set_deputy(false);
     return is_paused;
 }
 

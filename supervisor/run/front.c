@@ -47,6 +47,13 @@ void front_raise(pid_t whom, int number)
     pthread_sigmask(SIG_BLOCK, &only, NULL);
 }
 
+bool front_is_continued(void)
+{
+    sigset_t pending;
+
+    return sigpending(&pending) == 0 && sigismember(&pending, SIGCONT) == 1;
+}
+
 void front_end(struct ending ending)
 {
     if (ending.signal_number) {
@@ -94,6 +101,19 @@ static void read_ending(struct front *front)
         fd_close(&front->socket);
 }
 
+static void pass_on(const struct front *front, int number, bool from_kernel)
+{
+    struct front_news news;
+
+    memset(&news, 0, sizeof(news));
+    news.signal_number = number;
+    news.from_kernel = from_kernel;
+    patience_note_signal(number);
+    if (number == SIGCONT && front->supervisor)
+        kill(front->supervisor, SIGCONT);
+    (void)fdpass_send(front->socket, &news, sizeof(news), -1, MSG_DONTWAIT);
+}
+
 static void follow_supervisor(struct front *front)
 {
     struct signalfd_siginfo info;
@@ -110,25 +130,19 @@ static void follow_supervisor(struct front *front)
         note_end(front, (struct ending){ number ? SIGNAL_STATUS + number : WEXITSTATUS(status), number, false });
     } else if (WSTOPSIG(status) != SIGSTOP) {
         front_raise(getpid(), WSTOPSIG(status));
-        kill(front->supervisor, SIGCONT);
+        if (!front_is_continued())
+            pass_on(front, SIGCONT, false);
     }
 }
 
-static void pass_signal_on(const struct front *front)
+static void read_signal(const struct front *front)
 {
     struct signalfd_siginfo info;
 
     /* What the supervisor sends to its whole job, it has acted on. */
-    if (read(front->signals, &info, sizeof(info)) != sizeof(info) ||
-        (front->supervisor && info.ssi_pid == (uint32_t)front->supervisor))
-        return;
-    struct front_news news;
-
-    memset(&news, 0, sizeof(news));
-    news.signal_number = (int)info.ssi_signo;
-    news.from_kernel = info.ssi_code == SI_KERNEL;
-    patience_note_signal(news.signal_number);
-    (void)fdpass_send(front->socket, &news, sizeof(news), -1, MSG_DONTWAIT);
+    if (read(front->signals, &info, sizeof(info)) == sizeof(info) &&
+        !(front->supervisor && info.ssi_pid == (uint32_t)front->supervisor))
+        pass_on(front, (int)info.ssi_signo, info.ssi_code == SI_KERNEL);
 }
 
 static bool is_wanted(const struct front *front, const struct stream *stream)
@@ -170,7 +184,7 @@ static void take_events(struct front *front)
             stream->owed = 0;
     }
     if (sources[0].revents)
-        pass_signal_on(front);
+        read_signal(front);
     if (sources[1].revents)
         read_ending(front);
     if (sources[2].revents)

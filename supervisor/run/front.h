@@ -41,5 +41,11 @@ void front_return(int socket, struct ending ending);
 /* Sends a blocked signal to `whom`, as kill() takes that, and lets it act on this process. */
 void front_raise(pid_t whom, int number);
 
+/*
+ * Whether a SIGCONT waits to be read. It is passed on then and only then, since a second could cancel the next Ctrl-Z.
+ * None follows a stop that the kernel drops, as it does in a job that has no shell.
+ */
+bool front_is_continued(void);
+
 /* Ends this process in that way. */
 _Noreturn void front_end(struct ending ending);

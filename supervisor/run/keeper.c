@@ -31,6 +31,7 @@ struct keeper {
     bool orphaned;
     bool has_let_go;
     sigset_t passed_on;
+    unsigned continue_count;
     unsigned leftover_count;
     struct report last;
 };
@@ -131,7 +132,9 @@ static void reap(struct keeper *keeper)
         if (pid != keeper->command)
             continue;
         if (WIFSTOPPED(status)) {
-            send_report(keeper->launch, &(struct report){ .kind = REPORT_STOPPED, .value = WSTOPSIG(status) });
+            send_report(keeper->launch, &(struct report){ .kind = REPORT_STOPPED,
+                                                          .value = WSTOPSIG(status),
+                                                          .continue_count = keeper->continue_count });
         } else {
             keeper->command_ended = true;
             keeper->last.value = status;
@@ -149,6 +152,7 @@ static void let_go(struct keeper *keeper)
 static void pass_on(struct keeper *keeper, struct order order)
 {
     sigaddset(&keeper->passed_on, order.signal_number);
+    keeper->continue_count += order.signal_number == SIGCONT;
     kill(order.kind == ORDER_SIGNAL_GROUP ? -getpgid(keeper->command) : keeper->command, order.signal_number);
 }
 

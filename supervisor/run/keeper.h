@@ -49,7 +49,8 @@ struct report {
         REPORT_ENDED,          /* `value` is the wait status. No process is left. */
     } kind;
     int value;
-    char leftovers[200]; /* REPORT_ENDED: the processes that outlived the command, or "". */
+    unsigned continue_count; /* REPORT_STOPPED: how many orders to send SIGCONT had been obeyed by then. */
+    char leftovers[200];     /* REPORT_ENDED: the processes that outlived the command, or "". */
 };
 
 /* The keeper's whole life, in a child just forked. */

@@ -39,14 +39,15 @@ struct watch {
     bool is_over;
     bool lost_session;
     bool has_last_report;
-    bool stop_asked;  /* SIGTSTP has been passed on. */
-    int fatal_signal; /* One that came before there was a command to take it. */
+    bool stop_asked;         /* SIGTSTP has been passed on. */
+    int fatal_signal;        /* One that came before there was a command to take it. */
+    unsigned continue_count; /* Orders to send SIGCONT. A stop from before the last of them is over. */
     struct report last;
 };
 
-static void give_order(const struct run *run, struct order order)
+static bool give_order(const struct run *run, struct order order)
 {
-    (void)fdpass_send(run->control, &order, sizeof(order), -1, MSG_DONTWAIT);
+    return fdpass_send(run->control, &order, sizeof(order), -1, MSG_DONTWAIT) >= 0;
 }
 
 static void end_run(struct watch *watch, int own_status)
@@ -65,17 +66,26 @@ static void end_run(struct watch *watch, int own_status)
         gate_cancel(watch->run->decider.gate);
 }
 
-/* The shell that started us learns of a stop only if we stop too. */
-static void stop_with_command(const struct run *run, int number)
+static void continue_command(struct watch *watch)
 {
+    terminal_resume(watch->run->terminal);
+    watch->continue_count += give_order(watch->run, (struct order){ ORDER_SIGNAL_GROUP, SIGCONT });
+}
+
+/* The shell that started us learns of a stop only if we stop too. */
+static void stop_with_command(struct watch *watch, int number)
+{
+    const struct run *run = watch->run;
     bool is_paused = broker_pause(run->broker);
 
-    terminal_suspend(run->terminal);
-    front_raise(terminal_took_signal(run->terminal, number) ? 0 : getpid(), number);
+    if (!front_is_continued()) {
+        terminal_suspend(run->terminal);
+        front_raise(terminal_took_signal(run->terminal, number) ? 0 : getpid(), number);
+    }
     if (is_paused)
         broker_resume(run->broker);
-    terminal_resume(run->terminal);
-    give_order(run, (struct order){ ORDER_SIGNAL_GROUP, SIGCONT });
+    if (!front_is_continued())
+        continue_command(watch);
 }
 
 /* A command that stops itself must not be able to stop the clock, but its user may. */
@@ -113,8 +123,8 @@ static void read_report(struct watch *watch)
     } else if (report.kind == REPORT_SIGNALLED) {
         gate_cancel(run->decider.gate);
     } else if (report.kind == REPORT_STOPPED) {
-        if (!watch->is_ending && should_stop_too(watch, report.value))
-            stop_with_command(run, report.value == SIGSTOP ? SIGTSTP : report.value);
+        if (!watch->is_ending && report.continue_count == watch->continue_count && should_stop_too(watch, report.value))
+            stop_with_command(watch, report.value == SIGSTOP ? SIGTSTP : report.value);
     } else if (report.kind == REPORT_CANNOT_CONFINE) {
         struct error error;
 
@@ -133,13 +143,13 @@ static void read_report(struct watch *watch)
 static void take_signal(struct watch *watch, int number, bool from_kernel)
 {
     struct run *run = watch->run;
-    bool is_job_control = number == SIGTSTP || number == SIGCONT || number == SIGWINCH;
+    bool is_job_control = number == SIGTSTP || number == SIGWINCH;
 
     patience_note_signal(number);
     watch->stop_asked |= number == SIGTSTP;
-    if (number == SIGCONT)
-        terminal_resume(run->terminal);
-    if (number == SIGWINCH && run->terminal) {
+    if (number == SIGCONT) {
+        continue_command(watch);
+    } else if (number == SIGWINCH && run->terminal) {
         terminal_resize(run->terminal);
     } else if (run->has_returned && !is_job_control) {
         end_run(watch, 0);

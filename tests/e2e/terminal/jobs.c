@@ -1,10 +1,13 @@
 /* Job control, from outside the sandbox and within it. */
+#include <fcntl.h>
 #include <signal.h>
 
+#include "state/made_table.h"
 #include "tests/e2e/terminal/desk.h"
 
 #define ECHOER "pegg-run " LOOP
 #define LOOP "sh -c 'echo started; while read line; do echo \"[$line]\"; done'"
+#define AWAIT_STOP(pid_file) "until grep -q '^State:.T' /proc/$(cat " pid_file ")/status; do sleep 0.02; done; "
 
 TestSuite(jobs, .timeout = 120);
 
@@ -73,6 +76,96 @@ Test(jobs, a_stopped_run_holds_no_other_run_up)
     }
     desk_type(desk, "\003");
     desk_finish(desk, 128 + SIGINT);
+}
+
+struct slow_change {
+    struct desk *desk;
+    int table; /* The change ends once this is closed. */
+};
+
+/* Has a job of the command's begin a change that waits for the test, stops the command, and lets time pass. */
+static struct slow_change stop_during_a_change(const char *options)
+{
+    struct desk *desk = desk_open();
+
+    world_write(desk->world, "script", "echo a >early\n(trap '' TSTP; read _ <go; echo b >late) &\nexec " LOOP "\n");
+    desk_enter(desk, test_keep(xformat("sh -c 'echo $$ >wrapper; exec pegg-run %s sh script'", options)));
+    desk_await(desk, "started");
+
+    int table = open(run_setup(desk->world, "printf %s @home@/.pegg/state/v1/made/*"), O_RDWR | O_CLOEXEC);
+    cr_assert_eq(made_table_lock(table, true), 0);
+    desk_release(desk);
+    EVENTUALLY(world_exists(desk->world, "late"));
+    desk_type(desk, "\032");
+    usleep(1500 * 1000);
+    return (struct slow_change){ desk, table };
+}
+
+Test(jobs, ctrl_z_waits_for_a_slow_change)
+{
+    struct slow_change change = stop_during_a_change("");
+
+    close(change.table);
+    desk_finish(change.desk, 128 + SIGTSTP);
+    expect_clean(RUN(change.desk->world, .shell = "echo x > a; mv a b; cat b"), "x\n");
+    desk_enter(change.desk, "fg");
+    desk_type(change.desk, "\004");
+    desk_finish(change.desk, 0);
+}
+
+Test(jobs, sigcont_calls_off_a_stop_that_waits)
+{
+    static const char *const options[] = { "", "--session work --session-owner $PPID" };
+
+    for (size_t i = 0; i < ARRAY_LEN(options); i++) {
+        struct slow_change change = stop_during_a_change(options[i]);
+
+        run_setup(change.desk->world, "kill -CONT $(cat wrapper); sleep 0.2");
+        close(change.table);
+        desk_type(change.desk, "on\r\004");
+        expect_in(desk_finish(change.desk, 0), "[on]");
+    }
+}
+
+/* The supervisor is held, so that the SIGCONT comes before it has heard of the stop. */
+Test(jobs, a_stop_that_is_over_does_not_stop_the_run)
+{
+    struct desk *desk = desk_open();
+
+    world_write(desk->world, "script", "echo $$ >command\nexec " LOOP "\n");
+    world_write(desk->world, "outer", "sh -c 'echo $$ >wrapper; exec pegg-run sh script'\necho went-on\n");
+    desk_enter(desk, "sh outer");
+    desk_await(desk, "started");
+    run_setup(desk->world, "kill -STOP $(cat wrapper); " AWAIT_STOP("wrapper") "kill -TSTP $(cat command)");
+    run_setup(desk->world, AWAIT_STOP("command") "sleep 0.2; kill -CONT $(cat wrapper)");
+    desk_type(desk, "on\r");
+    desk_await(desk, "[on]");
+    desk_type(desk, "\004");
+    expect_in(desk_finish(desk, 0), "went-on");
+}
+
+/* A second SIGCONT would cancel a Ctrl-Z that came between the two. */
+Test(jobs, fg_continues_the_command_once)
+{
+    static const char *const options[] = { "", "--session work --session-owner $$" };
+
+    if (product_is_sanitized())
+        cr_skip_test("LeakSanitizer does not work under strace");
+    for (size_t i = 0; i < ARRAY_LEN(options); i++) {
+        struct desk *desk = desk_open();
+
+        desk_enter(desk, test_keep(xformat("strace -DD -f -b execve -qq -o ../trace -e trace=kill pegg-run %s " LOOP,
+                                           options[i])));
+        desk_await(desk, "started");
+        desk_type(desk, "\032");
+        desk_finish(desk, 128 + SIGTSTP);
+        desk_enter(desk, "fg");
+        desk_type(desk, "two\r");
+        desk_await(desk, "[two]");
+        desk_type(desk, "\004");
+        desk_finish(desk, 0);
+        cr_expect_str_eq(run_setup(desk->world, "grep -c 'kill(-.*SIGCONT' ../trace"), "1\n");
+    }
 }
 
 Test(jobs, keys_signal_a_command_that_does_not_read)
