@@ -40,6 +40,7 @@ struct watch {
     bool lost_session;
     bool has_last_report;
     bool stop_asked;         /* SIGTSTP has been passed on. */
+    bool owes_continue;      /* The command is stopped until we read a SIGCONT, which a SIGTSTP can still discard. */
     int fatal_signal;        /* One that came before there was a command to take it. */
     unsigned continue_count; /* Orders to send SIGCONT. A stop from before the last of them is over. */
     struct report last;
@@ -68,6 +69,7 @@ static void end_run(struct watch *watch, int own_status)
 
 static void continue_command(struct watch *watch)
 {
+    watch->owes_continue = false;
     terminal_resume(watch->run->terminal);
     watch->continue_count += give_order(watch->run, (struct order){ ORDER_SIGNAL_GROUP, SIGCONT });
 }
@@ -78,6 +80,7 @@ static void stop_with_command(struct watch *watch, int number)
     const struct run *run = watch->run;
     bool is_paused = broker_pause(run->broker);
 
+    watch->owes_continue = true;
     if (!front_is_continued()) {
         terminal_suspend(run->terminal);
         front_raise(terminal_took_signal(run->terminal, number) ? 0 : getpid(), number);
@@ -146,9 +149,11 @@ static void take_signal(struct watch *watch, int number, bool from_kernel)
     bool is_job_control = number == SIGTSTP || number == SIGWINCH;
 
     patience_note_signal(number);
-    watch->stop_asked |= number == SIGTSTP;
+    watch->stop_asked |= number == SIGTSTP && !watch->owes_continue;
     if (number == SIGCONT) {
         continue_command(watch);
+    } else if (number == SIGTSTP && watch->owes_continue && !watch->is_ending) {
+        stop_with_command(watch, SIGTSTP);
     } else if (number == SIGWINCH && run->terminal) {
         terminal_resize(run->terminal);
     } else if (run->has_returned && !is_job_control) {

@@ -183,11 +183,15 @@ Test(jobs, keys_signal_a_command_that_does_not_read)
     desk_finish(desk, 128 + SIGINT);
 }
 
+/* dash sends SIGCONT a moment after it has handed over the terminal, and that cancels a Ctrl-Z with any program. */
 Test(jobs, a_background_run_leaves_the_keyboard_until_fg)
 {
     struct desk *desk = desk_open();
 
-    desk_enter(desk, ECHOER " &");
+    world_write(desk->world, "echo.py",
+                "import os, signal\nsignal.signal(signal.SIGCONT, lambda *_: open('continued', 'w').close())\n"
+                "print('started')\nwhile line := os.read(0, 99): print(f'[{line.decode().strip()}]')\n");
+    desk_enter(desk, "pegg-run /usr/bin/python3 echo.py &");
     desk_await(desk, "started");
     desk_enter(desk, "echo $((6 * 7)); jobs");
     desk_await(desk, "42");
@@ -195,6 +199,7 @@ Test(jobs, a_background_run_leaves_the_keyboard_until_fg)
     desk_enter(desk, "fg");
     desk_type(desk, "one\r");
     desk_await(desk, "[one]");
+    EVENTUALLY(world_exists(desk->world, "continued"));
 
     desk_type(desk, "\032");
     desk_finish(desk, 128 + SIGTSTP);
