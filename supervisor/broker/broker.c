@@ -20,7 +20,6 @@
 
 enum {
     WORKER_LIMIT = 2048,
-    PAUSE_PATIENCE_SECONDS = 20,
     SHORT_ROUND_US = 1000, /* After notifications have queued up. It doubles with each round in which none do. */
     LONG_ROUND_US = 4000,
     QUIET_ROUNDS = 2,
@@ -54,7 +53,7 @@ bool broker_finish(struct broker *broker)
 {
     broker->finished = true;
     drafts_settle(broker, true);
-    bool is_idle = path_locks_pause(broker->locks, 0);
+    bool is_idle = path_locks_pause(broker->locks);
 
     if (is_idle) {
         path_locks_resume(broker->locks);
@@ -63,9 +62,14 @@ bool broker_finish(struct broker *broker)
     return is_idle;
 }
 
+void broker_hold_back(struct broker *broker, bool is_wanted)
+{
+    path_locks_hold_back(broker->locks, is_wanted);
+}
+
 bool broker_pause(struct broker *broker)
 {
-    return path_locks_pause(broker->locks, PAUSE_PATIENCE_SECONDS);
+    return path_locks_pause(broker->locks);
 }
 
 void broker_resume(struct broker *broker)

@@ -14,7 +14,8 @@ void broker_serve(struct broker *broker, int listener);
 /* Refuses all later requests, and returns whether none is still under way. Call when no sandboxed process is left. */
 bool broker_finish(struct broker *broker);
 
-/* Lets changes end and holds back new ones, so that no other run waits while we are stopped. If true, resume later. */
+/* These three are those of ops/locks.h. They let the supervisor stop when it holds no lock that other runs take. */
+void broker_hold_back(struct broker *broker, bool is_wanted);
 bool broker_pause(struct broker *broker);
 void broker_resume(struct broker *broker);
 

@@ -5,7 +5,6 @@
 
 #include "common/path.h"
 #include "ignore/patterns.h"
-#include "proc/outside.h"
 #include "state/linger.h"
 #include "state/names_lock.h"
 
@@ -16,7 +15,8 @@ enum {
 };
 
 struct path_locks {
-    pthread_mutex_t turn;  /* Held while waiting for `alone`, whose holder could else take it again and again. */
+    pthread_mutex_t gate; /* Held while new requests are held back. */
+    atomic_bool holds_back;
     pthread_mutex_t alone; /* Taken before `threads` is held to write, and kept during a walk. */
     pthread_rwlock_t threads;
     pthread_rwlock_t handovers;                  /* Held to read during each. */
@@ -32,7 +32,7 @@ struct path_locks *path_locks_new(const struct config *config, const char *proje
     struct path_locks *locks = xcalloc(1, sizeof(*locks));
     pthread_rwlockattr_t fair;
 
-    pthread_mutex_init(&locks->turn, NULL);
+    pthread_mutex_init(&locks->gate, NULL);
     pthread_mutex_init(&locks->alone, NULL);
     pthread_rwlockattr_init(&fair);
     pthread_rwlockattr_setkind_np(&fair, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
@@ -48,10 +48,12 @@ int path_locks_take(struct path_locks *locks, struct lock_need need, struct lock
     *ret = (struct lock_need){ .mode = need.mode };
     if (need.mode == UNLOCKED)
         return 0;
+    if (locks->holds_back) {
+        pthread_mutex_lock(&locks->gate);
+        pthread_mutex_unlock(&locks->gate);
+    }
     if (need.mode == LOCKED_ALONE) {
-        pthread_mutex_lock(&locks->turn);
         pthread_mutex_lock(&locks->alone);
-        pthread_mutex_unlock(&locks->turn);
         pthread_rwlock_wrlock(&locks->threads);
     } else {
         pthread_rwlock_rdlock(&locks->threads);
@@ -111,16 +113,6 @@ bool path_locks_change_disturbs_walk(const struct path_locks *locks, const struc
                            S_ISLNK(target->st.st_mode) || STR_IN(path_base(target->path), ignore_file_names));
 }
 
-/* The thread sanitizer does not know the calls that take another clock. */
-static struct timespec time_in(time_t seconds)
-{
-    struct timespec end;
-
-    clock_gettime(CLOCK_REALTIME, &end);
-    end.tv_sec += seconds;
-    return end;
-}
-
 void path_locks_begin_handover(struct path_locks *locks)
 {
     pthread_rwlock_rdlock(&locks->handovers);
@@ -133,33 +125,28 @@ void path_locks_end_handover(struct path_locks *locks)
 
 void path_locks_await_handovers(struct path_locks *locks)
 {
-    struct timespec end = time_in(HANDOVER_PATIENCE_SECONDS);
+    struct timespec end;
 
+    /* The thread sanitizer does not know the call that takes another clock. */
+    clock_gettime(CLOCK_REALTIME, &end);
+    end.tv_sec += HANDOVER_PATIENCE_SECONDS;
     if (pthread_rwlock_timedwrlock(&locks->handovers, &end) == 0)
         pthread_rwlock_unlock(&locks->handovers);
 }
 
-static bool hold_back(struct path_locks *locks, time_t seconds)
+void path_locks_hold_back(struct path_locks *locks, bool is_wanted)
 {
-    struct timespec end = time_in(seconds);
-
-    if (pthread_mutex_timedlock(&locks->turn, &end) != 0)
-        return false;
-    bool is_alone = pthread_mutex_timedlock(&locks->alone, &end) == 0;
-    pthread_mutex_unlock(&locks->turn);
-    if (!is_alone)
-        return false;
-    bool is_paused = pthread_rwlock_timedwrlock(&locks->threads, &end) == 0;
-    pthread_mutex_unlock(&locks->alone);
-    linger_end_all();
-    return is_paused;
+    if (atomic_exchange(&locks->holds_back, is_wanted) != is_wanted)
+        (is_wanted ? pthread_mutex_lock : pthread_mutex_unlock)(&locks->gate);
 }
 
-bool path_locks_pause(struct path_locks *locks, time_t seconds)
+bool path_locks_pause(struct path_locks *locks)
 {
-    outside_set_deputy(seconds > 0);
-    bool is_paused = hold_back(locks, seconds);
-    outside_set_deputy(false);
+    if (pthread_mutex_trylock(&locks->alone) != 0)
+        return false;
+    bool is_paused = pthread_rwlock_trywrlock(&locks->threads) == 0;
+    pthread_mutex_unlock(&locks->alone);
+    linger_end_all();
     return is_paused;
 }
 

@@ -53,6 +53,9 @@ void path_locks_begin_handover(struct path_locks *locks);
 void path_locks_end_handover(struct path_locks *locks);
 void path_locks_await_handovers(struct path_locks *locks);
 
-/* Waits up to `seconds` for all requests to end, and if they do, holds back new ones until the second is called. */
-bool path_locks_pause(struct path_locks *locks, time_t seconds);
+/* Keeps new requests waiting, so that those under way come to an end. Always call it on the same thread. */
+void path_locks_hold_back(struct path_locks *locks, bool is_wanted);
+
+/* Does not wait. True if no request is under way, and then none begins until the second is called. */
+bool path_locks_pause(struct path_locks *locks);
 void path_locks_resume(struct path_locks *locks);

@@ -1,17 +1,11 @@
 #include "proc/outside.h"
 
-#include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <stdatomic.h>
 #include <sys/eventfd.h>
 
 #include "common/util.h"
 #include "proc/thread.h"
-
-enum {
-    DEPUTY_ROUND_MS = 20,
-};
 
 struct job {
     int (*work)(void *context);
@@ -26,7 +20,6 @@ static _Thread_local bool inside;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct job *waiting;
 static int bell = -1;
-static atomic_bool wants_deputy;
 
 void outside_leave(void)
 {
@@ -88,19 +81,4 @@ void outside_serve(void)
             sem_post(&job->done);
         }
     }
-}
-
-static void *deputize(void *context)
-{
-    for (struct pollfd jobs = { bell, POLLIN, 0 }; wants_deputy;)
-        if (poll(&jobs, 1, DEPUTY_ROUND_MS) > 0)
-            outside_serve();
-    return context;
-}
-
-void outside_set_deputy(bool is_wanted)
-{
-    wants_deputy = is_wanted;
-    if (is_wanted)
-        (void)thread_start(deputize, NULL);
 }

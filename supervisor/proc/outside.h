@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include <stdbool.h>
-
 /* Runs `work` outside, where it may block without delaying other jobs. From a thread outside, this is a plain call. */
 int outside_call(int (*work)(void *context), void *context);
 
@@ -15,6 +13,3 @@ void outside_leave(void);
 /* A descriptor that is readable while jobs wait; an outside thread then calls outside_serve(). Or a negative errno. */
 int outside_open(void);
 void outside_serve(void);
-
-/* A deputy is a thread that serves jobs while the one that usually does waits for something that may need them. */
-void outside_set_deputy(bool is_wanted);

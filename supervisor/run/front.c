@@ -27,31 +27,50 @@ struct stream {
     int64_t owed;   /* Once the call has ended: at most this much is from before. */
 };
 
+/* From the supervisor. */
+struct wish {
+    bool is_stop;
+    struct stop stop;
+    struct ending ending;
+};
+
 struct front {
     pid_t supervisor;
     int socket, signals, children;
     struct stream streams[STREAM_COUNT];
     int64_t moved_at_ms;
+    unsigned continue_count;
     bool has_ended;
     struct ending ending;
 };
 
-void front_raise(pid_t whom, int number)
+/* Sends a blocked signal to this process or its whole job, and lets it act. */
+static void raise_blocked(int number, bool is_for_job)
 {
     sigset_t only;
 
     sigemptyset(&only);
     sigaddset(&only, number);
-    kill(whom, number);
+    kill(is_for_job ? 0 : getpid(), number);
     pthread_sigmask(SIG_UNBLOCK, &only, NULL);
     pthread_sigmask(SIG_BLOCK, &only, NULL);
 }
 
-bool front_is_continued(void)
+static bool take_continue(void)
 {
-    sigset_t pending;
+    sigset_t only;
 
-    return sigpending(&pending) == 0 && sigismember(&pending, SIGCONT) == 1;
+    sigemptyset(&only);
+    sigaddset(&only, SIGCONT);
+    return sigtimedwait(&only, NULL, &(struct timespec){ 0 }) == SIGCONT;
+}
+
+void front_stop(struct stop stop)
+{
+    if (take_continue())
+        return;
+    raise_blocked(stop.signal_number, stop.is_for_job);
+    take_continue();
 }
 
 void front_end(struct ending ending)
@@ -60,7 +79,7 @@ void front_end(struct ending ending)
         /* The command has left its core, if it was to leave one. */
         prctl(PR_SET_DUMPABLE, 0);
         signal(ending.signal_number, SIG_DFL);
-        front_raise(ending.is_for_job ? 0 : getpid(), ending.signal_number);
+        raise_blocked(ending.signal_number, ending.is_for_job);
     }
     _exit(ending.status);
 }
@@ -90,18 +109,7 @@ static void note_end(struct front *front, struct ending ending)
         stream->owed = stream->from < 0 ? 0 : 2 * fcntl(stream->from, F_GETPIPE_SZ);
 }
 
-static void read_ending(struct front *front)
-{
-    struct ending ending;
-    ssize_t got = recv(front->socket, &ending, sizeof(ending), MSG_DONTWAIT);
-
-    if (got == sizeof(ending))
-        note_end(front, ending);
-    else if (got >= 0 || errno != EAGAIN)
-        fd_close(&front->socket);
-}
-
-static void pass_on(const struct front *front, int number, bool from_kernel)
+static void pass_on(struct front *front, int number, bool from_kernel)
 {
     struct front_news news;
 
@@ -109,9 +117,34 @@ static void pass_on(const struct front *front, int number, bool from_kernel)
     news.signal_number = number;
     news.from_kernel = from_kernel;
     patience_note_signal(number);
-    if (number == SIGCONT && front->supervisor)
-        kill(front->supervisor, SIGCONT);
-    (void)fdpass_send(front->socket, &news, sizeof(news), -1, MSG_DONTWAIT);
+    if (fdpass_send(front->socket, &news, sizeof(news), -1, MSG_DONTWAIT) >= 0)
+        front->continue_count += number == SIGCONT;
+}
+
+static void read_signal(struct front *front)
+{
+    struct signalfd_siginfo info;
+
+    if (read(front->signals, &info, sizeof(info)) == sizeof(info))
+        pass_on(front, (int)info.ssi_signo, info.ssi_code == SI_KERNEL);
+}
+
+/* False if there was none. */
+static bool read_wish(struct front *front)
+{
+    struct wish wish;
+    ssize_t got = recv(front->socket, &wish, sizeof(wish), MSG_DONTWAIT);
+
+    if (got != sizeof(wish)) {
+        if (got >= 0 || errno != EAGAIN)
+            fd_close(&front->socket);
+    } else if (!wish.is_stop) {
+        note_end(front, wish.ending);
+    } else if (front->supervisor && wish.stop.continue_count == front->continue_count) {
+        front_stop(wish.stop);
+        pass_on(front, SIGCONT, false);
+    }
+    return got == sizeof(wish);
 }
 
 static void follow_supervisor(struct front *front)
@@ -120,29 +153,14 @@ static void follow_supervisor(struct front *front)
     int status = 0;
 
     (void)!read(front->children, &info, sizeof(info));
-    if (waitpid(front->supervisor, &status, WNOHANG | WUNTRACED) <= 0)
+    if (waitpid(front->supervisor, &status, WNOHANG) <= 0)
         return;
-    if (!WIFSTOPPED(status)) {
-        int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 
-        front->supervisor = 0;
-        read_ending(front);
-        note_end(front, (struct ending){ number ? SIGNAL_STATUS + number : WEXITSTATUS(status), number, false });
-    } else if (WSTOPSIG(status) != SIGSTOP) {
-        front_raise(getpid(), WSTOPSIG(status));
-        if (!front_is_continued())
-            pass_on(front, SIGCONT, false);
-    }
-}
-
-static void read_signal(const struct front *front)
-{
-    struct signalfd_siginfo info;
-
-    /* What the supervisor sends to its whole job, it has acted on. */
-    if (read(front->signals, &info, sizeof(info)) == sizeof(info) &&
-        !(front->supervisor && info.ssi_pid == (uint32_t)front->supervisor))
-        pass_on(front, (int)info.ssi_signo, info.ssi_code == SI_KERNEL);
+    front->supervisor = 0;
+    while (read_wish(front))
+        continue;
+    note_end(front, (struct ending){ number ? SIGNAL_STATUS + number : WEXITSTATUS(status), number, false });
 }
 
 static bool is_wanted(const struct front *front, const struct stream *stream)
@@ -186,7 +204,7 @@ static void take_events(struct front *front)
     if (sources[0].revents)
         read_signal(front);
     if (sources[1].revents)
-        read_ending(front);
+        read_wish(front);
     if (sources[2].revents)
         follow_supervisor(front);
 }
@@ -280,5 +298,10 @@ struct front_news front_read(int socket)
 
 void front_return(int socket, struct ending ending)
 {
-    (void)fdpass_send(socket, &ending, sizeof(ending), -1, 0);
+    (void)fdpass_send(socket, &(struct wish){ .ending = ending }, sizeof(struct wish), -1, 0);
+}
+
+void front_ask_to_stop(int socket, struct stop stop)
+{
+    (void)fdpass_send(socket, &(struct wish){ .is_stop = true, .stop = stop }, sizeof(struct wish), -1, MSG_DONTWAIT);
 }

@@ -1,7 +1,7 @@
 /*
  * In a session the supervisor may outlast its call, so the process that the caller waits for is a front for it. The
- * front passes on signals, stops and ends as the supervisor does, and relays stdout and stderr where they are pipes:
- * the caller would otherwise wait for their end as long as a background process held them.
+ * front passes on signals, stops in the supervisor's place, ends as it does, and relays stdout and stderr where they
+ * are pipes: the caller would otherwise wait for their end as long as a background process held them.
  */
 #pragma once
 
@@ -17,6 +17,13 @@ struct ending {
     int status;
     int signal_number; /* If not 0, pegg-run dies of it. */
     bool is_for_job;   /* The rest of our process group is owed that signal too. */
+};
+
+/* How a call stops, so that the shell that started it learns that the command has. */
+struct stop {
+    int signal_number;
+    bool is_for_job;
+    unsigned continue_count; /* How many SIGCONTs the command had been sent by then. One more ends the stop. */
 };
 
 struct front_news {
@@ -38,14 +45,14 @@ struct front_news front_read(int socket);
 /* In the supervisor: has the front exit. */
 void front_return(int socket, struct ending ending);
 
-/* Sends a blocked signal to `whom`, as kill() takes that, and lets it act on this process. */
-void front_raise(pid_t whom, int number);
+/* In the supervisor: has the front stop. A SIGCONT is among its news afterwards. */
+void front_ask_to_stop(int socket, struct stop stop);
 
 /*
- * Whether a SIGCONT waits to be read. It is passed on then and only then, since a second could cancel the next Ctrl-Z.
- * None follows a stop that the kernel drops, as it does in a job that has no shell.
+ * Stops this process until a SIGCONT, unless one has come already or the job has no shell. It uses that signal up, and
+ * the caller passes on exactly one: a second could cancel the next Ctrl-Z.
  */
-bool front_is_continued(void);
+void front_stop(struct stop stop);
 
 /* Ends this process in that way. */
 _Noreturn void front_end(struct ending ending);

@@ -19,6 +19,7 @@
 
 enum {
     KEEPER_PATIENCE_MS = 3000,
+    STOP_PATIENCE_MS = 20 * 1000, /* For changes to end. Other runs would wait while we are stopped in one. */
 };
 
 enum source {
@@ -39,10 +40,11 @@ struct watch {
     bool is_over;
     bool lost_session;
     bool has_last_report;
-    bool stop_asked;         /* SIGTSTP has been passed on. */
-    bool owes_continue;      /* The command is stopped until we read a SIGCONT, which a SIGTSTP can still discard. */
-    int fatal_signal;        /* One that came before there was a command to take it. */
-    unsigned continue_count; /* Orders to send SIGCONT. A stop from before the last of them is over. */
+    bool stop_asked;  /* SIGTSTP has been passed on. */
+    int fatal_signal; /* One that came before there was a command to take it. */
+    unsigned continue_count;
+    struct stop stop; /* The one that waits for changes to end, if it has a signal. */
+    int64_t stop_due_ms;
     struct report last;
 };
 
@@ -51,11 +53,19 @@ static bool give_order(const struct run *run, struct order order)
     return fdpass_send(run->control, &order, sizeof(order), -1, MSG_DONTWAIT) >= 0;
 }
 
+static void call_off_stop(struct watch *watch)
+{
+    if (watch->stop.signal_number)
+        broker_hold_back(watch->run->broker, false);
+    watch->stop.signal_number = 0;
+}
+
 static void end_run(struct watch *watch, int own_status)
 {
     if (watch->is_ending)
         return;
     watch->is_ending = true;
+    call_off_stop(watch);
     watch->deadline_ms = monotonic_ms() + KEEPER_PATIENCE_MS;
     if (own_status) {
         run_set_own_status(watch->run, own_status);
@@ -69,26 +79,40 @@ static void end_run(struct watch *watch, int own_status)
 
 static void continue_command(struct watch *watch)
 {
-    watch->owes_continue = false;
+    call_off_stop(watch);
+    watch->stop_asked = false; /* The command may have ignored it. */
     terminal_resume(watch->run->terminal);
     watch->continue_count += give_order(watch->run, (struct order){ ORDER_SIGNAL_GROUP, SIGCONT });
 }
 
-/* The shell that started us learns of a stop only if we stop too. */
+/* The shell that started us learns of a stop only if we stop too, or the front does. */
 static void stop_with_command(struct watch *watch, int number)
+{
+    const struct run *run = watch->run;
+    struct stop stop = { number, terminal_took_signal(run->terminal, number), watch->continue_count };
+
+    if (run->front >= 0) {
+        terminal_suspend(run->terminal);
+        front_ask_to_stop(run->front, stop);
+    } else {
+        watch->stop = stop;
+        watch->stop_due_ms = monotonic_ms() + STOP_PATIENCE_MS;
+        broker_hold_back(run->broker, true);
+    }
+}
+
+static void stop_if_idle(struct watch *watch)
 {
     const struct run *run = watch->run;
     bool is_paused = broker_pause(run->broker);
 
-    watch->owes_continue = true;
-    if (!front_is_continued()) {
-        terminal_suspend(run->terminal);
-        front_raise(terminal_took_signal(run->terminal, number) ? 0 : getpid(), number);
-    }
+    if (!is_paused && monotonic_ms() < watch->stop_due_ms)
+        return;
+    terminal_suspend(run->terminal);
+    front_stop(watch->stop);
     if (is_paused)
         broker_resume(run->broker);
-    if (!front_is_continued())
-        continue_command(watch);
+    continue_command(watch);
 }
 
 /* A command that stops itself must not be able to stop the clock, but its user may. */
@@ -149,11 +173,9 @@ static void take_signal(struct watch *watch, int number, bool from_kernel)
     bool is_job_control = number == SIGTSTP || number == SIGWINCH;
 
     patience_note_signal(number);
-    watch->stop_asked |= number == SIGTSTP && !watch->owes_continue;
+    watch->stop_asked |= number == SIGTSTP;
     if (number == SIGCONT) {
         continue_command(watch);
-    } else if (number == SIGTSTP && watch->owes_continue && !watch->is_ending) {
-        stop_with_command(watch, SIGTSTP);
     } else if (number == SIGWINCH && run->terminal) {
         terminal_resize(run->terminal);
     } else if (run->has_returned && !is_job_control) {
@@ -234,6 +256,8 @@ static void take_events(struct watch *watch)
         pass_deadline(watch);
         return;
     }
+    if (watch->stop.signal_number)
+        left = 1;
     if (poll(sources, SOURCE_COUNT, left > INT_MAX ? INT_MAX : (int)left) <= 0)
         return;
     if (sources[FROM_BROKER].revents)
@@ -329,7 +353,11 @@ void run_wait(struct run *run)
         notice("cannot start a thread: %s", strerror(-result));
         run_set_own_status(run, EXIT_CANNOT_START);
     }
-    while (result == 0 && !watch.is_over)
+    while (result == 0 && !watch.is_over) {
+        if (watch.stop.signal_number)
+            stop_if_idle(&watch);
         take_events(&watch);
+    }
+    call_off_stop(&watch);
     wind_up(&watch);
 }

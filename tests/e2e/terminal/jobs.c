@@ -78,70 +78,108 @@ Test(jobs, a_stopped_run_holds_no_other_run_up)
     desk_finish(desk, 128 + SIGINT);
 }
 
+/* Starts `script` under a script, which only a stop of the whole job stops. `wrapper` holds pegg-run's number. */
+static struct desk *start_wrapped(const char *options, const char *script)
+{
+    struct desk *desk = desk_open();
+
+    world_write(desk->world, "script", script);
+    world_write(desk->world, "outer", TEXT("sh -c 'echo $$ >wrapper; exec pegg-run %s sh script'\nexit $?\n", options));
+    desk_enter(desk, "sh outer");
+    desk_await(desk, "started");
+    return desk;
+}
+
 struct slow_change {
     struct desk *desk;
     int table; /* The change ends once this is closed. */
 };
 
-/* Has a job of the command's begin a change that waits for the test, stops the command, and lets time pass. */
+/* Has a job of the command's begin a change that waits for the test, and types Ctrl-Z. */
 static struct slow_change stop_during_a_change(const char *options)
 {
-    struct desk *desk = desk_open();
-
-    world_write(desk->world, "script", "echo a >early\n(trap '' TSTP; read _ <go; echo b >late) &\nexec " LOOP "\n");
-    desk_enter(desk, test_keep(xformat("sh -c 'echo $$ >wrapper; exec pegg-run %s sh script'", options)));
-    desk_await(desk, "started");
-
+    struct desk *desk =
+        start_wrapped(options, "echo $$ >command\n(trap '' TSTP; read _ <go; echo b >late) &\nexec " LOOP);
     int table = open(run_setup(desk->world, "printf %s @home@/.pegg/state/v1/made/*"), O_RDWR | O_CLOEXEC);
+
+    desk_type(desk, "one\r");
+    desk_await(desk, "[one]");
     cr_assert_eq(made_table_lock(table, true), 0);
     desk_release(desk);
     EVENTUALLY(world_exists(desk->world, "late"));
     desk_type(desk, "\032");
-    usleep(1500 * 1000);
+    run_setup(desk->world, AWAIT_STOP("command") "sleep 0.5");
     return (struct slow_change){ desk, table };
 }
 
 Test(jobs, ctrl_z_waits_for_a_slow_change)
-{
-    struct slow_change change = stop_during_a_change("");
-
-    close(change.table);
-    desk_finish(change.desk, 128 + SIGTSTP);
-    expect_clean(RUN(change.desk->world, .shell = "echo x > a; mv a b; cat b"), "x\n");
-    desk_enter(change.desk, "fg");
-    desk_type(change.desk, "\004");
-    desk_finish(change.desk, 0);
-}
-
-Test(jobs, sigcont_calls_off_a_stop_that_waits)
 {
     static const char *const options[] = { "", "--session work --session-owner $PPID" };
 
     for (size_t i = 0; i < ARRAY_LEN(options); i++) {
         struct slow_change change = stop_during_a_change(options[i]);
 
-        run_setup(change.desk->world, "kill -CONT $(cat wrapper); sleep 0.2");
+        usleep(1000 * 1000);
         close(change.table);
-        desk_type(change.desk, "on\r\004");
-        expect_in(desk_finish(change.desk, 0), "[on]");
+        desk_finish(change.desk, 128 + SIGTSTP);
+        expect_clean(RUN(change.desk->world, .shell = "echo x > a; mv a b; cat b"), "x\n");
+        desk_enter(change.desk, "fg");
+        desk_type(change.desk, "two\r");
+        desk_await(change.desk, "[two]");
+        desk_type(change.desk, "\004");
+        desk_finish(change.desk, 0);
     }
 }
 
-/* The supervisor is held, so that the SIGCONT comes before it has heard of the stop. */
+Test(jobs, a_stop_that_waits_outlasts_another_key)
+{
+    struct slow_change change = stop_during_a_change("");
+
+    desk_type(change.desk, "xyz");
+    desk_await(change.desk, "xyz");
+    close(change.table);
+    desk_finish(change.desk, 128 + SIGTSTP);
+    desk_enter(change.desk, "kill -KILL %1");
+}
+
+Test(jobs, a_stop_that_waits_is_called_off_by_sigcont)
+{
+    struct slow_change change = stop_during_a_change("");
+
+    run_setup(change.desk->world, "kill -CONT $(cat wrapper)");
+    desk_type(change.desk, "two\r");
+    expect_not_in(desk_await(change.desk, "[two]"), "another pegg-run is stopped");
+    close(change.table);
+    desk_type(change.desk, "\004");
+    desk_finish(change.desk, 0);
+}
+
+/* pegg-run is held, so that the SIGCONT comes before it has heard of the stop. */
 Test(jobs, a_stop_that_is_over_does_not_stop_the_run)
 {
-    struct desk *desk = desk_open();
+    static const char *const options[] = { "", "--session work --session-owner $PPID" };
 
-    world_write(desk->world, "script", "echo $$ >command\nexec " LOOP "\n");
-    world_write(desk->world, "outer", "sh -c 'echo $$ >wrapper; exec pegg-run sh script'\necho went-on\n");
-    desk_enter(desk, "sh outer");
-    desk_await(desk, "started");
-    run_setup(desk->world, "kill -STOP $(cat wrapper); " AWAIT_STOP("wrapper") "kill -TSTP $(cat command)");
-    run_setup(desk->world, AWAIT_STOP("command") "sleep 0.2; kill -CONT $(cat wrapper)");
-    desk_type(desk, "on\r");
-    desk_await(desk, "[on]");
-    desk_type(desk, "\004");
-    expect_in(desk_finish(desk, 0), "went-on");
+    for (size_t i = 0; i < ARRAY_LEN(options); i++) {
+        struct desk *desk = start_wrapped(options[i], "echo $$ >command\nexec " LOOP);
+
+        run_setup(desk->world, "kill -STOP $(cat wrapper); " AWAIT_STOP("wrapper") "kill -TSTP $(cat command)");
+        run_setup(desk->world, AWAIT_STOP("command") "sleep 0.2; kill -CONT $(cat wrapper)");
+        desk_type(desk, "on\r");
+        desk_await(desk, "[on]");
+        desk_type(desk, "\004");
+        desk_finish(desk, 0);
+    }
+}
+
+Test(jobs, a_ctrl_z_that_is_over_does_not_let_the_command_stop_the_clock)
+{
+    struct desk *desk = start_wrapped(
+        "--timeout 5", "trap 'echo heard' TSTP; trap 'kill -STOP $$' CONT\necho started; while :; do read _; done");
+
+    run_setup(desk->world, "kill -TSTP $(cat wrapper)");
+    desk_await(desk, "heard");
+    run_setup(desk->world, "kill -CONT $(cat wrapper)");
+    desk_finish(desk, 124);
 }
 
 /* A second SIGCONT would cancel a Ctrl-Z that came between the two. */
@@ -154,8 +192,7 @@ Test(jobs, fg_continues_the_command_once)
     for (size_t i = 0; i < ARRAY_LEN(options); i++) {
         struct desk *desk = desk_open();
 
-        desk_enter(desk, test_keep(xformat("strace -DD -f -b execve -qq -o ../trace -e trace=kill pegg-run %s " LOOP,
-                                           options[i])));
+        desk_enter(desk, TEXT("strace -DD -f -b execve -qq -o ../trace -e trace=kill pegg-run %s " LOOP, options[i]));
         desk_await(desk, "started");
         desk_type(desk, "\032");
         desk_finish(desk, 128 + SIGTSTP);
