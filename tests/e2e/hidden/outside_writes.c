@@ -90,6 +90,41 @@ Test(outside_writes, count_for_a_file_that_cannot_be_read)
     }
 }
 
+/* The watch cannot open these by their paths, to see whose close it has heard. */
+Test(outside_writes, count_for_an_open_file_that_is_out_of_reach)
+{
+    static const char *const makings[] = {
+        "mkdir d; umask 577; exec 3>d/secret.txt 4>d/control.txt",
+        "mkdir d; exec 3>d/secret.txt 4>d/control.txt; chmod 200 d/secret.txt d/control.txt",
+        "mkdir a; exec 3>a/secret.txt 4>a/control.txt; mv a d",
+    };
+    static const char *const thens[] = { "exec 3>&- 4>&-; sleep 0.1", ":", "exec 5>>secret.txt 6>>control.txt" };
+
+    for (size_t i = 0; i < ARRAY_LEN(makings) * ARRAY_LEN(thens); i++) {
+        struct world *world = world_ignoring_text(i % 2 ? VARIANT_USER : VARIANT_USER | VARIANT_NO_SHIM);
+        struct run *run =
+            START(world, .shell = TEXT("%s; echo control >&4; cd d; echo ready; read -r line; command %s; "
+                                       "chmod 600 control.txt secret.txt; cat control.txt secret.txt",
+                                       makings[i / ARRAY_LEN(thens)], thens[i % ARRAY_LEN(thens)]));
+
+        run_await(run, "ready\n");
+        run_setup(world, "cd d; " APPEND "; sleep 0.4");
+        run_send(run, "\n");
+        expect_out(run_wait(run), "ready\ncontrol\n");
+        expect_denial(run, "read d/secret.txt");
+        expect_out(RUN(world, .shell = "cat d/control.txt d/secret.txt"), "control\n");
+    }
+}
+
+Test(outside_writes, are_not_seen_in_a_closed_file_that_is_out_of_reach)
+{
+    expect_clean(RUN(world_ignoring_text(VARIANT_USER),
+                     .shell = "mkdir a; perl -e 'for (qw(a/moved.txt shut.txt) x 2) { open F, qq(>>$_); close F } "
+                              "chmod 0, q(shut.txt); rename q(a), q(d)'; sleep 0.4; stat -c %a shut.txt; "
+                              "cat d/moved.txt; rm -r d; rm -f shut.txt"),
+                 "0\n");
+}
+
 Test(outside_writes, count_for_a_file_that_is_ignored_only_later)
 {
     struct world *world = world_new(VARIANT_PLAIN);
