@@ -46,23 +46,11 @@ void made_finish(struct made *made)
     made_run_finish(made);
 }
 
-static bool has_writer(int fd)
-{
-    enum writers writers = store_find_writers(fd_path(fd).text, 0);
-    struct stat st;
-
-    if (writers == WRITERS_UNKNOWN && fstat(fd, &st) == 0 && fd_make_readable(fd, st.st_mode)) {
-        writers = store_find_writers(fd_path(fd).text, 0);
-        fd_restore_mode(fd, st.st_mode);
-    }
-    return writers == WRITERS_SOME;
-}
-
 /* Whether a doubt is borne out: the run's writer is still there, so the one that closed was an outsider. */
 static bool has_stray_writer(int table, struct made_record record, int fd)
 {
     for (int waited = 0; record.marks & IN_DOUBT; waited++) {
-        if (!has_writer(fd))
+        if (store_find_writers(fd_path(fd).text, 0) != WRITERS_SOME)
             return false;
         usleep(1000);
         if (!made_record_find(table, record.inode, &record) || (waited == CLOSE_WAIT_MS && (record.marks & IN_DOUBT)))

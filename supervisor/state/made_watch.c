@@ -27,7 +27,7 @@ enum {
 
 enum phase {
     PHASE_ACTIVE,  /* Something happened lately. */
-    PHASE_OPEN,    /* Only a close or a change can end this. */
+    PHASE_OPEN,    /* Only a close can end this. */
     PHASE_STAMPED, /* It settles in the next round, unless an event comes first. */
 };
 
@@ -163,15 +163,14 @@ static bool take_stamp(struct watched *watched)
 static void examine(struct made_watch *watch, struct watched *watched, int64_t now)
 {
     bool may_be_ours = watched->writers || (watched->is_shared && watched->has_written);
-    bool is_there = take_stamp(watched);
-    enum writers writers = !may_be_ours && !watched->saw_open ? WRITERS_NONE
-                           : is_there                         ? store_find_writers(watched->path, O_NOFOLLOW)
-                                                              : WRITERS_UNKNOWN;
+    enum writers writers = WRITERS_UNKNOWN;
 
-    /* If there is no telling whose close it was, the watch stays: one more close would show it. */
-    if (writers == WRITERS_UNKNOWN || (writers == WRITERS_SOME && may_be_ours))
+    if (take_stamp(watched) && (may_be_ours || watched->saw_open))
+        writers = store_find_writers(watched->path, O_NOFOLLOW);
+    bool is_closed = writers == WRITERS_NONE || (writers == WRITERS_UNKNOWN && !may_be_ours);
+    if (!is_closed && may_be_ours)
         watched->phase = PHASE_OPEN;
-    else if (writers == WRITERS_NONE || note_other_runs(watch, watched) || watched->other_run_opened)
+    else if (is_closed || note_other_runs(watch, watched) || watched->other_run_opened)
         watched->phase = PHASE_STAMPED;
     else if (now - watched->active_at > DOUBT_NS)
         conclude(watch, watched, WATCH_OUTSIDE_WRITE);

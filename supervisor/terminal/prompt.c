@@ -25,12 +25,14 @@ static bool locale_is_unicode(void)
     return false;
 }
 
+/* While the job is stopped, a question waits for `fg`. */
 static bool can_ask(const struct terminal *terminal)
 {
     const struct device *device = terminal->device;
 
     return terminal->started && !terminal->finished && !terminal->closed_to_prompts &&
-           device->standard[STDERR_FILENO] && device->controlling && device_in_foreground(device);
+           device->standard[STDERR_FILENO] && device->controlling &&
+           (terminal->suspended || device_in_foreground(device));
 }
 
 bool prompt_available(struct terminal *terminal)

@@ -179,6 +179,11 @@ static void come_back(struct terminal *terminal)
 static void finish(struct terminal *terminal)
 {
     prompt_end(terminal, PROMPT_DISMISSED);
+    /* A session's call can end while its job is stopped. What it still draws is undone like the rest. */
+    if (terminal->suspended && tty_has_input(terminal->master)) {
+        screen_add_redo(&terminal->screen, &terminal->to_user);
+        terminal->suspended = false;
+    }
     output_flush(terminal, true);
     /* The pty has echoed the two keys, and a notice follows. */
     if (terminal->cancelled && terminal->screen.mid_line)

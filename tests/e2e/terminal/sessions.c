@@ -44,3 +44,36 @@ Test(sessions, what_is_left_running_neither_reaches_the_screen_nor_stalls)
         expect_not_in(later, "49999");
     }
 }
+
+Test(sessions, a_call_that_ends_while_it_is_stopped_leaves_the_screen_as_it_was)
+{
+    struct desk *desk = desk_open();
+
+    world_write(desk->world, "script",
+                "draw() { printf '\\033[?1049h%s\\n' $1; }\ntrap 'draw again; exit' TERM\ndraw first; read _\n");
+    desk_enter(desk, CALL "sh script");
+    desk_await(desk, "first");
+    desk_type(desk, "\032");
+    desk_finish(desk, 128 + SIGTSTP);
+    desk_enter(desk, "pegg-run sessions stop work");
+    desk_await(desk, "again");
+    desk_await(desk, "\033[?1049l");
+}
+
+Test(sessions, a_question_while_the_call_is_stopped_waits_for_fg)
+{
+    struct desk *desk = desk_open();
+
+    world_write(desk->world, "script", "(trap '' TSTP; echo started; read _ <go; cat @out@/a) &\nwait; wait\n");
+    desk_enter(desk, CALL "sh script");
+    desk_await(desk, "started");
+    desk_type(desk, "\032");
+    desk_finish(desk, 128 + SIGTSTP);
+    desk_release(desk);
+    usleep(300 * 1000);
+    desk_enter(desk, "fg");
+    desk_answer(desk, "a");
+    expect_in(desk_finish(desk, 0), "alpha-text");
+    desk_enter(desk, "pegg-run sessions stop work");
+    desk_finish(desk, 0);
+}
