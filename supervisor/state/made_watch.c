@@ -1,9 +1,11 @@
 #include "state/made_watch.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <pthread.h>
 #include <sys/eventfd.h>
 
+#include "common/file.h"
 #include "common/map.h"
 #include "common/notice.h"
 #include "proc/thread.h"
@@ -34,6 +36,7 @@ enum phase {
 struct watched {
     struct identity file;
     char *path;
+    int held;     /* The file wherever it is moved, once it has been found open; or -1. */
     int number;   /* inotify's. */
     int *folders; /* The same, for each folder that it has had a name in. */
     size_t folder_count;
@@ -86,6 +89,7 @@ static void drop(struct made_watch *watch, struct watched *watched)
     free(watched->folders);
     map_remove(&watch->inodes, &watched->number, sizeof(watched->number));
     free(watched->path);
+    fd_close(&watched->held);
     map_remove(&watch->files, &(uint64_t){ watched->file.inode }, sizeof(uint64_t));
 }
 
@@ -153,10 +157,42 @@ static bool take_stamp(struct watched *watched)
 {
     struct stat st;
 
-    if (lstat(watched->path, &st) < 0 || st.st_ino != watched->file.inode)
+    if ((watched->held >= 0 ? fstat(watched->held, &st) : lstat(watched->path, &st)) < 0 ||
+        st.st_ino != watched->file.inode)
         return false;
     watched->file.changed = timespec_ns(st.st_ctim);
     return true;
+}
+
+/* Not on NFS, which keeps a removed file under another name for as long as it is held. */
+static bool hold(struct watched *watched)
+{
+    AUTO_CLOSE int fd = watched->held < 0 ? open(watched->path, O_PATH | O_NOFOLLOW | O_CLOEXEC) : -1;
+    struct statfs filesystem;
+    struct stat st;
+
+    if (fd >= 0 && fstat(fd, &st) == 0 && st.st_ino == watched->file.inode && st.st_dev == watched->file.device &&
+        fstatfs(fd, &filesystem) == 0 && filesystem.f_type != NFS_SUPER_MAGIC)
+        watched->held = fd_take(&fd);
+    return watched->held >= 0;
+}
+
+static enum writers find_writers(struct watched *watched)
+{
+    struct stat st;
+
+    if (watched->held < 0) {
+        enum writers by_path = store_find_writers(watched->path, O_NOFOLLOW);
+
+        if (by_path == WRITERS_NONE || !hold(watched))
+            return by_path;
+    }
+    enum writers writers = store_find_writers_of_made(watched->held);
+
+    /* The look has changed the time of such a file. */
+    if (fstat(watched->held, &st) == 0 && !(st.st_mode & S_IRUSR))
+        take_stamp(watched);
+    return writers;
 }
 
 /* Works out what is next for a file that has been quiet for a round. */
@@ -166,7 +202,7 @@ static void examine(struct made_watch *watch, struct watched *watched, int64_t n
     enum writers writers = WRITERS_UNKNOWN;
 
     if (take_stamp(watched) && (may_be_ours || watched->saw_open))
-        writers = store_find_writers(watched->path, O_NOFOLLOW);
+        writers = find_writers(watched);
     bool is_closed = writers == WRITERS_NONE || (writers == WRITERS_UNKNOWN && !may_be_ours);
     if (!is_closed && may_be_ours)
         watched->phase = PHASE_OPEN;
@@ -308,7 +344,7 @@ static struct watched *add(struct made_watch *watch, const struct identity *file
     }
     *(uint64_t *)map_put(&watch->inodes, &number, sizeof(number), sizeof(uint64_t)) = file->inode;
     watched = map_put(&watch->files, &file->inode, sizeof(file->inode), sizeof(*watched));
-    *watched = (struct watched){ .file = *file, .number = number };
+    *watched = (struct watched){ .file = *file, .held = -1, .number = number };
     activate(watch, watched);
     return place(watch, watched, path) ? watched : NULL;
 }
@@ -374,6 +410,18 @@ void made_watch_end(struct made_watch *watch, uint64_t inode, const char *path, 
         watched->has_written |= has_opened;
         activate(watch, watched);
         place(watch, watched, path);
+    }
+}
+
+void made_watch_hold_open_files(struct made_watch *watch)
+{
+    LOCK_SCOPE(&watch->lock);
+    inotify_visit(watch->events.fd, on_event, watch);
+    for (struct map_cursor cursor = { 0 }; map_next(&watch->files, &cursor);) {
+        struct watched *watched = cursor.value;
+
+        if (watched->writers && watched->phase != PHASE_OPEN)
+            hold(watched);
     }
 }
 

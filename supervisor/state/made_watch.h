@@ -32,6 +32,9 @@ bool made_watch_continue(struct made_watch *watch, uint64_t inode);
 /* After the change, or its failure. `path` is where the file is now. */
 void made_watch_end(struct made_watch *watch, uint64_t inode, const char *path, bool has_opened);
 
+/* Before a folder is renamed, after which the paths of the files in it are wrong. */
+void made_watch_hold_open_files(struct made_watch *watch);
+
 void made_watch_forget(struct made_watch *watch, uint64_t inode);
 
 /* Reports all that has happened up to now. */

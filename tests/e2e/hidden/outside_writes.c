@@ -1,5 +1,6 @@
 /* A file that a run made becomes the user's when anything else writes it, and only then. */
 #include <signal.h>
+#include <stdio.h>
 
 #include "tests/e2e/hidden/project.h"
 #include "tests/support/ways.h"
@@ -97,23 +98,43 @@ Test(outside_writes, count_for_an_open_file_that_is_out_of_reach)
         "mkdir d; umask 577; exec 3>d/secret.txt 4>d/control.txt",
         "mkdir d; exec 3>d/secret.txt 4>d/control.txt; chmod 200 d/secret.txt d/control.txt",
         "mkdir a; exec 3>a/secret.txt 4>a/control.txt; mv a d",
+        "mkdir a; exec 3>a/secret.txt 4>a/control.txt; sleep 0.2",
     };
     static const char *const thens[] = { "exec 3>&- 4>&-; sleep 0.1", ":", "exec 5>>secret.txt 6>>control.txt" };
 
     for (size_t i = 0; i < ARRAY_LEN(makings) * ARRAY_LEN(thens); i++) {
         struct world *world = world_ignoring_text(i % 2 ? VARIANT_USER : VARIANT_USER | VARIANT_NO_SHIM);
         struct run *run =
-            START(world, .shell = TEXT("%s; echo control >&4; cd d; echo ready; read -r line; command %s; "
+            START(world, .shell = TEXT("%s; echo control >&4; echo ready; read -r line; cd d; command %s; "
                                        "chmod 600 control.txt secret.txt; cat control.txt secret.txt",
                                        makings[i / ARRAY_LEN(thens)], thens[i % ARRAY_LEN(thens)]));
 
         run_await(run, "ready\n");
-        run_setup(world, "cd d; " APPEND "; sleep 0.4");
+        run_setup(world, "[ -e d ] || mv a d; cd d; " APPEND "; sleep 0.4");
         run_send(run, "\n");
         expect_out(run_wait(run), "ready\ncontrol\n");
         expect_denial(run, "read d/secret.txt");
         expect_out(RUN(world, .shell = "cat d/control.txt d/secret.txt"), "control\n");
     }
+}
+
+/* A watch that stayed would excuse the write as the other run's, or wait for a close. */
+Test(outside_writes, count_for_a_closed_file_whose_folder_has_moved)
+{
+    struct world *world = world_ignoring_text(VARIANT_PLAIN);
+    struct run *run =
+        START(world, .shell = "mkdir a; perl -e 'for (qw(secret control) x 2) { open F, qq(>>a/$_.txt); close F } "
+                              "rename q(a), q(d)'; echo ready; read -r line; cat d/control.txt d/secret.txt");
+
+    run_await(run, "ready\n");
+    await_settled(run);
+    expect_clean(RUN(world, .shell = "echo control >>d/control.txt; echo b >>d/secret.txt"), "");
+    FILE *open_file = fopen(world_path(world, "d/secret.txt"), "ae");
+    cr_assert(fputs(CANARY, open_file) >= 0 && fflush(open_file) == 0);
+    run_send(run, "\n");
+    expect_out(run_wait(run), "ready\ncontrol\n");
+    expect_denial(run, "read d/secret.txt");
+    fclose(open_file);
 }
 
 Test(outside_writes, are_not_seen_in_a_closed_file_that_is_out_of_reach)
