@@ -226,7 +226,8 @@ Test(jobs, a_background_run_leaves_the_keyboard_until_fg)
     struct desk *desk = desk_open();
 
     world_write(desk->world, "echo.py",
-                "import os, signal\nsignal.signal(signal.SIGCONT, lambda *_: open('continued', 'w').close())\n"
+                "import os, signal\nsignal.signal(signal.SIGCONT, lambda *_: None)\n"
+                "signal.set_wakeup_fd(os.open('signals', os.O_WRONLY | os.O_CREAT | os.O_NONBLOCK))\n"
                 "print('started')\nwhile line := os.read(0, 99): print(f'[{line.decode().strip()}]')\n");
     desk_enter(desk, "pegg-run /usr/bin/python3 echo.py &");
     desk_await(desk, "started");
@@ -236,7 +237,7 @@ Test(jobs, a_background_run_leaves_the_keyboard_until_fg)
     desk_enter(desk, "fg");
     desk_type(desk, "one\r");
     desk_await(desk, "[one]");
-    EVENTUALLY(world_exists(desk->world, "continued"));
+    run_setup(desk->world, "until [ -s signals ]; do sleep 0.02; done");
 
     desk_type(desk, "\032");
     desk_finish(desk, 128 + SIGTSTP);
