@@ -50,7 +50,7 @@ void made_finish(struct made *made)
 static bool has_stray_writer(int table, struct made_record record, int fd)
 {
     for (int waited = 0; record.marks & IN_DOUBT; waited++) {
-        if (store_find_writers_of_made(fd) != WRITERS_SOME)
+        if (store_find_writers(fd_path(fd).text, 0) != WRITERS_SOME)
             return false;
         usleep(1000);
         if (!made_record_find(table, record.inode, &record) || (waited == CLOSE_WAIT_MS && (record.marks & IN_DOUBT)))

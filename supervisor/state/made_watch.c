@@ -25,6 +25,8 @@ enum {
     BATCH_MS = 2,
     /* How long to wait for the kernel to free a closed instance, when the user may have no more. */
     INSTANCE_WAIT_MS = 500,
+    /* The descriptors from here on are left to requests. */
+    HELD_LIMIT = 256,
 };
 
 enum phase {
@@ -171,27 +173,25 @@ static bool hold(struct watched *watched)
     struct statfs filesystem;
     struct stat st;
 
-    if (fd >= 0 && fstat(fd, &st) == 0 && st.st_ino == watched->file.inode && st.st_dev == watched->file.device &&
-        fstatfs(fd, &filesystem) == 0 && filesystem.f_type != NFS_SUPER_MAGIC)
+    if (fd >= 0 && fd < HELD_LIMIT && fstat(fd, &st) == 0 && st.st_ino == watched->file.inode &&
+        st.st_dev == watched->file.device && fstatfs(fd, &filesystem) == 0 && filesystem.f_type != NFS_SUPER_MAGIC)
         watched->held = fd_take(&fd);
     return watched->held >= 0;
 }
 
-static enum writers find_writers(struct watched *watched)
+/* Only a doubt is worth a change of mode. The run makes none meanwhile, since the lock is held. */
+static enum writers find_writers(struct watched *watched, bool is_in_doubt)
 {
+    enum writers writers = watched->held < 0 ? store_find_writers(watched->path, O_NOFOLLOW)
+                                             : store_find_writers(fd_path(watched->held).text, 0);
     struct stat st;
 
-    if (watched->held < 0) {
-        enum writers by_path = store_find_writers(watched->path, O_NOFOLLOW);
-
-        if (by_path == WRITERS_NONE || !hold(watched))
-            return by_path;
-    }
-    enum writers writers = store_find_writers_of_made(watched->held);
-
-    /* The look has changed the time of such a file. */
-    if (fstat(watched->held, &st) == 0 && !(st.st_mode & S_IRUSR))
+    if (writers != WRITERS_NONE && hold(watched) && writers == WRITERS_UNKNOWN && is_in_doubt &&
+        fstat(watched->held, &st) == 0 && fd_make_readable(watched->held, st.st_mode)) {
+        writers = store_find_writers(fd_path(watched->held).text, 0);
+        fd_restore_mode(watched->held, st.st_mode);
         take_stamp(watched);
+    }
     return writers;
 }
 
@@ -202,7 +202,7 @@ static void examine(struct made_watch *watch, struct watched *watched, int64_t n
     enum writers writers = WRITERS_UNKNOWN;
 
     if (take_stamp(watched) && (may_be_ours || watched->saw_open))
-        writers = find_writers(watched);
+        writers = find_writers(watched, !may_be_ours);
     bool is_closed = writers == WRITERS_NONE || (writers == WRITERS_UNKNOWN && !may_be_ours);
     if (!is_closed && may_be_ours)
         watched->phase = PHASE_OPEN;

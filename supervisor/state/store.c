@@ -9,7 +9,6 @@
 #include <sys/statfs.h>
 #include <sys/sysmacros.h>
 
-#include "common/file.h"
 #include "common/map.h"
 #include "common/notice.h"
 
@@ -112,18 +111,6 @@ enum writers store_find_writers(const char *path, int flags)
     uint32_t type = (uint32_t)filesystem.f_type;
     return type == NFS_SUPER_MAGIC || type == CIFS_SUPER_MAGIC || type == SMB2_SUPER_MAGIC ? WRITERS_UNKNOWN
                                                                                            : WRITERS_SOME;
-}
-
-enum writers store_find_writers_of_made(int fd)
-{
-    enum writers writers = store_find_writers(fd_path(fd).text, 0);
-    struct stat st;
-
-    if (writers == WRITERS_UNKNOWN && fstat(fd, &st) == 0 && fd_make_readable(fd, st.st_mode)) {
-        writers = store_find_writers(fd_path(fd).text, 0);
-        fd_restore_mode(fd, st.st_mode);
-    }
-    return writers;
 }
 
 /* FUSE's handles hold a number that lasts only while the kernel has the file cached, and on bindfs only under one name.

@@ -38,8 +38,6 @@ enum writers {
 
 /* Whether any process has the regular file open for writing. `flags` are added to those that it is opened with. */
 enum writers store_find_writers(const char *path, int flags);
-/* The same for a file that a run made. If it cannot be read, it is made readable for a moment. */
-enum writers store_find_writers_of_made(int fd);
 
 /* A file, wherever it is moved. */
 struct identity {

@@ -22,6 +22,13 @@ static void await_settled(const struct run *run)
     run_setup(run->world, TEXT("while ls -l /proc/%d/fd | grep -q inotify; do sleep 0.01; done", run->pid));
 }
 
+/* Other runs learn of a write from the run that watches the file, once its thread has had a turn. */
+static void await_hidden(struct world *world, const char *path)
+{
+    for (int tries = 0; tries < 500 && !strstr(RUN(world, .argv = ARGS("cat", path))->err, "ignored by"); tries++)
+        usleep(20 * 1000);
+}
+
 static void expect_the_users(const struct run *run)
 {
     expect_denial(run, "read secret.txt");
@@ -110,7 +117,8 @@ Test(outside_writes, count_for_an_open_file_that_is_out_of_reach)
                                        makings[i / ARRAY_LEN(thens)], thens[i % ARRAY_LEN(thens)]));
 
         run_await(run, "ready\n");
-        run_setup(world, "[ -e d ] || mv a d; cd d; " APPEND "; sleep 0.4");
+        run_setup(world, "[ -e d ] || mv a d; cd d; " APPEND);
+        await_hidden(world, "d/secret.txt");
         run_send(run, "\n");
         expect_out(run_wait(run), "ready\ncontrol\n");
         expect_denial(run, "read d/secret.txt");
@@ -144,6 +152,25 @@ Test(outside_writes, are_not_seen_in_a_closed_file_that_is_out_of_reach)
                               "chmod 0, q(shut.txt); rename q(a), q(d)'; sleep 0.4; stat -c %a shut.txt; "
                               "cat d/moved.txt; rm -r d; rm -f shut.txt"),
                  "0\n");
+}
+
+Test(outside_writes, are_not_seen_in_a_look_at_a_file_that_cannot_be_read)
+{
+    expect_clean(RUN(world_ignoring_text(VARIANT_USER),
+                     .shell = "umask 577; echo a >f.txt; echo b >>f.txt; for i in $(seq 40); do ls >/dev/null; done; "
+                              "sleep 0.1; chmod 600 f.txt; cat f.txt"),
+                 "a\nb\n");
+}
+
+Test(outside_writes, leave_the_supervisor_descriptors_for_more_open_files_than_its_limit)
+{
+    struct world *world = world_new(VARIANT_PLAIN);
+
+    world_write(world, "script",
+                "for my $part (1 .. 3) { for (1 .. 400) { open $files[$_], '>', \"$part-$_\" or die $! }\n"
+                "select undef, undef, undef, 0.1; if (fork) { wait; exit $? >> 8 } }\n");
+    expect_clean(RUN(world, .native = true, .shell = "ulimit -n 1024; @pegg-run@ -- perl script && ls | grep -c -e -"),
+                 "1200\n");
 }
 
 Test(outside_writes, count_for_a_file_that_is_ignored_only_later)
@@ -198,6 +225,8 @@ Test(outside_writes, count_for_other_runs_whatever_becomes_of_the_maker)
             await_settled(maker);
         kill(maker->pid, rows[i].signal);
         run_setup(world, APPEND);
+        if (!rows[i].signal)
+            await_hidden(world, "secret.txt");
         expect_the_users(RUN(world, .shell = "cat secret.txt; rm secret.txt"));
         kill(maker->pid, SIGCONT);
         run_wait(maker);
