@@ -8,9 +8,14 @@
 
 #include "common/file.h"
 #include "common/notice.h"
+#include "common/patience.h"
 #include "proc/descriptors.h"
 #include "proc/thread.h"
 #include "terminal/relay.h"
+
+enum {
+    RESCUE_PATIENCE_MS = 3000,
+};
 
 static bool is_pipe(int fd)
 {
@@ -111,8 +116,9 @@ void terminal_rescue(const struct terminal *terminal)
     struct device *device = terminal->device;
 
     device_release(device);
-    if (device->undo_length && fd_write_all(device->fd, SCREEN_BREAK, strlen(SCREEN_BREAK)) == 0)
-        fd_write_all(device->fd, device->undo, device->undo_length);
+    patience_end_at(monotonic_ms() + RESCUE_PATIENCE_MS);
+    if (device->undo_length && patience_write(device->fd, SCREEN_BREAK, strlen(SCREEN_BREAK)) == 0)
+        patience_write(device->fd, device->undo, device->undo_length);
 }
 
 int terminal_start(struct terminal *terminal, void (*cancel)(void *context), void *context)

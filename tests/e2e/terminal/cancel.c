@@ -109,6 +109,20 @@ Test(cancel, a_signal_leaves_the_terminal_as_found)
     }
 }
 
+/* A terminal also takes nothing while the shell writes its prompt, which it does at just that time. */
+Test(cancel, the_screen_is_put_back_after_sigkill_once_the_terminal_takes_output)
+{
+    struct desk *desk = desk_open();
+
+    start_messy_run(desk);
+    cr_assert_eq(tcflow(desk->slave, TCOOFF), 0);
+    kill((pid_t)strtol(world_read(desk->world, "wrapper"), NULL, 10), SIGKILL);
+    EVENTUALLY(desk_is_as_found(desk));
+    usleep(100 * 1000);
+    cr_assert_eq(tcflow(desk->slave, TCOON), 0);
+    desk_await(desk, "\033[?1049l\033[?25h\033[m");
+}
+
 Test(cancel, a_hang_up_ends_the_run)
 {
     struct desk *desk = desk_open();
