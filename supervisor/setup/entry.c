@@ -88,8 +88,10 @@ static struct entry *add_json(struct entry_tree *source, struct entry *parent, s
 {
     enum json_type type = json_type(member.value);
     struct buf key = { 0 };
-    bool has_key = json_string_decode(member.key, &key);
+    bool has_key = entry_is(parent, ENTRY_TABLE);
 
+    if (has_key)
+        json_string_decode(member.key, &key);
     /* Cut at a NUL, "hooks\u0000x" would pass for "hooks". */
     for (size_t i = 0; i < key.length; i++)
         if (!key.data[i])
