@@ -27,9 +27,8 @@ struct stream {
     int64_t owed;   /* Once the call has ended: at most this much is from before. */
 };
 
-/* From the supervisor. */
+/* From the supervisor: to stop, if that has a signal, or else to end. */
 struct wish {
-    bool is_stop;
     struct stop stop;
     struct ending ending;
 };
@@ -138,7 +137,7 @@ static bool read_wish(struct front *front)
     if (got != sizeof(wish)) {
         if (got >= 0 || errno != EAGAIN)
             fd_close(&front->socket);
-    } else if (!wish.is_stop) {
+    } else if (!wish.stop.signal_number) {
         note_end(front, wish.ending);
     } else if (front->supervisor && wish.stop.continue_count == front->continue_count) {
         front_stop(wish.stop);
@@ -303,5 +302,5 @@ void front_return(int socket, struct ending ending)
 
 void front_ask_to_stop(int socket, struct stop stop)
 {
-    (void)fdpass_send(socket, &(struct wish){ .is_stop = true, .stop = stop }, sizeof(struct wish), -1, MSG_DONTWAIT);
+    (void)fdpass_send(socket, &(struct wish){ .stop = stop }, sizeof(struct wish), -1, MSG_DONTWAIT);
 }

@@ -117,10 +117,11 @@ int made_begin(struct made *made, struct made_file target, enum made_use use)
     struct made_record record;
     struct identity file;
 
-    if (S_ISDIR(target.st->st_mode) && use != MADE_TO_CHANGE)
-        made_watch_hold_open_files(made->watch);
-    if (S_ISDIR(target.st->st_mode))
+    if (S_ISDIR(target.st->st_mode)) {
+        if (use != MADE_TO_CHANGE)
+            made_watch_hold_open_files(made->watch);
         return 0;
+    }
     /* Unpacking sets the times and the mode of each file that it has just made. */
     if (use == MADE_TO_CHANGE && made_run_seems_alive(made) && made_watch_continue(made->watch, target.st->st_ino))
         return 0;

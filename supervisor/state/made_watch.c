@@ -167,7 +167,7 @@ static bool take_stamp(struct watched *watched)
 }
 
 /* Not on NFS, which keeps a removed file under another name for as long as it is held. */
-static bool hold(struct watched *watched)
+static void hold(struct watched *watched)
 {
     AUTO_CLOSE int fd = watched->held < 0 ? open(watched->path, O_PATH | O_NOFOLLOW | O_CLOEXEC) : -1;
     struct statfs filesystem;
@@ -176,7 +176,6 @@ static bool hold(struct watched *watched)
     if (fd >= 0 && fd < HELD_LIMIT && fstat(fd, &st) == 0 && st.st_ino == watched->file.inode &&
         st.st_dev == watched->file.device && fstatfs(fd, &filesystem) == 0 && filesystem.f_type != NFS_SUPER_MAGIC)
         watched->held = fd_take(&fd);
-    return watched->held >= 0;
 }
 
 /* Only a doubt is worth a change of mode. The run makes none meanwhile, since the lock is held. */
@@ -186,8 +185,10 @@ static enum writers find_writers(struct watched *watched, bool is_in_doubt)
                                              : store_find_writers(fd_path(watched->held).text, 0);
     struct stat st;
 
-    if (writers != WRITERS_NONE && hold(watched) && writers == WRITERS_UNKNOWN && is_in_doubt &&
-        fstat(watched->held, &st) == 0 && fd_make_readable(watched->held, st.st_mode)) {
+    if (writers != WRITERS_NONE)
+        hold(watched);
+    if (writers == WRITERS_UNKNOWN && is_in_doubt && watched->held >= 0 && fstat(watched->held, &st) == 0 &&
+        fd_make_readable(watched->held, st.st_mode)) {
         writers = store_find_writers(fd_path(watched->held).text, 0);
         fd_restore_mode(watched->held, st.st_mode);
         take_stamp(watched);

@@ -6,7 +6,6 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
-#include "common/file.h"
 #include "common/notice.h"
 #include "common/patience.h"
 #include "proc/descriptors.h"
